@@ -1,0 +1,1 @@
+"""Memory stores, the write algorithm and its ledger, search, and memory rules."""

@@ -1,0 +1,1 @@
+"""The turn pipeline and the traces it leaves."""

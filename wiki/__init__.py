@@ -1,0 +1,1 @@
+"""Spaces, pages and procedural rules."""
