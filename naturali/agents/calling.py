@@ -1,0 +1,95 @@
+"""Running a tool on the server."""
+
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from naturali.agents.models import Tool
+from naturali.agents.secrets import ToolSecrets
+from naturali.core.db import release_connection
+from naturali.core.errors import UpstreamError
+from naturali.core.outbound import http_client
+from naturali.core.text import as_text, json_or_text, shorten
+
+TOOL_TIMEOUT_SECONDS = 60
+MAX_RESULT_BYTES = 1_000_000
+
+_ARGUMENT = re.compile(r"(?<!\{)\{([\w.-]+)\}(?!\})")
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.LocalProtocolError, httpx2.InvalidURL)
+
+
+class ToolError(UpstreamError):
+    default_code = "TOOL_HTTP_ERROR"
+
+
+class OutcomeUnknown(ToolError):
+    """The request left, but no answer came back: the tool may have acted."""
+
+
+def run_tool(
+    tool: Tool,
+    arguments: Mapping[str, Any],
+    *,
+    action: str = "",
+    idempotency_key: str = "",
+    timeout_seconds: float = TOOL_TIMEOUT_SECONDS,
+) -> Any:
+    """The tool's result, parsed as JSON where possible. Presets win over `arguments`. Raises `ToolError`."""
+    arguments = {**arguments, **(tool.preset_parameters or {})}
+    secrets = ToolSecrets(tool)
+    release_connection()
+    try:
+        request = _build_request(tool.execute or {}, arguments, secrets, idempotency_key, timeout_seconds)
+        status, text = _send(request, time.monotonic() + timeout_seconds)
+    except _NEVER_SENT as error:
+        raise ToolError(secrets.hide(f"{tool.name} could not be reached: {error}")) from None
+    except httpx2.HTTPError as error:
+        raise OutcomeUnknown(secrets.hide(f"{tool.name} did not answer: {error or 'timed out'}")) from None
+    text = secrets.hide(text)
+    if not httpx2.codes.is_success(status):
+        raise ToolError(f"{tool.name} answered {status}: {shorten(text, 500)}", status=status)
+    return json_or_text(text)
+
+
+def _build_request(
+    execute: Mapping[str, Any], arguments: dict[str, Any], secrets: ToolSecrets, key: str, timeout: float
+) -> httpx2.Request:
+    in_url = set(_ARGUMENT.findall(execute["url"]))
+    url = httpx2.URL(secrets.fill(_ARGUMENT.sub(lambda m: _url_part(m[1], arguments), execute["url"])))
+    rest = {name: value for name, value in arguments.items() if name not in in_url}
+    method = execute.get("method", "POST")
+    headers = secrets.fill_headers(execute.get("headers")) | ({"Idempotency-Key": key} if key else {})
+    if method not in ("GET", "DELETE"):
+        return http_client().build_request(method, url, json=rest, headers=headers, timeout=timeout)
+    query = {name: _query_value(value) for name, value in rest.items() if name not in url.params}
+    return http_client().build_request(method, url.copy_merge_params(query), headers=headers, timeout=timeout)
+
+
+def _url_part(name: str, arguments: Mapping[str, Any]) -> str:
+    text = "" if arguments.get(name) is None else as_text(arguments[name])
+    if text in ("", ".", ".."):  # each would change which path is called
+        raise ToolError(f"The argument {name} is missing or cannot be part of an address.")
+    return quote(text, safe="")
+
+
+def _query_value(value: Any) -> str | list[str]:
+    return [as_text(item) for item in value] if isinstance(value, list) else as_text(value)
+
+
+def _send(request: httpx2.Request, deadline: float) -> tuple[int, str]:
+    response = http_client().send(request, stream=True)
+    body = bytearray()
+    try:
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_RESULT_BYTES:
+                raise OutcomeUnknown(f"The tool's answer is over {MAX_RESULT_BYTES:,} bytes.")
+            if time.monotonic() > deadline:
+                raise httpx2.ReadTimeout("timed out")
+    finally:
+        response.close()
+    return response.status_code, body.decode(response.encoding or "utf-8", errors="replace")

@@ -1,0 +1,26 @@
+from django.db.models import QuerySet
+
+from naturali.agents.models import Agent, Provider, Tool
+from naturali.core.access import refer, visible
+from naturali.core.actor import Actor
+
+
+def list_agents(actor: Actor) -> QuerySet[Agent]:
+    return visible(Agent, actor).prefetch_related("tool_bindings").order_by("-created_at")
+
+
+def refer_to_agent(actor: Actor, agent_id: str, field: str = "agent_id") -> Agent:
+    return refer(Agent, actor, agent_id, field=field, code="AGENT_NOT_FOUND")
+
+
+def refer_to_tool(actor: Actor, tool_id: str, field: str = "tool_id") -> Tool:
+    return refer(Tool, actor, tool_id, field=field, code="TOOL_NOT_FOUND")
+
+
+def refer_to_provider(actor: Actor, provider_id: str, field: str = "ai_provider_id") -> Provider:
+    return refer(Provider, actor, provider_id, field=field, code="AI_PROVIDER_NOT_FOUND")
+
+
+def default_provider(project_id: str) -> Provider | None:
+    """The provider for work that belongs to no agent: judging, arbitration, drafting."""
+    return Provider.objects.select_related("secret").filter(project_id=project_id, is_default=True).first()

@@ -1,0 +1,66 @@
+from django.db import transaction
+from django.db.models import Max, Q
+
+from naturali.agents.models import Conversation, Message
+from naturali.core import clock
+from naturali.core.access import access, visible
+from naturali.core.actor import Actor, Can
+from naturali.core.db import Fields, save_fields
+from naturali.core.errors import Conflict, Invalid
+from naturali.projects.audit import record_event
+
+
+def create_conversation(*, actor: Actor, fields: Fields) -> Conversation:
+    actor.require(Can.RUN)
+    return save_fields(Conversation(project_id=actor.project_id), fields)
+
+
+@transaction.atomic
+def update_conversation(*, actor: Actor, conversation_id: str, fields: Fields) -> Conversation:
+    return save_fields(access(Conversation, actor, conversation_id, Can.RUN, lock=True), fields)
+
+
+@transaction.atomic
+def delete_conversation(*, actor: Actor, conversation_id: str) -> None:
+    conversation = access(Conversation, actor, conversation_id, Can.MANAGE)
+    record_event(actor, "conversation.deleted", conversation)
+    conversation.delete()
+
+
+def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant: str) -> Conversation:
+    """The conversation with this id of ours or of the caller's own, which is opened on first use."""
+    known = visible(Conversation, actor, Can.RUN).filter(
+        Q(pk=reference) | (Q(external_id=reference) & ~Q(external_id=""))  # the second half finds the index
+    )
+    for conversation in known:
+        return conversation
+    return Conversation.objects.get_or_create(
+        project_id=actor.project_id, external_id=reference, defaults={"end_user": end_user, "tenant": tenant}
+    )[0]
+
+
+def require_open(conversation: Conversation) -> None:
+    if conversation.status == Conversation.Status.CLOSED:
+        raise Conflict("This conversation is closed. Reopen it or start another.", code="CONVERSATION_CLOSED")
+
+
+@transaction.atomic
+def add_message(*, actor: Actor, conversation_id: str, role: str, content: str) -> Message:
+    conversation = access(Conversation, actor, conversation_id, Can.RUN)
+    require_open(conversation)
+    if role not in Message.Role.values:
+        raise Invalid("role is user or assistant.", field="role")
+    return append_message(conversation, role, content)
+
+
+@transaction.atomic(savepoint=False)
+def append_message(conversation: Conversation, role: str, content: str) -> Message:
+    # The update also locks the conversation, so that two writers cannot take one position.
+    Conversation.objects.filter(pk=conversation.pk).update(updated_at=clock.now())
+    last = conversation.messages.aggregate(last=Max("position"))["last"]
+    return conversation.messages.create(
+        project_id=conversation.project_id,
+        position=0 if last is None else last + 1,
+        role=role,
+        content=content,
+    )

@@ -1,0 +1,90 @@
+"""Strict input: nothing is accepted and ignored."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.db import models
+from rest_framework import serializers
+
+from naturali.api.fields import Text, Time
+from naturali.core.errors import Invalid
+
+_MISSING_CODES = {"required", "null", "blank", "empty"}
+
+
+class Shape(serializers.Serializer[Any]):
+    """A JSON object with fixed keys, for input or output."""
+
+
+class Resource(serializers.ModelSerializer[Any]):
+    """A model's fields, for input and output. It never saves: services do."""
+
+    serializer_field_mapping = {
+        **serializers.ModelSerializer.serializer_field_mapping,
+        models.CharField: Text,
+        models.TextField: Text,
+        models.DateTimeField: Time,
+    }
+
+    def get_validators(self) -> list[Any]:
+        return []
+
+
+class ErrorDetailSerializer(Shape):
+    code = Text()
+    message = Text()
+    meta = serializers.DictField(required=False)
+
+
+class ErrorSerializer(Shape):
+    error = ErrorDetailSerializer()
+
+
+def validate(shape: type[serializers.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
+    """The validated input, or `Invalid` naming every unknown, missing and malformed field."""
+    serializer = shape(data=data, partial=partial)
+    if partial:
+        _require_nested_fields(serializer)
+    unknown = list(_unknown_fields(serializer, data))
+    if serializer.is_valid() and not unknown:
+        return dict(serializer.validated_data)
+    problems = list(_flatten(serializer.errors, serializer))
+    missing = [path for path, _, is_missing in problems if is_missing]
+    sentences = [f"Unknown field: {path}." for path in unknown] + [
+        f"{path} is required." if is_missing else f"{path}: {detail}".removeprefix(": ")
+        for path, detail, is_missing in problems
+    ]
+    meta: dict[str, Any] = {"unknownFields": unknown, "missingFields": missing}
+    raise Invalid(" ".join(sentences[:10]), **{key: paths for key, paths in meta.items() if paths})
+
+
+def _require_nested_fields(serializer: serializers.Serializer[Any]) -> None:
+    """An update is partial at the top only: lists and objects are replaced whole, so they must be whole."""
+    serializer.partial = False
+    for name in set(serializer.fields) - set(serializer.initial_data):
+        del serializer.fields[name]
+
+
+def _unknown_fields(field: Any, data: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(field, serializers.Serializer) and isinstance(data, dict):
+        for name, value in data.items():
+            if name not in field.fields or field.fields[name].read_only:
+                yield f"{prefix}{name}"
+            else:
+                yield from _unknown_fields(field.fields[name], value, f"{prefix}{name}.")
+    elif isinstance(field, serializers.ListSerializer) and isinstance(data, list):
+        for index, item in enumerate(data):
+            yield from _unknown_fields(field.child, item, f"{prefix}{index}.")
+
+
+def _flatten(errors: Any, field: Any, path: str = "") -> Iterator[tuple[str, str, bool]]:
+    """Each error as (dotted path, message, whether a required field is absent, null or empty)."""
+    if isinstance(errors, str):
+        yield path, errors, getattr(errors, "code", "") in _MISSING_CODES and field.required
+        return
+    for key, nested in errors.items() if isinstance(errors, Mapping) else enumerate(errors):
+        if isinstance(nested, str) or key == "non_field_errors":
+            yield from _flatten(nested, field, path)
+        else:
+            child = field.fields[key] if isinstance(field, serializers.Serializer) else field.child
+            yield from _flatten(nested, child, f"{path}.{key}".lstrip("."))

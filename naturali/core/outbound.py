@@ -1,0 +1,93 @@
+"""HTTP clients for addresses that users chose: tools, providers and webhooks.
+
+The address is checked where the socket is opened, so neither a redirect nor a DNS answer that changes can get round it.
+"""
+
+import ipaddress
+import socket
+import ssl
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpcore2
+import httpx2
+from django.conf import settings
+
+from naturali.core.errors import Invalid
+
+
+def check_url(url: str, *, field: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise Invalid(f"{field} must be an address that starts with http:// or https://.", field=field)
+    return url
+
+
+def permitted_addresses(host: str, port: int) -> list[str]:
+    try:
+        found = [str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+    except (OSError, UnicodeError):
+        raise httpcore2.ConnectError(f"The name {host} was not found.") from None
+    permitted = [address for address in found if _is_permitted(address)]
+    if not permitted:
+        raise httpcore2.ConnectError(
+            f"{host} is a private address. The operator can allow it with NATURALI_ALLOWED_NETWORKS."
+        )
+    return permitted
+
+
+def _is_permitted(text: str) -> bool:
+    address = ipaddress.ip_address(text)
+    address = getattr(address, "ipv4_mapped", None) or address
+    if address.is_global and not address.is_multicast:
+        return True
+    return any(address in ipaddress.ip_network(network) for network in settings.NATURALI_ALLOWED_NETWORKS)
+
+
+class _Backend(httpcore2.SyncBackend):
+    def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.NetworkStream:
+        *others, last = permitted_addresses(host, port)
+        for address in others:
+            try:
+                return super().connect_tcp(address, port, *args, **kwargs)
+            except httpcore2.ConnectError:
+                continue
+        return super().connect_tcp(last, port, *args, **kwargs)
+
+
+class _AsyncBackend(httpcore2.AnyIOBackend):
+    async def connect_tcp(
+        self, host: str, port: int, *args: Any, **kwargs: Any
+    ) -> httpcore2.AsyncNetworkStream:
+        *others, last = permitted_addresses(host, port)
+        for address in others:
+            try:
+                return await super().connect_tcp(address, port, *args, **kwargs)
+            except httpcore2.ConnectError:
+                continue
+        return await super().connect_tcp(last, port, *args, **kwargs)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+@cache
+def http_client() -> httpx2.Client:
+    """The process's shared client. It keeps no cookies, since projects share it, and follows no redirects."""
+    transport = httpx2.HTTPTransport(verify=_tls(), limits=httpx2.Limits(max_keepalive_connections=50))
+    transport._pool._network_backend = _Backend()  # httpx has no public way to pass a backend
+    return httpx2.Client(transport=transport, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
+
+
+def async_http_client(**options: Any) -> httpx2.AsyncClient:
+    transport = httpx2.AsyncHTTPTransport(verify=_tls())
+    transport._pool._network_backend = _AsyncBackend()
+    return httpx2.AsyncClient(transport=transport, **options)

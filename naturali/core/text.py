@@ -1,0 +1,73 @@
+import json
+import math
+import re
+from typing import Any
+
+from naturali.core.errors import Invalid
+
+MAX_JSON_DEPTH = 64
+
+# PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def clean_text(text: str) -> str:
+    """The text without the characters that a database cannot store."""
+    return _UNSTORABLE.sub("", text)
+
+
+def clean_json(value: Any, depth: int = 0) -> Any:
+    """`clean_text` throughout a JSON value. Raises `ValueError` for what no database can store."""
+    if isinstance(value, str):
+        return clean_text(value)
+    if depth > MAX_JSON_DEPTH:
+        raise ValueError(f"it is nested more than {MAX_JSON_DEPTH} levels deep")
+    if isinstance(value, dict):
+        return {clean_text(key): clean_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean_json(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("it holds a number that is not finite")
+    return value
+
+
+def load_json(text: str | bytes) -> Any:
+    """Parse JSON from outside into a value that can be stored. Raises `ValueError`."""
+    try:
+        return clean_json(json.loads(text))
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_JSON_DEPTH} levels deep") from None
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return load_json(text)
+    except ValueError:
+        return clean_text(text)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def canonical_json(value: Any) -> str:
+    """One spelling for equal values: key order does not matter, and 30.0 is 30."""
+    parsed = json.loads(
+        json.dumps(value), parse_float=lambda n: int(x) if (x := float(n)).is_integer() else x
+    )
+    return json.dumps(parsed, sort_keys=True, separators=(",", ":"))
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def require_text(text: str, *, field: str, limit: int) -> str:
+    text = clean_text(text).strip()
+    if not text:
+        raise Invalid(f"{field} is required.", field=field, missingFields=[field])
+    if len(text) > limit:
+        raise Invalid(f"{field} has {len(text):,} characters; the limit is {limit:,}.", field=field)
+    return text

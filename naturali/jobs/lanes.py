@@ -1,0 +1,63 @@
+"""Shares a worker's threads, so that neither background work nor one project can take them all."""
+
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+
+class Limit(NamedTuple):
+    total: int
+    per_project: int
+
+
+class Lane(NamedTuple):
+    queue: str
+    project_id: str
+
+
+class Lanes:
+    def __init__(self, limits: Mapping[str, Limit]) -> None:
+        self._limits = limits
+        self._lock = threading.Lock()
+        self._waiting: dict[Lane, dict[int, None]] = defaultdict(dict)  # ordered sets of entry ids
+        self._running: dict[int, Lane] = {}
+        self._closed = False
+
+    def work(self, entry_id: int, lane: Lane, run: Callable[[int], None]) -> None:
+        """Queue the entry, then run whatever may start. Returns at once if every open lane is full."""
+        with self._lock:
+            if entry_id not in self._running:
+                self._waiting[lane][entry_id] = None
+        while (next_id := self._start_next()) is not None:
+            try:
+                run(next_id)
+            finally:
+                with self._lock:
+                    del self._running[next_id]
+
+    def running(self) -> list[int]:
+        with self._lock:
+            return list(self._running)
+
+    def close(self) -> None:
+        """Start nothing more. What still waits is in the outbox."""
+        self._closed = True
+
+    def _start_next(self) -> int | None:
+        with self._lock:
+            lane = next(filter(self._has_room, self._waiting), None)
+            if lane is None or self._closed:
+                return None
+            entries = self._waiting.pop(lane)
+            entry_id = next(iter(entries))
+            del entries[entry_id]
+            if entries:
+                self._waiting[lane] = entries  # to the back, so that projects take turns
+            self._running[entry_id] = lane
+            return entry_id
+
+    def _has_room(self, lane: Lane) -> bool:
+        limit = self._limits[lane.queue]
+        busy = Counter(other.project_id for other in self._running.values() if other.queue == lane.queue)
+        return busy.total() < limit.total and busy[lane.project_id] < limit.per_project

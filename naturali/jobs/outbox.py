@@ -1,0 +1,119 @@
+"""The life of an outbox row: written, handed to Celery, claimed with a lease, done or tried again."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import F, Q
+
+from naturali.core import clock
+from naturali.core.text import clean_text
+from naturali.jobs import broker
+from naturali.jobs.models import OutboxEntry
+from naturali.jobs.registry import Job, all_jobs
+
+logger = logging.getLogger(__name__)
+Status = OutboxEntry.Status
+
+LEASE = timedelta(seconds=30)  # a live worker renews it, so this is how long a dead one holds a job
+DELIVERY_TIME = timedelta(seconds=30)
+FIRST_RETRY_DELAY = timedelta(seconds=5)
+MAX_RETRY_DELAY = timedelta(hours=6)
+MAX_LOST_LEASES = 5  # a job that kills its worker must not do so for ever
+KEEP_FAILED = timedelta(days=14)
+
+
+def enqueue(
+    job: Job, *args: Any, project_id: str = "", key: str = "", delay: timedelta | None = None
+) -> None:
+    """Run `job(*args)` once this transaction commits. With `key`, an equal entry that still waits is enough."""
+    run_at = clock.now() + (delay or timedelta())
+    send_now = delay is None and broker.is_reachable()
+    entry = OutboxEntry(name=job.name, args=list(args), project_id=project_id, key=key, run_at=run_at)
+    entry.sweep_at = run_at + DELIVERY_TIME if send_now else run_at
+    if key:
+        with suppress(IntegrityError), transaction.atomic():
+            entry.save()
+    else:
+        entry.save()
+    if send_now and entry.pk:
+        transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id), robust=True)
+
+
+def run_entry(entry_id: int) -> None:
+    """Run the entry unless it is done, not yet due, or leased to another worker."""
+    entry = _claim(entry_id)
+    if entry is None:
+        return
+    job = all_jobs().get(entry.name)
+    if job is None or entry.attempts > job.retries + MAX_LOST_LEASES:
+        _give_up(entry, "Its worker kept dying." if job else "No such job is installed.")
+        return
+    try:
+        job.function(*entry.args)
+    except Exception as error:
+        logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts)
+        _retry_or_give_up(entry, job, clean_text(f"{type(error).__name__}: {error}"))
+    else:
+        entry.delete()
+
+
+def run_due(*, limit: int = 10_000) -> list[OutboxEntry]:
+    """Run due work, and what it causes, in this thread. Returns the entries that raised."""
+    ran = []
+    while len(ran) < limit and (entry := OutboxEntry.objects.filter(_claimable()).order_by("id").first()):
+        run_entry(entry.pk)
+        ran.append(entry.pk)
+    return [entry for entry in OutboxEntry.objects.exclude(error="") if entry.pk in ran]
+
+
+def renew_leases(entry_ids: Iterable[int]) -> None:
+    OutboxEntry.objects.filter(pk__in=entry_ids, status=Status.RUNNING).update(sweep_at=clock.now() + LEASE)
+
+
+def sweep() -> None:
+    """Hand over what is due and was never sent, was lost by the broker, or was dropped by a dead worker."""
+    now = clock.now()
+    overdue = OutboxEntry.objects.filter(status__in=[Status.PENDING, Status.RUNNING], sweep_at__lte=now)
+    entries = list(overdue.order_by("sweep_at").values_list("pk", "name", "project_id")[:2000])
+    if entries:
+        overdue.filter(pk__in=[pk for pk, _, _ in entries]).update(
+            status=Status.PENDING, sweep_at=now + DELIVERY_TIME
+        )
+    for pk, name, project_id in entries:
+        job = all_jobs().get(name)
+        broker.send(pk, job.queue if job else "background", project_id)
+
+
+def forget_old_failures() -> None:
+    OutboxEntry.objects.filter(status=Status.FAILED, sweep_at__lt=clock.now() - KEEP_FAILED).delete()
+
+
+def _claimable() -> Q:
+    now = clock.now()
+    return Q(status=Status.PENDING, run_at__lte=now) | Q(status=Status.RUNNING, sweep_at__lte=now)
+
+
+def _claim(entry_id: int) -> OutboxEntry | None:
+    entry = OutboxEntry.objects.filter(pk=entry_id)
+    claimed = entry.filter(_claimable()).update(
+        status=Status.RUNNING, attempts=F("attempts") + 1, sweep_at=clock.now() + LEASE
+    )
+    return entry.first() if claimed else None
+
+
+def _retry_or_give_up(entry: OutboxEntry, job: Job, error: str) -> None:
+    if entry.attempts > job.retries:
+        _give_up(entry, error)
+        return
+    run_at = clock.now() + min(FIRST_RETRY_DELAY * 4 ** min(entry.attempts - 1, 10), MAX_RETRY_DELAY)
+    OutboxEntry.objects.filter(pk=entry.pk).update(
+        status=Status.PENDING, error=error, run_at=run_at, sweep_at=run_at
+    )
+
+
+def _give_up(entry: OutboxEntry, error: str) -> None:
+    OutboxEntry.objects.filter(pk=entry.pk).update(status=Status.FAILED, error=error)

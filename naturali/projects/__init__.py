@@ -1,0 +1,1 @@
+"""People, projects, roles, keys, secrets and the audit log."""

@@ -1,0 +1,150 @@
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from naturali.core import clock
+from naturali.core.actor import Role
+from naturali.core.ids import ID_LENGTH
+from naturali.core.models import NAME_LENGTH, EditableModel, ProjectModel, PublicModel
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        """For `manage.py createsuperuser`."""
+        user = self.model(email=email.lower(), is_superadmin=True)
+        user.set_password(password)
+        user.save()
+        return user
+
+
+class User(PublicModel, AbstractBaseUser):
+    class Theme(models.TextChoices):
+        SYSTEM = "system"
+        LIGHT = "light"
+        DARK = "dark"
+
+    id_prefix = "user"
+    USERNAME_FIELD = "email"
+
+    email = models.EmailField(unique=True)  # always lower case
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    is_superadmin = models.BooleanField(default=False)
+    theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
+    shortcuts_enabled = models.BooleanField(default=True)
+    emails_enabled = models.BooleanField(default=True)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+
+class Project(PublicModel):
+    id_prefix = "proj"
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    is_demo = models.BooleanField(default=False)
+    judge_sample_rate = models.FloatField(
+        default=1.0, validators=[MinValueValidator(0), MaxValueValidator(1)]
+    )
+    synthesis_adds_rules = models.BooleanField(default=False)
+    trace_retention_days = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(36500)]
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_membership_per_user")]
+
+
+class ApiKey(PublicModel):
+    """Bound to a project and a role, or to an account, whose memberships it then follows."""
+
+    id_prefix = "key"
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    token_hash = models.CharField(max_length=64, unique=True)
+    token_hint = models.CharField(max_length=4)  # the last characters, to tell keys apart
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    role = models.CharField(max_length=10, choices=Role, blank=True)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="api_keys")
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "API key"
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(project__isnull=True, user__isnull=False, role="")
+                | (models.Q(project__isnull=False, user__isnull=True) & ~models.Q(role="")),
+                name="key_has_a_project_and_role_or_a_user",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SignInLink(models.Model):
+    """Deleted when it is used."""
+
+    token_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class Invitation(ProjectModel):
+    """Deleted when it is accepted."""
+
+    id_prefix = "inv"
+
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email
+
+
+class Secret(EditableModel):
+    id_prefix = "sec"
+
+    name = models.CharField(max_length=NAME_LENGTH)
+    encrypted_value = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="secret_name_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEvent(models.Model):
+    """Names are copied, so that a line stays readable after its actor or target is gone."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    action = models.CharField(max_length=64)  # noun.verb, such as "agent.created"
+    actor_kind = models.CharField(max_length=10)
+    actor_id = models.CharField(max_length=NAME_LENGTH)
+    actor_name = models.CharField(max_length=NAME_LENGTH)
+    target_id = models.CharField(max_length=ID_LENGTH, db_index=True)
+    target_name = models.CharField(max_length=NAME_LENGTH)
+    data = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-id"], name="audit_newest")]

@@ -1,0 +1,48 @@
+from django.db.models import QuerySet
+
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can, Role
+from naturali.core.errors import NotFound
+from naturali.projects.models import ApiKey, Membership, Project, User
+
+
+def user_actor(user: User, project_id: str) -> Actor:
+    """The user within a project. To an outsider the project does not exist."""
+    if user.is_superadmin:
+        role = Role.OWNER.value if Project.objects.filter(pk=project_id).exists() else None
+    else:
+        role = user.memberships.filter(project_id=project_id).values_list("role", flat=True).first()
+    if role is None:
+        raise _no_project(project_id)
+    return Actor("user", user.id, str(user), project_id, role, user.is_superadmin)
+
+
+def key_actor(key: ApiKey, project_id: str) -> Actor:
+    if key.user is not None:
+        return user_actor(key.user, project_id)
+    if key.project_id != project_id:
+        raise _no_project(project_id)
+    return Actor("api_key", key.id, key.name, project_id, key.role)
+
+
+def _no_project(project_id: str) -> NotFound:
+    return NotFound(f"You have no project with the id {project_id[:64]}.")
+
+
+def user_projects(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superadmin else Project.objects.filter(memberships__user=user)
+
+
+def access_project(actor: Actor, need: Can = Can.READ) -> Project:
+    actor.require(need)
+    return Project.objects.get(pk=actor.project_id)
+
+
+def list_members(actor: Actor) -> QuerySet[Membership]:
+    return visible(Membership, actor).select_related("user").order_by("-created_at")
+
+
+def access_member(actor: Actor, user_id: str) -> Membership:
+    for membership in list_members(actor).filter(user_id=user_id):
+        return membership
+    raise NotFound(f"This project has no member with the id {user_id[:64]}.")

@@ -1,0 +1,65 @@
+from datetime import timedelta
+
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from naturali.core import clock
+from naturali.core.crypto import digest
+from naturali.core.db import Fields, save_fields
+from naturali.core.errors import Invalid, NotFound
+from naturali.core.ids import new_id
+from naturali.projects.models import SignInLink, User
+
+SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
+
+
+def ensure_user(email: str) -> User:
+    """The account with this address, made without a password if there is none. The first is superadmin."""
+    email = email.strip().lower()
+    return User.objects.filter(email=email).first() or save_fields(
+        User(password=make_password(None), is_superadmin=not User.objects.exists()), {"email": email}
+    )
+
+
+def update_account(*, user: User, fields: Fields) -> User:
+    return save_fields(user, fields)
+
+
+def set_password(*, user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Invalid(" ".join(error.messages), field="password") from None
+    user.set_password(password)
+    user.save(update_fields=["password"])
+
+
+def create_sign_in_token(*, user: User) -> str:
+    """Whoever holds the token becomes this user, so only commands run on the server may hand one out."""
+    token = new_id("link", 40)
+    SignInLink.objects.filter(expires_at__lte=clock.now()).delete()
+    SignInLink.objects.create(
+        user=user, token_hash=digest(token), expires_at=clock.now() + SIGN_IN_LINK_LIFETIME
+    )
+    return token
+
+
+def find_sign_in_link(token: str) -> SignInLink:
+    for link in SignInLink.objects.filter(token_hash=digest(token), expires_at__gt=clock.now()):
+        return link
+    raise _spent()
+
+
+@transaction.atomic
+def redeem_sign_in_token(*, token: str) -> User:
+    link = find_sign_in_link(token)
+    deleted, _ = SignInLink.objects.filter(pk=link.pk).delete()
+    if not deleted:
+        raise _spent()
+    return link.user
+
+
+def _spent() -> NotFound:
+    return NotFound("This sign-in link was already used or has expired.")

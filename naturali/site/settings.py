@@ -1,0 +1,209 @@
+"""Operators set environment variables; docs/deployment.md lists them."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+import naturali
+from naturali.site import environment as env
+
+# A wheel carries templates and static files inside the package; a checkout keeps them beside it.
+PACKAGE_DIR = Path(naturali.__file__).resolve().parent
+IS_CHECKOUT = not (PACKAGE_DIR / "templates").is_dir()
+ASSETS_DIR = PACKAGE_DIR.parent if IS_CHECKOUT else PACKAGE_DIR
+
+_default_data_dir = ASSETS_DIR / "data" if IS_CHECKOUT else Path.home() / ".naturali"
+NATURALI_DATA_DIR = Path(env.text("NATURALI_DATA_DIR", str(_default_data_dir))).expanduser().resolve()
+NATURALI_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+DEBUG = env.flag("NATURALI_DEBUG")
+SECRET_KEY = env.text("NATURALI_SECRET_KEY") or env.stored_secret_key(NATURALI_DATA_DIR)
+SECRET_KEY_FALLBACKS = env.items("NATURALI_OLD_SECRET_KEYS")
+
+# Where people reach this installation. Links in emails, webhooks and commands start with it.
+NATURALI_PUBLIC_URL = env.text("NATURALI_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+_public = urlsplit(NATURALI_PUBLIC_URL)
+ALLOWED_HOSTS = [
+    _public.hostname or "",
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    *env.items("NATURALI_ALLOWED_HOSTS"),
+]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
+if _public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Other names under the operator's domain are not ours to pin.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+# Private networks that tools, providers and webhooks may call. Loopback is open while only this machine
+# can reach the server, so that local models work.
+NATURALI_ALLOWED_NETWORKS = env.items("NATURALI_ALLOWED_NETWORKS")
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+if _public.hostname in LOOPBACK_NAMES and env.text("NATURALI_HOST", "127.0.0.1") in LOOPBACK_NAMES:
+    NATURALI_ALLOWED_NETWORKS += ["127.0.0.0/8", "::1/128"]
+
+INSTALLED_APPS = [
+    "naturali.site",
+    "approvals",
+    "wiki",
+    "memory",
+    "naturali.notifications",
+    "naturali.turns",
+    "naturali.agents",
+    "naturali.web",
+    "naturali.projects",
+    "naturali.jobs",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "naturali.web.middleware.PageMiddleware",
+]
+
+# The apps that take part in a turn, in order. Rules come last so that they see the events the others raise.
+NATURALI_STAGES = [
+    "approvals.stage.ApprovalsStage",
+    "memory.stage.MemoryStage",
+    "wiki.stage.RulesStage",
+]
+
+ROOT_URLCONF = "naturali.site.urls"
+WSGI_APPLICATION = "naturali.site.wsgi.application"
+APPEND_SLASH = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["naturali.web.templatetags.ui", "django.contrib.humanize.templatetags.humanize"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "naturali.web.context.shell",
+                "naturali.site.overview.context.nav_counts",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True  # there is no build step, so there is nothing to collect
+
+_database: dict[str, Any]
+if env.text("DATABASE_URL"):
+    _database = dict(dj_database_url.parse(env.text("DATABASE_URL"), conn_health_checks=True))
+else:
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": NATURALI_DATA_DIR / "naturali.sqlite3"}
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["CONN_MAX_AGE"] = None
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+    }
+else:
+    _pool = {"min_size": 1, "max_size": env.number("NATURALI_DATABASE_POOL_SIZE", 20), "timeout": 30}
+    _database.setdefault("OPTIONS", {})["pool"] = _pool
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "projects.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "/sign-in"
+LOGIN_REDIRECT_URL = "/"
+
+USE_I18N = False
+TIME_ZONE = env.text("NATURALI_TIME_ZONE", "UTC")
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["naturali.api.auth.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["naturali.api.auth.HasKey"],
+    "DEFAULT_PARSER_CLASSES": ["naturali.api.parsers.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "naturali.api.parsers.AlwaysJson",
+    "DEFAULT_PAGINATION_CLASS": "naturali.api.pagination.Pagination",
+    "DEFAULT_SCHEMA_CLASS": "naturali.api.schema.Schema",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "naturali.api.errors.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Naturali",
+    "VERSION": naturali.__version__,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": r"/v1(/projects/\{project_id\}(?=/))?",
+    "POSTPROCESSING_HOOKS": [],  # enums stay inline, so that equal field names do not collide
+}
+
+CELERY_BROKER_URL = env.text("NATURALI_BROKER_URL", "memory://")
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else {"socket_connect_timeout": 2}
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TIMEZONE = TIME_ZONE
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0  # lanes do the limiting; a full prefetch window stalls a thread pool
+
+NATURALI_EMBEDDER = env.text("NATURALI_EMBEDDER", "Xenova/all-MiniLM-L6-v2")
+NATURALI_EMBEDDER_FILE = env.text("NATURALI_EMBEDDER_FILE")
+NATURALI_EMBEDDER_URL = env.text("NATURALI_EMBEDDER_URL")
+NATURALI_EMBEDDER_API_KEY = env.text("NATURALI_EMBEDDER_API_KEY")
+
+EMAIL_HOST = env.text("NATURALI_EMAIL_HOST")  # empty: no email is sent
+EMAIL_PORT = env.number("NATURALI_EMAIL_PORT", 587)
+EMAIL_HOST_USER = env.text("NATURALI_EMAIL_USER")
+EMAIL_HOST_PASSWORD = env.text("NATURALI_EMAIL_PASSWORD")
+EMAIL_USE_SSL = EMAIL_PORT == 465
+EMAIL_USE_TLS = not EMAIL_USE_SSL and not env.flag("NATURALI_EMAIL_PLAIN")
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.text("NATURALI_EMAIL_FROM", f"Naturali <naturali@{_public.hostname}>")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.text("NATURALI_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        "httpx2": {"level": "WARNING"},  # it logs addresses, which may hold a secret
+    },
+}

@@ -1,0 +1,204 @@
+from typing import Any
+
+from django.db import models
+
+from naturali.agents.models import Agent, Conversation, Message
+from naturali.core import clock
+from naturali.core.ids import ID_LENGTH
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel, PublicModel
+from naturali.projects.models import Project
+
+
+class Door(models.TextChoices):
+    """How a turn came in."""
+
+    HOSTED = "hosted", "Hosted"
+    GATEWAY = "gateway", "Gateway"
+    TURNS_API = "turns_api", "Turns API"
+    IMPORT = "import", "Imported"
+    REPLAY = "replay", "Replay"
+
+
+# Only in these did an agent really get our instructions, and only these have effects outside the trace.
+LIVE_DOORS = [Door.HOSTED, Door.GATEWAY, Door.TURNS_API]
+
+
+class Generation(PublicModel):
+    """One turn. Its steps are its trace."""
+
+    class Status(models.TextChoices):
+        IN_PROGRESS = "in_progress"
+        REQUIRES_ACTION = "requires_action"
+        COMPLETED = "completed"
+        FAILED = "failed"
+
+    id_prefix = "gen"
+    OPEN = [Status.IN_PROGRESS, Status.REQUIRES_ACTION]
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    trace_id = models.CharField(max_length=ID_LENGTH, unique=True)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="generations", db_index=False)
+    agent_name = models.CharField(max_length=NAME_LENGTH)  # as it was, and after the agent is deleted
+    door = models.CharField(max_length=10, choices=Door)
+    source = models.CharField(max_length=20, blank=True)  # what started it, if not a caller: "memory_rule", …
+    initiator = models.ForeignKey("self", models.SET_NULL, null=True, related_name="followers")
+    status = models.CharField(max_length=20, choices=Status, default=Status.IN_PROGRESS)
+    error = models.TextField(blank=True)
+    # An open turn that shows no life by this time is failed by the sweep.
+    expires_at = models.DateTimeField(null=True)
+    idempotency_key = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    request_hash = models.CharField(max_length=64, blank=True)
+
+    conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="generations")
+    reply_message = models.OneToOneField(Message, models.SET_NULL, null=True, related_name="generation")
+    end_user = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    tenant = models.CharField(max_length=OWNER_LENGTH, blank=True)
+
+    user_text = models.TextField(blank=True)  # the latest user message, which rules and recall read
+    input_text = models.TextField(blank=True)  # what the user said since the last reply; may be empty
+    input_index = models.PositiveIntegerField(default=0)  # where `user_text` stands in the conversation
+    output_text = models.TextField(blank=True)
+    finish_reason = models.CharField(max_length=40, blank=True)
+    model = models.CharField(max_length=NAME_LENGTH, blank=True)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    events = models.JSONField(default=list)
+    tool_names = models.JSONField(default=list)
+    metadata = models.JSONField(null=True)
+    extraction = models.JSONField(null=True)  # what memory rules wrote, keyed by rule id
+    prior_calls = models.JSONField(default=list)  # calls in the supplied history that we have no rows for
+
+    occurred_at = models.DateTimeField(default=clock.now)  # an import keeps its own time
+    completed_at = models.DateTimeField(null=True)
+    erased_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "-occurred_at"], name="generation_newest"),
+            models.Index(fields=["agent", "-occurred_at"], name="generation_by_agent"),
+            models.Index(fields=["project", "end_user", "-occurred_at"], name="generation_by_end_user"),
+            models.Index(
+                fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="generation_open"
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="idempotency_key_is_unique",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def is_live(self) -> bool:
+        return self.door in LIVE_DOORS
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    @property
+    def duration_ms(self) -> int | None:
+        return (
+            round((self.completed_at - self.created_at).total_seconds() * 1000) if self.completed_at else None
+        )
+
+
+class Transcript(models.Model):
+    """A turn's bulky parts, apart from its row so that lists and backtests never read them."""
+
+    generation = models.OneToOneField(Generation, models.CASCADE, primary_key=True, related_name="transcript")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    input = models.JSONField(default=list)  # OpenAI chat messages: the system prompt, history and new input
+    output = models.JSONField(default=list)  # the messages that the turn added
+    instructions = models.TextField(blank=True)  # what stages added to the system prompt
+    context = models.TextField(blank=True)  # the reference text that stages recalled
+
+
+class Step(models.Model):
+    """One entry of a trace. Steps are ordered by id."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="steps")
+    kind = models.CharField(max_length=40)  # "<app>.<name>", shown by templates/<app>/steps/<name>.html
+    title = models.CharField(max_length=NAME_LENGTH)  # never an end user's words: it outlives erasing
+    failed = models.BooleanField(default=False)
+    started_at = models.DateTimeField(default=clock.now)
+    duration_ms = models.PositiveIntegerField(default=0)
+    data = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def template_name(self) -> str:
+        app, _, name = self.kind.partition(".")
+        return f"{app}/steps/{name}.html"
+
+
+class Decision(models.TextChoices):
+    ALLOW = "allow", "Allowed"
+    BLOCK = "block", "Blocked"
+    HOLD = "pending_approval", "Held for approval"
+    HANDLED = "handled", "Answered by Naturali"  # a built-in tool ran, or the call was already released
+    UNGATED = "ungated", "Made without asking"  # reported afterwards, or imported
+
+
+class ToolCall(models.Model):
+    """One attempt to call a tool, whether or not it was let through."""
+
+    MADE = [Decision.ALLOW, Decision.UNGATED, Decision.HANDLED]
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="calls", db_index=False)
+    position = models.PositiveIntegerField()  # within the turn
+    call_id = models.CharField(max_length=OWNER_LENGTH)  # the model's; it may repeat
+    name = models.CharField(max_length=NAME_LENGTH)
+    arguments = models.JSONField(null=True)  # as attempted: an object, or the text that was not one
+    edited_arguments = models.JSONField(null=True)  # what ran instead, after a reviewer's edit
+
+    assistant_text = models.TextField(blank=True)
+    parallel_calls = models.PositiveIntegerField(default=1)
+    batch = models.PositiveIntegerField()  # the position of the first call of its message
+    message_index = models.PositiveIntegerField()  # where that message stands in the conversation
+
+    decision = models.CharField(max_length=20, choices=Decision)
+    reason = models.TextField(blank=True)
+    approval_id = models.CharField(max_length=ID_LENGTH, blank=True)
+
+    result = models.JSONField(null=True)
+    ok = models.BooleanField(null=True)  # null until the result is reported
+    # The position of the first call of this turn that can have seen the result.
+    settled_from = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(default=clock.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [models.Index(fields=["project", "call_id"], name="call_by_id")]
+        constraints = [
+            models.UniqueConstraint(fields=["generation", "position"], name="one_call_per_position")
+        ]
+
+    @property
+    def was_made(self) -> bool:
+        return self.decision in self.MADE
+
+    @property
+    def final_arguments(self) -> Any:
+        return self.arguments if self.edited_arguments is None else self.edited_arguments
+
+
+class SeenTool(models.Model):
+    """A caller's own tool, learned from its turns, so that rules and approval forms can name it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=NAME_LENGTH)
+    description = models.TextField(blank=True)
+    parameters = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_is_seen_once")]

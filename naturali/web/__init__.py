@@ -1,0 +1,1 @@
+"""What every page shares: the page decorators, forms, errors, navigation and template tags."""
