@@ -76,10 +76,16 @@
     if (!isPreview) track(xhr, elt);
   });
 
+  // The server explains a refusal in plain text, which belongs in the banner and not in the page.
+  const isRefusal = (xhr) => xhr.status >= 400 && xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (isRefusal(detail.xhr)) Object.assign(detail, { shouldSwap: false, isError: true });
+  });
+
   document.addEventListener("htmx:responseError", ({ detail: { xhr, elt } }) => {
-    const isExplained = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-    if (isPoll(elt) || xhr.getResponseHeader("HX-Redirect")) return;
-    showError(isExplained ? xhr.responseText : `That did not work (error ${xhr.status}). Try again in a moment.`);
+    if (isPoll(elt)) return;
+    showError(isRefusal(xhr) ? xhr.responseText : `That did not work (error ${xhr.status}). Try again in a moment.`);
   });
 
   document.addEventListener("htmx:sendError", ({ detail }) => {

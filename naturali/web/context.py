@@ -1,0 +1,27 @@
+from functools import partial
+from typing import Any
+
+from django.http import HttpRequest
+
+from naturali import embeddings
+from naturali.core.actor import Can
+from naturali.projects.models import User
+from naturali.projects.selectors import user_projects
+from naturali.web.navigation import build_navigation
+
+PROJECTS_IN_SWITCHER = 8
+
+
+def shell(request: HttpRequest) -> dict[str, Any]:
+    """What base.html needs. Values are lazy, so that a fragment pays for none of them."""
+    user = getattr(request, "user", None)
+    if not isinstance(user, User):
+        return {}
+    project, actor = getattr(request, "project", None), getattr(request, "actor", None)
+    return {
+        "project": project,
+        "can": {need.name.lower(): actor.can(need) for need in Can} if actor else {},
+        "navigation": partial(build_navigation, request, project),
+        "recent_projects": user_projects(user).order_by("-created_at")[:PROJECTS_IN_SWITCHER],
+        "embedder_problem": getattr(embeddings, "embedder_problem", None),
+    }

@@ -1,0 +1,111 @@
+"""Forms parse input and services judge it. templates/django/forms/ lays any form out."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django import forms
+from django.http import HttpRequest
+
+from naturali.core.errors import Conflict, Invalid, ServiceError, TooLarge, UpstreamError
+from naturali.core.text import load_json
+
+F = TypeVar("F", bound=forms.BaseForm)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    fields: Sequence[str]
+    show_when: str = ""
+
+
+class Form(forms.Form):
+    sections: Sequence[Section] = ()
+    # Field name → "other_field=value,value": the field is shown only for those choices.
+    show_when: Mapping[str, str] = {}
+
+    def fields_by_section(self) -> list[tuple[Section, list[forms.BoundField]]]:
+        return [(part, [self[name] for name in part.fields if name in self.fields]) for part in self.sections]
+
+
+class SwitchField(forms.BooleanField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.CheckboxInput({"class": "switch", "role": "switch"})
+        super().__init__(required=False, widget=widget, **options)
+
+
+class Cards(forms.RadioSelect):
+    """Radio buttons as cards, each with a line on what it means."""
+
+    def __init__(self, hints: Mapping[str, str]) -> None:
+        super().__init__()
+        self.hints = hints
+
+
+class TextField(forms.CharField):
+    def __init__(self, *, rows: int = 4, mono: bool = False, placeholder: str = "", **options: Any) -> None:
+        attrs = {"rows": rows, "class": mono and "mono", "placeholder": placeholder or False}
+        super().__init__(widget=forms.Textarea(attrs), **options)
+
+    def to_python(self, value: Any) -> Any:
+        # Browsers send CRLF, which would make text saved here differ from the same text sent to the API.
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class JsonObjectField(TextField):
+    """Cleans to a dict, or to None when left empty."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False, "mono": True, **options})
+
+    def prepare_value(self, value: Any) -> Any:
+        return json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict) else value
+
+    def clean(self, value: Any) -> dict[str, Any] | None:
+        text = super().clean(value)
+        if not text:
+            return None
+        try:
+            parsed = load_json(text)
+        except ValueError as error:
+            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+        if not isinstance(parsed, dict):
+            raise forms.ValidationError("Write a JSON object, between { and }.")
+        return parsed
+
+
+def bind(request: HttpRequest, form_class: type[F], **options: Any) -> F:
+    """The form with the posted data, or unbound on GET."""
+    if request.method == "POST":
+        options |= {"data": request.POST, "files": request.FILES}
+    return form_class(**options)
+
+
+@contextmanager
+def service_errors(form: forms.BaseForm) -> Iterator[None]:
+    """Show a service's refusal on the form, beside the field that it names, and carry on after the block."""
+    try:
+        yield
+    except (Invalid, Conflict, TooLarge, UpstreamError) as error:
+        field = _field_at_fault(form, error)
+        message = error.message.removeprefix(f"{error.field}: ") if field else error.message
+        if field and message.startswith(f"{error.field} "):
+            message = f"{form[field].label}{message.removeprefix(error.field)}"
+        form.add_error(
+            field, forms.ValidationError(message, "conflict" if error.status == 409 else "refused")
+        )
+
+
+def _field_at_fault(form: forms.BaseForm, error: ServiceError) -> str | None:
+    spellings = (error.field, error.field.removesuffix("_id"), error.field.rpartition(".")[2])
+    return next((name for name in spellings if name in form.fields), None)
+
+
+def status_of(form: forms.BaseForm) -> int:
+    if not form.errors:
+        return 200
+    return 409 if any(form.has_error(field, "conflict") for field in form.errors) else 422

@@ -1,0 +1,72 @@
+"""The sidebar's links, and which of them the open page belongs to."""
+
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from naturali.projects.models import Project
+
+
+@dataclass(frozen=True)
+class Section:
+    group: str
+    label: str
+    icon: str
+    url_name: str
+    # A page belongs to the first section that has a prefix of its URL name.
+    prefixes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Link:
+    group: str
+    label: str
+    icon: str
+    url: str
+    is_current: bool
+
+
+SECTIONS = (
+    Section("", "Overview", "home", "overview:home", ("overview:",)),
+    Section("", "Approvals", "inbox", "approvals:queue", ("approvals:",)),
+    Section("", "Rules", "rule", "wiki:rules", ("wiki:rule", "transfer:")),
+    Section("", "Signals", "signal", "signals:list", ("signals:",)),
+    Section("", "Traces", "trace", "traces:list", ("traces:",)),
+    Section("Knowledge", "Memory", "memory", "memory:stores", ("memory:",)),
+    Section("Knowledge", "Wiki", "wiki", "wiki:spaces", ("wiki:",)),
+    Section("Project", "Agents", "agent", "agents:list", ("agents:",)),
+    Section(
+        "Project",
+        "Settings",
+        "settings",
+        "settings:general",
+        ("settings:", "plugins:", "webhooks:", "erase:"),
+    ),
+)
+TOUR = Section("Project", "Tour", "tour", "tour:home", ("tour:",))
+OUTSIDE_A_PROJECT = (
+    Section("", "Projects", "folder", "projects:list", ("projects:",)),
+    Section("", "Account", "user", "account:profile", ("account:",)),
+)
+
+
+def build_navigation(request: HttpRequest, project: Project | None) -> list[Link]:
+    sections = _sections_of(project)
+    view_name = request.resolver_match.view_name if request.resolver_match else ""
+    current = next((section for section in sections if view_name.startswith(section.prefixes)), None)
+    args = [project.pk] if project else []
+    return [Link(s.group, s.label, s.icon, _url(s.url_name, args), s is current) for s in sections]
+
+
+def _sections_of(project: Project | None) -> tuple[Section, ...]:
+    if project is None:
+        return OUTSIDE_A_PROJECT
+    return (*SECTIONS, TOUR) if project.is_demo else SECTIONS
+
+
+def _url(name: str, args: list[str]) -> str:
+    try:
+        return reverse(name, args=args)
+    except NoReverseMatch:
+        return "#"
