@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django import forms
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from naturali.core.errors import Conflict, Invalid, ServiceError, TooLarge, UpstreamError
@@ -30,6 +31,18 @@ class Form(forms.Form):
 
     def fields_by_section(self) -> list[tuple[Section, list[forms.BoundField]]]:
         return [(part, [self[name] for name in part.fields if name in self.fields]) for part in self.sections]
+
+    def offer(self, name: str, choices: Sequence[tuple[str, str]]) -> None:
+        cast(forms.ChoiceField, self.fields[name]).choices = choices
+
+
+def named_choices(rows: QuerySet[Any]) -> list[tuple[str, str]]:
+    return list(rows.order_by("name").values_list("pk", "name"))
+
+
+class SecretField(forms.CharField):
+    # "new-password" keeps browsers from filling in the user's own password.
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
 
 
 class SwitchField(forms.BooleanField):

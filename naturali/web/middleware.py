@@ -15,7 +15,7 @@ from naturali.web.pages import is_htmx
 from naturali.web.templatetags.ui import tone
 
 CONTENT_SECURITY_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-ERROR_TITLES = {403: "You cannot do that here", 404: "Not found"}
+ERROR_TITLES = {403: "You cannot do that here", 404: "Not found", 429: "Please wait"}
 
 
 class PageMiddleware:

@@ -46,8 +46,8 @@ SECTIONS = (
 )
 TOUR = Section("Project", "Tour", "tour", "tour:home", ("tour:",))
 OUTSIDE_A_PROJECT = (
-    Section("", "Projects", "folder", "projects:list", ("projects:",)),
-    Section("", "Account", "user", "account:profile", ("account:",)),
+    Section("", "Projects", "folder", "projects", ("project",)),
+    Section("", "Account", "user", "account", ("account",)),
 )
 
 

@@ -94,6 +94,10 @@ def project_url(request: PageRequest, name: str, *args: object) -> str:
     return reverse(name, args=[request.project.pk, *args])
 
 
+def crumb(request: PageRequest, label: object, name: str, *args: object) -> tuple[str, str]:
+    return str(label), project_url(request, name, *args)
+
+
 def redirect_to(request: PageRequest, name: str, *args: object, message: str = "") -> HttpResponse:
     """Open another page of the project, with `message` as a toast."""
     if message:

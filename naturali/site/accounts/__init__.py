@@ -1,0 +1,1 @@
+"""The pages outside any project: signing in, the account and the list of projects."""

@@ -1,0 +1,74 @@
+"""Ways in. A link is spent only by a POST, because mail scanners and chat previews open links too."""
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+
+from naturali.core.errors import NotFound
+from naturali.projects.models import User
+from naturali.projects.services import accounts, members
+from naturali.site.accounts.forms import NewAccountForm, SignInForm
+from naturali.site.project_settings.roles import ROLE_HINTS
+from naturali.web.forms import bind, service_errors
+from naturali.web.pages import render_form, render_page
+from naturali.web.throttle import check_password
+
+
+@never_cache
+def sign_in(request: HttpRequest) -> HttpResponse:
+    form = bind(request, SignInForm)
+    if form.is_valid():
+        if user := check_password(**form.cleaned_data):
+            return _enter(request, user)
+        form.add_error(None, "That email and password do not match.")
+    return render_form(request, form, "Sign in", template="accounts/sign_in.html", submit="Sign in")
+
+
+@never_cache
+def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
+    try:
+        if request.method == "POST":
+            return _enter(request, accounts.redeem_sign_in_token(token=token))
+        link = accounts.find_sign_in_link(token)
+    except NotFound:
+        if request.user.is_authenticated:
+            return redirect("start")
+        raise
+    context = {
+        "title": "Welcome",
+        "subtitle": f"This link signs you in once, as {link.user.email}.",
+        "submit": "Sign in",
+    }
+    return render_page(request, "accounts/entry.html", context)
+
+
+@never_cache
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = members.find_invitation(token)
+    user = request.user if isinstance(request.user, User) and request.user.email == invitation.email else None
+    if user is None and not members.opens_new_account(invitation):
+        return redirect_to_login(request.path)
+    form = bind(request, forms.Form if user else NewAccountForm)
+    if form.is_valid():
+        with service_errors(form):
+            login(request, members.accept_invitation(token=token, user=user, **form.cleaned_data))
+            return redirect("overview:home", invitation.project_id)
+    return render_form(
+        request,
+        form,
+        f"Join {invitation.project}",
+        template="accounts/entry.html",
+        subtitle=f"{invitation.email} is invited as {invitation.role}. {ROLE_HINTS[invitation.role]}",
+        submit="Join the project",
+    )
+
+
+def _enter(request: HttpRequest, user: User) -> HttpResponse:
+    login(request, user)
+    wanted = request.GET.get("next", "")
+    is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
+    return redirect(wanted if is_ours else "start")

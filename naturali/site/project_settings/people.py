@@ -1,0 +1,107 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from naturali.core import clock
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can, Role
+from naturali.projects.models import Invitation
+from naturali.projects.selectors import access_member, list_members
+from naturali.projects.services import members
+from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
+from naturali.web.confirm import confirm
+from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.pages import (
+    PageRequest,
+    action,
+    crumb,
+    page,
+    paginate,
+    redirect_to,
+    render_form,
+    render_page,
+)
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(initial=Role.REVIEWER, widget=Cards(ROLE_HINTS))
+
+    def __init__(self, actor: Actor, **options: Any) -> None:
+        super().__init__(**options)
+        self.offer("role", grantable_roles(actor, members.PEOPLE_ROLES))
+
+
+class InvitationForm(RoleForm):
+    email = forms.EmailField()
+
+    field_order = ["email", "role"]
+
+
+@never_cache
+@page()
+def list_people(request: PageRequest) -> HttpResponse:
+    actor, link = request.actor, ""
+    form = bind(request, InvitationForm, actor=actor)
+    if form.is_bound:
+        actor.require(Can.ADMINISTER)
+    if form.is_valid():
+        with service_errors(form):
+            _, token = members.invite(actor=actor, **form.cleaned_data)
+            link = settings.NATURALI_PUBLIC_URL + reverse("invitation", args=[token])
+            form = InvitationForm(actor)
+    context = {
+        "title": "People",
+        "form": form,
+        "link": link,
+        "page": paginate(request, list_members(actor)),
+        "changeable_roles": dict(grantable_roles(actor, Role)) if actor.can(Can.ADMINISTER) else {},
+        "invitations": visible(Invitation, actor).filter(expires_at__gt=clock.now()).order_by("-created_at"),
+    }
+    return render_page(request, "settings/people.html", context)
+
+
+@page(Can.ADMINISTER)
+def change_role(request: PageRequest, user_id: str) -> HttpResponse:
+    member = access_member(request.actor, user_id)
+    form = bind(request, RoleForm, actor=request.actor, initial={"role": member.role})
+    if form.is_valid():
+        with service_errors(form):
+            members.change_role(actor=request.actor, user_id=user_id, **form.cleaned_data)
+            return redirect_to(request, "settings:people", message="Role changed.")
+    return render_form(request, form, f"Change the role of {member.user}", breadcrumbs=_trail(request))
+
+
+@page(Can.ADMINISTER)
+def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
+    user = access_member(request.actor, user_id).user
+
+    def remove() -> HttpResponse:
+        members.remove_member(actor=request.actor, user_id=user_id)
+        if user == request.user:
+            return redirect("projects")
+        return redirect_to(request, "settings:people", message=f"{user} was removed.")
+
+    consequence = "They lose access to this project at once. Their past decisions keep their name."
+    return confirm(
+        request,
+        remove,
+        title=f"Remove {user}?",
+        consequence=consequence,
+        submit="Remove",
+        breadcrumbs=_trail(request),
+    )
+
+
+@action(Can.ADMINISTER)
+def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
+    members.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
+    return redirect_to(request, "settings:people", message="Invitation revoked.")
+
+
+def _trail(request: PageRequest) -> list[tuple[str, str]]:
+    return [crumb(request, "People", "settings:people")]

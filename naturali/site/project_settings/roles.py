@@ -1,0 +1,16 @@
+from collections.abc import Iterable
+
+from naturali.core.actor import GRANTS, Actor, Role
+
+ROLE_HINTS: dict[str, str] = {
+    Role.VIEWER: "Reads everything and changes nothing.",
+    Role.REVIEWER: "Decides held actions, corrects verdicts and saves rejections as rules.",
+    Role.AGENT: "Runs turns. It cannot decide an approval or edit a rule.",
+    Role.MEMBER: "Also manages agents, rules and memory.",
+    Role.ADMIN: "Also manages people, keys, secrets and providers.",
+    Role.OWNER: "May do everything, and delete the project.",
+}
+
+
+def grantable_roles(actor: Actor, roles: Iterable[Role]) -> list[tuple[str, str]]:
+    return [(role.value, role.label) for role in roles if GRANTS[role] <= GRANTS[actor.role]]
