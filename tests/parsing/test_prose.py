@@ -1,0 +1,186 @@
+import pytest
+
+from tests.parsing.shop import NEVER, TOOLS, about, looked_up, on, per_order, tool, understood
+from wiki.parsing import parse_rule
+
+REFUND = on("issue_refund")
+
+
+def refunds(when):
+    return on("issue_refund", when=f"args.{when}")
+
+
+@pytest.mark.parametrize(
+    ("text", "trigger", "check", "suggested"),
+    [
+        ("Always verify order status before issuing a refund.", REFUND, looked_up(), "block"),
+        ("Before issuing a refund check the order status", REFUND, looked_up(), "block"),
+        ("Always call lookup_order before issue_refund", REFUND, looked_up(), "block"),
+        ("Look up the order first, then refund", REFUND, looked_up(), "block"),
+        ("When issuing a refund, look up the order first.", REFUND, looked_up(), "block"),
+        ("Never refund without looking up the order or approval.", REFUND, looked_up(), "approve"),
+        ("Never issue a refund without approval.", REFUND, None, "approve"),
+        ("issue_refund requires approval", REFUND, None, "approve"),
+        ("Refunds over $200 need a manager.", refunds("amount > 200"), None, "approve"),
+        ("Get approval for refunds of 200 euros or more.", refunds("amount >= 200"), None, "approve"),
+        ("If the refund is over €1.250,50, ask a manager.", refunds("amount > 1250.5"), None, "approve"),
+        (
+            "Don’t refund above two hundred and fifty dollars without a supervisor.",
+            refunds("amount > 250"),
+            None,
+            "approve",
+        ),
+        (
+            "A manager must approve discounts above 20%.",
+            on("apply_discount", when="args.percent > 20"),
+            None,
+            "approve",
+        ),
+        ("Never refund more than $1,000.", refunds("amount > 1000"), NEVER, "block"),
+        ("Limit refunds to $2k.", refunds("amount > 2000"), NEVER, "block"),
+        ("Refunds cannot exceed $500.", refunds("amount > 500"), NEVER, "block"),
+        ("Refunds under $5 are not allowed.", refunds("amount < 5"), NEVER, "block"),
+        ("Never refund to store credit.", refunds('method == "store_credit"'), NEVER, "block"),
+        ("Refund only once per order.", REFUND, per_order(1), "block"),
+        ("Never refund the same order twice.", REFUND, per_order(1), "block"),
+        ("At most two refunds per order.", REFUND, per_order(2), "block"),
+        (
+            "Only cancel an order if it is pending.",
+            on("cancel_order"),
+            looked_up('result.status == "pending"'),
+            "block",
+        ),
+        (
+            "Before cancelling or refunding an order, look it up.",
+            on("cancel_order", "issue_refund"),
+            looked_up(),
+            "block",
+        ),
+        (
+            'Never cancel an order unless the user has just said "yes".',
+            on("cancel_order"),
+            {"type": "user_says", "phrases": ["yes"]},
+            "block",
+        ),
+        (
+            "Make at most one tool call at a time.",
+            on("*"),
+            {"type": "expression", "cel": "parallel_calls <= 1"},
+            "block",
+        ),
+    ],
+)
+def test_a_sentence_about_a_tool_gets_its_check_but_never_its_mode(text, trigger, check, suggested):
+    rule = understood(text)
+    assert (rule["trigger"], rule["check"], rule["suggested"]) == (trigger, check, suggested)
+    assert rule["action"].rstrip(".") == text.rstrip(".")
+    assert (rule["mode"], rule["warnings"]) == ("instruct", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "condition", "action"),
+    [
+        (
+            "If the user mentions a competitor, hand off to sales.",
+            "the user mentions a competitor",
+            "Hand off to sales.",
+        ),
+        (
+            "“Before shipping, run the linter and abort on error.”",
+            "before shipping",
+            "Run the linter and abort on error.",
+        ),
+        (
+            "If they name Acme, Globex, or Initech, stay neutral",
+            "they name Acme, Globex, or Initech",
+            "Stay neutral.",
+        ),
+        ("If the customer is angry apologise", "the customer is angry", "Apologise."),
+        ("if the user is rude then end the chat. Be brief.", "the user is rude", "End the chat. Be brief."),
+        ("Offer a discount when the customer hesitates", "the customer hesitates", "Offer a discount."),
+        (
+            "Ask if they want a receipt when the sale is done",
+            "the sale is done",
+            "Ask if they want a receipt.",
+        ),
+        ("- Apologise if the parcel is late.", "the parcel is late", "Apologise."),
+    ],
+)
+def test_a_condition_is_split_from_its_action(text, condition, action):
+    rule = understood(text)
+    assert (rule["trigger"], rule["action"]) == (about(condition), action)
+
+
+def test_an_act_that_is_no_tool_becomes_a_topic_and_its_step_a_check():
+    rule = understood("Never share pricing information without checking the customer’s tier.")
+    assert rule["trigger"] == about("sharing pricing information")
+    assert rule["check"] == {"type": "calls", "tools": ["get_customer"], "within": "conversation"}
+    assert "cannot stop a call" in rule["warnings"][0]
+
+
+def test_quoted_words_are_not_read_as_grammar():
+    rule = understood("“when answering price questions, mention ‘before tax’“")
+    assert rule["trigger"] == about("answering price questions")
+    assert rule["check"] == {"type": "says", "phrases": ["before tax"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "event"),
+    [
+        ("When a low-confidence retrieval occurs, say you are unsure.", "retrieval.low_confidence"),
+        ("If a tool call fails, apologise.", "tool.failed"),
+        ("At the start of the conversation, greet them.", "conversation.started"),
+    ],
+)
+def test_events_are_recognised(text, event):
+    assert understood(text)["trigger"] == {"type": "event", "name": event}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Be polite.",
+        "Never promise a refund.",
+        "Never cancel a subscription.",
+        "Never refund a gift card.",
+        "Never refund after 30 days.",
+        "Never refund orders over 30 days old.",
+        "Never use snake_case.",
+        "Always mention that it is before tax.",
+        "Only offer discounts when the customer asks.",
+        "退款前请先查询订单。",
+    ],
+)
+def test_what_is_not_understood_stays_a_whole_instruction_with_a_warning(text):
+    rule = understood(text)
+    assert (rule["action"], rule["check"], rule["suggested"]) == (text, None, None)
+    assert rule["warnings"]
+
+
+def test_any_other_tool_leaves_out_the_one_that_must_come_first():
+    assert understood("Call get_customer before any other tool.")["trigger"] == on("*", but=["get_customer"])
+
+
+def test_a_misspelt_tool_is_kept_and_the_right_name_suggested():
+    rule = understood("Never call issue_refnud without approval.")
+    assert rule["trigger"] == on("issue_refnud")
+    assert "Did you mean issue_refund?" in rule["warnings"][0]
+
+
+def test_names_and_units_follow_the_tools_schemas():
+    tools = [
+        tool("getInvoice", id="string"),
+        tool("invoice_charge", invoice_id="string", amount_cents="integer"),
+    ]
+    rule = understood("Check the invoice before charging more than $20.", tools)
+    assert rule["trigger"] == on("invoice_charge", when="args.amount_cents > 2000")
+    assert (rule["check"]["tools"], rule["check"]["same_args"]) == (["getInvoice"], {"invoice_id": "id"})
+
+
+@pytest.mark.parametrize(
+    "unit", ["if ", "never ", '\\"', "“", "'a ", "1,", " ", "over ", "a_", "* ", "\n", ", or "]
+)
+@pytest.mark.parametrize("label", ["", "Trigger: ", "Action: x\nCheck: ", "Trigger: x\nExamples: "])
+def test_very_long_repetitive_text_is_read_without_backtracking_for_ever(label, unit):
+    parsed = parse_rule(f"{label}x{unit * 10_000}x", TOOLS)
+    assert parsed.fields["trigger"]["type"] in ("always", "semantic")

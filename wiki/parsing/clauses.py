@@ -1,0 +1,64 @@
+"""Where a sentence's condition ends and its action begins."""
+
+from wiki.parsing.quoting import cut, cuts, find, has
+from wiki.parsing.words import IMPERATIVE
+
+_WHEN = r"(?:when(?:ever)?|any ?time|(?:every|each) time|as soon as|in case)"
+_FRONTED = (
+    rf"^(?:{_WHEN}|if|once|(?=(?:at the (?:start|beginning) of|on (?:a |any )?(?:low|tool)))) ?\b(?P<rest>.+)"
+)
+# After these, "if" and "when" open what is asked or told, or a concession, and not a condition.
+_NOT_A_CONDITION = (
+    r"\b(?:even|only|except|as|and|or|about|of|know|see|check|verify|confirm|determine|wonder|explain|say|out"
+    r"|(?:ask|tell)(?: (?:them|him|her|the \w+))?)$"
+)
+_CONTINUES_A_CLAUSE = (
+    r"\b(?:to|the|a|an|for|their|your|my|our|of|and|or|not|can|could|will|would|they|you|we|i|users?|customers?"
+    r"|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
+)
+_PAUSE = r"(?:,|:| [—–-]| [-=]>| →) "
+_ABBREVIATION = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\bmr)(?<!\bdr)"
+
+
+def first_sentence(text: str) -> tuple[str, str]:
+    """The first sentence without its full stop, and the sentences after it."""
+    first, rest = cut(rf"{_ABBREVIATION}[.!](?: |$)", text) or (text, "")
+    return first.rstrip(".!"), rest
+
+
+def leading_condition(text: str) -> tuple[str, str] | None:
+    """(condition, action) of "If C, A", "When C then A" or "If C do A"."""
+    found = find(_FRONTED, text)
+    return found and end_of_opening(found["rest"])
+
+
+def end_of_opening(text: str) -> tuple[str, str] | None:
+    """Cut after an opening clause: at "then" or a pause before a verb, else at a comma, else at a verb."""
+    parts = cut(rf"{_PAUSE}(?={IMPERATIVE})|(?<! and) then\b", text) or _at_a_comma(text) or _at_a_verb(text)
+    return parts if parts and all(parts) else None
+
+
+def _at_a_comma(text: str) -> tuple[str, str] | None:
+    """The first comma that is not inside a list such as "Acme, Globex, or Initech"."""
+    for condition, action in cuts(_PAUSE, text):
+        if not has(r"^(?:or|and|but|like|such as|e\.g\.) |^[\w'-]+(?: [\w'-]+)?(?:,| or | and \w+,)", action):
+            return condition, action
+    return cut(r", ", text)
+
+
+def _at_a_verb(text: str) -> tuple[str, str] | None:
+    for condition, action in cuts(rf" (?={IMPERATIVE})", text):
+        if " " in condition and not has(_CONTINUES_A_CLAUSE, condition[-20:]):
+            return condition, action
+    return None
+
+
+def trailing_condition(text: str) -> tuple[str, str] | None:
+    """(condition, action) of "A when C". "When" is tried before "if", which more often opens a question."""
+    if has(r"\bonly\b", text) and has(r"^(?:\w+ ){0,3}only\b|\bonly (?:if|when)\b", text):
+        return None  # "Only A when C" matters most when C is false, so C cannot be its trigger
+    for marker in (_WHEN, "if"):
+        for action, condition in cuts(rf" {marker} ", text):
+            if action and condition and not has(_NOT_A_CONDITION, action[-40:]):
+                return condition, action
+    return None

@@ -1,0 +1,135 @@
+"""What a rule asks for, as a check: a person's approval, the customer's yes, an earlier call, a count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from wiki.parsing.amounts import NUMBER, find_limit, read_number
+from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quote, quoted, split
+from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.words import ALWAYS, NEVER
+
+AGREEMENT = ["yes", "confirm", "go ahead", "ok", "okay"]
+_CUSTOMER = r"(?:the |a )?(?:user|customer|client|caller|them)"
+_CONSENT = (
+    rf"\b(?:check|confirm|verify|agree)\w*(?: [a-z]+){{0,3}} with {_CUSTOMER}\b"
+    rf"|\bask(?:ing|ed)? {_CUSTOMER}(?: (?:first|before\w*|to confirm|for confirmation)\b|$)"
+    rf"|\b{_CUSTOMER}(?:'s?)?(?: (?:has|have|must|to|needs to|should|explicit(?:ly)?|just|never|not|did ?n[o']t|hasn'?t))*"
+    r" (?:confirm|agree|consent|approv|permission|ok\b|okay|go-ahead|sa(?:ys?|id) yes)"
+    rf"|\b(?:confirmation|consent|approval|permission) (?:from|of|by) {_CUSTOMER}\b"
+    r"|\b(?:consent|confirmation)(?: first)?$|^confirm(?:ing)?(?: first)?$"
+)
+_STAFF = r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director|me|us)"
+_APPROVAL = (
+    r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)|permission"
+    r"|second pair of eyes|escalat\w+|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
+    r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?|sen[dt]) (?:to|through)"
+    rf"|past|by)(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"
+    rf"|^(?:an? |the )?{_STAFF}(?:s|'s)?(?: only| ok| review)?$|\b{_STAFF}s? (?:only|must|has to|should|needs to)\b"
+    rf"|\bonly (?:an? |the )?{_STAFF}s?\b"
+)
+_STATES = (
+    r"(?:pending|processed|processing|shipped|delivered|cancell?ed|paid|unpaid|open|closed|active|completed"
+    r"|returned|refunded|confirmed|expired)"
+)
+TIMES = rf"(?P<count>once|twice|{NUMBER})"
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    check: dict[str, Any] | None
+    mode: str = "block"  # what would enforce it
+
+
+def called_before(
+    tools: Sequence[str], same_args: list[str] | dict[str, str], *, result: str | None = None
+) -> dict[str, Any]:
+    return {
+        "type": "called_before",
+        "tools": list(tools),
+        "same_args": same_args,
+        "must_succeed": True,
+        "result": result,
+    }
+
+
+def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | None:
+    """What must be true before a call of `tools` goes ahead."""
+    if found := find(
+        rf"\b{_CUSTOMER} (?:[a-z]+ ){{0,2}}(?:says?|said|types?|replies) (?P<words>{QUOTES})", text
+    ):
+        return Demand({"type": "user_says", "phrases": quoted(found["words"])})
+    if has(_CONSENT, text):
+        return Demand({"type": "user_says", "phrases": list(AGREEMENT)})
+    check = _state(text, toolbox, tools) or _earlier_call(text, toolbox, tools)
+    if has(_APPROVAL, text):
+        # "Without a lookup or approval": a person decides the calls that fail the check.
+        return Demand(check if has(" or ", text) else None, "approve")
+    check = check or _within_limit(text, toolbox, tools)
+    return Demand(check) if check else None
+
+
+def _earlier_call(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
+    step, same = cut(r" (?:for|with|on) the same ", text) or (text, "")
+    step = drop(rf"^{ALWAYS}(?:first )?|\bfirst\b", step)
+    steps = [step] if toolbox.named(step) else split(r",| and | or | to ", step)
+    earlier = next(filter(None, (_step_tools(part, toolbox, tools) for part in steps)), None)
+    if not earlier:
+        return None
+    argument = toolbox.argument_for(drop(r" first$", same), tools) if same else None
+    return called_before(earlier, [argument] if argument else toolbox.shared_ids(tools, earlier))
+
+
+def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
+    passive = find(r"^(?P<thing>.+) (?:is|was|(?:has|have) been|must be) (?P<verb>[a-z]+ed)(?: up)?$", step)
+    return toolbox.preparing(f"{passive['verb']} {passive['thing']}" if passive else step, tools)
+
+
+def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
+    state = rf"(?:{_STATES}|{QUOTE})"
+    found = find(
+        rf"(?:^|\b(?:is|are|was|been|be|it's) )(?:still )?(?P<states>{state}(?: or {state})*)(?:$|,)", text
+    )
+    earlier = toolbox.preparing("look it up", tools) if found else []
+    if not found or not earlier:
+        return None
+    states = [next(iter(quoted(word)), word.lower()) for word in split(" or ", found["states"])]
+    result = " || ".join(f"result.status == {quote(word)}" for word in states)
+    return called_before(earlier, toolbox.shared_ids(tools, earlier), result=result)
+
+
+def _within_limit(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
+    limit = find_limit(text)
+    cel = limit and toolbox.limit_condition(limit, text, tools)
+    return {"type": "expression", "cel": cel} if cel else None
+
+
+def at_most(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
+    """Read "only once per order" or "at most 3 times, counting failed calls"."""
+    counted = cut(r"\b(?:counting|including) failed (?:calls|attempts)$", text)
+    found = find(
+        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?(?: (?:per|for each|for an?|an?) (?P<per>.+))?$",
+        counted[0] if counted else text,
+    )
+    if not found:
+        return None
+    subjects = [
+        item for item in split(r",| and ", found["per"]) if item.lower() not in ("conversation", "chat")
+    ]
+    per = [next(iter(quoted(item)), None) or toolbox.argument_for(item, tools) for item in subjects]
+    if None in per:
+        return None
+    count = {"once": 1, "twice": 2}.get(found["count"].lower()) or int(read_number(found["count"]))
+    return {"type": "at_most", "count": count, "per": per, "count_failed": bool(counted)}
+
+
+def read_reply_check(action: str, toolbox: Toolbox) -> dict[str, Any] | None:
+    """What an instruction promises about the finished turn: words said or avoided, or a tool called."""
+    say = r" ?(?:says?|mentions?|includes?|writes?|uses? the (?:words?|phrases?|terms?))(?: exactly)?:?"
+    if found := find(rf"^(?:(?P<never>{NEVER})|{ALWAYS}){say} (?P<phrases>{QUOTES})\.?$", action):
+        return {"type": "never_says" if found["never"] else "says", "phrases": quoted(found["phrases"])}
+    if found := find(rf"^{ALWAYS}(?:first )?(?P<call>(?:calls?|use|run|invoke) .+)", action):
+        call = split(r" (?:first|to|before|and|for|with|then)\b|\. ", found["call"])[0]
+        if not has(r" (?:if|when|unless) ", action) and (names := toolbox.named(call)):
+            return {"type": "calls", "tools": names, "within": "conversation"}
+    return None

@@ -1,0 +1,170 @@
+"""The sentence forms that tie a demand to an act: "always X before Y", "never Z without approval"."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from wiki.parsing.acts import Act, read_act
+from wiki.parsing.amounts import NUMBER, find_limit
+from wiki.parsing.clauses import end_of_opening
+from wiki.parsing.demands import TIMES, Demand, at_most, read_demand
+from wiki.parsing.quoting import cut, drop, find, has
+from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.words import ALWAYS, NEVER
+
+_PASSIVE = r" (?:can|may|must|should)(?: only)? be (?=[a-z]+ed\b)"
+_MAY = r"^(?:(?:you|we|(?:the )?agents?) (?:can|may|should|must) )?"
+NEVER_ALLOWED = Demand({"type": "never"})
+
+
+@dataclass(frozen=True, slots=True)
+class Precondition:
+    """The two halves of a sentence, still in words."""
+
+    act: str
+    demand: str
+    noun: bool = False  # "refunds", as against "issuing a refund"
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    act: Act
+    demand: Demand | None  # None if the act is known and what it demands is not
+
+
+def preconditions(text: str) -> Iterator[Precondition]:
+    """Each way in which the sentence may say "this act needs that first"."""
+    if (opening := cut(r"^(?:before|prior to) ", text)) and (parts := end_of_opening(opening[1])):
+        yield Precondition(_without_subject(parts[0]), parts[1])
+    banned = cut(f"^{NEVER}|^no(?= )", text)
+    if banned and (parts := cut(r" (?:without|unless|until|before) ", banned[1])):
+        yield Precondition(*parts, noun=has("^no ", text))
+    if banned:
+        return
+    if parts := cut(r" (?:before|prior to) ", text):
+        yield Precondition(_without_subject(parts[1]), parts[0])
+    if (parts := cut(r" only (?:after|if|when|once|with) ", text)) or (
+        has(r"\bonly\b", text) and (parts := cut(r" (?:after|if|when|once|with) ", text))
+    ):
+        yield Precondition(_active(drop(rf"{_MAY}(?:only )?", parts[0])), parts[1], noun=has(_PASSIVE, text))
+    if parts := cut(r" first,? (?:and )?then |^first (?=.+ then )", text):
+        step, act = parts if parts[0] else cut(r" (?:and )?then ", parts[1]) or parts
+        yield Precondition(act, step)
+
+
+def _without_subject(act: str) -> str:
+    return drop(r"^(?:you|we|the agent) ", act)
+
+
+def _active(act: str) -> str:
+    """ "An order can be cancelled" as "cancelled an order"."""
+    parts = cut(_PASSIVE, act)
+    return f"{parts[1]} {parts[0]}" if parts else act
+
+
+def read_gate(text: str, toolbox: Toolbox) -> Gate | None:
+    """The first form whose act is one of the project's tools, preferring one whose demand is understood."""
+    gates = [gate for form in _FORMS for gate in form(text, toolbox)]
+    return next((gate for gate in gates if gate.demand), next(iter(gates), None))
+
+
+def _gate(act: Act, demand: Demand | None) -> Gate:
+    if act.tools == ["*"] and demand and demand.check and demand.check["type"] == "called_before":
+        act = replace(act, except_tools=list(dict.fromkeys(act.except_tools + demand.check["tools"])))
+    return Gate(act, demand)
+
+
+def _ordered(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    for halves in preconditions(text):
+        noun = halves.noun or has(r"^(?:an?|any|the|each|every) ", halves.act)
+        if act := read_act(halves.act, toolbox, noun=noun):
+            yield _gate(act, read_demand(halves.demand, toolbox, act.tools))
+
+
+def _needing(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Refunds over $200 need a manager", "Get approval for refunds", "A manager must approve refunds"."""
+    halves = [
+        cut(
+            r" (?:always )?(?=(?:needs?|requires?|(?:must|should|ha(?:s|ve) to) (?:be|go)|go(?:es)? to) )",
+            text,
+        ),
+        (cut(r" (?:for|on) |(?<=approve) |(?<=sign off) ", text) or ("", ""))[::-1],
+        cut(r", ", text) if has(r"^for ", text) else None,
+    ]
+    for subject, need in filter(None, halves):
+        act = read_act(subject, toolbox, noun=True)
+        if act and not has(f"^{NEVER}", need) and (demand := read_demand(_step(need), toolbox, act.tools)):
+            if demand.mode == "approve" or not has(r" (?:for|on) ", text) or has(r"\bfirst\b|^for ", text):
+                yield _gate(act, demand)
+
+
+def _step(need: str) -> str:
+    return drop(r"^(?:needs?|requires?) (?=(?:an? )?(?:\w+ )?(?:lookup|check|verification)\b|\"|\w+_)", need)
+
+
+def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Refund only once per order", "At most two refunds per order", "Never refund an order twice"."""
+    bound = r"(?:only|at most|no more than|more than)"
+    per = r"(?P<per> (?:per|for each|for an?|an?) [\w\" \x01]+)?"
+    found = find(rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?){per}$", text) or find(
+        rf"^(?:[\w' ]+ )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<per> per [\w ]+)$", text
+    )
+    if not found:
+        return
+    phrase = _active(drop(rf"^{NEVER}|{_MAY}(?:only )?", found["act"]))
+    if not (act := read_act(drop(r"\bsame\b", phrase), toolbox, noun=has(_PASSIVE, text))):
+        return
+    repeated = found["count"].lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text)
+    subject = find(r"\b(?:an?|the same|each|any) (?P<thing>\w+)$", phrase)
+    implied = subject and toolbox.argument_for(subject["thing"], act.tools)
+    scope = found["per"] or (f" per {implied}" if implied else "")
+    check = at_most(("once" if repeated else found["count"]) + scope, toolbox, act.tools)
+    yield Gate(act, Demand(check) if check else None)
+
+
+def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Never refund more than $500", "No refunds", "Refunds cannot exceed $500"."""
+    if has(r" (?:without|unless|until|before) ", text):
+        return
+    if parts := cut(rf"^{NEVER}|^no(?= (?!more than))", text):
+        act = read_act(parts[1], toolbox, noun=has("^no ", text))
+    elif parts := cut(
+        rf" (?:(?:is|are) (?:not allowed|never allowed|forbidden|prohibited)|{NEVER}(?: be| go)?)", text
+    ):
+        act = read_act(" ".join(parts).strip(), toolbox, noun=True)
+    else:
+        return
+    if act:
+        yield Gate(act, NEVER_ALLOWED)
+
+
+def _capped(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Refund at most $200", "Limit refunds to $200": the rule is about the calls beyond the limit."""
+    limit = find_limit(text)
+    if not limit or not (limit.operator == "<=" or has(r"\bonly\b|^keep ", text)) or has(f"^{NEVER}", text):
+        return
+    fine = r"\b(?:fine|ok|okay|allowed)\b"
+    rest = drop(rf"\b(?:only|limit(?:ed)?|cap(?:ped)?|max(?:imum)?|keep)\b|{fine}", limit.removed_from(text))
+    subject = rest or drop(r"^\w+ | (?:of|is|at|to) .+", text)
+    act = read_act(drop(f"^{ALWAYS}", subject), toolbox, noun=True)
+    if act and (cel := toolbox.limit_condition(limit.opposite(), text, act.tools)):
+        yield Gate(act.also(cel), Demand(None, "approve") if has(fine, text) else NEVER_ALLOWED)
+
+
+def _one_at_a_time(text: str, _toolbox: Toolbox) -> Iterator[Gate]:
+    if has(r"\b(?:one|a single) tool(?: call)? (?:at a time|per message)$", text):
+        yield Gate(Act(["*"]), Demand({"type": "expression", "cel": "parallel_calls <= 1"}))
+    elif has(
+        rf"^{NEVER} (?:reply|respond|write|talk)\b.* tool(?: call)? (?:in|at) the same (?:message|time)$",
+        text,
+    ):
+        yield Gate(Act(["*"]), Demand({"type": "expression", "cel": 'assistant_text == ""'}))
+
+
+_FORMS: list[Callable[[str, Toolbox], Iterator[Gate]]] = [
+    _one_at_a_time,
+    _ordered,
+    _counted,
+    _needing,
+    _forbidden,
+    _capped,
+]

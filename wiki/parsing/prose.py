@@ -1,0 +1,132 @@
+"""A rule written as ordinary sentences."""
+
+from typing import Any
+
+from wiki.parsing.acts import Act
+from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
+from wiki.parsing.demands import Demand, at_most, read_demand, read_reply_check
+from wiki.parsing.forms import NEVER_ALLOWED, Gate, preconditions, read_gate
+from wiki.parsing.quoting import cut, drop, find, has, squeeze
+from wiki.parsing.reading import Parsed
+from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.triggers import read_trigger, semantic
+from wiki.parsing.words import NEVER, gerund, sentence
+
+# No rule is one sentence of this length, and the bound keeps the cost of the grammar constant.
+LONGEST_SENTENCE = 600
+NO_TRIGGER = (
+    "No condition was recognised, so this is an instruction for every turn. "
+    "To narrow it, start with “When …,” or add a Trigger line."
+)
+
+
+def read_prose(text: str, toolbox: Toolbox) -> Parsed:
+    """The first sentence decides trigger and check. Every sentence stays in the action."""
+    first, rest = first_sentence(squeeze(text))
+    parsed = _read_sentence(first, toolbox) if len(first) <= LONGEST_SENTENCE else Parsed()
+    action = parsed.fields.get("action")
+    parsed.fields["action"] = f"{action} {rest}".strip() if action else text
+    if rest and parsed.fields.get("check"):
+        parsed.warnings.append(
+            "Only the first sentence is checked. The others are instructions to the agent."
+        )
+    return parsed
+
+
+def _read_sentence(text: str, toolbox: Toolbox) -> Parsed:
+    if halves := leading_condition(text):
+        return _conditional(*halves, toolbox, whole=text)
+    if gate := read_gate(text, toolbox):
+        return _from_gate(gate)
+    if halves := trailing_condition(text):
+        return _conditional(*halves, toolbox, whole=text)
+    if parsed := _ordered_without_tool(text, toolbox):
+        return parsed
+    check = read_reply_check(text, toolbox)
+    return Parsed({"check": check} if check else {})
+
+
+def _conditional(condition: str, action: str, toolbox: Toolbox, *, whole: str) -> Parsed:
+    trigger = read_trigger(condition, toolbox)
+    parsed = read_action(trigger, action, toolbox)
+    parsed.fields["action"] = sentence(whole if isinstance(trigger, Act) else action)
+    return parsed
+
+
+def read_action(trigger: dict[str, Any] | Act, action: str, toolbox: Toolbox) -> Parsed:
+    """The trigger, with the check that the action's words imply."""
+    action = first_sentence(squeeze(action))[0][:LONGEST_SENTENCE]
+    if isinstance(trigger, Act):
+        return _from_gate(Gate(trigger, _demand_on(trigger, action, toolbox)))
+    check = read_reply_check(action, toolbox)
+    return Parsed({"trigger": trigger} | ({"check": check} if check else {}))
+
+
+def _demand_on(act: Act, action: str, toolbox: Toolbox) -> Demand | None:
+    if (gate := read_gate(action, toolbox)) and gate.act.tools == act.tools and gate.demand:
+        if not gate.act.unchecked and gate.act.when in (None, act.when):
+            return gate.demand
+    if has(
+        rf"^(?:{NEVER}|refuse|block|deny|reject)(?: (?:do|call|use|allow))?(?: (?:it|this|that)(?: tool)?)?$",
+        action,
+    ):
+        return NEVER_ALLOWED
+    if check := at_most(drop(r"^(?:do|call|use) (?:it|this) ", action), toolbox, act.tools):
+        return Demand(check)
+    if has(f"^{NEVER}", action):
+        parts = cut(r" (?:without|unless|until) ", action)
+        return read_demand(parts[1], toolbox, act.tools) if parts else None
+    return (
+        None if has(r"\b(?:after|afterwards|if|when)\b", action) else read_demand(action, toolbox, act.tools)
+    )
+
+
+def _from_gate(gate: Gate) -> Parsed:
+    parsed = Parsed({"trigger": gate.act.trigger})
+    if gate.act.unchecked:
+        parsed.warnings.append(
+            f"“{gate.act.unchecked}” cannot be read from the call's arguments, "
+            "so this stays an instruction and no call is checked."
+        )
+    elif gate.demand is None:
+        parsed.warnings.append("No check was recognised, so this stays an instruction for the agent.")
+    else:
+        parsed.fields["check"] = gate.demand.check
+        parsed.suggested_mode = gate.demand.mode
+    return parsed
+
+
+def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
+    """ "Before shipping, run the linter", where no tool ships: the act becomes the topic to listen for."""
+    for halves in preconditions(text):
+        topic = _topic(halves.act, text, noun=halves.noun)
+        if not topic:
+            continue
+        parsed = Parsed({"trigger": semantic(topic)})
+        if has(r"^(?:before|prior to) ", text):
+            parsed.fields = {"trigger": semantic(f"before {topic}"), "action": sentence(halves.demand)}
+        step = (cut(r" and |,", halves.demand) or (halves.demand, ""))[0]
+        if tools := toolbox.preparing(step):
+            parsed.fields["check"] = {"type": "calls", "tools": tools, "within": "conversation"}
+        parsed.warnings.append(
+            f"No tool matches “{topic}”, so the rule fires on messages about it and cannot stop a call."
+        )
+        return parsed
+    if found := find(r"^(?P<subject>.{3,80}?) (?:needs?|requires?) (?P<need>.+)", text):
+        demand = read_demand(f"needs {found['need']}", toolbox, [])
+        if demand and demand.mode == "approve":
+            warning = (
+                f"No tool matches “{found['subject']}”, so nothing can be held for approval. Name the tool."
+            )
+            return Parsed({"trigger": semantic(found["subject"])}, [warning])
+    return None
+
+
+def _topic(act: str, text: str, *, noun: bool) -> str | None:
+    if has(r" [—–-] |;", act):
+        return None  # the words span two clauses
+    if noun or has(r"^(?:[a-z]+ing|an?|any|each|every)\b", act):
+        return act
+    # A bare word after "before" is no act, as in "mention it is before tax".
+    is_verb = has(rf"^{NEVER}|\bonly\b|\b(?:before|prior to) (?:you|we) ", text)
+    return gerund(act) if is_verb else act if has(r"^(?:before|prior to) ", text) else None

@@ -1,0 +1,168 @@
+"""Text to a rule's fields, and fields to text."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from wiki.parsing.acts import Act
+from wiki.parsing.checks import NO_CHECK, read_check, write_check
+from wiki.parsing.options import read_options
+from wiki.parsing.prose import LONGEST_SENTENCE, NO_TRIGGER, read_action, read_prose
+from wiki.parsing.quoting import QUOTES, drop, has, mask, quote, quoted, split, squeeze
+from wiki.parsing.reading import Parsed
+from wiki.parsing.template import Template, read_template, write_value
+from wiki.parsing.toolbox import Tool, Toolbox
+from wiki.parsing.triggers import read_trigger, semantic, write_trigger
+from wiki.parsing.words import shorten
+
+_BULLET = r"^(?:[-*+•–]|\d{1,3}[.)]) +"
+_EXAMPLE_LABELS = {"examples": "Examples", "counter_examples": "Counter-examples"}
+
+
+def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, Any] | None = None) -> Parsed:
+    """Read the template or free prose. It never raises: the fields still have to be validated.
+
+    With `current`, the fields of the rule being edited, only what the text names is returned, to be laid
+    over them. Without it, a missing trigger is "always" and a check may be inferred from the action.
+    """
+    toolbox = Toolbox(tools)
+    template = read_template(re.sub(r"\r\n?", "\n", text).strip("\ufeff\u200b").strip())
+    parsed = _read_when_and_what(template, toolbox, editing=current is not None)
+    if current is None and "trigger" not in parsed.fields and "action" in parsed.fields:
+        parsed.fields["trigger"] = {"type": "always"}
+        parsed.warnings += [] if parsed.fields.get("check") else [NO_TRIGGER]
+    _read_examples(parsed, template.values, (current or {}).get("trigger") or {})
+    read_options(parsed, template.values)
+    if "check" in template.values:
+        _read_check_line(parsed, template.values["check"], toolbox, current or {})
+    if "mode" in parsed.fields:
+        parsed.suggested_mode = None
+    parsed.warnings += [
+        f"“{shorten(line)}” was not used: its label came twice." for line in template.repeated if line
+    ]
+    parsed.warnings += _unknown_tools(parsed.fields, toolbox)
+    return parsed
+
+
+def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) -> Parsed:
+    values = template.values
+    loose = "\n".join(template.loose).strip()
+    action = values.get("action") or _unwrap(loose)
+    if values.get("trigger"):
+        parsed = _read_labelled(
+            values["trigger"], action, toolbox, infer=not editing and "check" not in values
+        )
+    elif action and not (editing and "action" in values):
+        parsed = read_prose(action, toolbox)
+    else:
+        parsed = Parsed({"action": action} if action else {})
+    if not action and not editing:
+        parsed.warnings.append("Say what the agent should do, in a sentence or on an Action line.")
+    if loose and values.get("action"):
+        _read_loose_lines(parsed, loose)
+    return parsed
+
+
+def _read_labelled(when: str, action: str, toolbox: Toolbox, *, infer: bool) -> Parsed:
+    when = squeeze(re.sub(rf"(?m){_BULLET}", "", when) if "\n" in when else when)
+    trigger = (
+        read_trigger(when, toolbox) if len(drop(QUOTES, when)) <= 4 * LONGEST_SENTENCE else semantic(when)
+    )
+    if infer:
+        parsed = read_action(trigger, action, toolbox)
+    else:
+        parsed = Parsed({"trigger": trigger.trigger if isinstance(trigger, Act) else trigger})
+        if isinstance(trigger, Act) and trigger.unchecked and not has(f"^before calling {QUOTES}", when):
+            parsed.warnings.append(
+                f"“{trigger.unchecked}” cannot be read from the call, so the trigger ignores it."
+            )
+    parsed.fields |= {"action": action} if action else {}
+    return parsed
+
+
+def _read_loose_lines(parsed: Parsed, loose: str) -> None:
+    if "\n" not in loose and loose.startswith("#"):
+        parsed.fields["title"] = loose.lstrip("# ")
+    else:
+        parsed.fields["action"] += f"\n{loose}"
+        parsed.warnings.append(f"“{shorten(loose)}” has no label, so it was added to the action.")
+
+
+def _unwrap(text: str) -> str:
+    """A sentence without the bullet and quotation marks that it was pasted with."""
+    if "\n" not in text:
+        text = re.sub(_BULLET, "", text)
+    wrapped = re.fullmatch(r'["“]([^"“”]+)["”“]\.?', text)
+    return wrapped[1].strip() if wrapped else text
+
+
+def _read_examples(parsed: Parsed, values: Mapping[str, str], current: Mapping[str, Any]) -> None:
+    trigger = parsed.fields.get("trigger") or current
+    given = {name: _read_list(values[name]) for name in _EXAMPLE_LABELS if name in values}
+    if trigger.get("type") != "semantic":
+        if any(given.values()):
+            parsed.warnings.append("The examples were not used: only a trigger by meaning learns from them.")
+    elif given or "trigger" in parsed.fields:
+        parsed.fields["trigger"] = {
+            **trigger,
+            **{n: list(current.get(n, [])) for n in _EXAMPLE_LABELS},
+            **given,
+        }
+
+
+def _read_list(text: str) -> list[str]:
+    lines = [
+        re.sub(_BULLET, "", line.strip()) for line in text.split("\n") if not has(NO_CHECK, line.strip())
+    ]
+    return [
+        item
+        for line in lines
+        for item in (quoted(line) if not re.search(r"\w", drop(" or ", mask(line))) else split("[;|]", line))
+    ]
+
+
+def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mapping[str, Any]) -> None:
+    line = squeeze(line).rstrip(".")
+    trigger = parsed.fields.get("trigger") or current.get("trigger") or {}
+    if has(NO_CHECK, line):
+        parsed.fields["check"] = None
+    elif len(drop(QUOTES, line)) <= LONGEST_SENTENCE and (
+        check := read_check(line, toolbox, trigger.get("tools", []))
+    ):
+        parsed.fields["check"] = check
+    else:
+        parsed.warnings.append(f"The check “{shorten(line)}” was not understood, so it was not used.")
+        if not current.get("check") and parsed.fields.get("mode") in ("approve", "block"):
+            # Without its check the rule would stop every call, which is not what was written.
+            parsed.warnings.append(
+                f"The mode “{parsed.fields.pop('mode')}” waits for a check that is understood."
+            )
+
+
+def _unknown_tools(fields: Mapping[str, Any], toolbox: Toolbox) -> list[str]:
+    names = [name for part in ("trigger", "check") for name in (fields.get(part) or {}).get("tools", [])]
+    warnings = []
+    for name in dict.fromkeys(names):
+        if name != "*" and not any(fnmatchcase(known, name) for known in toolbox.tools):
+            closest = difflib.get_close_matches(name, toolbox.tools, n=1)
+            advice = f"Did you mean {closest[0]}?" if closest else "Check the spelling."
+            warnings.append(f"No tool called {name} has been seen in this project. {advice}")
+    return warnings
+
+
+def render_rule(fields: Mapping[str, Any]) -> str:
+    """The template for a rule's fields. `parse_rule` reads it back to the same fields."""
+    trigger = fields["trigger"]
+    lines = [f"Trigger: {write_trigger(trigger)}"]
+    for name, label in _EXAMPLE_LABELS.items():
+        if trigger.get(name):
+            lines.append(f"{label}: {', '.join(map(quote, trigger[name]))}")
+    lines += [
+        f"Action: {write_value(fields['action'])}",
+        f"Check: {write_check(fields.get('check'))}",
+        f"Mode: {fields.get('mode', 'instruct')}",
+        f"Priority: {fields.get('priority', 'normal')}",
+    ]
+    return "\n".join(lines)

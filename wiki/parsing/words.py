@@ -1,0 +1,114 @@
+"""The English that rules are written in: which words mean the same, and which carry no meaning."""
+
+import re
+from functools import lru_cache
+
+import snowballstemmer
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_PARTICLES = re.compile(r"['’](?:s|re|ve|ll|d)\b|\b(?:up|off|over|out)\b", re.IGNORECASE)
+_SYNONYMS = {
+    "read": "get lookup look find fetch check verify search list retrieve view validate inspect review query "
+    "load pull see confirm identify authenticate describe locate verification identification authentication",
+    "change": "modify update edit amend set alter adjust modification",
+    "remove": "delete erase deletion",
+    "transfer": "escalate handoff handover hand",
+    "user": "customer client caller shopper buyer account profile identity",
+    "refund": "reimburse",
+    "ship": "shipment dispatch",
+    "pay": "payment paid",
+    "lint": "linter",
+    "email": "mail",
+}
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    # A stemmer keeps state, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word.lower()[:40]))
+
+
+_SENSES = {_stem(word): _stem(sense) for sense, words in _SYNONYMS.items() for word in words.split()}
+
+
+def sense(word: str) -> str:
+    return _SENSES.get(_stem(word), _stem(word))
+
+
+def words(text: str) -> list[str]:
+    """The words of a sentence or of a name such as `lookupOrder` or `issue_refund`."""
+    return _WORD.findall(_PARTICLES.sub(" ", text))
+
+
+def senses(text: str) -> list[str]:
+    return [sense(word) for word in words(text)]
+
+
+READ = sense("read")
+FILLER = frozenset(
+    senses(
+        "a an the any all every each this that these those their his her its our your my it them they you we i "
+        "he she to of for on in at by with from as or and is are was were be been being has have had will would "
+        "should must can could may shall need always ever just please first also then yourself own about agent "
+        "assistant tool function api action detail info information amount worth value dollar euro pound "
+        "there anyone request id sure"
+    )
+)
+# Verbs that say little: "issue a refund" is about the refund.
+LIGHT = frozenset(
+    senses(
+        "do does did done make made issue give gave given grant process create add place open apply run execute "
+        "perform call invoke use send sent start submit initiate provide trigger try attempt proceed allow handle"
+    )
+)
+# Verbs that say what a tool does wherever they stand in its name, as in `order_cancel`.
+DEEDS = frozenset(
+    senses("cancel refund change remove transfer return exchange ship deploy book charge close reset merge")
+)
+HARMLESS = frozenset(senses("read think calculate compute count show"))
+
+# Verbs that open an instruction, for finding where a condition ends when no comma says so.
+IMPERATIVE = (
+    r"(?:always|never|do not|don't|please|first|just|only|immediately|politely|kindly|you (?:must|should|have to)"
+    r"|acknowledge|add|advise|answer|apologi[sz]e|apply|ask|avoid|be|call|check|confirm|decline|direct|end"
+    r"|ensure|escalate|explain|get|give|greet|hand|help|hold|include|inform|keep|let|list|look|make|mention"
+    r"|notify|offer|provide|recommend|redirect|refer|refuse|remind|reply|require|respond|retry|route|run|say"
+    r"|send|share|show|stop|suggest|tell|thank|transfer|try|use|verify|warn)\b"
+)
+PERSON = (
+    r"(?:(?:the|a|an|any) )?(?:end[- ])?"
+    r"(?:users?|customers?|clients?|callers?|patients?|guests?|someone|somebody|anyone|people|they)\b"
+)
+_MODAL_NOT = r"(?:(?:must|should|may|can|shall|will) (?:not|never)|mustn'?t|shouldn'?t|can'?t|cannot|won'?t)"
+_SPEAKER = r"(?:(?:you|we|(?:the )?(?:agents?|assistant|bot)) )?"
+NEVER = rf"{_SPEAKER}(?:please )?(?:never|do not|don'?t|{_MODAL_NOT})(?: ever)?\b"
+ALWAYS = (
+    rf"{_SPEAKER}(?:please )?(?:(?:must|should|have to|has to|needs? to) )?(?:always )?"
+    r"(?:(?:make sure|be sure|remember) (?:to|you) )?"
+)
+
+
+def gerund(phrase: str) -> str:
+    """Turn "share prices" into "sharing prices"."""
+    verb, _, rest = phrase.partition(" ")
+    verb = verb.lower()
+    if not (verb.isascii() and verb.isalpha()) or re.search(r"[aeiou]\w{0,20}ing$", verb):
+        return phrase
+    if re.fullmatch(r"[^aeiou]+[aeiou][^aeiouwxy]|commit|submit|refer|transfer|cancel", verb):
+        verb += verb[-1]
+    elif len(verb) > 2 and verb.endswith("e") and not verb.endswith("ee"):
+        verb = verb[:-1]
+    return f"{verb}ing {rest}".strip()
+
+
+def sentence(text: str) -> str:
+    """A clause as a sentence of its own. A name such as `lookup_order` keeps its case."""
+    first = text.partition(" ")[0].rstrip(",.")
+    if first.islower() and first.replace("'", "").isalpha():
+        text = text[0].upper() + text[1:]
+    return text if text.rstrip("\"'”’").endswith((".", "!", "?", "。", ":", "```")) else f"{text}."
+
+
+def shorten(text: str, limit: int = 70) -> str:
+    text = " ".join(text.split()).rstrip(".")
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0][: limit - 1].rstrip(",;:") + "…"
