@@ -102,7 +102,7 @@ def delete_project(request: PageRequest) -> HttpResponse:
         request,
         form,
         f"Delete “{request.project}”?",
-        subtitle="Its agents, rules, memories, traces and keys are deleted for everyone. This cannot be undone.",
+        subtitle="Its agents, rules, memories, traces and keys go with it. This cannot be undone.",
         submit="Delete project",
         is_destructive=True,
         breadcrumbs=[crumb(request, "Settings", "settings:general")],
