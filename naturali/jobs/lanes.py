@@ -36,10 +36,6 @@ class Lanes:
                 with self._lock:
                     del self._running[next_id]
 
-    def running(self) -> list[int]:
-        with self._lock:
-            return list(self._running)
-
     def close(self) -> None:
         """Start nothing more. What still waits is in the outbox."""
         self._closed = True

@@ -1,7 +1,6 @@
 """The life of an outbox row: written, handed to Celery, claimed with a lease, done or tried again."""
 
 import logging
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -12,18 +11,25 @@ from django.db.models import F, Q
 from naturali.core import clock
 from naturali.core.text import clean_text
 from naturali.jobs import broker
+from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.jobs.models import OutboxEntry
 from naturali.jobs.registry import Job, all_jobs
 
 logger = logging.getLogger(__name__)
 Status = OutboxEntry.Status
 
-LEASE = timedelta(seconds=30)  # a live worker renews it, so this is how long a dead one holds a job
 DELIVERY_TIME = timedelta(seconds=30)
 FIRST_RETRY_DELAY = timedelta(seconds=5)
 MAX_RETRY_DELAY = timedelta(hours=6)
 MAX_LOST_LEASES = 5  # a job that kills its worker must not do so for ever
 KEEP_FAILED = timedelta(days=14)
+
+
+def _renew_leases(entry_ids: list[int]) -> None:
+    OutboxEntry.objects.filter(pk__in=entry_ids, status=Status.RUNNING).update(sweep_at=clock.now() + LEASE)
+
+
+_heartbeat = Heartbeat(_renew_leases)
 
 
 def enqueue(
@@ -53,7 +59,8 @@ def run_entry(entry_id: int) -> None:
         _give_up(entry, "Its worker kept dying." if job else "No such job is installed.")
         return
     try:
-        job.function(*entry.args)
+        with _heartbeat.keeping(entry.pk):
+            job.function(*entry.args)
     except Exception as error:
         logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts)
         _retry_or_give_up(entry, job, clean_text(f"{type(error).__name__}: {error}"))
@@ -68,10 +75,6 @@ def run_due(*, limit: int = 10_000) -> list[OutboxEntry]:
         run_entry(entry.pk)
         ran.append(entry.pk)
     return [entry for entry in OutboxEntry.objects.exclude(error="") if entry.pk in ran]
-
-
-def renew_leases(entry_ids: Iterable[int]) -> None:
-    OutboxEntry.objects.filter(pk__in=entry_ids, status=Status.RUNNING).update(sweep_at=clock.now() + LEASE)
 
 
 def sweep() -> None:

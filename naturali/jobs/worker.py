@@ -61,24 +61,16 @@ class Worker:
             without_heartbeat=True,
         )
         self._thread = threading.Thread(target=self._controller.start, name="celery", daemon=True)
-        self._stopped = threading.Event()
 
     def start(self) -> None:
         broker.embedded_worker_started.set()
         self._thread.start()
-        threading.Thread(target=self._renew_leases, name="leases", daemon=True).start()
 
     def stop(self, timeout_seconds: float) -> None:
         """Let running jobs finish."""
         lanes.close()
         state.should_stop = 0
         self._thread.join(timeout_seconds)
-        self._stopped.set()
-
-    def _renew_leases(self) -> None:
-        while not self._stopped.wait(outbox.LEASE.total_seconds() / 4):
-            if running := lanes.running():
-                _guarded(outbox.renew_leases, running)
 
 
 def start_scheduler() -> None:

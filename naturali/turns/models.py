@@ -46,6 +46,7 @@ class Generation(PublicModel):
     error = models.TextField(blank=True)
     # An open turn that shows no life by this time is failed by the sweep.
     expires_at = models.DateTimeField(null=True)
+    claimed = models.BooleanField(default=False)  # a worker has begun it, so no other may
     idempotency_key = models.CharField(max_length=OWNER_LENGTH, blank=True)
     request_hash = models.CharField(max_length=64, blank=True)
 
@@ -58,6 +59,7 @@ class Generation(PublicModel):
     input_text = models.TextField(blank=True)  # what the user said since the last reply; may be empty
     input_index = models.PositiveIntegerField(default=0)  # where `user_text` stands in the conversation
     output_text = models.TextField(blank=True)
+    output_index = models.PositiveIntegerField(default=0)  # where the reply stands in the conversation
     finish_reason = models.CharField(max_length=40, blank=True)
     model = models.CharField(max_length=NAME_LENGTH, blank=True)
     input_tokens = models.PositiveBigIntegerField(default=0)
@@ -114,6 +116,7 @@ class Transcript(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     input = models.JSONField(default=list)  # OpenAI chat messages: the system prompt, history and new input
     output = models.JSONField(default=list)  # the messages that the turn added
+    builtin_tools = models.JSONField(default=list)  # the names of those that stages offered
     instructions = models.TextField(blank=True)  # what stages added to the system prompt
     context = models.TextField(blank=True)  # the reference text that stages recalled
 
@@ -150,10 +153,8 @@ class Decision(models.TextChoices):
 class ToolCall(models.Model):
     """One attempt to call a tool, whether or not it was let through."""
 
-    MADE = [Decision.ALLOW, Decision.UNGATED, Decision.HANDLED]
-
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    generation = models.ForeignKey(Generation, models.CASCADE, related_name="calls", db_index=False)
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="calls")
     position = models.PositiveIntegerField()  # within the turn
     call_id = models.CharField(max_length=OWNER_LENGTH)  # the model's; it may repeat
     name = models.CharField(max_length=NAME_LENGTH)
@@ -168,8 +169,9 @@ class ToolCall(models.Model):
     decision = models.CharField(max_length=20, choices=Decision)
     reason = models.TextField(blank=True)
     approval_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    made = models.BooleanField(default=False)  # let through, reported afterwards, or released after a hold
 
-    result = models.JSONField(null=True)
+    result = models.JSONField(null=True)  # parsed as JSON where possible
     ok = models.BooleanField(null=True)  # null until the result is reported
     # The position of the first call of this turn that can have seen the result.
     settled_from = models.PositiveIntegerField(null=True)
@@ -179,13 +181,6 @@ class ToolCall(models.Model):
     class Meta:
         ordering = ["position"]
         indexes = [models.Index(fields=["project", "call_id"], name="call_by_id")]
-        constraints = [
-            models.UniqueConstraint(fields=["generation", "position"], name="one_call_per_position")
-        ]
-
-    @property
-    def was_made(self) -> bool:
-        return self.decision in self.MADE
 
     @property
     def final_arguments(self) -> Any:

@@ -1,0 +1,49 @@
+"""Streamed chunks, put back together as one completion."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+class Assembly:
+    def __init__(self) -> None:
+        self.finish_reason: str | None = None
+        self._envelope: Json = {}
+        self._message: Json = {"content": None}
+        self._calls: list[Json] = []
+        self._by_index: dict[Any, Json] = {}
+
+    def add(self, chunk: Json) -> None:
+        self._envelope |= {key: value for key, value in chunk.items() if value and key != "choices"}
+        for choice in chunk.get("choices") or []:
+            self.finish_reason = choice.get("finish_reason") or self.finish_reason
+            delta = dict(choice.get("delta") or {})
+            for part in delta.pop("tool_calls", None) or []:
+                self._add_call(dict(part))
+            _merge(self._message, delta)
+
+    def completion(self) -> Json:
+        message = self._message | ({"tool_calls": self._calls} if self._calls else {})
+        choice = {"index": 0, "message": message, "finish_reason": self.finish_reason}
+        return self._envelope | {"object": "chat.completion", "choices": [choice]}
+
+    def _add_call(self, part: Json) -> None:
+        index = part.pop("index", None)
+        call = self._by_index.get(index)
+        # Some servers number every call 0, or not at all: a new id, then, marks a new call.
+        if call is None or (part.get("id") and call.get("id") not in (None, "", part["id"])):
+            call = self._by_index[index] = {"type": "function"}
+            self._calls.append(call)
+        _merge(call, part)
+
+
+def _merge(whole: Json, part: Json) -> None:
+    for key, value in part.items():
+        if isinstance(value, dict):
+            _merge(whole.setdefault(key, {}), value)
+        elif isinstance(value, str) and key not in ("role", "id", "type", "name"):
+            whole[key] = (whole.get(key) or "") + value
+        elif isinstance(value, list):
+            whole[key] = (whole.get(key) or []) + value
+        elif value:
+            whole[key] = value

@@ -1,0 +1,85 @@
+"""Which earlier calls a call can see. The live gate and the backtest both ask here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from naturali.agents.models import Conversation
+from naturali.turns.facts import Call, PastCall
+from naturali.turns.models import Generation, ToolCall
+
+
+class Attempt(Protocol):
+    """The columns of `ToolCall` that matter here. Backtests pass light rows in place of models."""
+
+    position: int
+    call_id: str
+    name: str
+    arguments: Any
+    edited_arguments: Any
+    assistant_text: str
+    parallel_calls: int
+    made: bool
+    result: Any
+    ok: bool | None
+    settled_from: int | None
+
+
+def describe(
+    attempt: Attempt, attempts: Sequence[Attempt], earlier: Sequence[PastCall], schema: Mapping[str, Any] | None
+) -> Call:
+    return Call(
+        name=attempt.name,
+        args=attempt.arguments if isinstance(attempt.arguments, dict) else None,
+        id=attempt.call_id,
+        assistant_text=attempt.assistant_text,
+        parallel_calls=attempt.parallel_calls,
+        history=[*earlier, *made_in_turn(attempts, before=attempt.position)],
+        schema=schema,
+    )
+
+
+def made_in_turn(attempts: Iterable[Attempt], *, before: int | None = None) -> list[PastCall]:
+    return [
+        past_call(attempt, before=before, this_turn=True)
+        for attempt in attempts
+        if attempt.made and (before is None or attempt.position < before)
+    ]
+
+
+def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = False) -> PastCall:
+    arguments = attempt.arguments if attempt.edited_arguments is None else attempt.edited_arguments
+    args = arguments if isinstance(arguments, dict) else {}
+    if attempt.settled_from is None or (before is not None and before < attempt.settled_from):
+        return PastCall(attempt.name, args, settled=False, this_turn=this_turn)
+    return PastCall(attempt.name, args, attempt.result, attempt.ok, this_turn=this_turn)
+
+
+def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> list[PastCall]:
+    """The conversation's calls, after any that were supplied before we had a record of it."""
+    if generation.conversation_id is None:
+        return load_calls(generation.prior_calls)
+    others = Generation.objects.filter(conversation_id=generation.conversation_id).exclude(pk=generation.pk)
+    if as_of_its_start:
+        others = others.filter(created_at__lt=generation.created_at)
+    supplied = generation.prior_calls or (
+        others.exclude(prior_calls=[]).order_by("created_at").values_list("prior_calls", flat=True).last()
+    )
+    made = ToolCall.objects.filter(generation__in=others, made=True).order_by("generation__created_at", "position")
+    return [*load_calls(supplied or []), *map(past_call, made)]
+
+
+def dump_calls(calls: Iterable[PastCall]) -> list[dict[str, Any]]:
+    return [
+        {"name": call.name, "args": call.args, "result": call.result, "ok": call.ok, "settled": call.settled}
+        for call in calls
+    ]
+
+
+def load_calls(stored: Iterable[dict[str, Any]]) -> list[PastCall]:
+    return [PastCall(**call) for call in stored]
+
+
+def lock_conversation(conversation_id: str | None) -> None:
+    """So that two turns of one conversation cannot both be "the first" to make a call."""
+    if conversation_id:
+        list(Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id).values("pk"))

@@ -1,0 +1,1 @@
+"""Turns in which Naturali calls the model and its tools."""

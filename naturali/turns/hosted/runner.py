@@ -1,0 +1,113 @@
+"""The loop of a hosted turn. It picks up from the transcript, so a paused turn resumes the same way."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from naturali.agents.calling import run_tool
+from naturali.agents.chat import Json, text_of
+from naturali.agents.models import Agent, Provider, Tool
+from naturali.agents.toolbox import OfferedTool, offered_tools
+from naturali.core.errors import Invalid, ServiceError
+from naturali.turns import pipeline
+from naturali.turns.messages import CallRequest, tool_definition, tool_message, written_calls
+from naturali.turns.model_calls import call_model
+from naturali.turns.models import Decision, Generation, ToolCall
+from naturali.turns.turn import Turn
+
+
+def provider_of(agent: Agent | None) -> Provider:
+    if agent is None or agent.ai_provider is None:
+        message = "This agent has no AI provider. Give it one, or send its turns through the turns API."
+        raise Invalid(message, code="AGENT_HAS_NO_PROVIDER")
+    return agent.ai_provider
+
+
+def definitions(tools: dict[str, OfferedTool]) -> list[Json]:
+    return [tool_definition(tool.name, tool.description, tool.parameters) for tool in tools.values()]
+
+
+def run_turn(turn: Turn) -> Generation:
+    """Run until the turn completes or needs its caller. A failure is saved, then raised."""
+    for _ in stream_turn(turn, stream=False):
+        pass
+    return turn.generation
+
+
+def stream_turn(turn: Turn, *, stream: bool = True) -> Generator[str, None, None]:
+    with pipeline.running(turn):
+        provider = provider_of(turn.agent)
+        assert turn.agent is not None
+        tools = offered_tools(turn.agent)
+        parameters = _parameters(turn, turn.agent, tools, stream)
+        while _answer_calls(turn, tools):
+            if sum(message["role"] == "assistant" for message in turn.transcript.output) >= turn.agent.max_steps:
+                pipeline.complete_turn(turn, finish_reason="max_steps")
+                return
+            choice = yield from _text(call_model(turn, provider, parameters, stream=stream))
+            if not choice["message"].get("tool_calls"):
+                pipeline.complete_turn(turn, finish_reason=str(choice.get("finish_reason") or "stop"))
+                return
+        pipeline.pause_turn(turn)
+
+
+def awaited_calls(turn: Turn) -> list[ToolCall]:
+    """The calls that the caller has to run."""
+    return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW and attempt.ok is None]
+
+
+def _parameters(turn: Turn, agent: Agent, tools: dict[str, OfferedTool], stream: bool) -> Json:
+    parameters = {
+        "model": agent.model or provider_of(agent).default_model,
+        "temperature": agent.temperature,
+        "tools": [*definitions(tools), *pipeline.builtin_definitions(turn)] or None,
+        "stream_options": {"include_usage": True} if stream else None,
+    }
+    return {name: value for name, value in parameters.items() if value is not None}
+
+
+def _text(chunks: Generator[Json, None, Json]) -> Generator[str, None, Json]:
+    """Yields the text of each chunk, and returns the completion's choice."""
+    try:
+        while True:
+            for choice in next(chunks).get("choices") or []:
+                if text := text_of((choice.get("delta") or {}).get("content")):
+                    yield text
+    except StopIteration as end:
+        return dict(end.value["choices"][0])
+    finally:
+        chunks.close()
+
+
+def _answer_calls(turn: Turn, tools: dict[str, OfferedTool]) -> bool:
+    """Gate and run the calls that have no result. False if some are left for the caller."""
+    requests = [call.request for call in written_calls(turn.transcript.output) if not call.answered]
+    attempts = [pipeline.gate_call(turn, _with_presets(request, tools)) for request in requests]
+    for attempt in attempts:
+        if attempt.decision == Decision.ALLOW and not _run(turn, attempt, tools.get(attempt.name)):
+            continue
+        turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
+    return not any(attempt.decision == Decision.ALLOW and attempt.ok is None for attempt in attempts)
+
+
+def _with_presets(request: CallRequest, tools: dict[str, OfferedTool]) -> CallRequest:
+    """Rules and reviewers must see the arguments that will really be sent."""
+    if request.name not in tools or not isinstance(request.arguments, dict):
+        return request
+    return replace(request, arguments=request.arguments | (tools[request.name].tool.preset_parameters or {}))
+
+
+def _run(turn: Turn, attempt: ToolCall, offer: OfferedTool | None) -> bool:
+    """False for a client tool. A failing tool does not fail the turn: the model sees the error."""
+    try:
+        if offer is None:
+            raise Invalid(f"There is no tool named {attempt.name}.")
+        if not isinstance(attempt.final_arguments, dict):
+            raise Invalid("The arguments must be a JSON object.")
+        if offer.tool.type == Tool.Type.CLIENT:
+            return False
+        key = attempt.approval_id
+        result = run_tool(offer.tool, attempt.final_arguments, action=offer.action, idempotency_key=key)
+    except ServiceError as error:
+        result = {"error": error.message}
+    pipeline.record_result(turn, attempt, result)
+    return True

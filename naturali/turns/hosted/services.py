@@ -1,0 +1,111 @@
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.db import transaction
+
+from naturali.agents.models import Agent, Conversation
+from naturali.agents.toolbox import offered_tools
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import Conflict, Invalid
+from naturali.jobs.outbox import enqueue
+from naturali.turns import pipeline
+from naturali.turns.hosted.runner import awaited_calls, definitions, provider_of
+from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
+from naturali.turns.models import Door, Generation
+from naturali.turns.tasks import run_hosted_turn
+from naturali.turns.turn import Turn
+
+
+def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options: Any) -> Turn:
+    """Begin a hosted turn, for `run_turn`, `stream_turn` or `run_later`. `options` are those of `TurnRequest`."""
+    actor.require(Can.RUN)
+    provider_of(agent)
+    if any(message["role"] in SYSTEM_ROLES for message in check_messages(messages)):
+        raise Invalid("A system message is not accepted here. Set the agent's instructions.", field="messages")
+    system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
+    request = pipeline.TurnRequest(
+        agent=agent, door=Door.HOSTED, messages=[*system, *messages], tools=definitions(offered_tools(agent)), **options
+    )
+    return pipeline.begin_turn(actor=actor, request=request)
+
+
+def run_later(turn: Turn) -> None:
+    enqueue(run_hosted_turn, turn.id, project_id=turn.project_id, key=turn.id)
+
+
+def start_conversation_turn(*, actor: Actor, agent: Agent, conversation: Conversation, **options: Any) -> Turn:
+    """Answer the messages that the conversation already holds."""
+    messages = conversation_history(conversation)
+    if not messages:
+        raise Invalid("This conversation has no message to answer yet.")
+    return start_turn(
+        actor=actor, agent=agent, messages=messages, conversation=conversation, input_is_stored=True, **options
+    )
+
+
+def start_continuation(*, initiator: Turn, note: str, events: Sequence[str] = (), **options: Any) -> Turn:
+    """Tell the agent of a finished turn what has happened since, such as a reviewer's decision."""
+    earlier = initiator.generation
+    provider_of(earlier.agent)
+    assert earlier.agent is not None
+    if earlier.conversation:
+        messages, history = conversation_history(earlier.conversation), None
+    else:
+        messages = [m for m in initiator.transcript.input if m["role"] not in SYSTEM_ROLES]
+        messages += _answered(initiator.transcript.output)
+        history = initiator.made_calls
+    return start_turn(
+        actor=initiator.actor,
+        agent=earlier.agent,
+        messages=messages,
+        conversation=earlier.conversation,
+        end_user=earlier.end_user,
+        tenant=earlier.tenant,
+        metadata=earlier.metadata,
+        initiator=earlier,
+        note=note,
+        events=events,
+        history=history,
+        **options,
+    )
+
+
+@transaction.atomic
+def submit_tool_outputs(*, actor: Actor, turn: Turn, outputs: Mapping[str, Any]) -> None:
+    """Give a paused turn the results of its client tools, by call id. Then run it again."""
+    actor.require(Can.RUN)
+    turn.lock()
+    if turn.generation.door != Door.HOSTED or turn.generation.status != Generation.Status.REQUIRES_ACTION:
+        raise Conflict("This turn is not waiting for tool outputs.", code="GENERATION_NOT_WAITING")
+    turn.transcript.refresh_from_db()
+    awaited = awaited_calls(turn)
+    if set(outputs) != {attempt.call_id for attempt in awaited}:
+        ids = ", ".join(attempt.call_id for attempt in awaited)
+        raise Invalid(f"Send one output for each of these calls, and no other: {ids}.", field="tool_outputs")
+    for attempt in awaited:
+        pipeline.record_result(turn, attempt, outputs[attempt.call_id])
+        turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
+    turn.generation.status = Generation.Status.IN_PROGRESS
+    turn.generation.save(update_fields=["status"])
+    turn.transcript.save(update_fields=["output"])
+
+
+def conversation_history(conversation: Conversation) -> list[Message]:
+    """Its messages, with the tool calls behind each hosted reply, so that the agent recalls what it looked up."""
+    history: list[Message] = []
+    for message in conversation.messages.select_related("generation__transcript"):
+        generation = getattr(message, "generation", None)
+        if generation and generation.door == Door.HOSTED and generation.transcript.output:
+            history += generation.transcript.output
+        elif message.content:
+            history.append({"role": message.role, "content": message.content})
+    return history
+
+
+def _answered(output: list[Message]) -> list[Message]:
+    """Providers refuse a call without its result, which a turn that failed or paused can leave behind."""
+    for index in reversed(range(len(output))):
+        if calls := output[index].get("tool_calls"):
+            results = sum(message["role"] == "tool" for message in output[index:])
+            return output if results >= len(calls) else output[:index]
+    return output

@@ -1,0 +1,182 @@
+"""Reading and writing OpenAI's chat format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from naturali.agents.chat import text_of
+from naturali.core.errors import Invalid
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
+from naturali.core.text import as_text, json_or_text
+
+Message = dict[str, Any]
+SYSTEM_ROLES = ("system", "developer")
+ROLES = (*SYSTEM_ROLES, "user", "assistant", "tool")
+
+
+@dataclass(slots=True)
+class CallRequest:
+    """A tool call as a model wrote it."""
+
+    id: str
+    name: str
+    arguments: Any  # an object, or JSON text
+    assistant_text: str = ""
+    parallel_calls: int = 1
+
+    def __post_init__(self) -> None:
+        if isinstance(self.arguments, str):
+            self.arguments = json_or_text(self.arguments.strip() or "{}")
+
+
+@dataclass(slots=True)
+class WrittenCall:
+    """A call found in a list of messages, with its result if one follows."""
+
+    request: CallRequest
+    message_index: int
+    answered: bool = False
+    result: Any = None
+    is_error: bool = False
+
+    @property
+    def ok(self) -> bool | None:
+        return not (self.is_error or looks_failed(self.result)) if self.answered else None
+
+
+def check_messages(messages: Any, *, field: str = "messages") -> list[Message]:
+    """Only what we read is checked. Other keys belong to the provider, and pass through."""
+    if not isinstance(messages, list):
+        raise Invalid(f"{field} must be a list.", field=field)
+    for index, message in enumerate(messages):
+        if problem := _problem(message):
+            raise Invalid(f"{field}.{index}: {problem}", field=field)
+    return messages
+
+
+def _problem(message: Any) -> str:
+    if not isinstance(message, dict) or message.get("role") not in ROLES:
+        return f"a message is an object whose role is one of {', '.join(ROLES)}."
+    if message["role"] == "tool":
+        return "" if isinstance(message.get("tool_call_id"), str) else "a tool message needs a tool_call_id."
+    if not isinstance(message.get("content"), str | list | None):
+        return "content is text, a list of parts, or null."
+    calls = message.get("tool_calls") or []
+    if not isinstance(calls, list) or not all(map(_is_call, calls)):
+        return 'tool_calls is a list of {"id", "function": {"name", "arguments"}}.'
+    return ""
+
+
+def _is_call(call: Any) -> bool:
+    match call:
+        case {"id": str(id), "function": {"name": str(name)}} | {"id": str(id), "custom": {"name": str(name)}}:
+            return len(id) <= OWNER_LENGTH and 0 < len(name) <= NAME_LENGTH
+    return False
+
+
+def check_tools(tools: Any) -> list[dict[str, Any]]:
+    """The `function` (or `custom`) part of each tool definition. A provider's own tool types have none."""
+    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+        raise Invalid("tools must be a list of objects.", field="tools")
+    functions = []
+    for index, tool in enumerate(tools):
+        match tool.get("function", tool.get("custom")):
+            case {"name": str(name)} as function if 0 < len(name) <= NAME_LENGTH:
+                functions.append(dict(function))
+            case None if tool.get("type") not in (None, "function", "custom"):
+                continue
+            case _:
+                shape = '{"type": "function", "function": {"name", "parameters"}}'
+                raise Invalid(f"tools.{index}: a tool is {shape}.", field="tools")
+    return functions
+
+
+def requested_calls(message: Message) -> list[CallRequest]:
+    calls = (message.get("tool_calls") or []) if message["role"] == "assistant" else []
+    text = text_of(message.get("content"))
+    return [CallRequest(call["id"], *_name_and_arguments(call), text, len(calls)) for call in calls]
+
+
+def _name_and_arguments(call: dict[str, Any]) -> tuple[str, Any]:
+    if isinstance(function := call.get("function"), dict) and "name" in function:
+        return function["name"], "{}" if function.get("arguments") is None else function["arguments"]
+    return call["custom"]["name"], {"input": call["custom"].get("input")}
+
+
+def written_calls(messages: Sequence[Message]) -> list[WrittenCall]:
+    """Call ids may repeat, so a result belongs to the nearest earlier message with that id unanswered."""
+    calls: list[WrittenCall] = []
+    waiting: dict[str, list[WrittenCall]] = {}
+    for index, message in enumerate(messages):
+        written = [WrittenCall(request, index) for request in requested_calls(message)]
+        calls += written
+        for call in reversed(written):
+            waiting.setdefault(call.request.id, []).append(call)
+        if message["role"] == "tool" and waiting.get(message["tool_call_id"]):
+            call = waiting[message["tool_call_id"]].pop()
+            call.answered, call.result, call.is_error = True, result_of(message), message.get("is_error") is True
+    return calls
+
+
+def result_of(message: Message) -> Any:
+    content = message.get("content")
+    if isinstance(content, list) and (text := text_of(content)):
+        content = text
+    return parse_result(content)
+
+
+def parse_result(output: Any) -> Any:
+    return json_or_text(output) if isinstance(output, str) else output
+
+
+def looks_failed(result: Any) -> bool:
+    if isinstance(result, dict):
+        return bool(result.get("error"))
+    return isinstance(result, str) and result.lstrip().startswith("Error")
+
+
+def tool_message(call_id: str, result: Any) -> Message:
+    return {"role": "tool", "tool_call_id": call_id, "content": as_text(result)}
+
+
+def call_message(call_id: str, name: str, arguments: Any) -> Message:
+    call = {"id": call_id, "type": "function", "function": {"name": name, "arguments": as_text(arguments)}}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+def tool_definition(name: str, description: str, parameters: dict[str, Any] | None) -> dict[str, Any]:
+    schema = parameters or {"type": "object", "properties": {}}
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+
+
+def last_user_index(messages: Sequence[Message]) -> int | None:
+    return next((i for i in reversed(range(len(messages))) if messages[i]["role"] == "user"), None)
+
+
+def new_user_text(messages: Sequence[Message]) -> str:
+    """What the user said since the assistant last spoke."""
+    said = []
+    for message in reversed(messages):
+        if message["role"] == "assistant":
+            break
+        if message["role"] == "user":
+            said.append(text_of(message.get("content")))
+    return "\n".join(filter(None, reversed(said)))
+
+
+def reply_text(messages: Sequence[Message]) -> str:
+    """What the assistant said, leaving out remarks that only accompany a tool call."""
+    replies = (m for m in messages if m["role"] == "assistant" and not m.get("tool_calls"))
+    return "\n\n".join(filter(None, (text_of(message.get("content")) for message in replies)))
+
+
+def build_prompt(input: Sequence[Message], instructions: str, context: str) -> list[Message]:
+    """The caller's system prompt first and untouched, so that providers' prompt caches keep working."""
+    messages = list(input)
+    if context:
+        latest = last_user_index(messages)
+        messages.insert(len(messages) if latest is None else latest, {"role": "user", "content": context})
+    if instructions:
+        prefix = next((i for i, m in enumerate(messages) if m["role"] not in SYSTEM_ROLES), len(messages))
+        messages.insert(prefix, {"role": "system", "content": instructions})
+    return messages

@@ -1,0 +1,101 @@
+"""One call to the agent's model within a turn, for the doors where Naturali makes it."""
+
+from collections.abc import Generator
+from typing import Any
+
+from naturali.agents import chat
+from naturali.agents.chat import Json, ProviderError
+from naturali.agents.models import Provider
+from naturali.core import clock
+from naturali.core.errors import Invalid
+from naturali.core.ids import new_id
+from naturali.core.models import NAME_LENGTH
+from naturali.turns.assembly import Assembly
+from naturali.turns.messages import Message, build_prompt, check_messages
+from naturali.turns.models import Step, Transcript
+from naturali.turns.turn import Turn
+
+
+def call_model(
+    turn: Turn, provider: Provider, parameters: Json, *, stream: bool, retries: int = 2
+) -> Generator[Json, None, Json]:
+    """Yields the chunks, if streaming, and returns the whole completion. Its message joins the transcript."""
+    transcript, started = turn.transcript, clock.now()
+    # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
+    sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
+    body = {**parameters, "messages": _prompt(transcript, sent)}
+    data: Json = {"provider": provider.name, "parameters": parameters, "sent": sent}
+    try:
+        if stream:
+            completion = yield from _stream(provider, body, retries)
+        else:
+            completion = chat.complete(provider, body, retries=retries)
+        choice = completion["choices"][0]
+        choice["message"] = _usable(choice["message"])
+    except ProviderError as error:
+        turn.add_step("turns.model", "Model call", data | {"error": error.message}, since=started, failed=True)
+        raise
+    transcript.output.append(_for_history(choice["message"]))
+    data |= {"finish_reason": choice.get("finish_reason"), "usage": _count(turn, completion, parameters)}
+    turn.add_step("turns.model", "Model call", data, since=started)
+    return completion
+
+
+def sent_prompt(step: Step) -> list[Message]:
+    """The exact messages that a `turns.model` step sent."""
+    return _prompt(step.generation.transcript, step.data["sent"])
+
+
+def model_reply(step: Step) -> Message | None:
+    """The message that a `turns.model` step got back."""
+    rest = step.generation.transcript.output[step.data["sent"]["outputs"] :]
+    return rest[0] if rest and not step.failed else None
+
+
+def _prompt(transcript: Transcript, sent: dict[str, int]) -> list[Message]:
+    instructions = transcript.instructions[: sent["instructions"]]
+    return [*build_prompt(transcript.input, instructions, transcript.context), *transcript.output[: sent["outputs"]]]
+
+
+def _stream(provider: Provider, body: Json, retries: int) -> Generator[Json, None, Json]:
+    assembly = Assembly()
+    for chunk in chat.stream(provider, body, retries=retries):
+        try:
+            assembly.add(chunk)
+        except (AttributeError, TypeError):
+            raise ProviderError(f"{provider.name} sent a chunk that is not in OpenAI's format.") from None
+        yield chunk
+    if assembly.finish_reason is None:
+        raise ProviderError(f"{provider.name} stopped before its reply was finished.")
+    return assembly.completion()
+
+
+def _usable(message: Message) -> Message:
+    """Some servers leave call ids out, or give two calls the same one."""
+    message = {**message, "role": "assistant"}
+    calls = message.get("tool_calls")
+    taken: list[Any] = []
+    for call in calls if isinstance(calls, list) else []:
+        if isinstance(call, dict):
+            if not call.get("id") or call["id"] in taken:
+                call["id"] = new_id("call")
+            taken.append(call["id"])
+    try:
+        return check_messages([message], field="reply")[0]
+    except Invalid as error:
+        raise ProviderError(f"The model's answer is not in OpenAI's format: {error.message}") from None
+
+
+def _for_history(message: Message) -> Message:
+    """Strict servers refuse the empty fields of their own replies when these are sent back."""
+    return {key: value for key, value in message.items() if value or key == "content"}
+
+
+def _count(turn: Turn, completion: Json, parameters: Json) -> dict[str, int]:
+    reported = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
+    counts = (reported.get("prompt_tokens"), reported.get("completion_tokens"))
+    read, written = (count if isinstance(count, int) and 0 < count < 2**31 else 0 for count in counts)
+    turn.generation.input_tokens += read
+    turn.generation.output_tokens += written
+    turn.generation.model = str(completion.get("model") or parameters["model"])[:NAME_LENGTH]
+    return {"input_tokens": read, "output_tokens": written}

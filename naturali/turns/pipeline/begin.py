@@ -1,0 +1,191 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import IntegrityError, transaction
+
+from naturali.agents.chat import text_of
+from naturali.agents.models import Agent, Conversation
+from naturali.agents.services.conversations import append_message, require_open
+from naturali.core import clock
+from naturali.core.actor import Actor, Can
+from naturali.core.crypto import digest
+from naturali.core.errors import Conflict, Invalid
+from naturali.core.ids import new_id
+from naturali.core.text import canonical_json
+from naturali.turns import history, messages, seen_tools
+from naturali.turns.facts import PastCall
+from naturali.turns.messages import Message, WrittenCall
+from naturali.turns.models import Door, Generation, ToolCall, Transcript
+from naturali.turns.stages import BuiltinTool, all_stages
+from naturali.turns.turn import Turn
+
+# How long a caller may leave a turn open, say while a person decides, before the sweep fails it.
+IDLE_LIMIT = timedelta(hours=25)
+
+
+@dataclass(kw_only=True)
+class TurnRequest:
+    agent: Agent
+    door: Door
+    messages: list[Message]  # the system prompt, history and new input
+    tools: list[dict[str, Any]] = field(default_factory=list)  # OpenAI definitions
+    tool_names: Sequence[str] = ()  # tools on offer whose definitions we already know
+    conversation: Conversation | None = None
+    end_user: str = ""
+    tenant: str = ""
+    events: Sequence[str] = ()
+    metadata: dict[str, Any] | None = None
+    idempotency_key: str = ""
+    source: str = ""
+    initiator: Generation | None = None
+    occurred_at: datetime | None = None
+    note: str = ""  # our own words to the model, after `messages`: not the user's, so no rule or extractor reads them
+    history: Sequence[PastCall] | None = None  # in place of the calls in `messages`
+    input_is_stored: bool = False  # the conversation already holds the new input
+    offers_builtin_tools: bool = True
+
+
+def begin_turn(*, actor: Actor, request: TurnRequest) -> Turn:
+    """Run every stage, then save the turn and what they added in one short transaction."""
+    actor.require(Can.REVIEW if request.door == Door.REPLAY else Can.RUN)
+    messages.check_messages(request.messages)
+    functions = messages.check_tools(request.tools)
+    if repeat := _find_repeat(request):
+        return repeat
+    turn = _new_turn(request, [*request.tool_names, *(function["name"] for function in functions)])
+    for stage in all_stages():
+        stage.begin(turn)
+    changed_tools = seen_tools.changed_tools(turn.project_id, functions)
+    try:
+        with transaction.atomic():
+            _save(turn, request)
+            seen_tools.save_tools(changed_tools)
+    except IntegrityError:
+        if repeat := _find_repeat(request):  # the same key, at the same moment
+            return repeat
+        raise
+    return turn
+
+
+def builtin_tools(turn: Turn) -> list[BuiltinTool]:
+    return [tool for stage in all_stages() for tool in stage.offer_tools(turn)]
+
+
+def builtin_definitions(turn: Turn) -> list[dict[str, Any]]:
+    return [
+        messages.tool_definition(tool.name, tool.description, tool.parameters)
+        for tool in builtin_tools(turn)
+        if tool.name in turn.transcript.builtin_tools
+    ]
+
+
+def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
+    turn = Turn(_new_generation(request))
+    note = [{"role": "user", "content": request.note}] if request.note else []
+    turn.generation.transcript = Transcript(project_id=turn.project_id, input=[*request.messages, *note])
+    turn.attempts = []
+    if turn.generation.is_live and request.offers_builtin_tools:
+        turn.transcript.builtin_tools = [tool.name for tool in builtin_tools(turn) if tool.name not in tool_names]
+    turn.generation.tool_names = [*tool_names, *turn.transcript.builtin_tools]
+    if _starts_conversation(request):
+        turn.add_event("conversation.started")
+    turn.add_step("turns.input", "Reviewer's decision" if request.note else "Input", {})
+    return turn
+
+
+def _new_generation(request: TurnRequest) -> Generation:
+    latest = messages.last_user_index(request.messages)
+    if request.conversation and request.door != Door.IMPORT and not request.initiator:
+        require_open(request.conversation)
+    return Generation(
+        project_id=request.agent.project_id,
+        trace_id=new_id("trace"),
+        agent=request.agent,
+        agent_name=request.agent.name,
+        door=request.door,
+        source=request.source,
+        initiator=request.initiator,
+        expires_at=clock.now() + IDLE_LIMIT,
+        idempotency_key=request.idempotency_key,
+        request_hash=_fingerprint(request) if request.idempotency_key else "",
+        conversation=request.conversation,
+        end_user=_owner(request, "end_user"),
+        tenant=_owner(request, "tenant"),
+        user_text="" if latest is None else text_of(request.messages[latest].get("content")),
+        input_text="" if request.note else messages.new_user_text(request.messages),
+        input_index=latest or 0,
+        events=list(dict.fromkeys(request.events)),
+        metadata=request.metadata,
+        prior_calls=history.dump_calls(_supplied_history(request)),
+        occurred_at=request.occurred_at or clock.now(),
+    )
+
+
+def _owner(request: TurnRequest, name: str) -> str:
+    given: str = getattr(request, name)
+    inherited: str = getattr(request.conversation, name, "")
+    if given and inherited and given != inherited:
+        raise Invalid(f"This conversation belongs to another {name.replace('_', ' ')}.", field=name)
+    return given or inherited
+
+
+def _starts_conversation(request: TurnRequest) -> bool:
+    if request.initiator or any(message["role"] == "assistant" for message in request.messages):
+        return False
+    return request.conversation is None or not request.conversation.generations.exists()
+
+
+def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
+    if request.history is not None:
+        return request.history
+    calls = messages.written_calls(request.messages)
+    if not calls:
+        return []
+    if request.conversation and ToolCall.objects.filter(generation__conversation=request.conversation).exists():
+        return []
+    return [
+        PastCall(c.request.name, c.request.arguments if isinstance(c.request.arguments, dict) else {}, c.result, c.ok)
+        for c in _without_stopped(request, calls)
+    ]
+
+
+def _without_stopped(request: TurnRequest, calls: list[WrittenCall]) -> list[WrittenCall]:
+    """A caller's history still lists the attempts that we blocked or held, which were never made."""
+    attempts = ToolCall.objects.filter(
+        project_id=request.agent.project_id,
+        call_id__in={call.request.id for call in calls},
+        generation__agent=request.agent,
+        generation__end_user=_owner(request, "end_user"),
+    ).exclude(generation__door=Door.REPLAY)
+    rows = attempts.order_by("id").values_list("call_id", "name", "arguments", "made")
+    made = {(call_id, name, canonical_json(arguments)): made for call_id, name, arguments, made in rows}
+    return [c for c in calls if made.get((c.request.id, c.request.name, canonical_json(c.request.arguments)), True)]
+
+
+def _save(turn: Turn, request: TurnRequest) -> None:
+    if request.conversation and turn.generation.input_text and not request.input_is_stored:
+        append_message(request.conversation, "user", turn.generation.input_text)
+    turn.generation.save(force_insert=True)
+    turn.transcript.save(force_insert=True)
+    turn.flush()
+
+
+def _find_repeat(request: TurnRequest) -> Turn | None:
+    if not request.idempotency_key:
+        return None
+    keyed = Generation.objects.filter(project_id=request.agent.project_id).exclude(idempotency_key="")
+    for generation in keyed.filter(idempotency_key=request.idempotency_key):
+        if generation.request_hash != _fingerprint(request):
+            raise Conflict("This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED")
+        turn = Turn(generation)
+        turn.is_repeat = True
+        return turn
+    return None
+
+
+def _fingerprint(request: TurnRequest) -> str:
+    said = [message for message in request.messages if message["role"] not in messages.SYSTEM_ROLES]
+    parts = [request.agent.id, request.door, said, request.end_user, request.tenant, list(request.events)]
+    return digest(canonical_json([*parts, request.metadata, request.conversation and request.conversation.id]))

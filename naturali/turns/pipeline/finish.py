@@ -1,0 +1,101 @@
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from naturali.agents.services.conversations import append_message
+from naturali.core import clock
+from naturali.core.errors import Conflict, ServiceError
+from naturali.jobs.leases import LEASE, Heartbeat
+from naturali.turns import messages
+from naturali.turns.messages import Message
+from naturali.turns.models import Generation
+from naturali.turns.pipeline.begin import IDLE_LIMIT
+from naturali.turns.pipeline.reported import take_reported_calls
+from naturali.turns.stages import all_stages
+from naturali.turns.turn import Turn
+
+Status = Generation.Status
+_USAGE = ["model", "input_tokens", "output_tokens"]
+
+
+def require_open(turn: Turn) -> None:
+    if not turn.generation.is_open:
+        raise Conflict(f"This turn has already {turn.generation.status}.", code="GENERATION_NOT_OPEN")
+
+
+@transaction.atomic
+def complete_turn(turn: Turn, reported: Sequence[Message] | None = None, *, finish_reason: str = "stop") -> None:
+    """`reported` is what the turn added, where its caller ran the model. Repeating this changes nothing."""
+    turn.lock()
+    generation, transcript = turn.generation, turn.transcript
+    if generation.status == Status.COMPLETED:
+        return
+    require_open(turn)
+    if reported is not None:
+        transcript.output = messages.check_messages(list(reported))
+        take_reported_calls(turn, transcript.output)
+    generation.output_text = messages.reply_text(transcript.output)
+    generation.output_index = len(transcript.input) + len(transcript.output) - 1
+    generation.finish_reason = finish_reason[:40]
+    if generation.conversation and generation.output_text:
+        generation.reply_message = append_message(generation.conversation, "assistant", generation.output_text)
+    turn.add_step("turns.reply", "Reply", {})
+    _close(turn, Status.COMPLETED, ["output_text", "output_index", "finish_reason", "reply_message"])
+    for stage in all_stages():
+        stage.complete(turn)
+    turn.flush()
+
+
+@transaction.atomic
+def fail_turn(turn: Turn, error: str, *, finish_reason: str = "error") -> None:
+    turn.lock()
+    if turn.generation.is_open:
+        turn.generation.error, turn.generation.finish_reason = error, finish_reason
+        turn.add_step("turns.error", finish_reason.capitalize(), {}, failed=True)
+        _close(turn, Status.FAILED, ["error", "finish_reason"])
+        turn.flush()
+
+
+@transaction.atomic
+def pause_turn(turn: Turn) -> None:
+    """Wait for the caller to run its own tools."""
+    turn.lock()
+    require_open(turn)
+    turn.generation.status = Status.REQUIRES_ACTION
+    turn.generation.expires_at = clock.now() + IDLE_LIMIT
+    _save(turn, [])
+    turn.flush()
+
+
+def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
+    turn.generation.status, turn.generation.expires_at, turn.generation.completed_at = status, None, clock.now()
+    _save(turn, ["completed_at", *fields])
+
+
+def _save(turn: Turn, fields: list[str]) -> None:
+    turn.generation.save(update_fields=["status", "expires_at", *_USAGE, *fields])
+    turn.transcript.save(update_fields=["output"])
+
+
+def _renew_leases(generation_ids: list[str]) -> None:
+    in_progress = Generation.objects.filter(pk__in=generation_ids, status=Status.IN_PROGRESS)
+    in_progress.update(expires_at=clock.now() + LEASE)
+
+
+_heartbeat = Heartbeat(_renew_leases)
+
+
+@contextmanager
+def running(turn: Turn) -> Iterator[None]:
+    """While we drive the model: whatever stops us, the turn does not stay in progress."""
+    _renew_leases([turn.id])
+    try:
+        with _heartbeat.keeping(turn.id):
+            yield
+    except GeneratorExit:
+        fail_turn(turn, "The client hung up before the reply was finished.", finish_reason="aborted")
+        raise
+    except Exception as error:
+        fail_turn(turn, error.message if isinstance(error, ServiceError) else "An error occurred on the server.")
+        raise

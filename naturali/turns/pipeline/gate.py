@@ -1,0 +1,124 @@
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from naturali.core.errors import Invalid, ServiceError
+from naturali.core.text import canonical_json
+from naturali.turns.facts import Call
+from naturali.turns.messages import CallRequest
+from naturali.turns.models import Decision, ToolCall
+from naturali.turns.pipeline.begin import builtin_tools
+from naturali.turns.pipeline.finish import require_open
+from naturali.turns.pipeline.results import record_result
+from naturali.turns.pipeline.rulings import ask_stages, new_attempt, announce_attempt, strictest
+from naturali.turns.seen_tools import learn_schema, tool_schema
+from naturali.turns.stages import Ruling, all_stages
+from naturali.turns.turn import Turn
+
+logger = logging.getLogger(__name__)
+
+
+def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -> ToolCall:
+    """Decide whether the call may run. A built-in tool that may run does so here."""
+    with transaction.atomic():
+        turn.lock()
+        require_open(turn)
+        attempt = _find_unfinished(turn.attempts, request) if may_be_retry else None
+        if attempt is None:
+            attempt = _decide(turn, request)
+        elif attempt.decision == Decision.HOLD and not attempt.made:
+            _ask_again(turn, attempt)
+        else:
+            return attempt
+        turn.flush()
+    if attempt.decision == Decision.HANDLED and attempt.made:
+        _run_builtin(turn, attempt)
+    return attempt
+
+
+def recheck_call(turn: Turn, attempt: ToolCall, arguments: dict[str, Any]) -> Ruling:
+    """Today's ruling on a held attempt with these arguments, given every call made since. Writes nothing."""
+    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name))
+    return strictest(ask_stages(turn, replace(call, args=arguments, history=turn.made_calls)))
+
+
+def model_result(attempt: ToolCall) -> Any:
+    """What the model is told about an attempt that is over."""
+    if attempt.decision == Decision.BLOCK:
+        return {"status": "blocked", "error": attempt.reason}
+    if attempt.edited_arguments is not None:
+        return {"edited_args": attempt.edited_arguments, "result": attempt.result}
+    return attempt.result
+
+
+def _decide(turn: Turn, request: CallRequest) -> ToolCall:
+    attempt = new_attempt(turn, request)
+    call = turn.describe(attempt, learn_schema(turn.project_id, attempt.name, attempt.arguments))
+    rulings = ask_stages(turn, call)
+    ruling = strictest(rulings)
+    _apply(turn, attempt, ruling)
+    attempt.save()  # before it is settled, so that an approval can point to it
+    if (settled := _settle(turn, attempt, call, ruling)) is not ruling:
+        _apply(turn, attempt, settled)
+        attempt.save()
+    turn.attempts.append(attempt)
+    announce_attempt(turn, attempt, rulings)
+    return attempt
+
+
+def _ask_again(turn: Turn, attempt: ToolCall) -> None:
+    """A person may have decided since."""
+    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name))
+    held = Ruling(Decision.HOLD, attempt.reason, approval_id=attempt.approval_id, result=attempt.result)
+    _apply(turn, attempt, _settle(turn, attempt, call, held))
+    attempt.save()
+
+
+def _settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
+    for stage in all_stages():
+        if turn.generation.is_live and ruling.decision != Decision.BLOCK:
+            ruling = stage.settle_call(turn, attempt, call, ruling)
+    return ruling
+
+
+def _apply(turn: Turn, attempt: ToolCall, ruling: Ruling) -> None:
+    attempt.made = ruling.decision == Decision.ALLOW
+    is_builtin = attempt.made and attempt.name in turn.transcript.builtin_tools
+    attempt.decision = Decision.HANDLED if is_builtin else ruling.decision
+    attempt.reason, attempt.approval_id, attempt.result = ruling.reason, ruling.approval_id, ruling.result
+    attempt.edited_arguments = None if ruling.arguments == attempt.arguments else ruling.arguments
+
+
+def _find_unfinished(attempts: Sequence[ToolCall], request: CallRequest) -> ToolCall | None:
+    """The attempt that this request repeats. Once a caller has reported a result, the id is free again."""
+    for attempt in reversed(attempts):
+        if attempt.call_id == request.id and attempt.name == request.name:
+            is_open = attempt.ok is None or attempt.decision == Decision.HANDLED
+            if is_open and canonical_json(attempt.arguments) == canonical_json(request.arguments):
+                return attempt
+    return None
+
+
+def _run_builtin(turn: Turn, attempt: ToolCall) -> None:
+    try:
+        result = _call_builtin(turn, attempt.name, attempt.final_arguments)
+    except ServiceError as error:
+        result = {"error": error.message}
+    except Exception:
+        logger.exception("The built-in tool %s failed", attempt.name)
+        result = {"error": f"{attempt.name} failed on the server."}
+    record_result(turn, attempt, result)
+
+
+def _call_builtin(turn: Turn, name: str, arguments: Any) -> Any:
+    for tool in builtin_tools(turn):
+        if tool.name == name:
+            if problem := best_match(Draft202012Validator(tool.parameters).iter_errors(arguments)):
+                raise Invalid(f"The arguments are wrong: {problem.message}")
+            return tool.run(turn, arguments)
+    raise Invalid(f"{name} has been switched off for this agent.")

@@ -1,0 +1,80 @@
+"""Squaring the messages that a caller says its turn added with the calls that passed the gate."""
+
+from collections.abc import Sequence
+
+from naturali.core import clock
+from naturali.core.text import canonical_json
+from naturali.turns.messages import Message, WrittenCall, written_calls
+from naturali.turns.models import Decision, ToolCall
+from naturali.turns.pipeline.results import raise_event, record_result
+from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt
+from naturali.turns.seen_tools import learn_schema
+from naturali.turns.turn import Turn
+
+Pair = tuple[ToolCall, WrittenCall | None]
+
+
+def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
+    """Fill in results that were not reported, and judge the calls that skipped the gate."""
+    pairs = _pair(turn, written_calls(output))
+    ungated = [attempt for attempt, _ in pairs if attempt.pk is None]
+    for attempt, written in pairs:
+        if written and written.answered and attempt.pk and attempt.made and attempt.ok is None:
+            record_result(turn, attempt, written.result, is_error=written.is_error)
+    _place(turn, pairs, renumber=bool(ungated))
+    ToolCall.objects.bulk_create(ungated)
+    turn.attempts = [attempt for attempt, _ in pairs]
+    for attempt in ungated:
+        call = turn.describe(attempt, learn_schema(turn.project_id, attempt.name, attempt.arguments))
+        announce_attempt(turn, attempt, ask_stages(turn, call))
+    # A live agent is past hearing of a failure now, but a record of the past should match a backtest.
+    if not turn.generation.is_live and any(attempt.ok is False for attempt in ungated):
+        raise_event(turn, "tool.failed")
+
+
+def _pair(turn: Turn, calls: list[WrittenCall]) -> list[Pair]:
+    """Every attempt, old and new, in the order of the messages. Those the messages leave out keep their place."""
+    unclaimed = list(turn.attempts)
+    claims = [_claim(unclaimed, written) for written in calls]
+    pairs: list[Pair] = []
+    for attempt, written in zip(claims, calls, strict=True):
+        while attempt and unclaimed and unclaimed[0].position < attempt.position:
+            pairs.append((unclaimed.pop(0), None))
+        pairs.append((attempt or _ungated(turn, written), written))
+    return [*pairs, *((attempt, None) for attempt in unclaimed)]
+
+
+def _claim(attempts: list[ToolCall], written: WrittenCall) -> ToolCall | None:
+    request = written.request
+    for attempt in attempts:
+        if (attempt.call_id, attempt.name) == (request.id, request.name):
+            known = map(canonical_json, (attempt.arguments, attempt.final_arguments))
+            if canonical_json(request.arguments) in known:
+                attempts.remove(attempt)
+                return attempt
+    return None
+
+
+def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
+    attempt = new_attempt(turn, written.request)
+    attempt.decision, attempt.made = Decision.UNGATED, True
+    attempt.result, attempt.ok, attempt.finished_at = written.result, written.ok, clock.now()
+    return attempt
+
+
+def _place(turn: Turn, pairs: list[Pair], *, renumber: bool) -> None:
+    """Gated calls keep what they could see at the time, unless others have to be fitted between them."""
+    batches: dict[int, int] = {}
+    moved = []
+    for position, (attempt, written) in enumerate(pairs):
+        before = attempt.message_index
+        if written:
+            attempt.message_index = len(turn.transcript.input) + written.message_index
+        if renumber:
+            attempt.position = position
+            attempt.batch = batches.setdefault(written.message_index, position) if written else position
+            size = written.request.parallel_calls if written else 1
+            attempt.settled_from = attempt.batch + size if attempt.made else None
+        if attempt.pk and (renumber or attempt.message_index != before):
+            moved.append(attempt)
+    ToolCall.objects.bulk_update(moved, ["message_index", "position", "batch", "settled_from"])

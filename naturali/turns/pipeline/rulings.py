@@ -1,0 +1,51 @@
+"""What gated calls and calls reported afterwards have in common."""
+
+from collections.abc import Sequence
+
+from naturali.turns.facts import Call
+from naturali.turns.messages import CallRequest
+from naturali.turns.models import Decision, ToolCall
+from naturali.turns.stages import Ruling, all_stages
+from naturali.turns.turn import Turn
+
+_STRICTNESS = [Decision.ALLOW, Decision.HOLD, Decision.BLOCK]
+
+
+def new_attempt(turn: Turn, request: CallRequest) -> ToolCall:
+    attempt = ToolCall(
+        project_id=turn.project_id,
+        generation=turn.generation,
+        position=len(turn.attempts),
+        call_id=request.id,
+        name=request.name,
+        arguments=request.arguments,
+        assistant_text=request.assistant_text,
+        parallel_calls=request.parallel_calls,
+    )
+    attempt.batch, attempt.message_index = _place(turn, attempt)
+    return attempt
+
+
+def _place(turn: Turn, attempt: ToolCall) -> tuple[int, int]:
+    """Calls arrive one by one: this one shares the previous call's message if that still has room."""
+    if not turn.attempts:
+        return 0, len(turn.transcript.input)
+    previous = turn.attempts[-1]
+    so_far = attempt.position - previous.batch
+    if so_far < previous.parallel_calls == attempt.parallel_calls:
+        return previous.batch, previous.message_index
+    return attempt.position, previous.message_index + 1 + so_far
+
+
+def ask_stages(turn: Turn, call: Call) -> list[Ruling]:
+    return [stage.rule_on_call(turn, call) for stage in all_stages()]
+
+
+def strictest(rulings: Sequence[Ruling]) -> Ruling:
+    return max(rulings, key=lambda ruling: _STRICTNESS.index(ruling.decision), default=Ruling())
+
+
+def announce_attempt(turn: Turn, attempt: ToolCall, rulings: Sequence[Ruling]) -> None:
+    turn.add_step("turns.call", attempt.name, {"call": attempt.pk})
+    for stage, own in zip(all_stages(), rulings, strict=True):
+        stage.record_call(turn, attempt, own)

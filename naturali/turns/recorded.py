@@ -1,0 +1,120 @@
+"""Past turns as plain data, read in a few queries, for backtests."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from naturali.turns import history
+from naturali.turns.facts import Call, PastCall, TurnFacts
+from naturali.turns.models import Door, Generation, ToolCall
+from naturali.turns.seen_tools import known_tools
+
+
+@dataclass(slots=True)
+class RecordedAttempt:
+    generation_id: str
+    position: int
+    call_id: str
+    name: str
+    arguments: Any
+    edited_arguments: Any
+    assistant_text: str
+    parallel_calls: int
+    message_index: int
+    decision: str
+    approval_id: str
+    made: bool
+    result: Any
+    ok: bool | None
+    settled_from: int | None
+
+
+@dataclass(slots=True)
+class RecordedTurn:
+    id: str
+    trace_id: str
+    external_id: str
+    occurred_at: datetime
+    completed: bool
+    facts: TurnFacts
+    input_index: int
+    output_text: str
+    output_index: int
+    attempts: Sequence[RecordedAttempt]
+    earlier_calls: Sequence[PastCall]
+    schemas: dict[str, dict[str, Any] | None]
+
+    def describe(self, attempt: RecordedAttempt) -> Call:
+        """The attempt as the gate saw it, or would have."""
+        return history.describe(attempt, self.attempts, self.earlier_calls, self.schemas.get(attempt.name))
+
+    @property
+    def made_calls(self) -> list[PastCall]:
+        return [*self.earlier_calls, *history.made_in_turn(self.attempts)]
+
+
+_TURN_COLUMNS = (
+    *("id", "trace_id", "occurred_at", "status", "conversation_id", "conversation__external_id"),
+    *("agent_id", "agent__role", "tenant", "end_user", "events", "tool_names", "metadata"),
+    *("user_text", "input_index", "output_text", "output_index", "prior_calls"),
+)
+
+
+def backtest_window(project_id: str, *, agent_id: str = "", since: datetime | None = None) -> QuerySet[Generation]:
+    """The turns worth testing a rule on, newest first. Slice it before passing it to `recorded_turns`."""
+    turns = Generation.objects.filter(project_id=project_id, erased_at=None).exclude(door=Door.REPLAY)
+    turns = turns.filter(agent_id=agent_id) if agent_id else turns
+    turns = turns.filter(occurred_at__gte=since) if since else turns
+    return turns.exclude(source="memory_rule").order_by("-occurred_at")
+
+
+def recorded_turns(project_id: str, window: QuerySet[Generation], *, with_calls: bool = True) -> Iterator[RecordedTurn]:
+    """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
+    attempts, earlier = _read_calls(window) if with_calls else ({}, {})
+    schemas = {tool.name: tool.parameters for tool in known_tools(project_id)}
+    for row in window.values(*_TURN_COLUMNS):
+        facts = TurnFacts(
+            row["user_text"],
+            row["agent_id"] or "",
+            row["agent__role"] or "",
+            row["tenant"],
+            row["end_user"],
+            row["events"],
+            row["tool_names"],
+            row["metadata"] or {},
+        )
+        yield RecordedTurn(
+            id=row["id"],
+            trace_id=row["trace_id"],
+            external_id=row["conversation__external_id"] or "",
+            occurred_at=row["occurred_at"],
+            completed=row["status"] == Generation.Status.COMPLETED,
+            facts=facts,
+            input_index=row["input_index"],
+            output_text=row["output_text"],
+            output_index=row["output_index"],
+            attempts=attempts.get(row["id"], ()),
+            earlier_calls=earlier.get(row["id"]) or history.load_calls(row["prior_calls"]),
+            schemas=schemas,
+        )
+
+
+def _read_calls(window: QuerySet[Generation]) -> tuple[dict[str, list[RecordedAttempt]], dict[str, list[PastCall]]]:
+    """Each turn's attempts, and the calls before it in its conversation, also from outside the window."""
+    in_conversations = Generation.objects.filter(conversation_id__in=window.values("conversation_id"))
+    wanted = Q(generation__in=window.values("id")) | Q(generation__in=in_conversations)
+    attempts: dict[str, list[RecordedAttempt]] = defaultdict(list)
+    for row in ToolCall.objects.filter(wanted).values_list(*(column.name for column in fields(RecordedAttempt))):
+        attempts[row[0]].append(RecordedAttempt(*row))
+    earlier: dict[str, list[PastCall]] = {}
+    so_far: dict[str | None, list[PastCall]] = {}
+    turns = in_conversations.order_by("created_at").values_list("id", "conversation_id", "prior_calls")
+    for turn_id, conversation_id, supplied in turns:
+        earlier[turn_id] = history.load_calls(supplied) or so_far.get(conversation_id, [])
+        made = [history.past_call(attempt) for attempt in attempts.get(turn_id, ()) if attempt.made]
+        so_far[conversation_id] = [*earlier[turn_id], *made] if made else earlier[turn_id]
+    return attempts, earlier

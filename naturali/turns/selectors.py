@@ -1,0 +1,27 @@
+from django.db.models import QuerySet
+
+from naturali.core.access import access, visible
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import NotFound
+from naturali.turns.models import Generation
+from naturali.turns.turn import Turn
+
+
+def list_generations(actor: Actor) -> QuerySet[Generation]:
+    return visible(Generation, actor).order_by("-occurred_at")
+
+
+def access_generation(actor: Actor, generation_id: str, need: Can = Can.READ_OUTCOME) -> Generation:
+    return access(Generation, actor, generation_id, need)
+
+
+def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
+    for generation in visible(Generation, actor, need).select_related("agent").filter(pk=generation_id):
+        return Turn(generation)
+    raise NotFound(f"This project has no turn with the id {generation_id[:64]}.")
+
+
+def access_trace(actor: Actor, trace_id: str) -> Generation:
+    for generation in visible(Generation, actor).filter(trace_id=trace_id):
+        return generation
+    raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")

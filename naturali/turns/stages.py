@@ -1,0 +1,76 @@
+"""How an app joins a turn. `settings.NATURALI_STAGES` lists the stage classes, as `MIDDLEWARE` does for requests."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from naturali.turns.facts import Call
+from naturali.turns.models import Decision, ToolCall
+from naturali.turns.turn import Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    decision: Decision = Decision.ALLOW
+    reason: str = ""  # for the model and the reviewer: why it stopped, and what to do first
+    rule_ids: Sequence[str] = ()  # the rules that stopped it
+    approval_id: str = ""
+    arguments: dict[str, Any] | None = None  # with ALLOW: run these instead
+    result: Any = None  # with HOLD or HANDLED: what the model is told
+    findings: Any = None  # the stage's own notes, which it gets back in `record_call`
+
+
+@dataclass(frozen=True, slots=True)
+class BuiltinTool:
+    """A tool that Naturali runs itself, in every door. `run` may raise a `ServiceError` for the model to read."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]  # JSON Schema; arguments are checked against it before `run`
+    run: Callable[[Turn, dict[str, Any]], Any]  # called outside any transaction
+
+
+class Stage:
+    """One instance serves every turn and thread: keep state on the turn."""
+
+    def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
+        """Runs before `begin`, and again when one of them is called."""
+        return ()
+
+    def begin(self, turn: Turn) -> None:
+        """Add instructions, context, events and steps.
+
+        No transaction is open and the generation has no row yet: write only through `turn.keep`.
+        """
+
+    def rule_on_call(self, turn: Turn, call: Call) -> Ruling:
+        """Allow, hold or block; the strictest ruling wins. Writes nothing, as it is asked again at release."""
+        return Ruling()
+
+    def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
+        """The last word on a gated call of a live turn that is not blocked. In the gate's transaction.
+
+        When a held call is retried, `attempt.approval_id` is already set.
+        """
+        return ruling
+
+    def record_call(self, turn: Turn, attempt: ToolCall, own: Ruling) -> None:
+        """Once for each attempt, ungated ones too, saved with its final decision. In its transaction."""
+
+    def record_result(self, turn: Turn, attempt: ToolCall) -> None:
+        """The result of a call has been saved. In its transaction."""
+
+    def react(self, turn: Turn, event: str) -> None:
+        """An event occurred for the first time, after `begin`. In a transaction."""
+
+    def complete(self, turn: Turn) -> None:
+        """The turn completed, once. In its transaction: enqueue anything slow."""
+
+
+@cache
+def all_stages() -> tuple[Stage, ...]:
+    return tuple(import_string(path)() for path in settings.NATURALI_STAGES)

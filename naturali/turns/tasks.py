@@ -1,0 +1,26 @@
+from contextlib import suppress
+from datetime import timedelta
+
+from naturali.core import clock
+from naturali.core.errors import ServiceError
+from naturali.jobs.registry import Queue, job
+from naturali.turns.hosted.runner import run_turn
+from naturali.turns.models import Generation
+from naturali.turns.pipeline import fail_turn
+from naturali.turns.turn import Turn
+
+
+@job("turns.run_hosted", queue=Queue.URGENT)
+def run_hosted_turn(generation_id: str) -> None:
+    """A turn may already have called tools, so it never reruns: if its worker dies, its lease lapses."""
+    waiting = Generation.objects.filter(pk=generation_id, status=Generation.Status.IN_PROGRESS, claimed=False)
+    if waiting.update(claimed=True):
+        with suppress(ServiceError):  # saved on the turn, where its caller looks
+            run_turn(Turn.load(generation_id))
+
+
+@job("turns.fail_abandoned", queue=Queue.URGENT, every=timedelta(seconds=15))
+def fail_abandoned_turns() -> None:
+    for generation in Generation.objects.filter(expires_at__lt=clock.now()).order_by("expires_at")[:500]:
+        message = "Nothing more was heard of this turn: its caller went away, or the server stopped while running it."
+        fail_turn(Turn(generation), message, finish_reason="abandoned")

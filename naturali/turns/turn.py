@@ -1,0 +1,138 @@
+"""A turn in progress, as stages and doors see it."""
+
+from collections import defaultdict
+from datetime import datetime
+from functools import cached_property
+from typing import Any, Self
+
+from django.db.models import Model
+
+from naturali.agents.models import Agent
+from naturali.core import clock
+from naturali.core.actor import Actor, Role
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import shorten
+from naturali.embeddings import Vector, get_embedder
+from naturali.turns import history
+from naturali.turns.facts import Call, PastCall, TurnFacts
+from naturali.turns.models import Generation, Step, ToolCall, Transcript
+
+
+class Turn:
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
+        self.is_repeat = False  # begun by an earlier request with the same idempotency key
+        self._vectors: dict[str, Vector] = {}
+        self._unsaved: dict[type[Model], list[Model]] = defaultdict(list)
+
+    @classmethod
+    def load(cls, generation_id: str) -> Self:
+        """For background work. Entry points use `selectors.access_turn`."""
+        return cls(Generation.objects.select_related("agent").get(pk=generation_id))
+
+    @property
+    def id(self) -> str:
+        return self.generation.id
+
+    @property
+    def project_id(self) -> str:
+        return self.generation.project_id
+
+    @property
+    def agent(self) -> Agent | None:
+        """None once the agent has been deleted."""
+        return self.generation.agent
+
+    @property
+    def actor(self) -> Actor:
+        """The agent, as the author of what its turn writes."""
+        turn = self.generation
+        return Actor("agent", turn.agent_id or "", turn.agent_name, turn.project_id, Role.MEMBER)
+
+    @property
+    def transcript(self) -> Transcript:
+        return self.generation.transcript
+
+    @property
+    def facts(self) -> TurnFacts:
+        turn = self.generation
+        return TurnFacts(
+            message=turn.user_text,
+            agent_id=turn.agent_id or "",
+            agent_role=self.agent.role if self.agent else "",
+            tenant=turn.tenant,
+            end_user=turn.end_user,
+            events=tuple(turn.events),
+            tool_names=tuple(turn.tool_names),
+            metadata=turn.metadata or {},
+        )
+
+    @cached_property
+    def attempts(self) -> list[ToolCall]:
+        return list(self.generation.calls.all())
+
+    @cached_property
+    def earlier_calls(self) -> list[PastCall]:
+        """The calls made before this turn."""
+        return history.earlier_calls(self.generation)
+
+    @property
+    def made_calls(self) -> list[PastCall]:
+        """Every call made so far, this turn's included."""
+        return [*self.earlier_calls, *history.made_in_turn(self.attempts)]
+
+    def describe(self, attempt: ToolCall, schema: dict[str, Any] | None) -> Call:
+        """The attempt as plain data, with the history that it could see."""
+        return history.describe(attempt, self.attempts, self.earlier_calls, schema)
+
+    def embed(self, text: str) -> Vector:
+        """Each text is embedded once, however many stages ask. Raises `EmbedderUnavailable`."""
+        if text not in self._vectors:
+            self._vectors[text] = get_embedder().embed(text)
+        return self._vectors[text]
+
+    def add_instructions(self, text: str) -> None:
+        """For the system prompt, after the caller's own."""
+        self.transcript.instructions = "\n\n".join(filter(None, [self.transcript.instructions, text]))
+
+    def add_context(self, text: str) -> None:
+        """Reference text, which never reaches the model as a system message."""
+        self.transcript.context = "\n\n".join(filter(None, [self.transcript.context, text]))
+
+    def add_event(self, name: str) -> None:
+        """During `begin`, later stages see it."""
+        if name not in self.generation.events:
+            self.generation.events.append(name)
+
+    def add_step(
+        self, kind: str, title: str, data: dict[str, Any], *, since: datetime | None = None, failed: bool = False
+    ) -> None:
+        """Add to the trace. `since` is when the work started."""
+        now = clock.now()
+        step = Step(project_id=self.project_id, generation_id=self.id, kind=kind, data=data, failed=failed)
+        step.title = shorten(title, NAME_LENGTH)
+        step.started_at = since or now
+        step.duration_ms = max(0, round((now - step.started_at).total_seconds() * 1000))
+        self.keep(step)
+
+    def keep(self, *rows: Model) -> None:
+        """Insert these rows with the pipeline's next write, one query for each model."""
+        for row in rows:
+            self._unsaved[type(row)].append(row)
+
+    def flush(self) -> None:
+        """The pipeline calls this. Background work that adds a step calls it itself."""
+        for model, rows in self._unsaved.items():
+            model._default_manager.bulk_create(rows)
+        self._unsaved.clear()
+
+    def lock(self) -> None:
+        """Within a transaction: wait for other requests on this conversation or turn, and see what they did."""
+        turn = self.generation
+        history.lock_conversation(turn.conversation_id)
+        changing = ("status", "events", "erased_at", "conversation_id")
+        current = Generation.objects.select_for_update(no_key=True).values(*changing).get(pk=turn.pk)
+        for name, value in current.items():
+            setattr(turn, name, value)
+        self.__dict__.pop("attempts", None)
+        self.__dict__.pop("earlier_calls", None)
