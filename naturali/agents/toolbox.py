@@ -29,6 +29,8 @@ def _without_presets(schema: dict[str, Any] | None, tool: Tool) -> dict[str, Any
         return schema
     hidden = tool.preset_parameters
     return schema | {
-        "properties": {name: value for name, value in schema.get("properties", {}).items() if name not in hidden},
+        "properties": {
+            name: value for name, value in schema.get("properties", {}).items() if name not in hidden
+        },
         "required": [name for name in schema.get("required", []) if name not in hidden],
     }

@@ -1,1 +1,51 @@
-urlpatterns: list[object] = []
+from pathlib import Path
+
+from django.conf import settings
+from django.urls import URLResolver, include, path, re_path
+
+from naturali.api.errors import unknown_route
+from naturali.site.health import healthz
+
+PROJECT_PAGES = [
+    "naturali.site.overview.urls",
+    "approvals.urls",
+    "wiki.urls",
+    "wiki.signals.urls",
+    "naturali.site.traces.urls",
+    "memory.urls",
+    "naturali.site.agents.urls",
+    "naturali.site.project_settings.urls",
+    "naturali.notifications.urls",
+    "naturali.site.plugins.urls",
+    "naturali.site.transcripts.urls",
+    "naturali.site.erase.urls",
+    "naturali.site.demo.urls",
+]
+PROJECT_API = [
+    "naturali.site.doors.urls",
+    "naturali.site.transcripts.api",
+    "naturali.site.api.urls",
+    "naturali.notifications.api",
+    "memory.api.urls",
+    "memory.ingestion.api",
+    "wiki.api.urls",
+    "wiki.signals.api",
+    "approvals.api.urls",
+    "naturali.site.plugins.api",
+    "naturali.site.erase.api",
+]
+
+
+def _under(prefix: str, modules: list[str]) -> list[URLResolver]:
+    present = (m for m in modules if (Path(settings.ASSETS_DIR) / f"{m.replace('.', '/')}.py").exists())
+    return [path(prefix, include(module)) for module in present]
+
+
+urlpatterns = [
+    *_under("v1/projects/<project_id>/", PROJECT_API),
+    *_under("v1/", ["naturali.site.api.projects", "naturali.site.reference.urls"]),
+    re_path(r"^v1(?:/|$)", unknown_route),
+    *_under("p/<project_id>/", PROJECT_PAGES),
+    *_under("", ["naturali.site.accounts.urls"]),
+    path("healthz", healthz),
+]

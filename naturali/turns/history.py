@@ -25,7 +25,10 @@ class Attempt(Protocol):
 
 
 def describe(
-    attempt: Attempt, attempts: Sequence[Attempt], earlier: Sequence[PastCall], schema: Mapping[str, Any] | None
+    attempt: Attempt,
+    attempts: Sequence[Attempt],
+    earlier: Sequence[PastCall],
+    schema: Mapping[str, Any] | None,
 ) -> Call:
     return Call(
         name=attempt.name,
@@ -64,7 +67,9 @@ def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> l
     supplied = generation.prior_calls or (
         others.exclude(prior_calls=[]).order_by("created_at").values_list("prior_calls", flat=True).last()
     )
-    made = ToolCall.objects.filter(generation__in=others, made=True).order_by("generation__created_at", "position")
+    made = ToolCall.objects.filter(generation__in=others, made=True).order_by(
+        "generation__created_at", "position"
+    )
     return [*load_calls(supplied or []), *map(past_call, made)]
 
 

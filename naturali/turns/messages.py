@@ -69,7 +69,10 @@ def _problem(message: Any) -> str:
 
 def _is_call(call: Any) -> bool:
     match call:
-        case {"id": str(id), "function": {"name": str(name)}} | {"id": str(id), "custom": {"name": str(name)}}:
+        case {"id": str(id), "function": {"name": str(name)}} | {
+            "id": str(id),
+            "custom": {"name": str(name)},
+        }:
             return len(id) <= OWNER_LENGTH and 0 < len(name) <= NAME_LENGTH
     return False
 
@@ -114,7 +117,11 @@ def written_calls(messages: Sequence[Message]) -> list[WrittenCall]:
             waiting.setdefault(call.request.id, []).append(call)
         if message["role"] == "tool" and waiting.get(message["tool_call_id"]):
             call = waiting[message["tool_call_id"]].pop()
-            call.answered, call.result, call.is_error = True, result_of(message), message.get("is_error") is True
+            call.answered, call.result, call.is_error = (
+                True,
+                result_of(message),
+                message.get("is_error") is True,
+            )
     return calls
 
 

@@ -33,7 +33,9 @@ def call_model(
         choice = completion["choices"][0]
         choice["message"] = _usable(choice["message"])
     except ProviderError as error:
-        turn.add_step("turns.model", "Model call", data | {"error": error.message}, since=started, failed=True)
+        turn.add_step(
+            "turns.model", "Model call", data | {"error": error.message}, since=started, failed=True
+        )
         raise
     transcript.output.append(_for_history(choice["message"]))
     data |= {"finish_reason": choice.get("finish_reason"), "usage": _count(turn, completion, parameters)}
@@ -54,7 +56,10 @@ def model_reply(step: Step) -> Message | None:
 
 def _prompt(transcript: Transcript, sent: dict[str, int]) -> list[Message]:
     instructions = transcript.instructions[: sent["instructions"]]
-    return [*build_prompt(transcript.input, instructions, transcript.context), *transcript.output[: sent["outputs"]]]
+    return [
+        *build_prompt(transcript.input, instructions, transcript.context),
+        *transcript.output[: sent["outputs"]],
+    ]
 
 
 def _stream(provider: Provider, body: Json, retries: int) -> Generator[Json, None, Json]:

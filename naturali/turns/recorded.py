@@ -64,7 +64,9 @@ _TURN_COLUMNS = (
 )
 
 
-def backtest_window(project_id: str, *, agent_id: str = "", since: datetime | None = None) -> QuerySet[Generation]:
+def backtest_window(
+    project_id: str, *, agent_id: str = "", since: datetime | None = None
+) -> QuerySet[Generation]:
     """The turns worth testing a rule on, newest first. Slice it before passing it to `recorded_turns`."""
     turns = Generation.objects.filter(project_id=project_id, erased_at=None).exclude(door=Door.REPLAY)
     turns = turns.filter(agent_id=agent_id) if agent_id else turns
@@ -72,7 +74,9 @@ def backtest_window(project_id: str, *, agent_id: str = "", since: datetime | No
     return turns.exclude(source="memory_rule").order_by("-occurred_at")
 
 
-def recorded_turns(project_id: str, window: QuerySet[Generation], *, with_calls: bool = True) -> Iterator[RecordedTurn]:
+def recorded_turns(
+    project_id: str, window: QuerySet[Generation], *, with_calls: bool = True
+) -> Iterator[RecordedTurn]:
     """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
     attempts, earlier = _read_calls(window) if with_calls else ({}, {})
     schemas = {tool.name: tool.parameters for tool in known_tools(project_id)}
@@ -103,12 +107,16 @@ def recorded_turns(project_id: str, window: QuerySet[Generation], *, with_calls:
         )
 
 
-def _read_calls(window: QuerySet[Generation]) -> tuple[dict[str, list[RecordedAttempt]], dict[str, list[PastCall]]]:
+def _read_calls(
+    window: QuerySet[Generation],
+) -> tuple[dict[str, list[RecordedAttempt]], dict[str, list[PastCall]]]:
     """Each turn's attempts, and the calls before it in its conversation, also from outside the window."""
     in_conversations = Generation.objects.filter(conversation_id__in=window.values("conversation_id"))
     wanted = Q(generation__in=window.values("id")) | Q(generation__in=in_conversations)
     attempts: dict[str, list[RecordedAttempt]] = defaultdict(list)
-    for row in ToolCall.objects.filter(wanted).values_list(*(column.name for column in fields(RecordedAttempt))):
+    for row in ToolCall.objects.filter(wanted).values_list(
+        *(column.name for column in fields(RecordedAttempt))
+    ):
         attempts[row[0]].append(RecordedAttempt(*row))
     earlier: dict[str, list[PastCall]] = {}
     so_far: dict[str | None, list[PastCall]] = {}

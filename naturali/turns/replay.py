@@ -3,46 +3,78 @@
 A replay calls no model and no tool, files no approval and writes no memory. It only leaves a trace.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict
 from naturali.turns import history, pipeline
-from naturali.turns.messages import Message, check_messages, tool_message, written_calls
+from naturali.turns.messages import CallRequest, call_message, tool_message
 from naturali.turns.models import Decision, Door, Generation
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 
-# These are found out again by the pipeline; any other event came from the caller.
+# The pipeline finds these out again; any other event came from the caller.
 _OWN_EVENTS = ("retrieval.", "tool.failed")
 
 
-def replay_turn(
-    *, actor: Actor, generation_id: str, user_text: str | None = None, output: list[Message] | None = None
-) -> Generation:
-    """`user_text` replaces the latest user message, and `output` the messages that the turn added."""
+@dataclass(frozen=True, slots=True)
+class ReplayCall:
+    request: CallRequest
+    result: Any = None  # what the tool answers, if the call is let through
+    is_error: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    """What happens in the replay: as recorded, or as a person edited it."""
+
+    user_text: str
+    calls: list[ReplayCall]
+    reply: str
+
+
+def recorded_script(generation: Generation) -> Script:
+    calls = [
+        ReplayCall(
+            CallRequest(call.call_id, call.name, call.arguments, call.assistant_text, call.parallel_calls),
+            call.result if call.made else None,
+            call.ok is False,
+        )
+        for call in generation.calls.all()
+    ]
+    return Script(generation.user_text, calls, generation.output_text)
+
+
+def replay_turn(*, actor: Actor, generation_id: str, script: Script | None = None) -> Generation:
     source = access_turn(actor, generation_id, Can.REVIEW)
-    output = check_messages(source.transcript.output if output is None else output)
-    turn = pipeline.begin_turn(actor=actor, request=_request(source, user_text))
-    results = {}
-    for written in written_calls(output):
-        attempt = pipeline.gate_call(turn, written.request)
-        if attempt.made and written.answered and not _was_stopped(source, written.request.id):
-            pipeline.record_result(turn, attempt, written.result, is_error=written.is_error)
-        elif attempt.decision != Decision.ALLOW:
-            results[attempt.call_id] = pipeline.model_result(attempt) or {"status": attempt.decision}
-    turn.transcript.output = [_with_result(message, results) for message in output]
+    script = script or recorded_script(source.generation)
+    turn = pipeline.begin_turn(actor=actor, request=_request(source, script.user_text))
+    for call in script.calls:
+        _replay_call(turn, call)
+    turn.transcript.output.append({"role": "assistant", "content": script.reply})
     pipeline.complete_turn(turn)
     return turn.generation
 
 
-def _request(source: Turn, user_text: str | None) -> pipeline.TurnRequest:
+def _replay_call(turn: Turn, call: ReplayCall) -> None:
+    attempt = pipeline.gate_call(turn, call.request)
+    if attempt.made:
+        pipeline.record_result(turn, attempt, call.result, is_error=call.is_error)
+    result = (
+        {"status": attempt.decision} if attempt.decision == Decision.HOLD else pipeline.model_result(attempt)
+    )
+    message = call_message(attempt.call_id, attempt.name, attempt.arguments)
+    turn.transcript.output += [message, tool_message(attempt.call_id, result)]
+
+
+def _request(source: Turn, user_text: str) -> pipeline.TurnRequest:
     recorded = source.generation
     if recorded.agent is None or recorded.erased_at:
         why = "its text was erased" if recorded.erased_at else "its agent was deleted"
         raise Conflict(f"This turn cannot be replayed, because {why}.", code="NOT_REPLAYABLE")
     messages = list(source.transcript.input)
-    if user_text is not None and user_text != recorded.user_text:
+    if user_text != recorded.user_text:
         messages = [*messages[: recorded.input_index], {"role": "user", "content": user_text}]
     return pipeline.TurnRequest(
         agent=recorded.agent,
@@ -57,14 +89,3 @@ def _request(source: Turn, user_text: str | None) -> pipeline.TurnRequest:
         initiator=recorded,
         history=history.earlier_calls(recorded, as_of_its_start=True),
     )
-
-
-def _was_stopped(source: Turn, call_id: str) -> bool:
-    """Then the result in its messages is our refusal, not the tool's answer."""
-    decisions = {attempt.decision for attempt in source.attempts if attempt.call_id == call_id}
-    return bool(decisions) and decisions <= {Decision.BLOCK, Decision.HOLD}
-
-
-def _with_result(message: Message, results: dict[str, Any]) -> Message:
-    call_id = message.get("tool_call_id")
-    return tool_message(call_id, results[call_id]) if call_id in results else message

@@ -25,7 +25,9 @@ def known_tools(project_id: str) -> list[KnownTool]:
 
 def tool_schema(project_id: str, name: str) -> dict[str, Any] | None:
     for model in (SeenTool, Tool):
-        for schema in model.objects.filter(project_id=project_id, name=name).values_list("parameters", flat=True):
+        for schema in model.objects.filter(project_id=project_id, name=name).values_list(
+            "parameters", flat=True
+        ):
             return dict(schema or {})
     return None
 
@@ -45,7 +47,10 @@ def changed_tools(project_id: str, functions: Sequence[dict[str, Any]]) -> list[
 
 def save_tools(rows: Sequence[SeenTool]) -> None:
     SeenTool.objects.bulk_create(
-        rows, update_conflicts=True, unique_fields=["project", "name"], update_fields=["description", "parameters"]
+        rows,
+        update_conflicts=True,
+        unique_fields=["project", "name"],
+        update_fields=["description", "parameters"],
     )
 
 
@@ -55,7 +60,9 @@ def learn_schema(project_id: str, name: str, arguments: Any) -> dict[str, Any]:
     if schema is None:
         given = arguments if isinstance(arguments, dict) else {}
         schema = {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
-        SeenTool.objects.bulk_create([SeenTool(project_id=project_id, name=name, parameters=schema)], ignore_conflicts=True)
+        SeenTool.objects.bulk_create(
+            [SeenTool(project_id=project_id, name=name, parameters=schema)], ignore_conflicts=True
+        )
     return schema
 
 
@@ -67,4 +74,6 @@ def _sketch(value: Any) -> dict[str, str]:
 
 def _definition(function: dict[str, Any]) -> tuple[str, dict[str, Any] | None]:
     description, parameters = function.get("description"), function.get("parameters")
-    return description if isinstance(description, str) else "", parameters if isinstance(parameters, dict) else None
+    return description if isinstance(description, str) else "", parameters if isinstance(
+        parameters, dict
+    ) else None

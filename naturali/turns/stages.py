@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 from django.conf import settings
@@ -73,4 +74,6 @@ class Stage:
 
 @cache
 def all_stages() -> tuple[Stage, ...]:
-    return tuple(import_string(path)() for path in settings.NATURALI_STAGES)
+    return tuple(
+        import_string(path)() for path in settings.NATURALI_STAGES if find_spec(path.rpartition(".")[0])
+    )

@@ -105,7 +105,13 @@ class Turn:
             self.generation.events.append(name)
 
     def add_step(
-        self, kind: str, title: str, data: dict[str, Any], *, since: datetime | None = None, failed: bool = False
+        self,
+        kind: str,
+        title: str,
+        data: dict[str, Any],
+        *,
+        since: datetime | None = None,
+        failed: bool = False,
     ) -> None:
         """Add to the trace. `since` is when the work started."""
         now = clock.now()

@@ -40,7 +40,10 @@ def stream_turn(turn: Turn, *, stream: bool = True) -> Generator[str, None, None
         tools = offered_tools(turn.agent)
         parameters = _parameters(turn, turn.agent, tools, stream)
         while _answer_calls(turn, tools):
-            if sum(message["role"] == "assistant" for message in turn.transcript.output) >= turn.agent.max_steps:
+            if (
+                sum(message["role"] == "assistant" for message in turn.transcript.output)
+                >= turn.agent.max_steps
+            ):
                 pipeline.complete_turn(turn, finish_reason="max_steps")
                 return
             choice = yield from _text(call_model(turn, provider, parameters, stream=stream))

@@ -21,10 +21,16 @@ def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options
     actor.require(Can.RUN)
     provider_of(agent)
     if any(message["role"] in SYSTEM_ROLES for message in check_messages(messages)):
-        raise Invalid("A system message is not accepted here. Set the agent's instructions.", field="messages")
+        raise Invalid(
+            "A system message is not accepted here. Set the agent's instructions.", field="messages"
+        )
     system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
     request = pipeline.TurnRequest(
-        agent=agent, door=Door.HOSTED, messages=[*system, *messages], tools=definitions(offered_tools(agent)), **options
+        agent=agent,
+        door=Door.HOSTED,
+        messages=[*system, *messages],
+        tools=definitions(offered_tools(agent)),
+        **options,
     )
     return pipeline.begin_turn(actor=actor, request=request)
 
@@ -33,13 +39,20 @@ def run_later(turn: Turn) -> None:
     enqueue(run_hosted_turn, turn.id, project_id=turn.project_id, key=turn.id)
 
 
-def start_conversation_turn(*, actor: Actor, agent: Agent, conversation: Conversation, **options: Any) -> Turn:
+def start_conversation_turn(
+    *, actor: Actor, agent: Agent, conversation: Conversation, **options: Any
+) -> Turn:
     """Answer the messages that the conversation already holds."""
     messages = conversation_history(conversation)
     if not messages:
         raise Invalid("This conversation has no message to answer yet.")
     return start_turn(
-        actor=actor, agent=agent, messages=messages, conversation=conversation, input_is_stored=True, **options
+        actor=actor,
+        agent=agent,
+        messages=messages,
+        conversation=conversation,
+        input_is_stored=True,
+        **options,
     )
 
 

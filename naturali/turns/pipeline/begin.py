@@ -41,7 +41,9 @@ class TurnRequest:
     source: str = ""
     initiator: Generation | None = None
     occurred_at: datetime | None = None
-    note: str = ""  # our own words to the model, after `messages`: not the user's, so no rule or extractor reads them
+    note: str = (
+        ""  # our own words to the model, after `messages`: not the user's, so no rule or extractor reads them
+    )
     history: Sequence[PastCall] | None = None  # in place of the calls in `messages`
     input_is_stored: bool = False  # the conversation already holds the new input
     offers_builtin_tools: bool = True
@@ -87,7 +89,9 @@ def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
     turn.generation.transcript = Transcript(project_id=turn.project_id, input=[*request.messages, *note])
     turn.attempts = []
     if turn.generation.is_live and request.offers_builtin_tools:
-        turn.transcript.builtin_tools = [tool.name for tool in builtin_tools(turn) if tool.name not in tool_names]
+        turn.transcript.builtin_tools = [
+            tool.name for tool in builtin_tools(turn) if tool.name not in tool_names
+        ]
     turn.generation.tool_names = [*tool_names, *turn.transcript.builtin_tools]
     if _starts_conversation(request):
         turn.add_event("conversation.started")
@@ -143,10 +147,18 @@ def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
     calls = messages.written_calls(request.messages)
     if not calls:
         return []
-    if request.conversation and ToolCall.objects.filter(generation__conversation=request.conversation).exists():
+    if (
+        request.conversation
+        and ToolCall.objects.filter(generation__conversation=request.conversation).exists()
+    ):
         return []
     return [
-        PastCall(c.request.name, c.request.arguments if isinstance(c.request.arguments, dict) else {}, c.result, c.ok)
+        PastCall(
+            c.request.name,
+            c.request.arguments if isinstance(c.request.arguments, dict) else {},
+            c.result,
+            c.ok,
+        )
         for c in _without_stopped(request, calls)
     ]
 
@@ -161,7 +173,11 @@ def _without_stopped(request: TurnRequest, calls: list[WrittenCall]) -> list[Wri
     ).exclude(generation__door=Door.REPLAY)
     rows = attempts.order_by("id").values_list("call_id", "name", "arguments", "made")
     made = {(call_id, name, canonical_json(arguments)): made for call_id, name, arguments, made in rows}
-    return [c for c in calls if made.get((c.request.id, c.request.name, canonical_json(c.request.arguments)), True)]
+    return [
+        c
+        for c in calls
+        if made.get((c.request.id, c.request.name, canonical_json(c.request.arguments)), True)
+    ]
 
 
 def _save(turn: Turn, request: TurnRequest) -> None:
@@ -178,7 +194,9 @@ def _find_repeat(request: TurnRequest) -> Turn | None:
     keyed = Generation.objects.filter(project_id=request.agent.project_id).exclude(idempotency_key="")
     for generation in keyed.filter(idempotency_key=request.idempotency_key):
         if generation.request_hash != _fingerprint(request):
-            raise Conflict("This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED")
+            raise Conflict(
+                "This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED"
+            )
         turn = Turn(generation)
         turn.is_repeat = True
         return turn
@@ -188,4 +206,6 @@ def _find_repeat(request: TurnRequest) -> Turn | None:
 def _fingerprint(request: TurnRequest) -> str:
     said = [message for message in request.messages if message["role"] not in messages.SYSTEM_ROLES]
     parts = [request.agent.id, request.door, said, request.end_user, request.tenant, list(request.events)]
-    return digest(canonical_json([*parts, request.metadata, request.conversation and request.conversation.id]))
+    return digest(
+        canonical_json([*parts, request.metadata, request.conversation and request.conversation.id])
+    )

@@ -25,7 +25,9 @@ def require_open(turn: Turn) -> None:
 
 
 @transaction.atomic
-def complete_turn(turn: Turn, reported: Sequence[Message] | None = None, *, finish_reason: str = "stop") -> None:
+def complete_turn(
+    turn: Turn, reported: Sequence[Message] | None = None, *, finish_reason: str = "stop"
+) -> None:
     """`reported` is what the turn added, where its caller ran the model. Repeating this changes nothing."""
     turn.lock()
     generation, transcript = turn.generation, turn.transcript
@@ -39,7 +41,9 @@ def complete_turn(turn: Turn, reported: Sequence[Message] | None = None, *, fini
     generation.output_index = len(transcript.input) + len(transcript.output) - 1
     generation.finish_reason = finish_reason[:40]
     if generation.conversation and generation.output_text:
-        generation.reply_message = append_message(generation.conversation, "assistant", generation.output_text)
+        generation.reply_message = append_message(
+            generation.conversation, "assistant", generation.output_text
+        )
     turn.add_step("turns.reply", "Reply", {})
     _close(turn, Status.COMPLETED, ["output_text", "output_index", "finish_reason", "reply_message"])
     for stage in all_stages():
@@ -69,7 +73,11 @@ def pause_turn(turn: Turn) -> None:
 
 
 def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
-    turn.generation.status, turn.generation.expires_at, turn.generation.completed_at = status, None, clock.now()
+    turn.generation.status, turn.generation.expires_at, turn.generation.completed_at = (
+        status,
+        None,
+        clock.now(),
+    )
     _save(turn, ["completed_at", *fields])
 
 
@@ -97,5 +105,7 @@ def running(turn: Turn) -> Iterator[None]:
         fail_turn(turn, "The client hung up before the reply was finished.", finish_reason="aborted")
         raise
     except Exception as error:
-        fail_turn(turn, error.message if isinstance(error, ServiceError) else "An error occurred on the server.")
+        fail_turn(
+            turn, error.message if isinstance(error, ServiceError) else "An error occurred on the server."
+        )
         raise

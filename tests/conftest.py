@@ -1,0 +1,170 @@
+"""One cast everywhere: the people of a project, and an outsider who owns another."""
+
+from functools import cached_property, partial
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from hypothesis import HealthCheck, settings
+
+from naturali.agents.services.agents import create_agent
+from naturali.agents.services.providers import create_provider, set_default_provider
+from naturali.jobs.outbox import run_due
+from naturali.projects.models import Membership, User
+from naturali.projects.selectors import user_actor
+from naturali.projects.services.keys import create_account_key, create_project_key
+from naturali.projects.services.projects import create_project
+from tests.support.api import ApiClient
+from tests.support.browser import chromium, open_page  # noqa: F401
+from tests.support.http import ScriptedModel, Server
+from tests.support.turns import Play
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+class Person:
+    def __init__(self, user, project):
+        self.user = user
+        self.project = project
+        self.actor = user_actor(user, project.id)
+
+    @cached_property
+    def api(self):
+        return ApiClient(create_account_key(user=self.user, name="Tests")[1], self.project.id)
+
+    @cached_property
+    def client(self):
+        """Django's test client, signed in."""
+        client = Client()
+        client.force_login(self.user)
+        return client
+
+
+def _user(name, **flags):
+    return User.objects.create(email=f"{name}@example.com", name=name.capitalize(), password="!", **flags)
+
+
+def _founder(name, project_name):
+    user = _user(name)
+    return Person(user, create_project(user=user, fields={"name": project_name}))
+
+
+def _member(role):
+    @pytest.fixture(name=role)
+    def person(project):
+        return Person(Membership.objects.create(project=project, user=_user(role), role=role).user, project)
+
+    return person
+
+
+admin, member, reviewer, viewer = map(_member, ["admin", "member", "reviewer", "viewer"])
+
+
+@pytest.fixture
+def owner(db):
+    return _founder("owner", "Shop")
+
+
+@pytest.fixture
+def outsider(db):
+    return _founder("outsider", "Elsewhere")
+
+
+@pytest.fixture
+def superadmin(project):
+    return Person(_user("superadmin", is_superadmin=True), project)
+
+
+@pytest.fixture
+def project(owner):
+    return owner.project
+
+
+@pytest.fixture
+def actor(owner):
+    return owner.actor
+
+
+@pytest.fixture
+def api(owner):
+    return owner.api
+
+
+@pytest.fixture
+def agent_api(actor):
+    """The API, with a project key of the role `agent`."""
+    return ApiClient(create_project_key(actor=actor, name="Agent", role="agent")[1], actor.project_id)
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def endpoint():
+    """A loopback HTTP server, for tools and webhooks."""
+    server = Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def provider(actor, model):
+    fields = {"name": "Scripted", "provider": "custom", "default_model": "scripted", "base_url": model.url}
+    return create_provider(actor=actor, fields=fields)
+
+
+@pytest.fixture
+def default_provider(actor, provider):
+    set_default_provider(actor=actor, provider_id=provider.id)
+    return provider
+
+
+@pytest.fixture
+def agent(actor):
+    """An external agent."""
+    return create_agent(actor=actor, fields={"name": "Support"})
+
+
+@pytest.fixture
+def hosted_agent(actor, provider):
+    fields = {
+        "name": "Hosted",
+        "instructions": "You help customers of a shop.",
+        "ai_provider_id": provider.id,
+    }
+    return create_agent(actor=actor, fields=fields)
+
+
+@pytest.fixture
+def play(actor, agent):
+    """`play("I want a refund").call("issue_refund", {...})`: see `Play`."""
+    return partial(Play, actor, agent)
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Work off the outbox. A job that raises fails the test: `run_due` itself returns such entries."""
+
+    def run_jobs():
+        assert [(entry.name, entry.error) for entry in run_due()] == []
+
+    return run_jobs
+
+
+@pytest.fixture
+def count_queries(db):
+    """`count_queries(person, url)`: the queries that a page takes, once any cache is warm."""
+
+    def count_queries(person, url):
+        person.client.get(url)
+        with CaptureQueriesContext(connection) as queries:
+            assert person.client.get(url).status_code == 200
+        return len(queries)
+
+    return count_queries
