@@ -74,6 +74,16 @@ def code(value: object) -> dict[str, str]:
     return {"text": value if isinstance(value, str) else pretty_json(value)}
 
 
+@register.simple_block_tag  # type: ignore[attr-defined,untyped-decorator,unused-ignore]
+def code_block(content: str) -> SafeString:
+    return render_to_string("components/_code.html", {"text": mark_safe(content)})
+
+
+@register.filter
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
 @register.filter
 def pretty_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=str)
