@@ -1,5 +1,7 @@
 """Where a sentence's condition ends and its action begins."""
 
+from collections.abc import Iterator
+
 from wiki.parsing.quoting import cut, cuts, find, has
 from wiki.parsing.words import IMPERATIVE
 
@@ -10,6 +12,7 @@ _FRONTED = (
 # After these, "if" and "when" open what is asked or told, or a concession, and not a condition.
 _NOT_A_CONDITION = (
     r"\b(?:even|only|except|as|and|or|about|of|know|see|check|verify|confirm|determine|wonder|explain|say|out"
+    r"|like|admit"
     r"|(?:ask|tell)(?: (?:them|him|her|the \w+))?)$"
 )
 _CONTINUES_A_CLAUSE = (
@@ -17,7 +20,17 @@ _CONTINUES_A_CLAUSE = (
     r"|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
 )
 _PAUSE = r"(?:,|:| [—–-]| [-=]>| →) "
+# "When possible" softens an instruction, and "if C, otherwise D" needs it in both cases.
+_NO_TRIGGER = (
+    r"^(?:at all )?(?:possible|practical|feasible|appropriate|applicable|relevant|needed|necessary|you can)\b"
+    r"|\b(?:otherwise|or else)\b"
+)
 _ABBREVIATION = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\bmr)(?<!\bdr)"
+
+
+def _cuts(pattern: str, text: str) -> Iterator[tuple[str, str]]:
+    """The cuts that fall outside brackets."""
+    return (parts for parts in cuts(pattern, text) if parts[0].count("(") <= parts[0].count(")"))
 
 
 def first_sentence(text: str) -> tuple[str, str]:
@@ -29,25 +42,29 @@ def first_sentence(text: str) -> tuple[str, str]:
 def leading_condition(text: str) -> tuple[str, str] | None:
     """(condition, action) of "If C, A", "When C then A" or "If C do A"."""
     found = find(_FRONTED, text)
-    return found and end_of_opening(found["rest"])
+    return end_of_opening(found["rest"]) if found and not has(_NO_TRIGGER, found["rest"]) else None
 
 
 def end_of_opening(text: str) -> tuple[str, str] | None:
     """Cut after an opening clause: at "then" or a pause before a verb, else at a comma, else at a verb."""
-    parts = cut(rf"{_PAUSE}(?={IMPERATIVE})|(?<! and) then\b", text) or _at_a_comma(text) or _at_a_verb(text)
+    parts = (
+        next(_cuts(rf"{_PAUSE}(?={IMPERATIVE})|(?<! and) then\b", text), None)
+        or _at_a_comma(text)
+        or _at_a_verb(text)
+    )
     return parts if parts and all(parts) else None
 
 
 def _at_a_comma(text: str) -> tuple[str, str] | None:
     """The first comma that is not inside a list such as "Acme, Globex, or Initech"."""
-    for condition, action in cuts(_PAUSE, text):
+    for condition, action in _cuts(_PAUSE, text):
         if not has(r"^(?:or|and|but|like|such as|e\.g\.) |^[\w'-]+(?: [\w'-]+)?(?:,| or | and \w+,)", action):
             return condition, action
     return cut(r", ", text)
 
 
 def _at_a_verb(text: str) -> tuple[str, str] | None:
-    for condition, action in cuts(rf" (?={IMPERATIVE})", text):
+    for condition, action in _cuts(rf" (?={IMPERATIVE})", text):
         if " " in condition and not has(_CONTINUES_A_CLAUSE, condition[-20:]):
             return condition, action
     return None
@@ -58,7 +75,7 @@ def trailing_condition(text: str) -> tuple[str, str] | None:
     if has(r"\bonly\b", text) and has(r"^(?:\w+ ){0,3}only\b|\bonly (?:if|when)\b", text):
         return None  # "Only A when C" matters most when C is false, so C cannot be its trigger
     for marker in (_WHEN, "if"):
-        for action, condition in cuts(rf" {marker} ", text):
-            if action and condition and not has(_NOT_A_CONDITION, action[-40:]):
+        for action, condition in _cuts(rf" {marker} ", text):
+            if action and not has(_NOT_A_CONDITION, action[-40:]) and not has(_NO_TRIGGER, condition):
                 return condition, action
     return None

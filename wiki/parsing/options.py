@@ -6,7 +6,7 @@ from typing import Any
 
 from wiki.parsing.quoting import find, split
 from wiki.parsing.reading import Parsed
-from wiki.parsing.words import shorten
+from naturali.core.text import shorten
 
 # Each value, with the other words that people use for it.
 _CHOICES = {
@@ -37,14 +37,16 @@ def read_options(parsed: Parsed, values: Mapping[str, str]) -> None:
         if chosen:
             parsed.fields[name] = chosen[0]
         elif said:
-            parsed.warnings.append(f"“{shorten(said)}” is not a {name}. Use one of: {', '.join(choices)}.")
+            parsed.warnings.append(
+                f"“{shorten(said, 70)}” is not a {name}. Use one of: {', '.join(choices)}."
+            )
     if said := values.get("scope"):
         # An unknown scope goes to the validator as it is: dropping it would widen the rule to everyone.
         scope = _read_scope(" ".join(said.split()).rstrip("."))
         parsed.fields["scope"] = said if scope is None else scope
         if scope is None:
             parsed.warnings.append(
-                f"“{shorten(said)}” is not a scope. Write “project”, or for example “tenant acme, user ana”."
+                f"“{shorten(said, 70)}” is not a scope. Write “project”, or for example “tenant acme, user ana”."
             )
 
 

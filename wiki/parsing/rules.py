@@ -15,7 +15,7 @@ from wiki.parsing.reading import Parsed
 from wiki.parsing.template import Template, read_template, write_value
 from wiki.parsing.toolbox import Tool, Toolbox
 from wiki.parsing.triggers import read_trigger, semantic, write_trigger
-from wiki.parsing.words import shorten
+from naturali.core.text import shorten
 
 _BULLET = r"^(?:[-*+•–]|\d{1,3}[.)]) +"
 _EXAMPLE_LABELS = {"examples": "Examples", "counter_examples": "Counter-examples"}
@@ -40,7 +40,7 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     if "mode" in parsed.fields:
         parsed.suggested_mode = None
     parsed.warnings += [
-        f"“{shorten(line)}” was not used: its label came twice." for line in template.repeated if line
+        f"“{shorten(line, 70)}” was not used: its label came twice." for line in template.repeated if line
     ]
     parsed.warnings += _unknown_tools(parsed.fields, toolbox)
     return parsed
@@ -87,7 +87,7 @@ def _read_loose_lines(parsed: Parsed, loose: str) -> None:
         parsed.fields["title"] = loose.lstrip("# ")
     else:
         parsed.fields["action"] += f"\n{loose}"
-        parsed.warnings.append(f"“{shorten(loose)}” has no label, so it was added to the action.")
+        parsed.warnings.append(f"“{shorten(loose, 70)}” has no label, so it was added to the action.")
 
 
 def _unwrap(text: str) -> str:
@@ -133,7 +133,7 @@ def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mappi
     ):
         parsed.fields["check"] = check
     else:
-        parsed.warnings.append(f"The check “{shorten(line)}” was not understood, so it was not used.")
+        parsed.warnings.append(f"The check “{shorten(line, 70)}” was not understood, so it was not used.")
         if not current.get("check") and parsed.fields.get("mode") in ("approve", "block"):
             # Without its check the rule would stop every call, which is not what was written.
             parsed.warnings.append(

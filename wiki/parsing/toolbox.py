@@ -17,6 +17,7 @@ _CALLING = r"\b(?:call(?:s|ed|ing)?|invok(?:es?|ed|ing)|tools?)\b"
 _ID = re.compile(r"(?:^|_)(?:id|number|no|ref|reference)$|[a-z](?:Id|ID|Number)$")
 _MONEY = frozenset(senses("amount total price value sum cost cents"))
 _COUNTS = frozenset(senses("quantity qty count"))
+_LONGEST_ACT = 12  # words that carry meaning; more is a description, in which any verb may occur
 _USER = sense("user")
 
 
@@ -95,6 +96,8 @@ class Toolbox:
         """Tools that do what the phrase says. A noun phrase may open with any word: "cash refunds"."""
         if has(r"^(?:chang|modif|updat|mak)\w* (?:anything|any changes?)$", phrase):
             return [t.name for t in self.tools.values() if not t.reads and t.deed != sense("transfer")]
+        if len(_content(phrase)) > _LONGEST_ACT:
+            return []
         names: list[str] = []
         for index, part in enumerate(split(r",| or | and ", phrase)):
             found = self._best_doers(_content(part), noun)

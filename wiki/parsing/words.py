@@ -1,6 +1,7 @@
 """The English that rules are written in: which words mean the same, and which carry no meaning."""
 
 import re
+import textwrap
 from functools import lru_cache
 
 import snowballstemmer
@@ -104,11 +105,11 @@ def gerund(phrase: str) -> str:
 def sentence(text: str) -> str:
     """A clause as a sentence of its own. A name such as `lookup_order` keeps its case."""
     first = text.partition(" ")[0].rstrip(",.")
-    if first.islower() and first.replace("'", "").isalpha():
+    if first.islower() and re.sub("['’-]", "", first).isalpha():
         text = text[0].upper() + text[1:]
     return text if text.rstrip("\"'”’").endswith((".", "!", "?", "。", ":", "```")) else f"{text}."
 
 
-def shorten(text: str, limit: int = 70) -> str:
-    text = " ".join(text.split()).rstrip(".")
-    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0][: limit - 1].rstrip(",;:") + "…"
+def title_for(text: str) -> str:
+    """A sentence cut to the length of a title, between words."""
+    return textwrap.shorten(text[:400], 80, placeholder="…").rstrip(".").removeprefix("…") or text[:80]

@@ -1,0 +1,177 @@
+"""Reading a reviewer's reason. Unlike a written rule it seldom names the act: that is the call in hand."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from approvals.drafting.correction import Correction, as_number
+from wiki.parsing.acts import Act, narrow
+from wiki.parsing.amounts import find_limit, write_number
+from wiki.parsing.conditions import field_path
+from wiki.parsing.demands import Demand, called_before, read_demand
+from wiki.parsing.forms import NEVER_ALLOWED, Gate, read_gate
+from wiki.parsing.prose import LONGEST_SENTENCE
+from wiki.parsing.quoting import cut, drop, find, has, quote, split, squeeze
+from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.words import NEVER, sense, senses
+
+NEEDS_APPROVAL = Demand(None, "approve")
+_CLAUSE_END = r"[.!?;,](?: |$)| [—–-] | (?:because|since|but|so) "
+_BAN = rf"\b{NEVER}|^no(?= )|\b(?:not|never) (?:allowed|permitted)\b|\b(?:forbidden|prohibited)\b"
+_PERMITS = (
+    r"(?<!not )\b(?:fine|ok|okay|allowed|only|keep|stay|can)\b(?!')|\b(?:must|should|has to|needs to) be$"
+)
+_STEP = (
+    r"\b(?P<step>(?:look|check|verif|confirm|call|run|fetch|pull|validat|identif|authenticat)\w*\b.*"
+    r"|\w+_\w+.*)"
+)
+_ORDERING = r"\b(?:first|before\w*|without|prior to)\b"
+_OMISSION = (
+    r"\b(?:did ?n[o']t|never|should have|forgot|skipped|always|must|needs? to|have to|should|please)\b"
+)
+_TOO_MUCH = r"\btoo (?:much|high|large|big|generous|many)\b"
+
+
+class Reason:
+    def __init__(self, correction: Correction, toolbox: Toolbox) -> None:
+        self.correction = correction
+        self.toolbox = toolbox
+        self.tools = [correction.tool_name]
+        self.text = squeeze(correction.reason[:LONGEST_SENTENCE])
+        self.clauses = split(_CLAUSE_END, self.text)
+
+    def gate(self) -> Gate | None:
+        """The general rule that the reason states, if it states one."""
+        if gate := self._written_as_a_rule():
+            return gate
+        demand = self._repeat() or self._wrong_state() or self._need() or self._missed_step()
+        act = Act(self.tools, when=self.limit or None)
+        if demand:
+            return Gate(act, demand)
+        if ban := self._ban(act):
+            return ban
+        if when := self.limit or self._lowered():
+            return Gate(replace(act, when=when), NEEDS_APPROVAL)
+        return None
+
+    def _written_as_a_rule(self) -> Gate | None:
+        for sentence in split(r"[.!;](?: |$)", self.text):
+            gate = read_gate(sentence, self.toolbox)
+            if not gate or not gate.demand or gate.act.unchecked or (self.limit and not gate.act.when):
+                continue
+            if self.tools[0] in gate.act.tools or gate.act.tools == ["*"]:
+                return gate
+        return None
+
+    @cached_property
+    def limit(self) -> str | None:
+        """CEL for the calls on the wrong side of the amount that the reason gives."""
+        for clause in self.clauses:
+            if not (limit := find_limit(clause)):
+                continue
+            permits = has(_PERMITS, clause[: limit.start].strip()) or has(_PERMITS, clause[limit.end :])
+            objects = has(_BAN, clause) or has(r"\b(?:manager|supervisor|approval)", clause)
+            allows = (permits and not objects) or has(r"\b(?:fine|ok|okay) without\b", clause)
+            ceiling = limit.operator == "<=" and not has(r"\bor (?:less|under|below)\b", clause)
+            wrong_side = limit.opposite() if allows or ceiling else limit
+            if cel := self.toolbox.limit_condition(wrong_side, clause, self.tools):
+                return cel
+        return None
+
+    def _repeat(self) -> Demand | None:
+        """ "Already refunded", "duplicate", "only one per order"."""
+        done = find(r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)", self.text)
+        done = done or find(r"\b(?P<verb>\w+) already\b", self.text)
+        ours = {self.toolbox.get(self.tools[0]).deed, *senses("done did issued processed sent paid one")}
+        again = r"\b(?:duplicate|double|twice|(?:only|just) (?:once|one per)|(?:once|one(?: \w+)?) per|second time)\b"
+        if not (has(again, self.text) or (done and sense(done["verb"]) in ours)):
+            return None
+        if not self._was_called(self.tools[0]) and (state := self._wrong_state()):
+            return state  # it was done in another conversation, which only the lookup can show
+        named = find(r"\bper (?P<thing>\w+)", self.text)
+        argument = named and self.toolbox.argument_for(named["thing"], self.tools)
+        per = [argument] if argument else list(self.toolbox.shared_ids(self.tools, self.tools))[:1]
+        return Demand({"type": "at_most", "count": 1, "per": per, "count_failed": False})
+
+    def _wrong_state(self) -> Demand | None:
+        """ "It has already shipped" or "not delivered yet", where an earlier result gave a status."""
+        for call in reversed(self.correction.history):
+            status = call.result.get("status") if isinstance(call.result, Mapping) else None
+            if not isinstance(status, str) or call.name in self.tools:
+                continue
+            wanted = find(
+                r"(?:\bnot|n't) (?:yet |been )*(?P<state>[a-z]+ed|pending|paid)(?: yet)?\b", self.text
+            )
+            if senses(status) and set(senses(status)) <= set(senses(self.text)) and not wanted:
+                result = f"result.status != {quote(status)}"
+            elif wanted and has(
+                r"\b(?:delivered|shipped|paid|pending|returned|received|completed)$", wanted["state"]
+            ):
+                result = f"result.status == {quote(wanted['state'].lower())}"
+            else:
+                return None
+            same_args = self.toolbox.shared_ids(self.tools, [call.name])
+            return Demand(called_before([call.name], same_args, result=result))
+        return None
+
+    def _need(self) -> Demand | None:
+        """A person's approval, or the customer's yes."""
+        for clause in self.clauses:
+            if has(r"\b(?:no need|(?:do|does) ?n[o']t need)\b|^no approval", clause):
+                continue
+            demand = read_demand(drop(r" (?:first|before\b.*)$", clause) or clause, self.toolbox, self.tools)
+            if demand and (demand.check is None or demand.check["type"] == "user_says"):
+                return demand
+        return None
+
+    def _missed_step(self) -> Demand | None:
+        """ "Look the order up first", "You didn't check the order"."""
+        for clause in self.clauses:
+            found = find(_STEP, clause)
+            ordered = has(_ORDERING, clause)
+            if not found or not (ordered or has(_OMISSION, clause) or found["step"] == clause):
+                continue
+            step = (cut(rf" {_ORDERING}", found["step"]) or (found["step"], ""))[0]
+            demand = read_demand(step, self.toolbox, self.tools)
+            if demand and demand.check and demand.check["type"] == "called_before":
+                # "Check the total", after the agent did look, is about reading the result and not about calling.
+                if ordered or not any(map(self._was_called, demand.check["tools"])):
+                    return demand
+        return None
+
+    def _ban(self, act: Act) -> Gate | None:
+        clause = next((clause for clause in self.clauses if has(_BAN, clause)), None)
+        if clause is None:
+            return None
+        rest = drop(rf"{_BAN}|\b(?:again|at all|automatically|anything|go)\b", clause)
+        if limit := find_limit(rest) if act.when else None:
+            rest = limit.removed_from(rest)
+        narrowed = self._by_value(narrow(act, rest, self.toolbox))
+        if not narrowed.unchecked:
+            return Gate(narrowed, NEVER_ALLOWED)
+        # Refusing more than was meant does harm; asking a person about more does little.
+        return Gate(narrowed, NEEDS_APPROVAL) if act.when else None
+
+    def _by_value(self, act: Act) -> Act:
+        """ "Never refund to gift cards", of a call whose method was "gift_card"."""
+        said = set(senses(act.unchecked))
+        for name, value in self.correction.arguments.items():
+            if said and isinstance(value, str) and said == set(senses(value[:100])):
+                return replace(act.also(f"{field_path('args', name)} == {quote(value)}"), unchecked="")
+        return act
+
+    def _lowered(self) -> str | None:
+        """A number that was edited down, with no reason or "too much": the reviewer's figure is the limit."""
+        if self.text and not has(_TOO_MUCH, self.text):
+            return None
+        for name, pair in self.correction.changes.items():
+            before, after = map(as_number, pair)
+            if before is not None and after is not None and after < before and self._is_quantity(name):
+                return f"{field_path('args', name)} > {write_number(after)}"
+        return None
+
+    def _is_quantity(self, name: str) -> bool:
+        return self.toolbox.limited_argument("", name, self.tools) == name
+
+    def _was_called(self, name: str) -> bool:
+        return any(call.name == name for call in self.correction.history)

@@ -1,0 +1,116 @@
+import pytest
+
+from approvals.drafting import Correction, draft_rule
+from naturali.turns.facts import PastCall
+from tests.parsing.shop import NEVER, TOOLS, looked_up, on, per_order
+from wiki.engine.spec import read_rule
+from wiki.parsing.demands import AGREEMENT
+
+CALL = {"order_id": "A1", "amount": 240}
+AGREED = {"type": "user_says", "phrases": AGREEMENT}
+
+
+def drafted(reason, arguments=CALL, tools=TOOLS, **rest):
+    return read_rule(
+        draft_rule(Correction(reason, "issue_refund", arguments, **rest), tools).fields
+    ).to_json()
+
+
+def lookup(status):
+    return [PastCall("lookup_order", {"order_id": "A1"}, {"status": status}, ok=True)]
+
+
+@pytest.mark.parametrize(
+    ("reason", "when", "check", "mode"),
+    [
+        ("Refunds over $200 need a manager", "> 200", None, "approve"),
+        ("anything above 200 euros has to go through a supervisor", "> 200", None, "approve"),
+        ("Needs sign-off. We don't do more than $1,000 alone", "> 1000", None, "approve"),
+        ("at least 100 -> needs approval", ">= 100", None, "approve"),
+        ("$200+ requires finance", ">= 200", None, "approve"),
+        ("up to 50 is fine", "> 50", None, "approve"),
+        ("Under $50 is ok, this is too much", ">= 50", None, "approve"),
+        ("Over the $150 limit", "> 150", None, "approve"),
+        ("our limit is 99.50", "> 99.5", None, "approve"),
+        ("Don't refund over $100 on sale items", "> 100", None, "approve"),
+        ("Needs approval", None, None, "approve"),
+        ("ask me first", None, None, "approve"),
+        ("Never refund without a manager's approval.", None, None, "approve"),
+        ("Never refund more than $100", "> 100", NEVER, "block"),
+        ("We can't go over two hundred, it's policy", "> 200", NEVER, "block"),
+        ("Never do this", None, NEVER, "block"),
+        ("never issue refunds", None, NEVER, "block"),
+        ("look the order up first", None, looked_up(), "block"),
+        ("You didn't check the order!", None, looked_up(), "block"),
+        ("call lookup_order before refunding", None, looked_up(), "block"),
+        ("Never refund without checking the order status", None, looked_up(), "block"),
+        ("For anything over $50, look it up first", "> 50", looked_up(), "block"),
+        ("check with the customer first", None, AGREED, "block"),
+        ("The customer didn't confirm", None, AGREED, "block"),
+        ("already refunded", None, per_order(1), "block"),
+        ("Duplicate.", None, per_order(1), "block"),
+        ("only one refund per order", None, per_order(1), "block"),
+    ],
+)
+def test_a_general_reason_drafts_its_check_and_mode(reason, when, check, mode):
+    rule = drafted(reason)
+    assert rule["trigger"] == on("issue_refund", when=when and f"args.amount {when}")
+    assert (rule["check"], rule["mode"]) == (check, mode)
+    assert reason in rule["action"]
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "Past the 30-day window",
+        "Bought more than 30 days ago",
+        "We never refund shipping fees",
+        "Ask for a photo of the damage first",
+        "The customer asked for an exchange",
+        "No receipt",
+        "no",
+        "Wrong order",
+        "超过退货期限",
+        "x" * 20_000,
+    ],
+    ids=lambda reason: reason[:30],
+)
+def test_any_other_reason_drafts_an_instruction_that_keeps_its_words(reason):
+    rule = drafted(reason)
+    assert (rule["trigger"], rule["check"], rule["mode"]) == (on("issue_refund"), None, "instruct")
+    assert reason[:5000] in rule["action"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "status", "result"),
+    [
+        ("It has already shipped", "shipped", 'result.status != "shipped"'),
+        ("Already refunded", "refunded", 'result.status != "refunded"'),
+        ("The order isn't delivered yet", "pending", 'result.status == "delivered"'),
+    ],
+)
+def test_a_reason_about_the_looked_up_status_checks_that_result(reason, status, result):
+    assert drafted(reason, history=lookup(status))["check"] == looked_up(result)
+
+
+def test_tools_known_only_from_the_calls_are_resolved():
+    rule = drafted("Over $50: look the order up first", tools=[], history=lookup("paid"))
+    assert (rule["trigger"]["when"], rule["check"]) == ("args.amount > 50", looked_up())
+
+
+def test_a_ban_on_a_value_of_the_call_is_narrowed_to_it():
+    rule = drafted("Never refund to gift cards", CALL | {"to": "gift_card"}, tools=[])
+    assert (rule["trigger"]["when"], rule["mode"]) == ('args.to == "gift_card"', "block")
+
+
+def test_an_amount_edited_down_becomes_the_limit():
+    rule = drafted("", edited_arguments=CALL | {"amount": 30})
+    assert (rule["trigger"]["when"], rule["mode"]) == ("args.amount > 30", "approve")
+    assert "amount from 240 to 30" in rule["action"]
+
+
+def test_an_edit_for_this_case_only_instructs_and_repeats_no_customer_details():
+    rule = drafted("They gave another order", edited_arguments=CALL | {"order_id": "B2"})
+    assert rule["mode"] == "instruct"
+    assert "order_id" in rule["action"]
+    assert "B2" not in rule["action"]
