@@ -1,0 +1,226 @@
+"""How a new statement stands to a stored one, judged by their words alone."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import Enum, auto
+from functools import cached_property
+
+from memory.decision import lexicon
+from memory.decision.statement import Kind, Span, Statement, Token, keys, quote, read
+
+# Aligning words takes quadratic time. Longer texts are the same only if they match word for word.
+MAX_ALIGNED_WORDS = 200
+
+
+class Relation(Enum):
+    SAME = auto()
+    SHORTER = auto()  # the stored one says this and a little more
+    LONGER = auto()
+    RETENSED = auto()
+    DENIED = auto()
+    REVALUED = auto()
+    REVERSED = auto()  # the same words in other roles
+    SEPARATE = auto()  # about another person or thing
+    UNCLEAR = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    relation: Relation
+    words: str  # completes "The new text ..."
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Statement
+    new: Statement
+
+    @classmethod
+    def of(cls, old: str, new: str) -> "Pair":
+        return cls(read(old), read(new))
+
+    @cached_property
+    def dropped(self) -> Span:
+        return _missing(self.old.claim, self.new.claim)
+
+    @cached_property
+    def added(self) -> Span:
+        return _missing(self.new.claim, self.old.claim)
+
+    @cached_property
+    def edits(self) -> list[tuple[Span, Span]]:
+        """Each place where the claims differ, as (stored words, new words)."""
+        old, new = self.old.claim, self.new.claim
+        if max(len(old), len(new)) > MAX_ALIGNED_WORDS:
+            return [(old, new)]
+        changes = SequenceMatcher(None, keys(old), keys(new), autojunk=False).get_opcodes()
+        return [(old[a:b], new[c:d]) for tag, a, b, c, d in changes if tag != "equal"]
+
+    @cached_property
+    def finding(self) -> Finding:
+        if keys(self.old.tokens) == keys(self.new.tokens) and self.old.is_past == self.new.is_past:
+            return Finding(Relation.SAME, "says the same")
+        if not self.old.claim or max(len(self.old.claim), len(self.new.claim)) > MAX_ALIGNED_WORDS:
+            return Finding(Relation.UNCLEAR, "is worded differently")
+        if self._has_same_words():
+            return self._compare_same_words()
+        if other := self._other_subject():
+            return Finding(Relation.SEPARATE, other)
+        if self.dropped and self.added:
+            return self._compare_replacement()
+        return self._compare_lengths()
+
+    def _has_same_words(self) -> bool:
+        longer = self.new if self.added else self.old
+        return not (self.added and self.dropped) and all(
+            token.lower in lexicon.CLASSIFIERS
+            and token.index
+            and longer.tokens[token.index - 1] in longer.claim
+            for token in self.added or self.dropped
+        )
+
+    def _compare_same_words(self) -> Finding:
+        if self._roles_differ():
+            return Finding(Relation.REVERSED, "puts the same words in other roles")
+        if self.old.negations != self.new.negations:
+            return Finding(Relation.DENIED, "says the opposite")
+        if _denied(self.old) != _denied(self.new):
+            return Finding(Relation.UNCLEAR, "uses the same words differently")
+        if _verb_differs(self.old, self.new):
+            return Finding(Relation.UNCLEAR, "uses another verb")
+        if self.old.is_past != self.new.is_past:
+            return Finding(Relation.RETENSED, "says the same in another tense")
+        return Finding(Relation.SAME, "says the same in other words")
+
+    def _compare_replacement(self) -> Finding:
+        change = f"says {quote(self.added)} instead of {quote(self.dropped)}"
+        values_only = all(token.kind is Kind.VALUE for token in self.dropped + self.added)
+        if values_only and len(self.edits) == 1 and self.old.negations == self.new.negations == 0:
+            before, after = self.edits[0]
+            if _is_sole_value(self.old, before[0]) and _is_sole_value(self.new, after[0]):
+                return Finding(Relation.REVALUED, change)
+        return Finding(Relation.UNCLEAR, change)
+
+    def _compare_lengths(self) -> Finding:
+        extra = self.added or self.dropped
+        change = f"{'adds' if self.added else 'leaves out'} {quote(extra)}"
+        alike = _denied(self.old) == _denied(self.new) and not self._roles_differ()
+        if not alike or any(token.among(lexicon.QUALIFIERS | lexicon.RELATIONS) for token in extra):
+            return Finding(Relation.UNCLEAR, change)
+        if self.added:
+            # "Does not eat raw fish" says less than "does not eat fish".
+            return Finding(Relation.UNCLEAR if self.old.negations else Relation.LONGER, change)
+        return Finding(Relation.SHORTER if self._drops_only_detail() else Relation.UNCLEAR, change)
+
+    def _drops_only_detail(self) -> bool:
+        # In a language we cannot read, the missing word could be its "not".
+        is_english = any(
+            token.lower in {"the", "is", "are", "was", "of", "and", "'s"} for token in self.old.tokens
+        )
+        is_plain = not any(token.lower.endswith(("ed", "ly")) for token in self.dropped)
+        return is_english and is_plain and not self.old.negations and self.old.is_past >= self.new.is_past
+
+    def _other_subject(self) -> str | None:
+        old, new = self.old, self.new
+        if old.subject and new.subject and not new.mentions(old.subject) and not old.mentions(new.subject):
+            return f"is about {quote(new.subject)}, not {quote(old.subject)}"
+        labels = _labels(old)
+        for label, number in _labels(new).items():
+            if label in labels and labels[label].key != number.key:
+                return f"is about {quote((number,))}, not {quote((labels[label],))}"
+        if _relatives(old) != _relatives(new):
+            return "is about someone else"
+        return None
+
+    def _roles_differ(self) -> bool:
+        """Whether two words have changed sides around a third, as in "A reports to B"."""
+        possessors = {keys(statement.possessor) for statement in (self.old, self.new)} - {()}
+        if len(possessors) > 1:
+            return True
+        fixed = {key for possessor in possessors for key in possessor}
+        old, new = (_positions(statement, skip=fixed) for statement in (self.old, self.new))
+        order = [new[key] for key in old if key in new]
+        return _has_crossing(order) or _is_exchange(self.old, self.new)
+
+
+def _missing(span: Span, other: Span) -> Span:
+    """The words of `span` that are left when each word of `other` has cancelled one."""
+    left = list(span)
+    for word in other:
+        if twin := next((token for token in left if token.key == word.key or token.text == word.text), None):
+            left.remove(twin)
+    return tuple(left)
+
+
+def _positions(statement: Statement, skip: set[str]) -> dict[tuple[str, int], int]:
+    """Where each content word stands; a repeated word is told apart by its count."""
+    words = [token.key for token in statement.claim if token.key not in skip]
+    return {(word, words[:place].count(word)): place for place, word in enumerate(words)}
+
+
+def _has_crossing(order: list[int]) -> bool:
+    return any(max(order[:i]) > order[i] > min(order[i + 1 :]) for i in range(1, len(order) - 1))
+
+
+def _is_exchange(old: Statement, new: Statement) -> bool:
+    """Two words traded places and nothing else moved. "A and B" is the same either way round."""
+    if len(old.tokens) != len(new.tokens):
+        return False
+    moved = [(a, b) for a, b in zip(old.tokens, new.tokens, strict=True) if a.key != b.key]
+    if len(moved) != 2 or keys(moved[0]) != keys(moved[1])[::-1]:
+        return False
+    return keys(old.tokens[moved[0][0].index + 1 : moved[1][0].index]) != ("and",)
+
+
+def _denied(statement: Statement) -> list[str]:
+    """The word after each negation."""
+    following = [*keys(statement.content[1:]), ""]
+    return [
+        key for token, key in zip(statement.content, following, strict=True) if token.kind is Kind.NEGATION
+    ]
+
+
+def _verb_differs(old: Statement, new: Statement) -> bool:
+    """As in "is a manager" and "has a manager"."""
+    verbs = lexicon.COPULAS | lexicon.HAVE
+    return any(
+        {a.lower, b.lower} <= verbs and (a.lower in lexicon.HAVE) != (b.lower in lexicon.HAVE)
+        for a, b in zip(old.tokens, new.tokens, strict=False)
+    )
+
+
+def _labels(statement: Statement) -> dict[str, Token]:
+    """Numbers that say which thing is meant ("order 1001", "Room 4 is"), by the noun before them."""
+    found: dict[str, Token] = {}
+    words = [token for token in statement.tokens if token.lower not in {"#", "number", "id"}]
+    for place, token in enumerate(words[1:], start=1):
+        noun = words[place - 1]
+        if not any(map(str.isdigit, token.text)) or noun.kind not in (Kind.WORD, Kind.NAME):
+            continue
+        is_subject = statement.copula is not None and token.index < statement.copula
+        if noun.lower in lexicon.NUMBERED or (is_subject and noun.lower not in lexicon.PREPOSITIONS):
+            found.setdefault(noun.lower, token)
+    return found
+
+
+def _relatives(statement: Statement) -> set[str]:
+    """The "brother" of "Ana's brother" and "her older brother"."""
+    return {
+        token.key
+        for token in statement.claim[:4]
+        if token.among(lexicon.RELATIONS)
+        and statement.is_verb_at(token.index + 1)  # not the "dog" of "her dog food"
+        and {"'s", "my", "his", "her", "their"} & {statement.word_at(token.index - back) for back in (1, 2)}
+    }
+
+
+def _is_sole_value(statement: Statement, value: Token) -> bool:
+    """Whether the statement gives the one present value of something, which another value must replace."""
+    before = statement.tokens[: value.index]
+    if statement.is_past or any(
+        token.lower in {"a", "an"} or token.among(lexicon.NUMBERED) for token in before[-3:]
+    ):
+        return False
+    skipped = lexicon.FILLERS | lexicon.PREPOSITIONS
+    verb = next((t for t in reversed(before) if t.kind is not Kind.VALUE and t.lower not in skipped), None)
+    return verb is not None and verb.among(lexicon.COPULAS | lexicon.HAVE | lexicon.SINGLE_VALUED)

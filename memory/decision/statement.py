@@ -1,0 +1,200 @@
+"""A shallow reading of one fact: its words, names, values, subject and tense."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property, lru_cache
+from itertools import groupby
+
+from memory.decision import lexicon
+
+_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(
+    rf"""
+      [{_IDEOGRAPH}]
+    | https?://\S*\w | \w[\w.+-]{{0,63}}@[\w.-]*\w
+    | (?:(?<!\w)-)?\d+(?:[.,:/-]\d+)*[^\W{_IDEOGRAPH}]*
+    | n't\b | '(?:s|re|m|ve)\b
+    | (?:(?!n't\b)[^\W{_IDEOGRAPH}])+
+    | [^\s.,;:!'"()\[\]。、“”–—-]
+    """,
+    re.VERBOSE,
+)
+_CONTRACTIONS = {"cannot": "can not", "can't": "can not", "won't": "will not"}
+_CONTRACTED = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b", re.IGNORECASE)
+
+
+class Kind(Enum):
+    GLUE = auto()
+    NEGATION = auto()
+    WORD = auto()
+    NAME = auto()
+    VALUE = auto()  # a number, code, date, address or symbol
+
+
+@dataclass(frozen=True)
+class Token:
+    index: int
+    text: str
+    kind: Kind
+
+    @cached_property
+    def lower(self) -> str:
+        return self.text.casefold()
+
+    @cached_property
+    def forms(self) -> frozenset[str]:
+        """The word and what it may be an inflection of, for looking it up in a word class."""
+        word = self.lower
+        stems = [word.removesuffix(end) for end in ("s", "es", "d", "ed", "ing") if word.endswith(end)]
+        return frozenset([word, *stems, re.sub("ie[sd]$", "y", word), re.sub("ing$", "e", word)])
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two tokens that mean the same."""
+        if self.kind is Kind.VALUE:
+            return _normalise_value(self.text)
+        if self.kind is Kind.NEGATION:
+            return "not"
+        return _stem(self.lower) if self.kind is Kind.WORD else self.lower
+
+    def among(self, words: frozenset[str]) -> bool:
+        return self.kind is not Kind.NAME and not self.forms.isdisjoint(words)
+
+
+Span = tuple[Token, ...]
+
+
+def quote(span: Span) -> str:
+    return "“" + " ".join(token.text for token in span) + "”"
+
+
+def keys(span: Span) -> tuple[str, ...]:
+    return tuple(token.key for token in span)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    tokens: Span
+
+    @cached_property
+    def content(self) -> Span:
+        return tuple(token for token in self.tokens if token.kind is not Kind.GLUE)
+
+    @cached_property
+    def claim(self) -> Span:
+        """The content, whether it is affirmed or denied."""
+        return tuple(token for token in self.content if token.kind is not Kind.NEGATION)
+
+    @cached_property
+    def negations(self) -> int:
+        return len(self.content) - len(self.claim)
+
+    @cached_property
+    def is_past(self) -> bool:
+        verbs = (token for token in self.tokens if token.kind is not Kind.NAME)
+        for token in verbs:
+            if token.lower in lexicon.PAST or re.fullmatch(r"\w+[^e]ed", token.lower):
+                return True
+            if token.lower in lexicon.COPULAS:
+                return False
+        return False
+
+    @cached_property
+    def names(self) -> list[Span]:
+        runs = groupby(self.tokens, key=self._is_in_name)
+        return [tuple(run) for is_name, run in runs if is_name]
+
+    @cached_property
+    def possessor(self) -> Span:
+        """The X of "X's plan" or "the plan of X"."""
+        for name in self.names:
+            before = [token.lower for token in self.tokens[: name[0].index]]
+            of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
+            if self.word_at(name[-1].index + 1) == "'s" or (of and not {"a", "an"} & set(before[-3:])):
+                return name
+        return ()
+
+    @cached_property
+    def subject(self) -> Span:
+        """The name that the statement is about, if it has one."""
+        if self.possessor or not self.names:
+            return self.possessor
+        first = self.names[0]
+        is_titled = first[0].index == 1 and self.word_at(0) == "the" and self.is_verb_at(first[-1].index + 1)
+        return first if first[0].index == 0 or is_titled else ()
+
+    @cached_property
+    def copula(self) -> int | None:
+        return next((token.index for token in self.tokens if token.lower in lexicon.COPULAS), None)
+
+    def word_at(self, index: int) -> str:
+        return self.tokens[index].lower if 0 <= index < len(self.tokens) else ""
+
+    def is_verb_at(self, index: int) -> bool:
+        return _looks_like_verb(self.word_at(index))
+
+    def mentions(self, span: Span) -> bool:
+        return {token.lower for token in span} <= {token.lower for token in self.tokens}
+
+    def _is_in_name(self, token: Token) -> bool:
+        if token.lower not in lexicon.NAME_LINKS or not 0 < token.index < len(self.tokens) - 1:
+            return token.kind is Kind.NAME
+        return all(self.tokens[token.index + side].kind is Kind.NAME for side in (-1, 1))
+
+
+@lru_cache(maxsize=2048)
+def read(text: str) -> Statement:
+    plain = unicodedata.normalize("NFKC", text).replace("’", "'")
+    words = _TOKEN.findall(_CONTRACTED.sub(lambda found: _CONTRACTIONS[found[0].casefold()], plain))
+    tokens = (Token(index, word, _classify(words, index, plain)) for index, word in enumerate(words))
+    return Statement(text, tuple(tokens))
+
+
+def _classify(words: list[str], index: int, text: str) -> Kind:
+    word, lower = words[index], words[index].casefold()
+    is_letter_label = word == "A" and index > 0  # "plan A", "vitamin A"
+    if lower in lexicon.NEGATIONS:
+        return Kind.NEGATION
+    if (lower in lexicon.GLUE or lower in lexicon.FILLERS) and not is_letter_label:
+        return Kind.GLUE
+    if not word.isalpha() or lower in lexicon.NUMBER_WORDS or (lower in lexicon.CALENDAR and word != lower):
+        return Kind.VALUE
+    if word != word.lower() and (index > 0 or _opens_with_name(words, text)):
+        return Kind.NAME
+    return Kind.WORD
+
+
+def _looks_like_verb(word: str) -> bool:
+    known = (lexicon.COPULAS, lexicon.HAVE, lexicon.MODALS, lexicon.PAST, lexicon.NEGATIONS, lexicon.FILLERS)
+    return word.endswith(("s", "ed")) or any(word in words for words in known)
+
+
+def _opens_with_name(words: list[str], text: str) -> bool:
+    """A first word is capitalised anyway, so what follows it must show that it is a name."""
+    first, second = words[0].casefold(), words[1] if len(words) > 1 else ""
+    if first in lexicon.ROLES | lexicon.PRONOUNS | lexicon.PREPOSITIONS:
+        return False
+    if second in lexicon.COPULAS | lexicon.HAVE | lexicon.PAST | {"'s"} or text.startswith(f"{words[0]},"):
+        return True
+    is_inflected = re.search(r"[^aeious]s$|[^e]e[sd]$", first) is not None  # "Prefers Visa", "Likes dogs"
+    return not is_inflected and (
+        second[:1].isupper() or second in lexicon.NAME_LINKS or _looks_like_verb(second)
+    )
+
+
+def _stem(word: str) -> str:
+    """Plurals and verb endings only: a full stemmer would make one word of "employer" and "employed"."""
+    for form in (word, word.removesuffix("s")):
+        if form in lexicon.synonyms():
+            word = lexicon.synonyms()[form]
+            break
+    return re.sub(r"(?<=\w{3})(?:(?<!s)s|es|(?<!e)ed|e)$", "", word)
+
+
+def _normalise_value(text: str) -> str:
+    if text.isalpha():
+        return lexicon.NUMBER_WORDS.get(text.casefold(), text.casefold())
+    return text.casefold() if "@" in text else text
