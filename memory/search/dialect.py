@@ -1,0 +1,38 @@
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Protocol
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from memory.models import Shelf
+from memory.search import postgres, sqlite
+from memory.search.rows import Row
+from naturali.embeddings import Embedding
+
+
+class Dialect(Protocol):
+    def nearest(
+        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+    ) -> list[Row]:
+        """The closest passages embedded by the same model, closest first."""
+
+    def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
+        """These passages, each with its similarity to the query where the two can be compared."""
+
+    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
+        """(group's index, passage id): for each group, passages that hold every term of one of its lists."""
+
+    def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]: ...
+
+    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
+        """Do now whatever would otherwise slow the first search of these shelves inside a transaction."""
+
+    def prepare_for(self, dimensions: int) -> None:
+        """Make sure that vectors of this length are indexed."""
+
+    def purge(self) -> None:
+        """Drop what the index still holds of deleted passages."""
+
+
+def dialect() -> Dialect:
+    return postgres.Postgres() if connection.vendor == "postgresql" else sqlite.Sqlite()

@@ -1,0 +1,84 @@
+"""Ranking: the cosine, plus a bonus for the query's rare words.
+
+Fusing two rankings lets a passage that shares only a common word push out one that answers the question.
+A bonus that grows with a word's rarity leaves the order by meaning alone unless there is a good reason.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from memory.models import Shelf
+from memory.search.dialect import dialect
+from memory.search.rows import Row
+from memory.search.terms import shelved, terms_of
+from naturali.embeddings import Embedding
+
+MAX_QUERY_TERMS = 24
+COMMON_FROM = 40  # a term in this many passages is not counted further
+SPARE_CANDIDATES = 10
+WORD_WEIGHT = 0.15  # what an ordinary query gains when a passage holds all of its words
+EXACT_WEIGHT = 0.6  # the same for ids and for scripts other than Latin, of which a vector keeps little
+
+
+@dataclass(frozen=True)
+class Ranked:
+    row: Row
+    score: float  # 0 to 1
+
+
+def rank(
+    shelves: Sequence[Shelf],
+    text: str,
+    query: Embedding | None,
+    limit: int,
+    among: Collection[int] | None = None,
+) -> list[Ranked]:
+    """The best passages of these shelves. Without `query`, words alone decide."""
+    wanted = limit + SPARE_CANDIDATES
+    rows = dialect().nearest(shelves, query, wanted, among) if query else []
+    weights, by_words = _look_up(shelves, _query_terms(text))
+    eligible = [id for id, _ in by_words.most_common() if among is None or id in among]
+    if others := set(eligible[:wanted]) - {row.id for row in rows}:
+        rows += dialect().fetch(others, query)
+    ranked = [Ranked(row, _score(row, weights)) for row in rows]
+    return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
+
+
+def _is_exact(term: str) -> bool:
+    return not term.isascii() or (len(term) > 2 and not term.isalpha())
+
+
+def _query_terms(text: str) -> list[str]:
+    return sorted(terms_of(text), key=lambda term: not _is_exact(term))[:MAX_QUERY_TERMS]
+
+
+def _look_up(shelves: Sequence[Shelf], terms: list[str]) -> tuple[dict[str, float], Counter[int]]:
+    """Each term's weight, and the passages that hold any, by the weight they hold."""
+    if not terms:
+        return {}, Counter()
+    lists = [[term] for term in terms] + ([terms] if len(terms) > 1 else [])
+    groups = [[shelved(shelf.pk, each) for shelf in shelves] for each in lists]
+    hits = dialect().matching(groups, COMMON_FROM)
+    counts = Counter(group for group, _ in hits)
+    rarity = [math.log(1 + COMMON_FROM / max(counts[n], 1)) for n in range(len(terms))]
+    by_words: Counter[int] = Counter()
+    for group, id in hits:
+        by_words[id] += round(100 * (rarity[group] if group < len(terms) else sum(rarity)))
+    return dict(zip(terms, rarity, strict=True)), by_words
+
+
+def _score(row: Row, weights: dict[str, float]) -> float:
+    held = set(row.terms.split())
+    found = {term for term, key in zip(weights, shelved(row.shelf_id, weights), strict=True) if key in held}
+    words = _share(found, weights)
+    exact = _share(found, {term: weight for term, weight in weights.items() if _is_exact(term)})
+    if row.similarity is None:
+        return max(words, EXACT_WEIGHT * exact)
+    cosine = min(max(row.similarity, 0), 1)
+    return 1 - (1 - cosine) * (1 - WORD_WEIGHT * words) * (1 - EXACT_WEIGHT * exact)
+
+
+def _share(found: set[str], weights: dict[str, float]) -> float:
+    return sum(weight for term, weight in weights.items() if term in found) / (sum(weights.values()) or 1)

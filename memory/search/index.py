@@ -1,0 +1,61 @@
+"""Putting passages on shelves and taking them off. Callers hold a transaction and the shelf's lock."""
+
+from collections.abc import Sequence
+
+from django.db.models import F, QuerySet
+
+from memory.models import Memory, Owner, Passage, Shelf
+from memory.search.terms import digest_of, shelved, terms_of
+from naturali.embeddings import Embedding
+
+
+def lock_shelf(project_id: str, store_id: str | None, owner: Owner, **wiki_scope: str) -> Shelf:
+    shelves = Shelf.objects.select_for_update(no_key=True)
+    return shelves.get_or_create(project_id=project_id, store_id=store_id, **owner._asdict(), **wiki_scope)[0]
+
+
+def lock_shelf_of(memory: Memory) -> Shelf:
+    return lock_shelf(memory.project_id, memory.store_id, memory.owner)
+
+
+def new_passage(
+    shelf: Shelf,
+    text: str,
+    embedding: Embedding | None,
+    *,
+    memory_id: str | None = None,
+    page_id: str = "",
+    title: str = "",
+) -> Passage:
+    return Passage(
+        shelf=shelf,
+        memory_id=memory_id,
+        page_id=page_id,
+        title=title,
+        text=text,
+        digest=digest_of(shelf.pk, text),
+        terms=" ".join(shelved(shelf.pk, terms_of(f"{title} {text}"))),
+        embedder=embedding.embedder_id if embedding else "",
+        vector=embedding.vector if embedding else None,
+    )
+
+
+def add_passages(shelf: Shelf, passages: Sequence[Passage]) -> None:
+    Passage.objects.bulk_create(passages, batch_size=200)
+    _resize(shelf, len(passages))
+
+
+def remove_passages(shelf: Shelf, passages: QuerySet[Passage]) -> None:
+    _resize(shelf, -passages.delete()[0])
+
+
+def find_repeat(shelf: Shelf, text: str) -> str | None:
+    """The id of the live memory on this shelf that has this very text."""
+    found = Passage.objects.filter(digest=digest_of(shelf.pk, text)).values_list("shelf_id", "memory_id")
+    return next((memory_id for shelf_id, memory_id in found if shelf_id == shelf.pk), None)
+
+
+def _resize(shelf: Shelf, change: int) -> None:
+    if change:
+        Shelf.objects.filter(pk=shelf.pk).update(size=F("size") + change)
+        shelf.size += change

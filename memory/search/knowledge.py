@@ -1,0 +1,92 @@
+"""One search over the memories and wiki pages that a reader may see."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from memory.models import Memory, Owner, Shelf
+from memory.search.dialect import dialect
+from memory.search.hybrid import Ranked, rank
+from naturali.embeddings import Embedding, try_embed
+
+
+@dataclass(frozen=True)
+class Search:
+    text: str = ""  # empty: the newest memories
+    reader: Owner = field(default_factory=Owner)
+    store_ids: Sequence[str] | None = None  # None: every store of the project
+    tags: Mapping[str, str] = field(default_factory=dict)  # pages have none, so this leaves them out
+    limit: int = 10
+    min_similarity: float | None = None
+    include_memories: bool = True
+    include_documents: bool = True
+    agent_id: str = ""  # pages can be scoped to an agent or a role
+    agent_role: str = ""
+
+
+@dataclass(frozen=True)
+class Hit:
+    content: str
+    score: float  # meaning and words together, 0 to 1
+    similarity: float | None  # the cosine alone; None while there is no vector to compare
+    memory: Memory | None = None
+    page_id: str = ""
+    title: str = ""
+
+
+def search_project(project_id: str, search: Search) -> list[Hit]:
+    return search_shelves(readable_shelves(project_id, search), search, embed_query(search.text))
+
+
+def embed_query(text: str) -> Embedding | None:
+    return try_embed(text) if text.strip() else None
+
+
+def readable_shelves(project_id: str, search: Search) -> list[Shelf]:
+    """The reader's own, their tenant's and the project's."""
+    tenant, end_user = search.reader
+    shelves = Shelf.objects.filter(
+        project_id=project_id, end_user__in={"", end_user}, tenant__in={"", tenant}
+    )
+    return [shelf for shelf in shelves if shelf.size and _is_wanted(shelf, search)]
+
+
+def search_shelves(shelves: Sequence[Shelf], search: Search, query: Embedding | None) -> list[Hit]:
+    if not shelves:
+        return []
+    if not search.text.strip():
+        newest = _memories_on(shelves, search.tags).order_by("-asserted_at")[: search.limit]
+        return [Hit(memory.content, 1.0, None, memory) for memory in newest]
+    among = set(_memories_on(shelves, search.tags).values_list("passage", flat=True)) if search.tags else None
+    ranked = [
+        each for each in rank(shelves, search.text, query, search.limit, among) if _is_close(each, search)
+    ]
+    memories = Memory.objects.in_bulk([each.row.memory_id for each in ranked if each.row.memory_id])
+    return [
+        Hit(each.row.text, each.score, each.row.similarity, memory, each.row.page_id, each.row.title)
+        for each in ranked
+        if (memory := memories.get(each.row.memory_id)) or each.row.page_id
+    ]
+
+
+def _is_wanted(shelf: Shelf, search: Search) -> bool:
+    if shelf.store_id is None:
+        in_scope = shelf.agent_id in ("", search.agent_id) and shelf.agent_role in ("", search.agent_role)
+        return search.include_documents and in_scope and not search.tags
+    # "ana" without a tenant is not the "ana" of a tenant.
+    is_readable = not shelf.end_user or shelf.owner == search.reader
+    return (
+        search.include_memories
+        and is_readable
+        and (search.store_ids is None or shelf.store_id in search.store_ids)
+    )
+
+
+def _memories_on(shelves: Sequence[Shelf], tags: Mapping[str, str]) -> QuerySet[Memory]:
+    return dialect().with_tags(Memory.objects.filter(passage__shelf__in=shelves), tags)
+
+
+def _is_close(ranked: Ranked, search: Search) -> bool:
+    similarity = ranked.score if ranked.row.similarity is None else ranked.row.similarity
+    return search.min_similarity is None or similarity >= search.min_similarity

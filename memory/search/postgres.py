@@ -1,0 +1,97 @@
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from memory.models import Shelf
+from memory.models.fields import vector_literal
+from memory.search.rows import COLUMNS, Row, id_list
+from naturali.embeddings import Embedding
+
+# A graph of everyone's vectors is a poor way to find one small owner's, and reading these few is quick.
+EXACT_UP_TO = 3000
+MAX_GRAPH_DIMENSIONS = 4000  # pgvector's limit
+
+_COSINE = "-(vector <#> %(vector)s::vector)"
+# The concatenation keeps the planner off the index on `embedder`, which every row matches.
+_EXACT = f"""SELECT * FROM (SELECT {COLUMNS}, {_COSINE} AS cosine FROM memory_passage
+    WHERE shelf_id IN ({{shelves}}) AND embedder || '' = %(embedder)s {{among}}) AS scored
+    ORDER BY cosine DESC LIMIT %(limit)s"""
+# The planner cannot tell how many rows the partial index holds, so sorting is ruled out to make it choose it.
+_GRAPH = f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100;
+    SET LOCAL enable_sort = off; SET LOCAL jit = off;
+    SELECT {COLUMNS}, {_COSINE} FROM memory_passage
+    WHERE vector_dims(vector) = {{length}} AND shelf_id IN ({{shelves}}) AND embedder = %(embedder)s
+    ORDER BY vector::halfvec({{length}}) <#> %(vector)s::halfvec({{length}}) LIMIT %(limit)s;
+    SET LOCAL enable_sort = on"""
+# Materialised, so that the limit does not tempt the planner into a scan of the table.
+_WORDS = """(WITH hits AS MATERIALIZED (SELECT id FROM memory_passage
+    WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT {}, id FROM hits LIMIT {})"""
+
+
+class Postgres:
+    """tsvector for words; pgvector for meaning, through HNSW on large shelves and exactly on the others."""
+
+    def nearest(
+        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+    ) -> list[Row]:
+        values = _values(query) | {"limit": limit}
+        has_graph = among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS
+        large = {shelf.pk for shelf in shelves if has_graph and shelf.size > EXACT_UP_TO}
+        rows = (
+            _select(_GRAPH.format(shelves=id_list(large), length=len(query.vector)), values) if large else []
+        )
+        if len(rows) < limit:  # the walk gave up among other owners' vectors
+            rows, large = [], set()
+        if rest := {shelf.pk for shelf in shelves} - large:
+            only = "" if among is None else f"AND id IN ({id_list(among)})"
+            rows += _select(_EXACT.format(shelves=id_list(rest), among=only), values)
+        return sorted(rows, key=lambda row: -(row.similarity or 0))[:limit]
+
+    def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
+        cosine = f"CASE WHEN embedder = %(embedder)s THEN {_COSINE} END" if query else "NULL"
+        statement = f"SELECT {COLUMNS}, {cosine} FROM memory_passage WHERE id IN ({id_list(ids)})"
+        return _select(statement, _values(query) if query else {})
+
+    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
+        queries = [" | ".join("('" + "' & '".join(terms) + "')" for terms in group) for group in groups]
+        with connection.cursor() as cursor:
+            cursor.execute(" UNION ALL ".join(_WORDS.format(n, limit) for n in range(len(groups))), queries)
+            return list(cursor.fetchall())
+
+    def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
+        return rows.filter(tags__contains=tags) if tags else rows
+
+    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
+        """Nothing is cached in this process."""
+
+    def prepare_for(self, dimensions: int) -> None:
+        if dimensions > MAX_GRAPH_DIMENSIONS:
+            return
+        name = f"memory_passage_graph_{dimensions}"
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT to_regclass(%s)", [name])  # IF NOT EXISTS alone would lock the table first
+            if cursor.fetchone()[0] is None:
+                how = "" if connection.in_atomic_block else "CONCURRENTLY"
+                cursor.execute(
+                    f"""CREATE INDEX {how} IF NOT EXISTS {name} ON memory_passage
+                    USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
+                    WHERE vector_dims(vector) = {dimensions}"""
+                )
+
+    def purge(self) -> None:
+        """Autovacuum does it."""
+
+
+def _values(query: Embedding) -> dict[str, Any]:
+    return {"vector": vector_literal(query.vector), "embedder": query.embedder_id}
+
+
+def _select(statements: str, values: dict[str, Any]) -> list[Row]:
+    """The rows of the one SELECT among the statements, which go to the server in one round trip."""
+    with connection.cursor() as cursor:
+        cursor.execute(statements, values)
+        while cursor.description is None:
+            cursor.nextset()
+        return [Row._make(row) for row in cursor.fetchall()]

@@ -1,0 +1,22 @@
+from collections.abc import Collection
+from typing import NamedTuple
+
+COLUMNS = "id, shelf_id, memory_id, page_id, title, text, terms"
+
+
+class Row(NamedTuple):
+    """A passage as search reads it: `COLUMNS`, then its cosine with the query."""
+
+    id: int
+    shelf_id: int
+    memory_id: str | None
+    page_id: str
+    title: str
+    text: str
+    terms: str
+    similarity: float | None
+
+
+def id_list(ids: Collection[int]) -> str:
+    """For `IN (...)`. Written into the statement, because SQLite limits the number of parameters."""
+    return ",".join(str(int(id)) for id in ids) or "NULL"

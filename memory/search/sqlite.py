@@ -1,0 +1,72 @@
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
+
+from memory.models import Shelf
+from memory.search import matrix
+from memory.search.rows import COLUMNS, Row, id_list
+from naturali.embeddings import Embedding
+
+
+class Sqlite:
+    """FTS5 for words, and exact search over vectors held in memory."""
+
+    def nearest(
+        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+    ) -> list[Row]:
+        blocks = [block for shelf in shelves for block in matrix.vectors_of(shelf, query)]
+        ids = np.concatenate([ids for ids, _ in blocks])
+        distances = -np.concatenate([vectors @ query.vector for _, vectors in blocks])
+        if among is not None:
+            allowed = np.isin(ids, list(among))
+            ids, distances = ids[allowed], distances[allowed]
+        wanted = limit + 4
+        while True:  # some of the closest may have been deleted since they were cached
+            closest = ids[np.argpartition(distances, wanted)[:wanted]] if wanted < len(ids) else ids
+            rows = self.fetch(closest.tolist(), query)
+            if len(rows) >= limit or wanted >= len(ids):
+                return sorted(rows, key=lambda row: -(row.similarity or 0))[:limit]
+            wanted *= 4
+
+    def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"SELECT {COLUMNS}, embedder, vector FROM memory_passage WHERE id IN ({id_list(ids)})"
+            )
+            return [Row._make((*row, _cosine(query, by, blob))) for *row, by, blob in cursor.fetchall()]
+
+    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
+        select = """SELECT * FROM (SELECT {}, rowid FROM memory_passage_words
+            WHERE memory_passage_words MATCH %s ORDER BY rowid DESC LIMIT {})"""
+        queries = [" OR ".join('("' + '" AND "'.join(terms) + '")' for terms in group) for group in groups]
+        with connection.cursor() as cursor:
+            cursor.execute(" UNION ALL ".join(select.format(n, limit) for n in range(len(groups))), queries)
+            return list(cursor.fetchall())
+
+    def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
+        # Django's key look-ups would read the key "0" as an array index and the value "true" as a boolean.
+        table = rows.model._meta.db_table
+        test = f"EXISTS (SELECT 1 FROM json_each({table}.tags) WHERE key = %s AND value = %s)"
+        return rows.filter(*(RawSQL(test, pair, output_field=BooleanField()) for pair in tags.items()))
+
+    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
+        for shelf in shelves:
+            matrix.vectors_of(shelf, query)
+
+    def prepare_for(self, dimensions: int) -> None:
+        """Exact search needs no index."""
+
+    def purge(self) -> None:
+        matrix.forget_all()
+        with connection.cursor() as cursor:
+            cursor.execute("INSERT INTO memory_passage_words(memory_passage_words) VALUES ('optimize')")
+
+
+def _cosine(query: Embedding | None, embedder_id: str, blob: bytes) -> float | None:
+    if query is None or query.embedder_id != embedder_id:
+        return None
+    return float(np.frombuffer(blob, dtype=np.float32) @ query.vector)

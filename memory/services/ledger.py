@@ -1,0 +1,89 @@
+"""The steps that every change to a memory is made of. Callers hold a transaction and the shelf's lock."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db.models import Q, QuerySet
+
+from memory import tasks
+from memory.models import Assertion, Memory, MemoryConflict, Passage, Shelf
+from memory.search import index
+from naturali.core import clock
+from naturali.core.actor import Actor
+from naturali.core.models import NAME_LENGTH
+from naturali.embeddings import Embedding
+from naturali.jobs.outbox import enqueue
+from naturali.turns.models import Generation
+
+Mechanism = Assertion.Mechanism
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who is writing, and by what means."""
+
+    mechanism: str
+    principal_type: str
+    principal_id: str
+    principal_name: str
+    generation: Generation | None = None
+    rule_id: str = ""
+
+    @classmethod
+    def of_actor(cls, actor: Actor, mechanism: str = Mechanism.API) -> Self:
+        return cls(mechanism, actor.kind, actor.id, actor.name)
+
+    @classmethod
+    def of_turn(cls, generation: Generation, *, rule_id: str = "") -> Self:
+        """A memory rule that read the turn or, without one, its agent's own tool."""
+        mechanism = Mechanism.RULE if rule_id else Mechanism.TOOL
+        return cls(mechanism, "agent", generation.agent_id or "", generation.agent_name, generation, rule_id)
+
+
+def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details: Any) -> Assertion:
+    return Assertion.objects.create(
+        project_id=memory.project_id,
+        store_id=memory.store_id,
+        memory=memory,
+        outcome=outcome,
+        reason=reason,
+        mechanism=origin.mechanism,
+        principal_type=origin.principal_type,
+        principal_id=origin.principal_id,
+        principal_name=origin.principal_name[:NAME_LENGTH],
+        generation=origin.generation,
+        rule_id=origin.rule_id,
+        **memory.owner._asdict(),
+        **{"content": memory.content, **details},
+    )
+
+
+def publish(shelf: Shelf, memory: Memory, embedding: Embedding | None) -> None:
+    """Let search find the memory, and have it checked for conflicts."""
+    index.add_passages(shelf, [index.new_passage(shelf, memory.content, embedding, memory_id=memory.id)])
+    if embedding is None:
+        enqueue(tasks.fill_vectors, key="all")
+    elif memory.needs_review:
+        enqueue(tasks.review_store, memory.store_id, project_id=memory.project_id, key=memory.store_id)
+
+
+def withdraw(shelf: Shelf, memory: Memory) -> None:
+    """Take the memory's present text out of search and out of the open conflicts."""
+    index.remove_passages(shelf, Passage.objects.filter(memory=memory))
+    conflicts_of(memory).filter(status=MemoryConflict.Status.OPEN).delete()
+
+
+def retire(shelf: Shelf, memory: Memory, successor: Memory | None = None) -> None:
+    withdraw(shelf, memory)
+    revise(memory, invalidated_at=clock.now(), superseded_by=successor, needs_review=False)
+
+
+def revise(memory: Memory, **fields: Any) -> None:
+    fields |= {"version": memory.version + 1, "updated_at": clock.now()}
+    for name, value in fields.items():
+        setattr(memory, name, value)
+    memory.save(update_fields=fields)
+
+
+def conflicts_of(memory: Memory) -> QuerySet[MemoryConflict]:
+    return MemoryConflict.objects.filter(Q(older=memory) | Q(newer=memory))

@@ -1,0 +1,113 @@
+"""The background search for conflicts between each new memory and its nearest few."""
+
+import logging
+from collections.abc import Iterator
+from functools import cache
+
+from django.db import transaction
+
+from memory.decision import Suspicion, suspect_conflict
+from memory.decision.arbitration import INSTRUCTIONS, describe_case, parse_rulings
+from memory.decision.conflicts import UNRELATED_BELOW
+from memory.models import Memory, MemoryConflict, Passage
+from memory.search import index
+from memory.search.dialect import dialect
+from memory.services import ledger
+from memory.services.conflicts import settle
+from naturali.agents.chat import ask
+from naturali.agents.models import Provider
+from naturali.agents.selectors import default_provider
+from naturali.core.actor import Actor
+from naturali.core.errors import ServiceError
+from naturali.embeddings import Embedder, Embedding, get_embedder
+
+logger = logging.getLogger(__name__)
+
+NEAREST_FEW = 5
+Findings = dict[Memory, Suspicion]
+
+
+def review_new_memories(store_id: str) -> Iterator[Memory]:
+    """Review them oldest first, yielding each when it is done. Raises `EmbedderUnavailable`."""
+    embedder = get_embedder()
+    waiting = Memory.objects.filter(store_id=store_id, needs_review=True, passage__embedder=embedder.id)
+    while memory := waiting.select_related("passage__shelf").order_by("created_at").first():
+        _review(memory, embedder)
+        yield memory
+
+
+def _review(memory: Memory, embedder: Embedder) -> None:
+    neighbours = _neighbours(memory, memory.passage)
+    provider = default_provider(memory.project_id) if neighbours else None
+    rulings = _arbitrate(provider, memory, list(neighbours)) if provider else None
+    if provider and rulings is not None:
+        _record(memory, rulings, arbiter=Actor.system(memory.project_id, provider.default_model))
+    else:
+        _record(memory, _suspect(memory, neighbours, embedder), arbiter=None)
+
+
+def _neighbours(memory: Memory, passage: Passage) -> dict[Memory, float]:
+    """The nearest memories and their cosines, but for pairs already judged or left to a later review."""
+    rows = dialect().nearest([passage.shelf], Embedding(passage.embedder, passage.vector), 4 * NEAREST_FEW)
+    cosines = {row.memory_id: row.similarity or 0 for row in rows if (row.similarity or 0) >= UNRELATED_BELOW}
+    judged = {id for pair in ledger.conflicts_of(memory).values_list("older_id", "newer_id") for id in pair}
+    others = Memory.objects.filter(pk__in=set(cosines) - judged - {memory.id})
+    nearest = sorted(
+        (other for other in others if not other.needs_review), key=lambda other: -cosines[other.id]
+    )
+    return {other: cosines[other.id] for other in nearest[:NEAREST_FEW]}
+
+
+def _arbitrate(provider: Provider, memory: Memory, others: list[Memory]) -> Findings | None:
+    """None if the model fails or makes no sense: the pairs then wait for a person."""
+    case = describe_case((memory.content, memory.asserted_at), [(m.content, m.asserted_at) for m in others])
+    try:
+        rulings = parse_rulings(ask(provider, INSTRUCTIONS, case), len(others))
+    except ServiceError as error:
+        logger.warning("Memory %s was not arbitrated: %s", memory.id, error.code)
+        return None
+    return None if rulings is None else {others[place]: ruling for place, ruling in rulings.items()}
+
+
+def _suspect(memory: Memory, neighbours: dict[Memory, float], embedder: Embedder) -> Findings:
+    embed = cache(embedder.embed)
+    findings = {}
+    for other, cosine in neighbours.items():
+        older, newer = _by_age(memory, other)
+        found = suspect_conflict(
+            older.content, newer.content, cosine=cosine, similarity=lambda a, b: float(embed(a) @ embed(b))
+        )
+        if found:
+            findings[other] = found
+    return findings
+
+
+@transaction.atomic
+def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
+    if not Memory.objects.filter(pk=memory.pk).exists():
+        return  # erased meanwhile; locking would put its owner's shelf back
+    shelf = index.lock_shelf_of(memory)
+    if not Memory.objects.filter(pk=memory.pk, version=memory.version, needs_review=True).update(
+        needs_review=False
+    ):
+        return  # changed meanwhile, or another worker was first
+    for other, finding in findings.items():
+        pair = Memory.objects.in_bulk([memory.pk, other.pk])
+        if other.pk not in pair or any(pair[each.pk].version != each.version for each in (memory, other)):
+            continue
+        older, newer = _by_age(*pair.values())
+        kind = MemoryConflict.Kind.DUPLICATE if finding.is_twin else MemoryConflict.Kind.CONTRADICTION
+        conflict = MemoryConflict.objects.create(
+            project_id=memory.project_id,
+            store_id=memory.store_id,
+            older=older,
+            newer=newer,
+            kind=kind,
+            reason=finding.reason,
+        )
+        if arbiter:
+            settle(shelf, conflict, MemoryConflict.Keep.NEWER, arbiter)
+
+
+def _by_age(*memories: Memory) -> list[Memory]:
+    return sorted(memories, key=lambda memory: (memory.asserted_at, memory.created_at))

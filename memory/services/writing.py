@@ -1,0 +1,214 @@
+"""The one write algorithm, in two phases: `prepare_write` embeds, `commit_write` decides under a lock."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+
+from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
+from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, Owner, Shelf
+from memory.search import index
+from memory.search.dialect import dialect
+from memory.services import ledger
+from memory.services.ledger import Origin
+from memory.services.stores import resolve_thresholds
+from naturali.core import clock
+from naturali.core.access import access
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import Conflict, Invalid, NotFound
+from naturali.core.models import OWNER_LENGTH
+from naturali.core.tags import check_tags
+from naturali.core.text import require_text
+from naturali.embeddings import Embedding, try_embed
+from naturali.turns.models import Generation
+
+MAX_CONTENT_LENGTH = 20_000
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Fact:
+    """What a writer proposes."""
+
+    content: str
+    owner: Owner = field(default_factory=Owner)
+    tags: dict[str, str] = field(default_factory=dict)
+    metadata: dict[str, Any] | None = None
+    source_type: str = Memory.SourceType.MANUAL
+    source_id: str = ""
+    stated_at: datetime | None = None  # now, if not given
+    supersedes: str = ""  # the id of a memory to replace, whatever the similarity
+    duplicate_threshold: float | None = None
+    supersede_threshold: float | None = None
+
+    @classmethod
+    def from_turn(cls, generation: Generation, content: str, tags: dict[str, str] | None = None) -> "Fact":
+        return cls(
+            content,
+            Owner(generation.tenant, generation.end_user),
+            tags or {},
+            source_type=Memory.SourceType.CONVERSATION,
+            source_id=generation.conversation_id or generation.id,
+            stated_at=generation.occurred_at,
+        )
+
+
+@dataclass(frozen=True)
+class PreparedWrite:
+    store: MemoryStore
+    fact: Fact
+    thresholds: Thresholds
+    embedding: Embedding | None
+
+
+def write_memory(*, actor: Actor, store_id: str, fact: Fact) -> Assertion:
+    """The assertion's `outcome` is what happened, and its `memory` is the one that now holds the fact."""
+    store = access(MemoryStore, actor, store_id, Can.MANAGE)
+    return commit_write(prepare_write(store, fact), Origin.of_actor(actor))
+
+
+def prepare_write(store: MemoryStore, fact: Fact) -> PreparedWrite:
+    """Check and embed the fact, outside any transaction. Raises `Invalid`."""
+    content = require_text(fact.content, field="content", limit=MAX_CONTENT_LENGTH)
+    check_tags(fact.tags)
+    check_owner(store, fact.owner)
+    thresholds = resolve_thresholds(store, fact.duplicate_threshold, fact.supersede_threshold)
+    if embedding := try_embed(content):
+        dialect().warm(Shelf.objects.filter(store=store, **fact.owner._asdict()), embedding)
+    return PreparedWrite(store, replace(fact, content=content), thresholds, embedding)
+
+
+def check_owner(store: MemoryStore, owner: Owner) -> None:
+    if store.require_end_user and not owner.end_user:
+        message = (
+            f"The store “{store.name}” keeps only memories that belong to an end user, and none was given."
+        )
+        raise Invalid(message, field="end_user", missingFields=["end_user"])
+    for name, value in owner._asdict().items():
+        if len(value) > OWNER_LENGTH:
+            raise Invalid(f"{name} may have {OWNER_LENGTH} characters at most.", field=name)
+
+
+@transaction.atomic
+def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
+    """Raises `Conflict` (END_USER_ERASED) if the turn that it comes from has been erased meanwhile."""
+    _refuse_erased_turn(origin.generation)
+    fact = write.fact
+    shelf = index.lock_shelf(write.store.project_id, write.store.id, fact.owner)
+    stated_at = fact.stated_at or clock.now()
+    decision, old = _declared(write) if fact.supersedes else _decide(shelf, write, stated_at)
+    if old and decision.outcome is Outcome.SKIPPED:
+        memory = _confirm(old, stated_at)
+    else:
+        memory = _create(shelf, write, stated_at, replacing=old)
+    return ledger.record(
+        origin,
+        memory,
+        decision.outcome.value,
+        decision.reason,
+        content=fact.content,
+        superseded_memory=old if decision.outcome is Outcome.SUPERSEDED else None,
+        similarity=decision.neighbour.similarity if decision.neighbour else None,
+        declared=bool(fact.supersedes),
+    )
+
+
+def preview_write(write: PreparedWrite) -> Decision:
+    """What `commit_write` would decide now. Writes nothing."""
+    shelf = write.store.shelves.filter(**write.fact.owner._asdict()).first()
+    if shelf is None:
+        return decide_write(write.fact.content, [], write.thresholds)
+    return _decide(shelf, write, write.fact.stated_at or clock.now())[0]
+
+
+def _refuse_erased_turn(generation: Generation | None) -> None:
+    if generation is None:
+        return
+    # Locked, so that erasing either waits for this write and removes it, or is seen by it.
+    turn = Generation.objects.select_for_update(no_key=True).filter(pk=generation.pk, erased_at=None)
+    if not turn.values_list("pk"):
+        raise Conflict("The end user of this turn has been erased.", code="END_USER_ERASED")
+
+
+def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[Decision, Memory | None]:
+    """The decision, and the memory that it skips to or replaces."""
+    content = write.fact.content
+    if repeat_id := index.find_repeat(shelf, content):
+        repeat = Neighbour(repeat_id, content, 1.0)
+        return Decision(Outcome.SKIPPED, "Already known, word for word.", repeat), Memory.objects.get(
+            pk=repeat_id
+        )
+    if write.embedding is None:
+        return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
+    rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
+    near = {row.memory_id or "": (row.text, round(min(row.similarity or 0, 1), 4)) for row in rows}
+    close = Memory.objects.in_bulk(
+        [id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede]
+    )
+    neighbours = [
+        Neighbour(id, text, cosine, is_newer=id in close and close[id].asserted_at > stated_at)
+        for id, (text, cosine) in near.items()
+    ]
+    decision = decide_write(content, neighbours, write.thresholds)
+    is_new = decision.outcome is Outcome.CREATED or decision.neighbour is None
+    return decision, None if is_new else close[decision.neighbour.id]
+
+
+def _declared(write: PreparedWrite) -> tuple[Decision, Memory]:
+    old = write.store.memories.filter(pk=write.fact.supersedes).first()
+    if old is None:
+        raise NotFound(
+            f"This store has no memory with the id {write.fact.supersedes[:64]}.", field="supersedes"
+        )
+    if old.owner != write.fact.owner:
+        message = "A memory is replaced only by one of the same end user and tenant. Pass the same ones."
+        raise Invalid(message, field="supersedes")
+    require_live(old)
+    return Decision(Outcome.SUPERSEDED, "Replaces the memory that the writer named."), old
+
+
+def require_live(memory: Memory) -> None:
+    if not memory.is_live:
+        state = "superseded" if memory.superseded_by_id else "retracted"
+        raise Conflict(f"This memory is already {state}.", code="MEMORY_ALREADY_INVALIDATED")
+
+
+def _confirm(memory: Memory, stated_at: datetime) -> Memory:
+    """Saying it again makes it the latest word: "Basic", "Pro", "Basic" must end on Basic."""
+    if stated_at > memory.asserted_at:
+        memory.asserted_at = stated_at
+        memory.save(update_fields=["asserted_at"])
+        overtaken = MemoryConflict.objects.filter(
+            older=memory, status=MemoryConflict.Status.OPEN, newer__asserted_at__lt=stated_at
+        )
+        overtaken.update(
+            older=F("newer"), newer=F("older"), reason="The newer one was stated again after the other."
+        )
+    return memory
+
+
+def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: Memory | None) -> Memory:
+    fact = write.fact
+    memory = Memory(
+        project_id=write.store.project_id,
+        store=write.store,
+        content=fact.content,
+        tags=fact.tags,
+        metadata=fact.metadata,
+        source_type=fact.source_type,
+        source_id=fact.source_id,
+        asserted_at=stated_at,
+        needs_review=shelf.size > (1 if replacing else 0),
+        **fact.owner._asdict(),
+    )
+    memory.updated_at = memory.created_at
+    if replacing:
+        memory.tags = replacing.tags | fact.tags
+        memory.metadata = (replacing.metadata or {}) | (fact.metadata or {}) or fact.metadata
+    memory.save(force_insert=True)
+    if replacing:
+        ledger.retire(shelf, replacing, successor=memory)
+    ledger.publish(shelf, memory, write.embedding)
+    return memory
