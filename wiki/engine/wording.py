@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from wiki.engine import spec
+from wiki.engine.conditions import STRING
 from wiki.engine.spec import Check, RuleSpec, Scope, Trigger
 
 EVENTS = {
@@ -34,12 +35,11 @@ _SUBJECTS = {
     "assistant_text": "the text sent with the call",
     "parallel_calls": "the number of calls in one message",
 }
-_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
-_LITERAL = rf"(?:{_STRING}|-?\d+(?:\.\d+)?|true|false|null)"
+_LITERAL = rf"(?:{STRING}|-?\d+(?:\.\d+)?|true|false|null)"
 _PATH = r"[A-Za-z_]\w*(?:\.\w+)*"
 _COMPARISON = re.compile(
     rf"\s*(?P<path>{_PATH})(?:\s*(?P<operator>[=!<>]=|[<>]|\bin\b)\s*(?P<value>{_LITERAL}|\[[^\[\]]*\])"
-    rf"|\.(?P<method>{'|'.join(METHODS)})\((?P<part>{_STRING})\))\s*(?P<joiner>&&|\|\||$)"
+    rf"|\.(?P<method>{'|'.join(METHODS)})\((?P<part>{STRING})\))\s*(?P<joiner>&&|\|\||$)"
 )
 _HAS_OPENER = re.compile(r"(?:if|when|whenever|before|after|while|once|unless)\b", re.IGNORECASE)
 _HAS_SUBJECT = re.compile(

@@ -1,0 +1,154 @@
+"""Did the agent obey? Tool triggers and checks, judged on a call or on a finished turn."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from naturali.core.text import shorten
+from naturali.turns.facts import Call, PastCall, TurnFacts
+from wiki.engine import spec
+from wiki.engine.coercion import coerce, same_value
+from wiki.engine.conditions import Undecidable, compile_condition
+from wiki.engine.keywords import find_phrase
+from wiki.engine.wording import (
+    describe_condition,
+    describe_phrases,
+    describe_times,
+    describe_tools,
+    join_words,
+    quote,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    passed: bool | None  # None: it could not be decided
+    evidence: str
+
+    @property
+    def verdict(self) -> str:
+        return {True: "followed", False: "ignored", None: "unchecked"}[self.passed]
+
+
+def names_tool(patterns: tuple[str, ...], name: str) -> bool:
+    return name in patterns or any("*" in p and _compile_pattern(p).fullmatch(name) for p in patterns)
+
+
+def covers_tool(trigger: spec.ToolUse, name: str) -> bool:
+    return names_tool(trigger.tools, name) and not names_tool(trigger.except_tools, name)
+
+
+def condition_holds(source: str, call: Call, facts: TurnFacts, result: Any = None) -> bool:
+    """Raises `Undecidable`."""
+
+    def look_up(name: str) -> Any:
+        match name:
+            case "args":
+                return coerce(_arguments(call), call.schema)
+            case "calls":
+                return [
+                    {"name": c.name, "args": c.args, "result": c.result, "ok": c.ok} for c in call.history
+                ]
+            case "tool":
+                return call.name
+            case "result":
+                return result
+            case _:
+                return getattr(call if name in ("assistant_text", "parallel_calls") else facts, name)
+
+    return compile_condition(source).holds(look_up)
+
+
+def check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
+    try:
+        return _check_call(check, call, facts)
+    except Undecidable as why:
+        return Outcome(None, f"The check could not be decided: {why}.")
+
+
+def check_turn(check: spec.TurnCheck, reply: str, calls: Sequence[PastCall]) -> Outcome:
+    """`reply` is all that the agent said in the turn, and `calls` all that the conversation has made."""
+    if isinstance(check, spec.Calls):
+        eligible = (call for call in calls if call.this_turn or check.within == "conversation")
+        if made := next((call for call in eligible if names_tool(check.tools, call.name)), None):
+            return Outcome(True, f"{made.name} was called in this {check.within}.")
+        return Outcome(False, f"No call to {describe_tools(check.tools)} was made in this {check.within}.")
+    wanted = isinstance(check, spec.Says)
+    if phrase := find_phrase(reply, check.phrases):
+        return Outcome(wanted, f"The reply says {quote(phrase)}.")
+    return Outcome(not wanted, f"The reply does not say {describe_phrases(check.phrases)}.")
+
+
+def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
+    match check:
+        case spec.CalledBefore():
+            return _called_before(check, call, facts)
+        case spec.AtMost():
+            return _at_most(check, call)
+        case spec.Never():
+            return Outcome(False, f"The agent tried to call {call.name}.")
+        case spec.UserSays():
+            if phrase := find_phrase(facts.message, check.phrases):
+                return Outcome(True, f"The user's latest message says {quote(phrase)}.")
+            return Outcome(
+                False, f"The user's latest message does not say {describe_phrases(check.phrases)}."
+            )
+        case spec.Expression():
+            passed = condition_holds(check.cel, call, facts)
+            return Outcome(passed, f"It is {str(passed).lower()} that {describe_condition(check.cel)}.")
+
+
+def _called_before(check: spec.CalledBefore, call: Call, facts: TurnFacts) -> Outcome:
+    args = _arguments(call) if check.same_args else {}
+    if absent := [ours for ours, _ in check.same_args if args.get(ours) is None]:
+        return Outcome(False, f"The call has no {join_words(absent, 'and')}.")
+    wanted = {theirs: args[ours] for ours, theirs in check.same_args}
+    subject = _describe_arguments(wanted)
+    tried = [past for past in call.history if names_tool(check.tools, past.name) and _has(past, wanted)]
+    if not tried:
+        return Outcome(False, f"No call to {describe_tools(check.tools)}{subject} came first.")
+    if not (settled := [past for past in tried if past.settled]):
+        return Outcome(False, f"{tried[-1].name} was called{subject}, but its result had not come back yet.")
+    if not (usable := [past for past in settled if past.ok or not check.must_succeed]):
+        return Outcome(False, f"{settled[-1].name} was called{subject}, but did not succeed.")
+    evidence = f"{usable[-1].name} was called first{subject}"
+    if check.result is None:
+        return Outcome(True, f"{evidence}.")
+    passed = condition_holds(check.result, call, facts, usable[-1].result)
+    joiner = "and" if passed else "but it is false that"
+    return Outcome(passed, f"{evidence}, {joiner} {describe_condition(check.result)}.")
+
+
+def _at_most(check: spec.AtMost, call: Call) -> Outcome:
+    wanted = {name: _arguments(call).get(name) for name in check.per}
+    # A call whose result is still unknown counts: two in one message must not both get through.
+    counted = (past for past in call.history if check.count_failed or past.ok is not False)
+    earlier = sum(past.name == call.name and _has(past, wanted) for past in counted)
+    how_often = f"had been called {describe_times(earlier)}" if earlier else "had not been called"
+    evidence = f"{call.name} {how_often} before{_describe_arguments(wanted)}; the limit is {check.count}."
+    return Outcome(earlier < check.count, evidence)
+
+
+def _arguments(call: Call) -> Mapping[str, Any]:
+    if call.args is None:
+        raise Undecidable("the arguments are not a JSON object")
+    return call.args
+
+
+def _has(past: PastCall, wanted: Mapping[str, Any]) -> bool:
+    return all(same_value(past.args.get(name), value) for name, value in wanted.items())
+
+
+def _describe_arguments(args: Mapping[str, Any]) -> str:
+    pairs = [f"{name} {shorten(json.dumps(value, ensure_ascii=False), 80)}" for name, value in args.items()]
+    return f" with {join_words(pairs, 'and')}" if pairs else ""
+
+
+@lru_cache(maxsize=10_000)
+def _compile_pattern(pattern: str) -> re.Pattern[str]:
+    # Atomic groups keep a pattern with many stars from backtracking. fnmatch would also read ? and [.
+    first, *middle, last = map(re.escape, pattern.split("*"))
+    return re.compile(first + "".join(f"(?>.*?{part})" for part in middle) + f".*{last}", re.DOTALL)

@@ -1,0 +1,53 @@
+"""Models send "240" where a tool declares a number. Conditions see the declared type."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+_NUMBER = re.compile(r"\s*[-+]?(?:\d{1,30}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*")
+
+
+def coerce(value: Any, schema: object) -> Any:
+    """`value` with the types of a JSON Schema wherever that loses nothing, and unchanged elsewhere."""
+    if not isinstance(schema, Mapping):
+        return value
+    options = [schema, *_listed(schema.get("anyOf")), *_listed(schema.get("oneOf"))]
+    options = [option for option in options if isinstance(option, Mapping)]
+    if isinstance(value, Mapping):
+        known = next((o["properties"] for o in options if isinstance(o.get("properties"), Mapping)), {})
+        return {name: coerce(item, known.get(name)) for name, item in value.items()}
+    if isinstance(value, list):
+        items = next((option["items"] for option in options if "items" in option), None)
+        return [coerce(item, items) for item in value]
+    return _coerce_scalar(value, [kind for option in options for kind in _listed(option.get("type"))])
+
+
+def with_floats(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: with_floats(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [with_floats(item) for item in value]
+    return float(value) if type(value) is int else value
+
+
+def same_value(first: Any, second: Any) -> bool:
+    """Order 1001 is order "1001", but "007" is not "7"."""
+    as_text = {"type": "string"}
+    return bool(coerce(first, as_text) == coerce(second, as_text))
+
+
+def _coerce_scalar(value: Any, kinds: list[Any]) -> Any:
+    numeric = "number" in kinds or "integer" in kinds
+    if isinstance(value, str) and "string" not in kinds:
+        if numeric and _NUMBER.fullmatch(value) and math.isfinite(float(value)):
+            return int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
+        if "boolean" in kinds:
+            return {"true": True, "false": False}.get(value.strip().lower(), value)
+    if type(value) in (int, float) and "string" in kinds and not numeric:
+        return str(value).removesuffix(".0")
+    return value
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]

@@ -1,0 +1,114 @@
+"""Messages and semantic triggers as vectors, in the form in which they are stored and compared."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from naturali.embeddings import Embedder, Vector
+from wiki.engine.generic import GENERIC_SENTENCES
+from wiki.engine.spec import Semantic
+from wiki.engine.text import split_message
+
+Matrix = NDArray[np.float32]
+
+# Raise this when a change here, to the clause splitter or to the generic sentences makes stored vectors stale.
+FORMAT = 1
+
+_SUBJECT = re.compile(
+    r"^(?:(?:if|when|whenever)\s+)?(?:(?:(?:the|a|an)\s+)?(?:user|customer|client|caller|visitor|person)"
+    r"|someone|somebody|they)\s+(?=\w+s\b|is\b|are\b|can|did|\w+ed\b|ask\b|want\b|need\b|say\b|mention\b)",
+    re.IGNORECASE,
+)
+_REPORTING = re.compile(
+    r"^(?:asks?|says?|wants?|needs?|reports|thinks|mentions?|requests|talks|inquires|is (?:asking|talking))"
+    r"(?: (?:about|for|to|whether|if|that|help with|help))? ",
+    re.IGNORECASE,
+)
+_OWN_VERBS = {"wants": "want", "needs": "need", "is": "am", "was": "was", "has": "have", "does": "do"}
+_OWN_WORDS = {
+    "the assistant": "you",
+    "the agent": "you",
+    "they are": "I am",
+    "their": "my",
+    "they": "I",
+    "them": "me",
+}
+_ABOUT_THEM = re.compile(rf"\b(?:{'|'.join(_OWN_WORDS)})\b")
+
+
+def rephrase_trigger(text: str) -> tuple[str, str]:
+    """A trigger's bare topic, and the trigger as the user would say it.
+
+    Triggers talk about the user ("the user wants to change their plan") and messages do not. Left as it is,
+    that wording makes all triggers alike, and unlike their messages.
+    """
+    text = " ".join(text.split()).rstrip(".,:") or text
+    if not (subject := _SUBJECT.match(text)):
+        topic = _REPORTING.sub("", re.sub(r"(?i)^(?:if|when|whenever) ", "", text))
+        return topic, topic
+    rest = _ABOUT_THEM.sub(lambda found: _OWN_WORDS[found[0]], text[subject.end() :])
+    topic = _REPORTING.sub("", rest)
+    verb, _, tail = rest.partition(" ")
+    return topic, f"I {_OWN_VERBS[verb]} {tail}" if verb in _OWN_VERBS else topic
+
+
+class Encoder:
+    """Every method may raise `EmbedderUnavailable`. A text that the embedder cannot read gives no rows."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._generic = np.mean([embedder.embed(sentence) for sentence in GENERIC_SENTENCES], axis=0)
+        self.id = f"{FORMAT}:{embedder.id}"
+
+    def split(self, message: str) -> list[str]:
+        return [part for part in split_message(message) if self._embedder.reads(part)]
+
+    def encode_message(self, message: str, embed: Callable[[str], Vector] | None = None) -> Matrix:
+        """One row for each part that `split` gives. `embed` lets a turn share its embeddings."""
+        embed = embed or self._embedder.embed
+        return self._rounded([_unit(embed(part) - self._generic) for part in self.split(message)])
+
+    def encode_trigger(self, trigger: Semantic) -> Matrix:
+        """The centre of the trigger and its examples, then one row for each counter-example."""
+        reads = self._embedder.reads
+        wordings = [
+            self._encode(text) for text in dict.fromkeys(rephrase_trigger(trigger.text)) if reads(text)
+        ]
+        points = [self._encode(example) for example in trigger.examples if reads(example)]
+        points += [_unit(np.sum(wordings, axis=0))] if wordings else []
+        if not points:
+            return self._rounded([])
+        counters = [self._encode(text) for text in trigger.counter_examples if reads(text)]
+        return self._rounded([_unit(np.sum(points, axis=0)), *counters])
+
+    def key_of(self, trigger: Semantic) -> str:
+        """Changes whenever `encode_trigger` would give something else."""
+        return hashlib.sha256(json.dumps([self.id, trigger.to_json()]).encode()).hexdigest()
+
+    def unpack(self, stored: bytes | memoryview) -> Matrix:
+        return np.frombuffer(stored, np.float16).reshape(-1, len(self._generic)).astype(np.float32)
+
+    def _encode(self, text: str) -> Matrix:
+        return _unit(self._embedder.embed(text) - self._generic)
+
+    def _rounded(self, rows: list[Matrix]) -> Matrix:
+        # A live turn is judged on what storage keeps, so that a backtest reaches the same result.
+        return self.unpack(pack(np.array(rows)))
+
+
+def pack(vectors: Matrix) -> bytes:
+    return vectors.astype(np.float16).tobytes()
+
+
+@lru_cache(maxsize=2)
+def encoder_for(embedder: Embedder) -> Encoder:
+    return Encoder(embedder)
+
+
+def _unit(vector: Matrix) -> Matrix:
+    return vector / np.float32(np.linalg.norm(vector) or 1)

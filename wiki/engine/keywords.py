@@ -1,0 +1,78 @@
+"""Whole-word matching that sees past case, accents and plain inflections."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+import snowballstemmer
+
+from wiki.engine.text import fold
+
+Key = TypeVar("Key")
+Words = tuple[str, ...]
+
+# Thai, Lao, Burmese, Khmer, kana, Han and Hangul mark no word boundaries, so each character is a word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+)
+_VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # Indic: part of a word, though not letters to `re`
+_SYMBOLS = "$%+#@&£¥\u20a0-\u20cf\u2600-\u27bf\U0001f000-\U0001faff"
+_WORD = re.compile(rf"[{_UNSPACED}{_SYMBOLS}]|(?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")
+_ENDING = re.compile(r"(?:ings?|ed)$")
+_DOUBLED = re.compile(r"(.)\1$")
+
+
+def read_words(text: str) -> Words:
+    plain = re.sub(r"'s\b", "", fold(text)).replace("n't", "nt")
+    return tuple(map(_uninflect, _WORD.findall(plain)))
+
+
+@lru_cache(maxsize=100_000)
+def _uninflect(word: str) -> str:
+    """One key for "refund", "refunds" and "refunded".
+
+    The stem alone joins too much ("account" and "accountant"), and so does cutting endings alone ("car" and
+    "caring"). Two words match when both agree.
+    """
+    if not (word.isascii() and word.isalpha() and 2 < len(word) < 40):
+        return word
+    stem = snowballstemmer.stemmer("english").stemWord(word)  # a stemmer cannot be shared between threads
+    root = _DOUBLED.sub(r"\1", _ENDING.sub("", word).rstrip("esiy"))
+    return f"{stem}/{root}"
+
+
+class KeywordIndex(Generic[Key]):
+    """Any number of phrases, found with a few dictionary look-ups per word of the text."""
+
+    def __init__(self, entries: Iterable[tuple[Key, Sequence[str]]]) -> None:
+        self._phrases: dict[Words, list[tuple[Key, str]]] = defaultdict(list)
+        self._lengths: dict[str, set[int]] = defaultdict(set)  # of the phrases that start with a word
+        self._wordless: list[tuple[Key, str]] = []  # such as "???"
+        for key, phrases in entries:
+            for phrase in phrases:
+                if words := read_words(phrase):
+                    self._phrases[words].append((key, phrase))
+                    self._lengths[words[0]].add(len(words))
+                else:
+                    self._wordless.append((key, phrase))
+
+    def find(self, text: str) -> dict[Key, str]:
+        """Each key with a phrase in `text`, and the first such phrase."""
+        found = {key: phrase for key, phrase in self._wordless if phrase in text}
+        words = read_words(text) if self._phrases else ()
+        for at, word in enumerate(words):
+            for length in self._lengths.get(word, ()):
+                for key, phrase in self._phrases.get(words[at : at + length], ()):
+                    found.setdefault(key, phrase)
+        return found
+
+
+def find_phrase(text: str, phrases: tuple[str, ...]) -> str | None:
+    return _index_of(phrases).find(text).get(0)
+
+
+@lru_cache(maxsize=10_000)
+def _index_of(phrases: tuple[str, ...]) -> KeywordIndex[int]:
+    return KeywordIndex([(0, phrases)])

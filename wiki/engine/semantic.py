@@ -1,0 +1,161 @@
+"""Which semantic rules a message is about.
+
+A rule fires on a part of the message when it scores above a threshold there and no rival scores clearly
+higher. The threshold keeps a lone rule quiet; the rivalry tells close topics apart.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wiki.engine.encoder import Matrix, rephrase_trigger
+from wiki.engine.keywords import read_words
+from wiki.engine.spec import RuleSpec, Semantic
+from wiki.engine.text import fingerprint
+
+THRESHOLD = 0.41
+RIVAL_MARGIN = 0.01  # closer than this is a tie, and both fire
+NEW_TOPIC_MARGIN = 0.2  # how far a clause must lean away from the whole message's topic to add a rule
+EXAMPLE_DISCOUNT = 0.18  # examples raise every score; this brings such rules back to the common scale
+SAME_MESSAGE = 0.9  # this close to a counter-example, no clause of the message can fire the rule
+NEAR_THRESHOLD = 0.15  # a near miss below this is reported but not worth the agent's attention
+MAX_NEAR_MISSES = 5
+
+_BROAD_PLACES = 2  # of the near misses, kept for rules whose topic includes that of one that fired
+_FILLERS = frozenset(read_words("a an the my me i of for to about on in any some something or and"))
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """How one rule stands with one message."""
+
+    rule: RuleSpec
+    score: float
+    part: int  # the row of the message's vectors that it is closest to
+    fired: bool = False
+    is_example: bool = False  # the message is one of the rule's examples
+    countered: bool = False  # the message is closer to a counter-example
+    rival: RuleSpec | None = None  # it would have fired, but for this one
+
+    @property
+    def worth_telling(self) -> bool:
+        return self.score >= NEAR_THRESHOLD and self.rule.mode != "observe"
+
+
+class SemanticIndex:
+    """The semantic rules of one scope, and their vectors from `Encoder.encode_trigger`."""
+
+    def __init__(self, rules: Sequence[RuleSpec], vectors: Mapping[str, Matrix]) -> None:
+        self.rules = list(rules)
+        self.centres = np.array([vectors[rule.id][0] * _scale(_trigger(rule)) for rule in rules], np.float32)
+        self.counters = np.concatenate([vectors[rule.id][1:] for rule in rules])
+        self.counter_owners = np.repeat(range(len(rules)), [len(vectors[rule.id]) - 1 for rule in rules])
+        self.topics = np.array([hash(topic_of(_trigger(rule))) for rule in rules])
+        self.observing = np.array([rule.mode == "observe" for rule in rules])
+        self.notes = np.array([rule.customer_note for rule in rules])
+        self.examples: dict[str, list[int]] = defaultdict(list)
+        for at, rule in enumerate(rules):
+            for example in _trigger(rule).examples:
+                self.examples[fingerprint(example)].append(at)
+
+    def score(self, message: str, parts: Matrix) -> tuple[Matrix, NDArray[np.bool_], NDArray[np.bool_]]:
+        """Scores and counter-example vetoes by part and rule, and the rules that list this very message."""
+        scores = np.array([self.centres @ part for part in parts])  # for so few rows, faster than one product
+        vetoed = np.zeros(scores.shape, bool)
+        if len(self.counters):
+            closeness = parts @ self.counters.T
+            closer = closeness > np.maximum(scores[:, self.counter_owners], THRESHOLD)
+            rows, counters = np.nonzero(closer | (closeness[0] >= SAME_MESSAGE))
+            vetoed[rows, self.counter_owners[counters]] = True
+        listed = np.zeros(len(self.rules), bool)
+        if self.examples:
+            listed[self.examples.get(fingerprint(message), [])] = True
+        return scores, vetoed, listed
+
+
+class Contest:
+    """All semantic rules in scope against one message. There must be a rule and a part."""
+
+    def __init__(self, indexes: Sequence[SemanticIndex], message: str, parts: Matrix) -> None:
+        self._rules = indexes[0].rules if len(indexes) == 1 else [r for index in indexes for r in index.rules]
+        scored = zip(*(index.score(message, parts) for index in indexes), strict=True)
+        self._scores, self._vetoed, self._listed = (np.concatenate(column, axis=-1) for column in scored)
+        self._observing = np.concatenate([index.observing for index in indexes])
+        notes = np.concatenate([index.notes for index in indexes])
+        topics = np.concatenate([index.topics for index in indexes])
+        self._standing = np.where(self._vetoed, -1, self._scores)
+        # Neither a rule on trial nor a customer's note may take a firing from a rule that the agent is given.
+        self._rivals = np.where(notes | self._observing, -1, self._standing)
+        self._trial_rivals = np.where(notes, -1, self._standing) if self._observing.any() else self._rivals
+        wins = self._winners(self._rivals)
+        if self._observing.any():
+            wins = np.where(self._observing, self._winners(self._trial_rivals), wins)
+        # Identical triggers fire together, however their examples differ.
+        twins = np.isin(topics, topics[wins & ~notes & ~self._observing])
+        self._fired = wins | ((twins | self._listed) & ~self._vetoed[0])
+
+    def _winners(self, rivals: Matrix) -> NDArray[np.bool_]:
+        bar = np.maximum(rivals.max(axis=1) - RIVAL_MARGIN, THRESHOLD)
+        leader = rivals[0].argmax()
+        if rivals[0, leader] >= THRESHOLD:
+            bar[1:] = np.maximum(bar[1:], rivals[1:, leader] + NEW_TOPIC_MARGIN)
+        return np.asarray((self._standing >= bar[:, None]).any(axis=0))
+
+    def fired(self) -> list[Score]:
+        return [self._score_at(at) for at in np.flatnonzero(self._fired).tolist()]
+
+    def near_misses(self) -> list[Score]:
+        """The closest rules that did not fire, best first."""
+        best = np.where(self._fired, -np.inf, self._scores.max(axis=0))
+        order = best - 2 * self._observing  # the agent never sees these, so they take no other rule's place
+        size = min(len(best), 8 * MAX_NEAR_MISSES)
+        closest = sorted(np.argpartition(-order, size - 1)[:size].tolist(), key=lambda at: (-order[at], at))
+        closest = [at for at in closest if not self._fired[at]]
+        fired = [_content_words(_trigger(self._rules[at]).text) for at in np.flatnonzero(self._fired)]
+        broad = [at for at in closest if order[at] >= NEAR_THRESHOLD and self._includes_any(at, fired)]
+        chosen = list(dict.fromkeys(broad[:_BROAD_PLACES] + closest))[:MAX_NEAR_MISSES]
+        return sorted(map(self._score_at, chosen), key=lambda miss: -miss.score)
+
+    def score_of(self, rule_id: str) -> Score | None:
+        return next((self._score_at(at) for at, rule in enumerate(self._rules) if rule.id == rule_id), None)
+
+    def _includes_any(self, at: int, topics: list[frozenset[str]]) -> bool:
+        words = _content_words(_trigger(self._rules[at]).text)
+        return bool(words) and any(words < topic for topic in topics)
+
+    def _score_at(self, at: int) -> Score:
+        rule, fired = self._rules[at], bool(self._fired[at])
+        part = int((self._standing if fired else self._scores)[:, at].argmax())
+        score = round(float(self._scores[part, at]), 3)
+        if fired:
+            return Score(rule, score, part, fired=True, is_example=bool(self._listed[at]))
+        if self._scores[part, at] < THRESHOLD:
+            return Score(rule, score, part)
+        if self._vetoed[part, at]:
+            return Score(rule, score, part, countered=True)
+        rivals = self._trial_rivals if self._observing[at] else self._rivals
+        beaten_there = rivals[part].max() - RIVAL_MARGIN > self._scores[part, at]
+        return Score(rule, score, part, rival=self._rules[rivals[part if beaten_there else 0].argmax()])
+
+
+def topic_of(trigger: Semantic) -> str:
+    """Equal for triggers that say the same in the same words: "if a customer asks about X" and "X"."""
+    return fingerprint(rephrase_trigger(trigger.text)[0])
+
+
+@lru_cache(maxsize=20_000)
+def _content_words(text: str) -> frozenset[str]:
+    return frozenset(read_words(rephrase_trigger(text)[0])) - _FILLERS
+
+
+def _scale(trigger: Semantic) -> float:
+    return 1 - EXAMPLE_DISCOUNT * len(trigger.examples) / (len(trigger.examples) + 1)
+
+
+def _trigger(rule: RuleSpec) -> Semantic:
+    assert isinstance(rule.trigger, Semantic)
+    return rule.trigger

@@ -1,0 +1,55 @@
+"""Text as the matchers read it: folded, and cut into words and clauses."""
+
+import re
+import unicodedata
+
+MAX_CLAUSES = 48
+
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]"
+)  # and invisible characters
+_LOOKALIKES = str.maketrans(
+    {"’": "'", "‘": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?;…])\s+|(?<=[。！？；])|\n+|(?<=[a-z]{2}[.!?])(?=[A-Z])")
+_NEW_CLAUSE = re.compile(
+    r",?\s+(?:and also|but also|and then|also|plus|but|and|by the way)\b,?\s+", re.IGNORECASE
+)
+_MIN_CLAUSE_WORDS = 3
+
+
+def fold(text: str) -> str:
+    """Without case, accents and typographic variants."""
+    if text.isascii():
+        return text.lower()
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", plain).translate(_LOOKALIKES)
+
+
+def fingerprint(text: str) -> str:
+    """Equal for texts that differ only in case, accents, spacing or punctuation."""
+    return " ".join(re.findall(r"\w+", fold(text))) or text.strip()
+
+
+def split_message(message: str) -> list[str]:
+    """The whole message, then its sentences and clauses if it has several. Empty for a blank message."""
+    if not (whole := message.strip()):
+        return []
+    sentences = [part.strip() for part in _SENTENCE_END.split(whole) if re.search(r"\w", part)]
+    parts = [part for sentence in sentences for part in (sentence, *_split_sentence(sentence))]
+    if len(parts) > MAX_CLAUSES:
+        # Neighbours are joined rather than dropped: the request may be the last line of a long email.
+        size = -(-len(sentences) // MAX_CLAUSES)
+        parts = [" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size)]
+    return list(dict.fromkeys([whole, *parts]))
+
+
+def _split_sentence(sentence: str) -> list[str]:
+    """Cut at conjunctions, unless a side is too short to be a clause, as in "salt and pepper"."""
+    clauses, start = [], 0
+    for joint in _NEW_CLAUSE.finditer(sentence):
+        left, right = sentence[start : joint.start()], sentence[joint.end() : joint.end() + 200]
+        if min(len(left.split()), len(right.split())) >= _MIN_CLAUSE_WORDS:
+            clauses.append(left)
+            start = joint.end()
+    return [*clauses, sentence[start:]]
