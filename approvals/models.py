@@ -1,0 +1,154 @@
+from datetime import timedelta
+from typing import Any, Self
+
+from django.db import models
+
+from naturali.agents.models import Agent, Conversation, Tool
+from naturali.core import clock
+from naturali.core.ids import ID_LENGTH
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel
+from naturali.turns.models import Generation, ToolCall
+
+CALL_LIFETIME = timedelta(hours=24)
+PROPOSAL_LIFETIME = timedelta(days=30)  # no customer waits for one, and it must outlast a holiday
+REASON_LENGTH = 4000
+
+
+class Origin(models.TextChoices):
+    TOOL_CALL = "tool_call", "Held action"
+    RULE_PROPOSAL = "rule_proposal", "Proposed rule"
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+
+
+class Outcome(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"  # it was handed out to run, and nobody has said how it went
+
+
+class ApprovalQuerySet(models.QuerySet["Approval"]):
+    def waiting(self) -> Self:
+        """Pending and in time. The sweep that records expiry may lag behind the clock."""
+        return self.filter(status=Status.PENDING, expires_at__gt=clock.now())
+
+    def releasable(self) -> Self:
+        """Approved, not yet run."""
+        unspent = self.filter(origin=Origin.TOOL_CALL, status=Status.APPROVED, released_at=None, outcome="")
+        return unspent.filter(expires_at__gt=clock.now())
+
+    def corrections(self) -> Self:
+        """The held calls that a person rejected or edited."""
+        corrected = models.Q(status=Status.REJECTED) | models.Q(edited_arguments__isnull=False)
+        return self.filter(corrected, origin=Origin.TOOL_CALL, erased_at=None)
+
+
+class Approval(ProjectModel):
+    """A frozen tool call, or a proposed rule, that waits for a person. It outlives its turn's trace."""
+
+    id_prefix = "apr"
+
+    origin = models.CharField(max_length=20, choices=Origin)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    reasoning = models.TextField(blank=True)  # why the call stopped, or why the rule is proposed
+    rule_ids = models.JSONField(default=list)  # the rules that held the call, or the one to be changed
+    dedup_key = models.CharField(max_length=64)
+    previous_item = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+    erased_at = models.DateTimeField(null=True)
+
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    requested_by = models.CharField(max_length=NAME_LENGTH)  # the name of the agent, person or job
+    generation = models.ForeignKey(Generation, models.SET_NULL, null=True, related_name="approvals")
+    conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="+")
+    end_user = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    tenant = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    metadata = models.JSONField(null=True)
+
+    # A held call.
+    attempt = models.ForeignKey(ToolCall, models.SET_NULL, null=True, related_name="+")
+    tool_call_id = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    tool = models.ForeignKey(Tool, models.SET_NULL, null=True, related_name="+")
+    tool_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    arguments = models.JSONField(null=True)  # an object, or the text that was not one
+    edited_arguments = models.JSONField(null=True)
+
+    # A proposed rule.
+    proposed_rule = models.JSONField(null=True)  # rule fields; for a change, only those that change
+    proposal_source = models.CharField(max_length=64, blank=True)  # the `source` that the rule will have
+    evidence = models.ManyToManyField("self", symmetrical=False, related_name="proposals")
+
+    resolved_at = models.DateTimeField(null=True)
+    resolved_by = models.CharField(max_length=ID_LENGTH, blank=True)
+    resolved_by_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    resolution_reason = models.TextField(blank=True)
+    told_at = models.DateTimeField(null=True)  # when the agent heard of a rejection or an expiry
+    saved_rule_id = models.CharField(max_length=ID_LENGTH, blank=True)
+
+    released_at = models.DateTimeField(null=True)
+    release_key = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    released_to = models.ForeignKey(ToolCall, models.SET_NULL, null=True, related_name="+")
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)
+    result = models.JSONField(null=True)
+
+    objects = ApprovalQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "status", "created_at"], name="approval_queue"),
+            models.Index(fields=["project", "dedup_key", "-created_at"], name="approval_by_key"),
+            models.Index(fields=["project", "end_user"], name="approval_by_end_user"),
+            models.Index(fields=["project", "-resolved_at"], name="approval_history"),
+            models.Index(
+                fields=["expires_at"],
+                condition=models.Q(status__in=["pending", "approved"], released_at=None, outcome=""),
+                name="approval_can_expire",
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "dedup_key"],
+                condition=models.Q(status="pending"),
+                name="one_pending_item_per_key",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(released_at=None) | models.Q(status="approved"),
+                name="only_approved_is_released",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.tool_name or "Proposed rule"
+
+    @property
+    def is_proposal(self) -> bool:
+        return self.origin == Origin.RULE_PROPOSAL
+
+    @property
+    def changed_rule_id(self) -> str:
+        """For a proposal, the rule that it would change; empty if it would add one."""
+        return str(self.rule_ids[0]) if self.is_proposal and self.rule_ids else ""
+
+    @property
+    def final_arguments(self) -> Any:
+        return self.arguments if self.edited_arguments is None else self.edited_arguments
+
+    @property
+    def is_correction(self) -> bool:
+        corrected = self.status == Status.REJECTED or self.edited_arguments is not None
+        return corrected and not self.is_proposal and self.erased_at is None
+
+    @property
+    def awaits_release(self) -> bool:
+        unspent = self.released_at is None and not self.outcome
+        return self.status == Status.APPROVED and unspent and not self.is_proposal
+
+    @property
+    def is_overdue(self) -> bool:
+        """Its time is up, and that has yet to be recorded."""
+        return (self.status == Status.PENDING or self.awaits_release) and self.expires_at <= clock.now()
