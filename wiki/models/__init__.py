@@ -1,0 +1,15 @@
+from wiki.models.firings import Firing, Signal, TurnVectors
+from wiki.models.pages import Page, Revision, Space
+from wiki.models.rules import ProceduralRule, RuleCase, RuleSetVersion
+
+__all__ = [
+    "Firing",
+    "Page",
+    "ProceduralRule",
+    "Revision",
+    "RuleCase",
+    "RuleSetVersion",
+    "Signal",
+    "Space",
+    "TurnVectors",
+]

@@ -1,0 +1,141 @@
+from datetime import UTC, date
+from typing import Any
+
+from django.db import models
+
+from naturali.agents.models import Agent
+from naturali.core import clock
+from naturali.core.ids import ID_LENGTH
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, EditableModel, PublicModel
+from naturali.projects.models import Project
+from naturali.turns.models import Generation, ToolCall
+from wiki.models.rules import ProceduralRule
+
+# The firings that adherence and signals count. Filter by exactly this to get the partial indexes.
+COUNTED = models.Q(live=True, injected=True)
+
+
+class DayField(models.DateField):  # type: ignore[type-arg]
+    """The UTC day of `occurred_at`. SQLite would work it out in Python for every row of a chart."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> date:
+        day: date = model_instance.occurred_at.astimezone(UTC).date()
+        setattr(model_instance, self.attname, day)
+        return day
+
+
+class Firing(PublicModel):
+    """One rule matching one turn or, for a tool trigger, one call."""
+
+    class Verdict(models.TextChoices):
+        FOLLOWED = "followed"
+        IGNORED = "ignored"
+        UNCHECKED = "unchecked"
+
+    class Decider(models.TextChoices):
+        CHECK = "check"
+        JUDGE = "judge"
+        PERSON = "person"
+
+    id_prefix = "fir"
+
+    # The turn's project, which for a global rule need not be the rule's.
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="firings", db_index=False)
+    rule = models.ForeignKey(ProceduralRule, models.CASCADE, related_name="firings", db_index=False)
+    rule_version = models.PositiveIntegerField()
+    call = models.ForeignKey(ToolCall, models.SET_NULL, null=True, related_name="firings")
+    tool_call_id = models.CharField(max_length=OWNER_LENGTH, blank=True)  # the model's; it may repeat
+    call_key = models.CharField(max_length=64, blank=True)  # tells one attempt from the next
+
+    mode = models.CharField(max_length=10)
+    priority = models.CharField(max_length=10, default="normal")
+    matched = models.TextField(blank=True)
+    score = models.FloatField(null=True)
+    action = models.TextField(blank=True)
+    injected = models.BooleanField(default=True)
+    overridden_by = models.ForeignKey(ProceduralRule, models.SET_NULL, null=True, related_name="+")
+
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)  # empty while the outcome is open
+    decided_by = models.CharField(max_length=10, choices=Decider, blank=True)
+    decider_name = models.CharField(max_length=NAME_LENGTH, blank=True)  # the person, or the judge's model
+    evidence = models.TextField(blank=True)
+    prevented = models.BooleanField(default=False)
+    held = models.BooleanField(default=False)  # the call waits, or waited, for a person
+
+    live = models.BooleanField(default=True)  # false for imports and replays
+    occurred_at = models.DateTimeField(default=clock.now)  # the turn's
+    day = DayField(editable=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["rule", "-occurred_at"], name="firing_by_rule"),
+            models.Index(fields=["project", "verdict", "-occurred_at"], name="firing_by_verdict"),
+            models.Index(
+                fields=["project", "rule", "day", "verdict", "prevented"],
+                condition=COUNTED,
+                name="firing_rule_adherence",
+            ),
+            models.Index(
+                fields=["project", "day", "verdict", "prevented", "rule"],
+                condition=COUNTED,
+                name="firing_daily_adherence",
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["generation", "rule", "call_key"], name="rule_fires_once")
+        ]
+
+
+class TurnVectors(models.Model):
+    """The embeddings of a turn's message and its clauses, kept so that a backtest embeds nothing."""
+
+    generation = models.OneToOneField(
+        Generation, models.CASCADE, primary_key=True, related_name="rule_vectors"
+    )
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    embedder_id = models.CharField(max_length=NAME_LENGTH)
+    vectors = models.BinaryField()
+
+
+class Signal(EditableModel):
+    """A standing finding, such as a rule that fires but is ignored."""
+
+    class Kind(models.TextChoices):
+        IGNORED = "ignored", "Fires but is ignored"
+        OVERRIDDEN = "overridden", "Always overridden"
+        NEVER_FIRES = "never_fires", "Never fires"
+        RECURRING_REJECTION = "recurring_rejection", "Rejected again and again"
+        MEMORY_RULE_FAILING = "memory_rule_failing", "Memory rule keeps failing"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        DISMISSED = "dismissed"  # by a person; it stays quiet until its cause ends
+        RESOLVED = "resolved"
+
+    id_prefix = "sig"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    cause = models.CharField(max_length=OWNER_LENGTH)  # within its kind: a rule's id, a recurrence's key, …
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    summary = models.TextField()
+    rule_ids = models.JSONField(default=list, blank=True)
+    memory_rule_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    example_trace_ids = models.JSONField(default=list, blank=True)
+    data = models.JSONField(default=dict, blank=True)  # its figures; never an end user's words
+    closed_at = models.DateTimeField(null=True, blank=True)
+    closed_by = models.CharField(max_length=NAME_LENGTH, blank=True)  # empty if it closed by itself
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "status", "-created_at"], name="signal_newest")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "kind", "cause"],
+                condition=~models.Q(status="resolved"),
+                name="one_standing_signal_per_cause",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.db import models
+
+from naturali.core import clock
+from naturali.core.ids import ID_LENGTH
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
+from naturali.projects.models import Project
+from naturali.turns.models import Generation
+from wiki.engine.spec import RuleSpec, read_rule
+from wiki.models.pages import Page, Scoped
+
+
+class ProceduralRule(Scoped, Page):
+    """A page that says when (trigger), do what (action) and how we know (check). It has the page's id."""
+
+    trigger = models.JSONField()
+    action = models.TextField()
+    check_json = models.JSONField(null=True, blank=True)  # `check` is a method of every model
+    mode = models.CharField(max_length=10)
+    priority = models.CharField(max_length=10)
+    kind = models.CharField(max_length=10)
+    tier = models.CharField(max_length=10)
+    conflicts_with = models.JSONField(default=list, blank=True)
+    compatible_with = models.JSONField(default=list, blank=True)
+
+    source = models.CharField(max_length=OWNER_LENGTH, editable=False)  # set once, by the creating service
+    fingerprint = models.CharField(max_length=64, db_index=True)  # equal for duplicates
+
+    # A cache of a semantic trigger's embeddings, so that a process need not embed every rule when it starts.
+    vectors = models.BinaryField(null=True, blank=True)
+    vectors_key = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        verbose_name = "rule"
+        indexes = [models.Index(fields=["is_global"], condition=models.Q(is_global=True), name="rule_global")]
+
+    def __str__(self) -> str:
+        """The name in the audit log, which must not hold what an end user said."""
+        return "A rule for one end user" if self.end_user else self.title
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        """The fields as the API shows them, without the cost of validating them again."""
+        return {
+            "title": self.title,
+            "trigger": self.trigger,
+            "action": self.action,
+            "check": self.check_json,
+            "mode": self.mode,
+            "priority": self.priority,
+            "scope": self.scope.to_json(),
+            "kind": self.kind,
+            "tier": self.tier,
+            "conflicts_with": self.conflicts_with,
+            "compatible_with": self.compatible_with,
+        }
+
+    @property
+    def spec(self) -> RuleSpec:
+        return read_rule(self.definition, id=self.id, version=self.version, source=self.source)
+
+
+class RuleCase(models.Model):
+    """A call that a reviewer turned down and a rule was saved for. Edits are tried against it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    rule = models.ForeignKey(ProceduralRule, models.CASCADE, related_name="cases")
+    approval_id = models.CharField(max_length=ID_LENGTH)
+    generation = models.ForeignKey(Generation, models.SET_NULL, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+
+    tool_name = models.CharField(max_length=NAME_LENGTH)
+    arguments = models.JSONField(null=True)
+    history = models.JSONField(default=list)  # the calls before it: `dataclasses.asdict` of each `PastCall`
+    message = models.TextField(blank=True)  # the latest user text
+    assistant_text = models.TextField(blank=True)
+    parallel_calls = models.PositiveIntegerField(default=1)
+    end_user = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    tenant = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    created_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rule", "approval_id"], name="case_is_linked_once")]
+
+
+class RuleSetVersion(models.Model):
+    """Changes with every write to a rule, so that each process knows when its compiled rules are stale."""
+
+    GLOBAL = "global"
+
+    key = models.CharField(primary_key=True, max_length=ID_LENGTH)  # a project's id, or `GLOBAL`
+    token = models.CharField(max_length=32)  # random: a counter would repeat after a rollback
