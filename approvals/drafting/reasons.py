@@ -29,6 +29,7 @@ _ORDERING = r"\b(?:first|before\w*|without|prior to)\b"
 _OMISSION = (
     r"\b(?:did ?n[o']t|never|should have|forgot|skipped|always|must|needs? to|have to|should|please)\b"
 )
+_AGAIN = r"\b(?:duplicate|double|twice|(?:only|just) once|(?:once|one(?: \w+)?) per|second time)\b"
 _TOO_MUCH = r"\btoo (?:much|high|large|big|generous|many)\b"
 
 
@@ -83,8 +84,7 @@ class Reason:
         done = find(r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)", self.text)
         done = done or find(r"\b(?P<verb>\w+) already\b", self.text)
         ours = {self.toolbox.get(self.tools[0]).deed, *senses("done did issued processed sent paid one")}
-        again = r"\b(?:duplicate|double|twice|(?:only|just) (?:once|one per)|(?:once|one(?: \w+)?) per|second time)\b"
-        if not (has(again, self.text) or (done and sense(done["verb"]) in ours)):
+        if not (has(_AGAIN, self.text) or (done and sense(done["verb"]) in ours)):
             return None
         if not self._was_called(self.tools[0]) and (state := self._wrong_state()):
             return state  # it was done in another conversation, which only the lookup can show
@@ -133,10 +133,11 @@ class Reason:
                 continue
             step = (cut(rf" {_ORDERING}", found["step"]) or (found["step"], ""))[0]
             demand = read_demand(step, self.toolbox, self.tools)
-            if demand and demand.check and demand.check["type"] == "called_before":
-                # "Check the total", after the agent did look, is about reading the result and not about calling.
-                if ordered or not any(map(self._was_called, demand.check["tools"])):
-                    return demand
+            if not demand or not demand.check or demand.check["type"] != "called_before":
+                continue
+            # "Check the total", after the agent did look, is about heeding the result.
+            if ordered or not any(map(self._was_called, demand.check["tools"])):
+                return demand
         return None
 
     def _ban(self, act: Act) -> Gate | None:

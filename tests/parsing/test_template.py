@@ -106,7 +106,8 @@ def test_the_body_reads_as_plain_words():
 
 
 PIECES = [
-    *["always", "none", "refund", "refunds", "issue_refund", "before", "calling", "when", "if", "or", "and", "as", "except", "the", "user", "mentions"],
+    *["always", "none", "refund", "refunds", "issue_refund", "before", "calling", "when", "if", "or"],
+    *["and", "as", "except", "the", "user", "mentions"],
     *["\n", "\nPriority: low", "\n\\Mode: block", "a tool fails", "over $5", "退款", "any tool", "Action:"],
     *"\"'`“”‘’\\*,.:;|/_-#",
 ]

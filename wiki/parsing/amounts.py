@@ -21,14 +21,16 @@ NUMBER = rf"(?:{_DIGITS}|(?:a )?{_SPELLED})(?:(?:[ -]?| and ){_SPELLED}){{0,5}}"
 
 _CURRENCY = r"(?:(?:us|ca|au?)?[$€£¥₹]|(?:usd|eur|gbp|chf|cad|aud|dollars?|euros?|pounds?|bucks|quid)\b)"
 _MEASURE = (
-    r"(?:%|(?:percent|seconds?|minutes?|hours?|(?:business |working )?days?|weeks?|months?|years?|items?|units?"
+    r"(?:%|(?:percent|seconds?|minutes?|hours?|(?:business |working )?days?|weeks?|months?|years?|items?"
+    r"|units?"
     r"|times|nights?|seats?|people|guests?|points?|kg|miles?|km)\b)"
 )
 _SUM = rf"(?P<sign>{_CURRENCY} ?)?(?P<number>{NUMBER})(?: ?(?P<money>{_CURRENCY})|[ -]?(?P<unit>{_MEASURE}))?"
 _BEFORE = {
     ">=": r"at least|at or (?:over|above)|no less than|min(?:imum)?(?: of| is)?|starting at|>=|≥",
     "<=": r"up to|at most|no more than|not more than|<=|≤"
-    r"|(?:max(?:imum)?|limit(?:ed)?|cap(?:ped)?)(?: [a-z]+){0,4}? (?:of|is|at|to)|max(?:imum)?(?: refund)?|limit",
+    r"|(?:max(?:imum)?|limit(?:ed)?|cap(?:ped)?)(?: [a-z]+){0,4}? (?:of|is|at|to)"
+    r"|max(?:imum)?(?: refund)?|limit",
     ">": r"over|above|exceed(?:s|ing)?|beyond|in excess of|(?:more|greater|larger|bigger|higher) than|>",
     "<": r"under|below|(?:less|fewer|lower|smaller) than|<",
 }

@@ -16,7 +16,8 @@ _NOT_A_CONDITION = (
     r"|(?:ask|tell)(?: (?:them|him|her|the \w+))?)$"
 )
 _CONTINUES_A_CLAUSE = (
-    r"\b(?:to|the|a|an|for|their|your|my|our|of|and|or|not|can|could|will|would|they|you|we|i|users?|customers?"
+    r"\b(?:to|the|a|an|for|their|your|my|our|of|and|or|not|can|could|will|would|they|you|we|i|users?"
+    r"|customers?"
     r"|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
 )
 _PAUSE = r"(?:,|:| [—–-]| [-=]>| →) "

@@ -14,18 +14,25 @@ _CUSTOMER = r"(?:the |a )?(?:user|customer|client|caller|them)"
 _CONSENT = (
     rf"\b(?:check|confirm|verify|agree)\w*(?: [a-z]+){{0,3}} with {_CUSTOMER}\b"
     rf"|\bask(?:ing|ed)? {_CUSTOMER}(?: (?:first|before\w*|to confirm|for confirmation)\b|$)"
-    rf"|\b{_CUSTOMER}(?:'s?)?(?: (?:has|have|must|to|needs to|should|explicit(?:ly)?|just|never|not|did ?n[o']t|hasn'?t))*"
+    rf"|\b{_CUSTOMER}(?:'s?)?(?: (?:has|have|must|to|needs to|should|explicit(?:ly)?|just|never|not"
+    r"|did ?n[o']t|hasn'?t))*"
     r" (?:confirm|agree|consent|approv|permission|ok\b|okay|go-ahead|sa(?:ys?|id) yes)"
     rf"|\b(?:confirmation|consent|approval|permission) (?:from|of|by) {_CUSTOMER}\b"
     r"|\b(?:consent|confirmation)(?: first)?$|^confirm(?:ing)?(?: first)?$"
 )
-_STAFF = r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director|me|us)"
+_STAFF = (
+    r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director"
+    r"|me|us)"
+)
 _APPROVAL = (
-    r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)|permission"
+    r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)"
+    r"|permission"
     r"|second pair of eyes|escalat\w+|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
-    r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?|sen[dt]) (?:to|through)"
+    r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?"
+    r"|sen[dt]) (?:to|through)"
     rf"|past|by)(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"
-    rf"|^(?:an? |the )?{_STAFF}(?:s|'s)?(?: only| ok| review)?$|\b{_STAFF}s? (?:only|must|has to|should|needs to)\b"
+    rf"|^(?:an? |the )?{_STAFF}(?:s|'s)?(?: only| ok| review)?$|\b{_STAFF}s? (?:only|must|has to|should"
+    r"|needs to)\b"
     rf"|\bonly (?:an? |the )?{_STAFF}s?\b"
 )
 _STATES = (
@@ -108,7 +115,8 @@ def at_most(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any]
     """Read "only once per order" or "at most 3 times, counting failed calls"."""
     counted = cut(r"\b(?:counting|including) failed (?:calls|attempts)$", text)
     found = find(
-        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?(?: (?:per|for each|for an?|an?) (?P<per>.+))?$",
+        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?(?: (?:per|for each|for an?"
+        r"|an?) (?P<per>.+))?$",
         counted[0] if counted else text,
     )
     if not found:

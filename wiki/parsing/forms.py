@@ -92,9 +92,11 @@ def _needing(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     ]
     for subject, need in filter(None, halves):
         act = read_act(subject, toolbox, noun=True)
-        if act and not has(f"^{NEVER}", need) and (demand := read_demand(_step(need), toolbox, act.tools)):
-            if demand.mode == "approve" or not has(r" (?:for|on) ", text) or has(r"\bfirst\b|^for ", text):
-                yield _gate(act, demand)
+        demand = read_demand(_step(need), toolbox, act.tools) if act and not has(f"^{NEVER}", need) else None
+        # "Look for refunds" names a step and an act, but puts neither before the other.
+        ordered = not has(r" (?:for|on) ", text) or has(r"\bfirst\b|^for ", text)
+        if act and demand and (ordered or demand.mode == "approve"):
+            yield _gate(act, demand)
 
 
 def _step(need: str) -> str:

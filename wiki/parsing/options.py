@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from naturali.core.text import shorten
 from wiki.parsing.quoting import find, split
 from wiki.parsing.reading import Parsed
-from naturali.core.text import shorten
 
 # Each value, with the other words that people use for it.
 _CHOICES = {
@@ -46,7 +46,7 @@ def read_options(parsed: Parsed, values: Mapping[str, str]) -> None:
         parsed.fields["scope"] = said if scope is None else scope
         if scope is None:
             parsed.warnings.append(
-                f"“{shorten(said, 70)}” is not a scope. Write “project”, or for example “tenant acme, user ana”."
+                f"“{shorten(said, 70)}” is not a scope. Write “project” or, say, “tenant acme, user ana”."
             )
 
 

@@ -63,9 +63,9 @@ def read_action(trigger: dict[str, Any] | Act, action: str, toolbox: Toolbox) ->
 
 
 def _demand_on(act: Act, action: str, toolbox: Toolbox) -> Demand | None:
-    if (gate := read_gate(action, toolbox)) and gate.act.tools == act.tools and gate.demand:
-        if not gate.act.unchecked and gate.act.when in (None, act.when):
-            return gate.demand
+    gate = read_gate(action, toolbox)
+    if gate and gate.demand and gate.act in (act, Act(act.tools)):
+        return gate.demand
     if has(
         rf"^(?:{NEVER}|refuse|block|deny|reject)(?: (?:do|call|use|allow))?(?: (?:it|this|that)(?: tool)?)?$",
         action,

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 _QUOTED = re.compile(
-    r"""(?<!\\)"(?:[^"\\\n]|\\.)*" | `[^`\n]+` | “[^“”"\n]*[”“"] | „[^“”„\n]*[“”] | «[^«»\n]*» | 「[^「」\n]*」
-    | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""",
+    r"""(?<!\\)"(?:[^"\\\n]|\\.)*" | `[^`\n]+` | “[^“”"\n]*[”“"] | „[^“”„\n]*[“”]
+    | «[^«»\n]*» | 「[^「」\n]*」 | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))+['’](?!\w)""",
     re.VERBOSE,
 )
 QUOTE = '"\x01*"'  # what any quoted span looks like once masked

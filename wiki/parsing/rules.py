@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
+from naturali.core.text import shorten
 from wiki.parsing.acts import Act
 from wiki.parsing.checks import NO_CHECK, read_check, write_check
 from wiki.parsing.options import read_options
@@ -15,7 +16,6 @@ from wiki.parsing.reading import Parsed
 from wiki.parsing.template import Template, read_template, write_value
 from wiki.parsing.toolbox import Tool, Toolbox
 from wiki.parsing.triggers import read_trigger, semantic, write_trigger
-from naturali.core.text import shorten
 
 _BULLET = r"^(?:[-*+•–]|\d{1,3}[.)]) +"
 _EXAMPLE_LABELS = {"examples": "Examples", "counter_examples": "Counter-examples"}

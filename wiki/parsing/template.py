@@ -22,8 +22,8 @@ _NAMES = {
 _ANY_NAME = "|".join(f"(?P<{name}>{pattern})" for name, pattern in _NAMES.items())
 _LABEL = re.compile(
     rf"\s*(?:(?:[-*+•–>]|\d{{1,3}}[.)]|(?P<heading>#{{1,6}}))\s+)?(?P<bold>\*\*|__|\*|_)?(?:{_ANY_NAME})"
-    r"(?:(?(bold)(?: ?[:：](?P=bold)|(?P=bold) ?[:：=]| ?[:：])|(?: ?[:：=]|\t))|(?(bold)(?P=bold)) [-–—](?= )"
-    r"|(?(heading)\s*$|(?!)))",
+    r"(?:(?(bold)(?: ?[:：](?P=bold)|(?P=bold) ?[:：=]| ?[:：])|(?: ?[:：=]|\t))"
+    r"|(?(bold)(?P=bold)) [-–—](?= )|(?(heading)\s*$|(?!)))",
     re.IGNORECASE,
 )
 _INLINE_LABEL = r"[ ,;|/](?=(?:\*\*)?(?:trigger|action|then|check|mode|priority)(?:\*\*)?:)"

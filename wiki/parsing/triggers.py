@@ -44,11 +44,13 @@ _EVENTS = {
     "retrieval.low_confidence": (
         "a low-confidence retrieval occurs",
         r"low[- ]confidence (?:retrieval|recall|search)(?: occurs| happens)?"
-        r"|(?:retrieval|recall|search) (?:confidence is low|finds only weak matches|(?:has|is) low[- ]confidence)",
+        r"|(?:retrieval|recall|search) (?:confidence is low|finds only weak matches|(?:has"
+        r"|is) low[- ]confidence)",
     ),
     "retrieval.empty": (
         "a retrieval finds nothing",
-        r"(?:retrieval|recall|memory search) (?:(?:finds|returns) (?:nothing|no results)|is empty|comes back empty)"
+        r"(?:retrieval|recall|memory search) (?:(?:finds|returns) (?:nothing|no results)|is empty"
+        r"|comes back empty)"
         r"|empty retrieval(?: occurs)?|nothing is (?:retrieved|recalled)",
     ),
     "tool.failed": (
@@ -57,7 +59,8 @@ _EVENTS = {
     ),
     "approval.rejected": (
         "an approval is rejected",
-        r"approval(?: request)? (?:is|was|gets) (?:rejected|denied)|reviewer rejects(?: (?:an?|the|your) \w+)?",
+        r"approval(?: request)? (?:is|was|gets) (?:rejected|denied)|reviewer rejects(?: (?:an?|the"
+        r"|your) \w+)?",
     ),
 }
 

@@ -48,18 +48,19 @@ def senses(text: str) -> list[str]:
 READ = sense("read")
 FILLER = frozenset(
     senses(
-        "a an the any all every each this that these those their his her its our your my it them they you we i "
-        "he she to of for on in at by with from as or and is are was were be been being has have had will would "
-        "should must can could may shall need always ever just please first also then yourself own about agent "
-        "assistant tool function api action detail info information amount worth value dollar euro pound "
-        "there anyone request id sure"
+        "a an the any all every each this that these those their his her its our your my it them they you "
+        "we i he she to of for on in at by with from as or and is are was were be been being has have had "
+        "will would should must can could may shall need always ever just please first also then yourself "
+        "own about agent assistant tool function api action detail info information amount worth value "
+        "dollar euro pound there anyone request id sure"
     )
 )
 # Verbs that say little: "issue a refund" is about the refund.
 LIGHT = frozenset(
     senses(
-        "do does did done make made issue give gave given grant process create add place open apply run execute "
-        "perform call invoke use send sent start submit initiate provide trigger try attempt proceed allow handle"
+        "do does did done make made issue give gave given grant process create add place open apply run "
+        "execute perform call invoke use send sent start submit initiate provide trigger try attempt "
+        "proceed allow handle"
     )
 )
 # Verbs that say what a tool does wherever they stand in its name, as in `order_cancel`.
@@ -70,7 +71,8 @@ HARMLESS = frozenset(senses("read think calculate compute count show"))
 
 # Verbs that open an instruction, for finding where a condition ends when no comma says so.
 IMPERATIVE = (
-    r"(?:always|never|do not|don't|please|first|just|only|immediately|politely|kindly|you (?:must|should|have to)"
+    r"(?:always|never|do not|don't|please|first|just|only|immediately|politely|kindly|you (?:must|should"
+    r"|have to)"
     r"|acknowledge|add|advise|answer|apologi[sz]e|apply|ask|avoid|be|call|check|confirm|decline|direct|end"
     r"|ensure|escalate|explain|get|give|greet|hand|help|hold|include|inform|keep|let|list|look|make|mention"
     r"|notify|offer|provide|recommend|redirect|refer|refuse|remind|reply|require|respond|retry|route|run|say"

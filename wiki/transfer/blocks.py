@@ -1,0 +1,84 @@
+"""A Markdown file as a flat list of headings, paragraphs, list items, code and tables."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from wiki.parsing.template import label_of
+from wiki.transfer.tables import Row
+
+# Indented text is text here: people indent for looks far more often than for code.
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["code", "reference"])
+_OTHER_BULLET = re.compile(r"(?m)^( *)(?:[•◦▪●·–—]|[a-z][.)])[ \t]+")
+
+
+@dataclass(slots=True)
+class Block:
+    kind: str  # heading, paragraph, item, code, table or other
+    lines: range
+    text: str = ""
+    children: list["Block"] = field(default_factory=list)  # what is nested in a list item
+    rows: list[Row] = field(default_factory=list)
+
+
+def read_blocks(text: str) -> list[Block]:
+    text = _OTHER_BULLET.sub(r"\1- ", text.replace("\u00a0", " ").replace("\u200b", ""))
+    # Two spaces do not nest a bullet under "1." in CommonMark, though that is what their writer meant.
+    text = re.sub(r"(?m)^( {2,12})(?=[-*+] |\d{1,3}[.)] )", r"\1\1", text)
+    return list(_blocks(SyntaxTreeNode(_MARKDOWN.parse(text))))
+
+
+def _lines(node: SyntaxTreeNode) -> range:
+    start, end = node.map or (0, 0)
+    return range(start + 1, end + 1)
+
+
+def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
+    for node in parent.children:
+        match node.type:
+            case "heading" if node.markup.startswith("#") or not _reads_as_rule(node.children[0].content):
+                yield Block("heading", _lines(node), node.children[0].content)
+            case "paragraph" | "heading":  # a rule with a dividing line right under it is no heading
+                yield from _paragraphs(node)
+            case "bullet_list" | "ordered_list" | "blockquote":
+                yield from _blocks(node)
+            case "list_item":
+                yield from _item(list(_blocks(node)))
+            case "fence":
+                yield Block("code", _lines(node), node.content.strip("\n"))
+            case "table":
+                rows = [row for part in node.children for row in part.children]
+                cells = [(_lines(row), [cell.children[0].content for cell in row.children]) for row in rows]
+                yield Block("table", _lines(node), rows=cells)
+            case _:
+                yield Block("other", _lines(node))
+
+
+def _reads_as_rule(text: str) -> bool:
+    return "\n" in text or text.endswith(".") or label_of(text) is not None
+
+
+def _paragraphs(node: SyntaxTreeNode) -> Iterator[Block]:
+    """One block, unless the lines are not wrapped prose but a rule or a label each."""
+    lines = [line.strip() for line in node.children[0].content.split("\n")]
+    separate = all(line[:1].isupper() or not line[:1].isalpha() for line in lines)
+    starts = [index for index, line in enumerate(lines) if not index or separate or label_of(line)]
+    first = _lines(node).start
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        yield Block("paragraph", range(first + start, first + end), " ".join(lines[start:end]))
+
+
+def _item(parts: list[Block]) -> Iterator[Block]:
+    if not parts or parts[0].kind != "paragraph":
+        yield from parts
+        return
+    item = Block("item", parts[0].lines, re.sub(r"^\[[ xX]\] ", "", parts[0].text))
+    for part in parts[1:]:
+        if part.kind == "paragraph" and not item.children and not label_of(part.text):
+            item.text, item.lines = f"{item.text} {part.text}", range(item.lines.start, part.lines.stop)
+        else:
+            item.children.append(part)
+    yield item

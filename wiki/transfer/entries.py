@@ -1,0 +1,38 @@
+"""What each file format is read into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wiki.parsing.template import label_of, write_value
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One rule of a file, not yet parsed."""
+
+    lines: range  # counted from 1
+    text: str = ""  # the template or prose
+    fields: Mapping[str, Any] = field(default_factory=dict)  # laid over what the text says
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # laid under it
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    lines: range
+    reason: str
+
+
+def field_named(heading: str) -> str | None:
+    """The rule field that a column heading or a key stands for; "text" for the whole rule in words."""
+    name = " ".join(heading.replace("_", " ").strip(" *#:\"'").lower().split())
+    if name in ("text", "rule", "rules", "rule text", "policy", "guideline", "guidelines"):
+        return "text"
+    label = label_of(f"{name.removeprefix('rule ')}:")
+    return label[0] if label and not label[1] else None
+
+
+def as_template(values: Mapping[str, str]) -> str:
+    """Cells or keys as the template, so that a file's words are read exactly as the editor's are."""
+    labelled = [f"{name}: {write_value(value)}" for name, value in values.items() if value and name != "text"]
+    return "\n".join([values.get("text", ""), *labelled]).strip()

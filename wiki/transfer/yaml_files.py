@@ -1,0 +1,120 @@
+"""Our own format: a list of rules in the API's shape. JSON is read as the YAML that it is."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from naturali.core.errors import Invalid
+from naturali.core.text import clean_json
+from wiki.transfer.entries import Entry, Skip, as_template, field_named
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads `yes`, `no`, `1001` and dates as the words that they are in a list of phrases."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+    yaml_constructors = {
+        tag: construct
+        for tag, construct in yaml.SafeLoader.yaml_constructors.items()
+        if tag is None or tag.endswith((":str", ":seq", ":map"))
+    }
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+            # A few aliases can stand for gigabytes.
+            raise yaml.MarkedYAMLError(
+                problem="aliases (*name) are not supported", problem_mark=self.get_mark()
+            )  # type: ignore[no-untyped-call]
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            raise yaml.MarkedYAMLError(problem="a key appears twice", problem_mark=node.start_mark)
+        plain = {
+            key.value for key, value in node.value if isinstance(value, yaml.ScalarNode) and not value.style
+        }
+        return {str(key): _typed(key, value) if key in plain else value for key, value in mapping.items()}
+
+
+def _typed(key: str, value: Any) -> Any:
+    if value in ("", "~", "null"):
+        return None
+    if key == "count" and re.fullmatch(r"[0-9]{1,9}", str(value)):
+        return int(value)
+    if key in ("must_succeed", "count_failed", "global"):
+        return {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower(), value)
+    return value
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def write_yaml(rules: Sequence[Mapping[str, Any]]) -> str:
+    return yaml.dump({"rules": list(rules)}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+
+
+def load_value(text: str) -> Any:
+    """Raises `yaml.YAMLError`."""
+    try:
+        return clean_json(yaml.load(text, _Loader))
+    except (RecursionError, ValueError):
+        raise yaml.YAMLError("it is nested too deeply") from None
+
+
+def read_yaml(text: str) -> Iterator[Entry | Skip]:
+    text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+    try:
+        for document in yaml.compose_all(text, _Loader):
+            yield from _read_document(document)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
+        place = f"Line {mark.line + 1}" if mark else "The file"
+        raise Invalid(f"{place} is not valid YAML: {problem}.", field="content") from None
+
+
+def _read_document(node: yaml.Node) -> Iterator[Entry | Skip]:
+    if isinstance(node, yaml.SequenceNode):
+        yield from map(_entry, node.value)
+    elif isinstance(node, yaml.MappingNode) and any(key.value in ("rules", "data") for key, _ in node.value):
+        for key, value in node.value:
+            if key.value in ("rules", "data"):
+                yield from _read_document(value)
+            else:
+                lines = range(_lines(key).start, _lines(value).stop)
+                yield Skip(lines, "Stands outside the list of rules.")
+    elif node.value:
+        yield _entry(node)
+
+
+def _lines(node: yaml.Node) -> range:
+    last = node
+    while isinstance(last, yaml.CollectionNode) and last.value and not last.flow_style:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    first, end = node.start_mark.line + 1, last.end_mark
+    return range(first, max(first, end.line + bool(end.column)) + 1)
+
+
+def _entry(node: yaml.Node) -> Entry | Skip:
+    value = clean_json(_Loader("").construct_document(node))  # type: ignore[no-untyped-call]
+    if isinstance(value, str):
+        return Entry(_lines(node), value)
+    if not isinstance(value, dict):
+        return Skip(_lines(node), "A rule is a sentence, or fields such as trigger and action.")
+    return entry_from(_lines(node), value)
+
+
+def entry_from(lines: range, values: Mapping[str, Any]) -> Entry:
+    """Fields in the API's shape stay as they are. Where the trigger is in words, all words are parsed."""
+    if isinstance(values.get("trigger"), dict):
+        return Entry(lines, fields=values)
+    named = {key: field_named(key) for key, value in values.items() if isinstance(value, str)}
+    words = {name: values[key] for key, name in named.items() if name}
+    return Entry(
+        lines, as_template(words), {key: value for key, value in values.items() if not named.get(key)}
+    )
