@@ -1,4 +1,4 @@
-from wiki.models.firings import Firing, Signal, TurnVectors
+from wiki.models.firings import Firing, RuleTally, Signal, TurnVectors
 from wiki.models.pages import Page, Revision, Space
 from wiki.models.rules import ProceduralRule, RuleCase, RuleSetVersion
 
@@ -9,6 +9,7 @@ __all__ = [
     "Revision",
     "RuleCase",
     "RuleSetVersion",
+    "RuleTally",
     "Signal",
     "Space",
     "TurnVectors",

@@ -1,27 +1,10 @@
-from datetime import UTC, date
-from typing import Any
-
 from django.db import models
 
-from naturali.agents.models import Agent
 from naturali.core import clock
-from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, EditableModel, PublicModel
 from naturali.projects.models import Project
 from naturali.turns.models import Generation, ToolCall
 from wiki.models.rules import ProceduralRule
-
-# The firings that adherence and signals count. Filter by exactly this to get the partial indexes.
-COUNTED = models.Q(live=True, injected=True)
-
-
-class DayField(models.DateField):  # type: ignore[type-arg]
-    """The UTC day of `occurred_at`. SQLite would work it out in Python for every row of a chart."""
-
-    def pre_save(self, model_instance: Any, add: bool) -> date:
-        day: date = model_instance.occurred_at.astimezone(UTC).date()
-        setattr(model_instance, self.attname, day)
-        return day
 
 
 class Firing(PublicModel):
@@ -58,33 +41,45 @@ class Firing(PublicModel):
 
     verdict = models.CharField(max_length=10, choices=Verdict, blank=True)  # empty while the outcome is open
     decided_by = models.CharField(max_length=10, choices=Decider, blank=True)
-    decider_name = models.CharField(max_length=NAME_LENGTH, blank=True)  # the person, or the judge's model
+    corrected_by = models.CharField(max_length=NAME_LENGTH, blank=True)  # the person's name
     evidence = models.TextField(blank=True)
     prevented = models.BooleanField(default=False)
     held = models.BooleanField(default=False)  # the call waits, or waited, for a person
 
     live = models.BooleanField(default=True)  # false for imports and replays
     occurred_at = models.DateTimeField(default=clock.now)  # the turn's
-    day = DayField(editable=False)
+    tallied = models.BooleanField(default=False)  # its `RuleTally` is up to date
 
     class Meta:
         indexes = [
             models.Index(fields=["rule", "-occurred_at"], name="firing_by_rule"),
             models.Index(fields=["project", "verdict", "-occurred_at"], name="firing_by_verdict"),
+            models.Index(fields=["rule", "verdict", "-occurred_at"], name="firing_by_rule_and_verdict"),
             models.Index(
-                fields=["project", "rule", "day", "verdict", "prevented"],
-                condition=COUNTED,
-                name="firing_rule_adherence",
-            ),
-            models.Index(
-                fields=["project", "day", "verdict", "prevented", "rule"],
-                condition=COUNTED,
-                name="firing_daily_adherence",
+                fields=["project"], condition=models.Q(live=True, tallied=False), name="firing_untallied"
             ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["generation", "rule", "call_key"], name="rule_fires_once")
         ]
+
+
+class RuleTally(models.Model):
+    """One day's firings of a rule, summed, so that no page has to count firings."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    rule = models.ForeignKey(ProceduralRule, models.CASCADE, related_name="tallies", db_index=False)
+    day = models.DateField()
+    fired = models.IntegerField(default=0)
+    followed = models.IntegerField(default=0)
+    ignored = models.IntegerField(default=0)
+    unchecked = models.IntegerField(default=0)
+    prevented = models.IntegerField(default=0)
+    overridden = models.IntegerField(default=0)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "day"], name="tally_by_day")]
+        constraints = [models.UniqueConstraint(fields=["rule", "project", "day"], name="one_tally_a_day")]
 
 
 class TurnVectors(models.Model):
@@ -103,7 +98,7 @@ class Signal(EditableModel):
 
     class Kind(models.TextChoices):
         IGNORED = "ignored", "Fires but is ignored"
-        OVERRIDDEN = "overridden", "Always overridden"
+        OVERRIDDEN = "always_overridden", "Always overridden"
         NEVER_FIRES = "never_fires", "Never fires"
         RECURRING_REJECTION = "recurring_rejection", "Rejected again and again"
         MEMORY_RULE_FAILING = "memory_rule_failing", "Memory rule keeps failing"
@@ -111,28 +106,25 @@ class Signal(EditableModel):
     class Status(models.TextChoices):
         OPEN = "open"
         DISMISSED = "dismissed"  # by a person; it stays quiet until its cause ends
-        RESOLVED = "resolved"
+        CLOSED = "closed"
 
     id_prefix = "sig"
 
-    kind = models.CharField(max_length=20, choices=Kind)
-    cause = models.CharField(max_length=OWNER_LENGTH)  # within its kind: a rule's id, a recurrence's key, …
+    kind = models.CharField(max_length=30, choices=Kind)
+    key = models.CharField(max_length=OWNER_LENGTH)  # what it is about: a rule's id, a recurrence's key, …
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     summary = models.TextField()
     rule_ids = models.JSONField(default=list, blank=True)
-    memory_rule_id = models.CharField(max_length=ID_LENGTH, blank=True)
-    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
-    example_trace_ids = models.JSONField(default=list, blank=True)
-    data = models.JSONField(default=dict, blank=True)  # its figures; never an end user's words
+    trace_ids = models.JSONField(default=list, blank=True)  # examples
+    details = models.JSONField(default=dict, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
-    closed_by = models.CharField(max_length=NAME_LENGTH, blank=True)  # empty if it closed by itself
 
     class Meta:
         indexes = [models.Index(fields=["project", "status", "-created_at"], name="signal_newest")]
         constraints = [
             models.UniqueConstraint(
-                fields=["project", "kind", "cause"],
-                condition=~models.Q(status="resolved"),
+                fields=["project", "kind", "key"],
+                condition=models.Q(closed_at__isnull=True),
                 name="one_standing_signal_per_cause",
             )
         ]
