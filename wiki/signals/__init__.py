@@ -1,0 +1,1 @@
+"""Whether the teaching works: adherence figures, and standing findings about rules."""
