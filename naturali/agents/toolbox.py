@@ -20,6 +20,11 @@ def offered_tools(agent: Agent) -> dict[str, OfferedTool]:
     return {offer.name: offer for tool in tools for offer in _offers(tool)}
 
 
+def offered_name(tool: Tool, action: str = "") -> str:
+    """The name that models and rules know the tool, or this operation of it, by."""
+    return f"{tool.name}_{action}" if action and tool.type == Tool.Type.MCP else tool.name
+
+
 def _offers(tool: Tool) -> list[OfferedTool]:
     return [OfferedTool(tool.name, tool.description, _without_presets(tool.parameters, tool), tool)]
 

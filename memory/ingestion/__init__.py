@@ -1,0 +1,1 @@
+"""Memory rules: which finished turns feed a store, and through which handler."""

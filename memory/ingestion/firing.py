@@ -1,0 +1,156 @@
+"""One rule reading one turn: queued with the turn, run by a job of its own, and written once."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from memory.ingestion.handlers import is_handler_turn, propose
+from memory.models import Assertion, MemoryRule, MemoryRuleRun
+from memory.services.ledger import Origin
+from memory.services.writing import Fact, PreparedWrite, commit_write, prepare_write
+from naturali.agents.chat import ProviderError
+from naturali.core import clock
+from naturali.core.errors import Invalid, ServiceError
+from naturali.jobs.outbox import enqueue
+from naturali.jobs.registry import job
+from naturali.turns.models import Generation
+from naturali.turns.turn import Turn
+
+logger = logging.getLogger(__name__)
+Status = MemoryRuleRun.Status
+
+STEP_KIND = "memory.rule"
+COUNTS = ("candidates", "created", "superseded", "skipped")
+RETRY_DELAYS = (timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=1))  # while a provider is away
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a handler made of a turn, ready to be written."""
+
+    writes: list[PreparedWrite] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    error: str = ""
+    may_pass: bool = False  # the error is a provider's hiccup
+
+
+def on_turn_completed(generation: Generation) -> None:
+    """In the completing transaction. Imports and replays feed no memory by themselves."""
+    if generation.is_live:
+        queue_rules(generation)
+
+
+@transaction.atomic(savepoint=False)
+def queue_rules(generation: Generation) -> None:
+    """Have every rule that reads this completed turn do so, unless it already has."""
+    rules = MemoryRule.objects.filter(
+        Q(reads_all_agents=True) | Q(source_agents__id__in=[generation.agent_id]),
+        project_id=generation.project_id,
+        enabled=True,
+    ).exclude(runs__generation=generation)
+    if generation.reply_message_id is None:
+        rules = rules.exclude(on=MemoryRule.Event.MESSAGE_GENERATED)
+    rule_ids = dict.fromkeys(rules.order_by("created_at").values_list("pk", flat=True))
+    if rule_ids and not (generation.erased_at or is_handler_turn(generation)):
+        for rule_id in rule_ids:
+            run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)
+            run.save()
+            queue_run(run)
+
+
+def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
+    enqueue(run_rule, run.rule_id, run.generation_id, run.attempts, project_id=run.project_id, delay=delay)
+
+
+@job("memory.run_rule")
+def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
+    """`attempts` is the run's count when this was queued, so of two jobs for one attempt only one writes."""
+    due = MemoryRuleRun.objects.filter(rule_id=rule_id, generation_id=generation_id, attempts=attempts)
+    run = due.select_related("rule__store", "generation__agent").first()
+    if run is None:
+        return
+    started = clock.now()
+    is_wanted = run.rule.enabled and not run.generation.erased_at
+    reading = read_turn(run.rule, run.generation) if is_wanted else None
+    with transaction.atomic():
+        # This lock orders us against erasing, and against other rules that update the turn's summary.
+        generation = Generation.objects.select_for_update(no_key=True).filter(pk=generation_id).first()
+        if generation is None or not due.select_for_update().values_list("pk"):
+            return
+        if reading and not generation.erased_at:
+            _finish(run, generation, reading, started)
+        elif attempts:
+            due.update(status=Status.FAILED)
+        else:
+            due.delete()
+
+
+def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
+    """Outside any transaction. Whatever goes wrong in a handler becomes the reading's error."""
+    try:
+        proposal = propose(rule, generation)
+    except ServiceError as error:
+        return Reading(error=error.message, may_pass=isinstance(error, ProviderError) and error.is_transient)
+    except Exception:
+        logger.exception("The handler of the memory rule %s failed", rule.id)
+        return Reading(error="The handler failed on the server. Its log has the details.")
+    reading = Reading(dropped=list(proposal.dropped))
+    for candidate in proposal.candidates:
+        try:
+            fact = Fact.from_turn(generation, candidate.content, candidate.tags)
+            reading.writes.append(prepare_write(rule.store, fact))
+        except Invalid as error:
+            reading.dropped.append(error.message)
+    return reading
+
+
+def _finish(run: MemoryRuleRun, generation: Generation, reading: Reading, started: datetime) -> None:
+    origin = Origin.of_turn(generation, rule_id=run.rule_id)
+    assertions = [commit_write(write, origin) for write in reading.writes]
+    counts = Counter([assertion.outcome for assertion in assertions], candidates=len(assertions))
+    for name in COUNTS:
+        setattr(run, name, counts[name])
+    run.status, run.error = Status.FAILED if reading.error else Status.SUCCEEDED, reading.error
+    run.attempts, run.finished_at = run.attempts + 1, clock.now()
+    run.save()
+    if run.rule.on == MemoryRule.Event.GENERATION_COMPLETED:
+        _summarise(run, generation)
+    _trace(run, generation, assertions, reading.dropped, started)
+    if reading.may_pass and run.attempts <= len(RETRY_DELAYS):
+        queue_run(run, RETRY_DELAYS[run.attempts - 1])
+
+
+def _summarise(run: MemoryRuleRun, generation: Generation) -> None:
+    summary: dict[str, Any] = {name: getattr(run, name) for name in COUNTS}
+    if run.error:
+        summary["error"] = run.error
+    generation.extraction = (generation.extraction or {}) | {run.rule_id: summary}
+    generation.save(update_fields=["extraction"])
+
+
+def _trace(
+    run: MemoryRuleRun, generation: Generation, written: list[Assertion], dropped: list[str], since: datetime
+) -> None:
+    if run.attempts > 1:
+        generation.steps.filter(kind=STEP_KIND, data__rule_id=run.rule_id).delete()
+    data = {
+        "rule_id": run.rule_id,
+        "handler": run.rule.handler_name,
+        "store_id": run.rule.store_id,
+        "store": run.rule.store.name,
+        "attempts": run.attempts,
+        "error": run.error,
+        "writes": [
+            {"content": each.content, "outcome": each.outcome, "reason": each.reason, "memory_id": each.memory_id}
+            for each in written
+        ],
+        "dropped": dropped,
+    }
+    turn = Turn(generation)
+    turn.add_step(STEP_KIND, f"Memories for {run.rule.store.name}", data, since=since, failed=bool(run.error))
+    turn.flush()

@@ -1,0 +1,102 @@
+"""What the built-in extractor refuses to keep, whatever its model answers."""
+
+import re
+import unicodedata
+
+from memory.decision import lexicon
+from memory.decision.statement import read
+
+CREDENTIAL = "It holds a password, key or card number."
+ECHO = "Only the assistant said it."
+SMALL_TALK = "It describes the conversation, not the user."
+
+_LONG_NUMBER = re.compile(r"(?<![\w+])\d(?:[ .\u2010-\u2015-]?\d){12,}")
+_CARD_WORD = re.compile(r"\b(?:card|visa|mastercard|amex)\b", re.IGNORECASE)
+_KEY = re.compile(
+    r"""
+      \b(?:nat_sk_|[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|whsec_)(?=[\w-]*\d)[\w-]{12,}
+    | \b(?:AKIA|ASIA)[0-9A-Z]{16}\b
+    | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+
+    | -----BEGIN[A-Z ]*PRIVATE\ KEY
+    | \b[Bb]earer\ (?=\S*\d)[\w.~+/-]{12,}
+    | ://[^\s/:@]+:[^\s/@]+@
+    """,
+    re.VERBOSE,
+)
+_NAMED_SECRET = re.compile(
+    r"""
+    \b(?: pass(?:word|wort|code|phrase|wd) | pwd | pin | cv[vc]2? | otp | token | secret(?!\ [a-z]+\ is)
+        | contraseña | mot\ de\ passe | senha | (?:seed|recovery)\ phrase
+        | (?:api|access|private|secret|licen[cs]e)[ _-]?key
+        | (?:security|verification|recovery|backup|one-time|2fa|door|gate|access)\ code )\b
+    (?:\ (?:number|code))?
+    (?P<link> \s*[:=]\s* | (?:\ (?:for|to|on|of)(?:\ [^\s.,;]+){1,4}?)?\ (?:is|was|ist|est|es|é|to)(?:\ now)?:?\s+ | \s+ )
+    (?P<quote>["'“‘`]?)(?P<value>[^\s"'”’`]+)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# "The password is wrong" tells of a secret without telling it.
+_STATE = re.compile(
+    r"\w+(?:ed|ing|ly)|not|no|too|still|a|an|the|be|for|in|on|out|due|set|sent|reset|lost|stolen|forgotten"
+    r"|wrong|incorrect|correct|invalid|valid|weak|strong|old|new|long|short|unknown|broken|their|his|her|my",
+    re.IGNORECASE,
+)
+_ABOUT_THE_CHAT = re.compile(
+    r"""(?:the\ )?(?:
+        assistant\b(?!\ manager)
+      | (?:user|customer)\ (?:greet|thank|sa(?:id|ys)\ ["“']?(?:hi|hello|thanks?|bye|goodbye|ok)\b)
+      | (?:user|assistant):
+      | (?:there\ (?:is|are)\ )?no\ (?:\w+\ )?(?:facts?|information)\b
+      | (?:none|n/a|hi|hello|thanks|thank\ you|ok|okay)\W*$
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MAX_COMPARED_LENGTH = 20_000
+
+
+def holds_credential(text: str, source: str = "") -> bool:
+    """`source` is the turn: a secret that it names is known however the fact words it."""
+    text = unicodedata.normalize("NFKC", text)
+    words = set(re.findall(r"""[^\s"'“”‘’`]*[^\s"'“”‘’`.,;]""", text))
+    repeats_one = any(value in words and not value.isalpha() for value in _secret_values(source))
+    return repeats_one or bool(_secret_values(text) or _KEY.search(text) or _holds_card_number(text))
+
+
+def is_small_talk(fact: str) -> bool:
+    return _ABOUT_THE_CHAT.match(fact) is not None
+
+
+def is_echo(fact: str, user_text: str, reply: str) -> bool:
+    """Its words come from the reply and none from the user, as when an agent repeats what it recalled."""
+    words = _words(fact)
+    return bool(words & _words(reply)) and not words & _words(user_text)
+
+
+def _words(text: str) -> set[str]:
+    tokens = read(text[:_MAX_COMPARED_LENGTH]).claim
+    topical = (token for token in tokens if token.lower not in lexicon.ROLES and token.lower not in lexicon.PRONOUNS)
+    # The first letters, so that "allergy" meets "allergic"; the key, so that "two" meets "2".
+    return {form for token in topical for form in (token.key.casefold(), token.lower[:5])}
+
+
+def _secret_values(text: str) -> list[str]:
+    found = ((match, match["value"].rstrip(".,;")) for match in _NAMED_SECRET.finditer(text))
+    return [value for match, value in found if _is_secret(value, match["link"].strip(), bool(match["quote"]))]
+
+
+def _is_secret(value: str, link: str, is_quoted: bool) -> bool:
+    if is_quoted or (len(value) >= 3 and any(character.isdigit() for character in value)):
+        return True
+    return bool(link) and link != "to" and len(value) >= 4 and not _STATE.fullmatch(value)
+
+
+def _holds_card_number(text: str) -> bool:
+    runs = [re.sub(r"\D", "", run) for run in _LONG_NUMBER.findall(text)]
+    if runs and _CARD_WORD.search(text):
+        return True
+    return any(len(run) <= 19 and run[0] in "23456" and _passes_luhn(run) for run in runs)
+
+
+def _passes_luhn(digits: str) -> bool:
+    weighted = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
+    return sum(sum(divmod(value, 10)) for value in weighted) % 10 == 0
