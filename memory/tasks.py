@@ -40,3 +40,10 @@ def review_store(store_id: str) -> None:
             if time.monotonic() > deadline:
                 enqueue(review_store, store_id, project_id=memory.project_id, key=store_id)
                 return
+
+
+@job("memory.run_rule")
+def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
+    from memory.ingestion.firing import fire_rule
+
+    fire_rule(rule_id, generation_id, attempts)

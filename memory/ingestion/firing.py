@@ -13,11 +13,11 @@ from memory.ingestion.handlers import is_handler_turn, propose
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, PreparedWrite, commit_write, prepare_write
+from memory.tasks import run_rule
 from naturali.agents.chat import ProviderError
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
 from naturali.jobs.outbox import enqueue
-from naturali.jobs.registry import job
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 
@@ -67,8 +67,7 @@ def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
     enqueue(run_rule, run.rule_id, run.generation_id, run.attempts, project_id=run.project_id, delay=delay)
 
 
-@job("memory.run_rule")
-def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
+def fire_rule(rule_id: str, generation_id: str, attempts: int) -> None:
     """`attempts` is the run's count when this was queued, so of two jobs for one attempt only one writes."""
     due = MemoryRuleRun.objects.filter(rule_id=rule_id, generation_id=generation_id, attempts=attempts)
     run = due.select_related("rule__store", "generation__agent").first()
