@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -80,6 +80,11 @@ def check_turn(check: spec.TurnCheck, reply: str, calls: Sequence[PastCall]) -> 
     if phrase := find_phrase(reply, check.phrases):
         return Outcome(wanted, f"The reply says {quote(phrase)}.")
     return Outcome(not wanted, f"The reply does not say {describe_phrases(check.phrases)}.")
+
+
+def all_said(remarks: Iterable[str], reply: str) -> str:
+    """The user also reads the remarks that come with tool calls."""
+    return "\n".join([*dict.fromkeys(remarks), reply])
 
 
 def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:

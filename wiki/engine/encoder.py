@@ -16,8 +16,12 @@ from wiki.engine.text import split_message
 
 Matrix = NDArray[np.float32]
 
-# Raise this when a change here, to the clause splitter or to the generic sentences makes stored vectors stale.
+# Raise this when a change to the encoding or the clause splitter makes stored vectors stale.
 FORMAT = 1
+TRIGGER_WEIGHT = 2  # in examples: one odd example must not pull a rule off its topic
+# What unrelated texts may share, against what sets them apart. The default model has about this much, and the
+# thresholds were set on it. Removing all of it fired more wrong rules.
+SHARED_ALLOWANCE = 0.35
 
 _SUBJECT = re.compile(
     r"^(?:(?:if|when|whenever)\s+)?(?:(?:(?:the|a|an)\s+)?(?:user|customer|client|caller|visitor|person)"
@@ -29,7 +33,17 @@ _REPORTING = re.compile(
     r"(?: (?:about|for|to|whether|if|that|help with|help))? ",
     re.IGNORECASE,
 )
-_OWN_VERBS = {"wants": "want", "needs": "need", "is": "am", "was": "was", "has": "have", "does": "do"}
+_OWN_OPENERS = {
+    "asks how to": "how do I",
+    "asks about": "tell me about",
+    "asks for": "give me",
+    "wants": "I want",
+    "needs": "I need",
+    "is": "I am",
+    "was": "I was",
+    "has": "I have",
+    "does": "I do",
+}
 _OWN_WORDS = {
     "the assistant": "you",
     "the agent": "you",
@@ -41,20 +55,21 @@ _OWN_WORDS = {
 _ABOUT_THEM = re.compile(rf"\b(?:{'|'.join(_OWN_WORDS)})\b")
 
 
-def rephrase_trigger(text: str) -> tuple[str, str]:
-    """A trigger's bare topic, and the trigger as the user would say it.
+def rephrase_trigger(text: str) -> tuple[str, ...]:
+    """A trigger's bare topic, then ways in which a user might bring it up.
 
     Triggers talk about the user ("the user wants to change their plan") and messages do not. Left as it is,
     that wording makes all triggers alike, and unlike their messages.
     """
     text = " ".join(text.split()).rstrip(".,:") or text
-    if not (subject := _SUBJECT.match(text)):
-        topic = _REPORTING.sub("", re.sub(r"(?i)^(?:if|when|whenever) ", "", text))
-        return topic, topic
-    rest = _ABOUT_THEM.sub(lambda found: _OWN_WORDS[found[0]], text[subject.end() :])
+    if subject := _SUBJECT.match(text):
+        rest = _ABOUT_THEM.sub(lambda found: _OWN_WORDS[found[0]], text[subject.end() :])
+    else:
+        rest = re.sub(r"(?i)^(?:if|when|whenever) ", "", text)
     topic = _REPORTING.sub("", rest)
-    verb, _, tail = rest.partition(" ")
-    return topic, f"I {_OWN_VERBS[verb]} {tail}" if verb in _OWN_VERBS else topic
+    opener = next((opener for opener in _OWN_OPENERS if rest.startswith(f"{opener} ")), None)
+    said = _OWN_OPENERS[opener] + rest[len(opener) :] if opener else topic
+    return topic, said, f"{topic}?", f"can you help me with {topic}"
 
 
 class Encoder:
@@ -62,7 +77,7 @@ class Encoder:
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
-        self._generic = np.mean([embedder.embed(sentence) for sentence in GENERIC_SENTENCES], axis=0)
+        self._generic = _excess_in_common(np.array([embedder.embed(text) for text in GENERIC_SENTENCES]))
         self.id = f"{FORMAT}:{embedder.id}"
 
     def split(self, message: str) -> list[str]:
@@ -80,7 +95,7 @@ class Encoder:
             self._encode(text) for text in dict.fromkeys(rephrase_trigger(trigger.text)) if reads(text)
         ]
         points = [self._encode(example) for example in trigger.examples if reads(example)]
-        points += [_unit(np.sum(wordings, axis=0))] if wordings else []
+        points += [TRIGGER_WEIGHT * _unit(np.sum(wordings, axis=0))] if wordings else []
         if not points:
             return self._rounded([])
         counters = [self._encode(text) for text in trigger.counter_examples if reads(text)]
@@ -108,6 +123,13 @@ def pack(vectors: Matrix) -> bytes:
 @lru_cache(maxsize=2)
 def encoder_for(embedder: Embedder) -> Encoder:
     return Encoder(embedder)
+
+
+def _excess_in_common(generic: Matrix) -> Matrix:
+    """Some embedders score any two texts 0.7 or more. Subtracting this brings them to the usual scale."""
+    mean: Matrix = generic.mean(axis=0)
+    allowed = SHARED_ALLOWANCE * np.linalg.norm(generic - mean, axis=1).mean()
+    return mean * np.float32(max(0, 1 - allowed / (np.linalg.norm(mean) or 1)))
 
 
 def _unit(vector: Matrix) -> Matrix:

@@ -22,10 +22,6 @@ class CallFiring:
     effect: str = ALLOW
 
     @property
-    def prevented(self) -> bool:
-        return self.effect != ALLOW and self.outcome is not None and self.outcome.passed is False
-
-    @property
     def reason(self) -> str:
         """Why the call was stopped, and what to do instead."""
         return " ".join(filter(None, [self.outcome and self.outcome.evidence, f"Rule: {self.rule.action}"]))

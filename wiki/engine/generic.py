@@ -1,7 +1,7 @@
 """Sentences about nothing in particular.
 
-Their mean vector is what any chat message has in common with any other. Subtracting it leaves the topic,
-and puts unrelated texts near zero whichever embedder is in use. They vary in form and share no subject.
+Their mean vector is what any chat message has in common with any other, for the embedder in use.
+They vary in form and share no subject.
 """
 
 GENERIC_SENTENCES = (

@@ -18,7 +18,6 @@ class Hit:
     rule: RuleSpec
     matched: str
     score: float | None = None
-    part: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,13 +25,10 @@ class Match:
     hits: list[Hit]
     contest: Contest | None = None
     unjudged: list[RuleSpec] = field(default_factory=list)  # semantic rules that there were no vectors for
+    problem: str = ""  # why, in words
 
     def near_misses(self) -> list[Score]:
         return self.contest.near_misses() if self.contest else []
-
-
-def needs_vectors(rules: RuleSet, facts: TurnFacts) -> bool:
-    return any(shelf.semantic for shelf in rules.shelves_for(facts))
 
 
 def match_turn(rules: RuleSet, facts: TurnFacts, parts: Matrix | None) -> Match:
@@ -48,9 +44,11 @@ def match_turn(rules: RuleSet, facts: TurnFacts, parts: Matrix | None) -> Match:
     indexes = [shelf.semantic for shelf in shelves if shelf.semantic]
     unjudged = [rule for shelf in shelves for rule in shelf.unembedded]
     if parts is None or not len(parts) or not indexes:
-        return Match(hits, unjudged=unjudged + [rule for index in indexes for rule in index.rules])
+        unjudged += [rule for index in indexes for rule in index.rules]
+        return Match(hits, None, unjudged, _explain(unjudged, parts))
     contest = Contest(indexes, facts.message, parts)
-    return Match(hits + [_semantic_hit(score) for score in contest.fired()], contest, unjudged)
+    hits += [Hit(found.rule, found.reason, found.score) for found in contest.fired()]
+    return Match(hits, contest, unjudged, _explain(unjudged, parts))
 
 
 def match_events(shelves: Sequence[Shelf], events: Iterable[str]) -> list[Hit]:
@@ -62,9 +60,12 @@ def match_events(shelves: Sequence[Shelf], events: Iterable[str]) -> list[Hit]:
     ]
 
 
-def _semantic_hit(found: Score) -> Hit:
-    topic = quote(getattr(found.rule.trigger, "text", ""))
-    if found.is_example:
-        return Hit(found.rule, f"The message is one of the examples of {topic}.", found.score)
-    subject = "Part of the message" if found.part else "The message"
-    return Hit(found.rule, f"{subject} is close in meaning to {topic}.", found.score, found.part)
+def _explain(unjudged: Sequence[RuleSpec], parts: Matrix | None) -> str:
+    if not unjudged:
+        return ""
+    cause = (
+        "is unavailable"
+        if parts is None
+        else f"cannot read {'every trigger' if len(parts) else 'this message'}"
+    )
+    return f"The embedding model {cause}. Rules that it could not judge go to the agent with their condition."

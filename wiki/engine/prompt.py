@@ -30,6 +30,7 @@ _PREAMBLE = (
     "Follow these rules. Where two disagree, the one with the higher priority prevails. "
     "Where rules of equal priority both apply, address both."
 )
+_ADDITION = "## Rules that now apply as well: the one with the higher priority prevails"
 _HEADINGS = {
     STANDING: "Standing rules",
     TOOL: "Rules for tools",
@@ -75,10 +76,13 @@ def write_prompt(rules: RuleSet, facts: TurnFacts, match: Match, budget: int = B
     return Prompt(_write(rules.rules, sections, fired_ids), sections, overridden, dropped, near_misses)
 
 
-def write_addition(fired: Sequence[RuleSpec]) -> str:
-    """For rules that an event fires in the middle of a turn."""
-    lines = [_line(rule) for rule in _in_order(fired)]
-    return "\n".join(["## Rules that now apply as well", *lines]) if lines else ""
+def write_addition(fired: Sequence[RuleSpec], in_force: Sequence[RuleSpec]) -> Prompt:
+    """For rules that an event fires in the middle of a turn. Those `in_force` cannot be taken back."""
+    losers = find_overridden([*in_force, *fired])
+    overridden = {rule.id: losers[rule.id] for rule in fired if rule.id in losers}
+    given = _in_order(rule for rule in fired if rule.mode != "observe" and rule.id not in overridden)
+    text = "\n".join([_ADDITION, *map(_line, given)]) if given else ""
+    return Prompt(text, {rule.id: FIRED for rule in given}, overridden, (), ())
 
 
 def _over_budget(rules: Sequence[RuleSpec], sections: Mapping[str, str], budget: int) -> list[RuleSpec]:

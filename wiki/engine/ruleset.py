@@ -21,6 +21,7 @@ class Shelf:
     """The rules of one scope, indexed by trigger."""
 
     def __init__(self, rules: Sequence[RuleSpec], vectors: Mapping[str, Matrix]) -> None:
+        self.rules = rules
         self.standing = [rule for rule in rules if rule.standing]
         self.always = [rule for rule in rules if isinstance(rule.trigger, spec.Always)]
         self.keywords = KeywordIndex(
@@ -41,19 +42,38 @@ class Shelf:
             return [rule for rule, trigger in on_tools if covers_tool(trigger, name)]
 
         self.for_tool = for_tool
-        self.on_tools = [rule for rule, _ in on_tools]
 
 
 class RuleSet:
     """Immutable once built, so threads share it. `vectors` holds `Encoder.encode_trigger` by rule id."""
 
-    def __init__(self, rules: Iterable[RuleSpec], vectors: Mapping[str, Matrix] | None = None) -> None:
+    def __init__(
+        self, rules: Iterable[RuleSpec], vectors: Mapping[str, Matrix], previous: "RuleSet | None" = None
+    ) -> None:
+        """Shelves that have not changed are taken from `previous`, so one customer's note rebuilds only theirs."""
         self.rules = {rule.id: rule for rule in rules}
-        self.vectors = vectors or {}
+        self.vectors = vectors
         by_scope: dict[Filters, list[RuleSpec]] = defaultdict(list)
         for rule in self.rules.values():
             by_scope[filters_of(rule.scope)].append(rule)
-        self._shelves = {filters: Shelf(rules, self.vectors) for filters, rules in by_scope.items()}
+        self._shelves: dict[Filters, Shelf] = {
+            filters: (previous and previous._reusable(filters, members, vectors)) or Shelf(members, vectors)
+            for filters, members in by_scope.items()
+        }
+
+    def with_rule(self, rule: RuleSpec, vectors: Matrix | None) -> "RuleSet":
+        """The set as it would be with this rule added, or in place of the one with its id."""
+        kept = {id: rows for id, rows in self.vectors.items() if id != rule.id}
+        added = {} if vectors is None else {rule.id: vectors}
+        return RuleSet((self.rules | {rule.id: rule}).values(), kept | added, self)
+
+    def _reusable(
+        self, filters: Filters, rules: list[RuleSpec], vectors: Mapping[str, Matrix]
+    ) -> Shelf | None:
+        shelf = self._shelves.get(filters)
+        if shelf and shelf.rules == rules and all(vectors.get(r.id) is self.vectors.get(r.id) for r in rules):
+            return shelf
+        return None
 
     def shelves_for(self, facts: TurnFacts) -> list[Shelf]:
         return [

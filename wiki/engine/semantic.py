@@ -16,11 +16,12 @@ from wiki.engine.encoder import Matrix, rephrase_trigger
 from wiki.engine.keywords import read_words
 from wiki.engine.spec import RuleSpec, Semantic
 from wiki.engine.text import fingerprint
+from wiki.engine.wording import quote
 
-THRESHOLD = 0.41
+THRESHOLD = 0.44
 RIVAL_MARGIN = 0.01  # closer than this is a tie, and both fire
 NEW_TOPIC_MARGIN = 0.2  # how far a clause must lean away from the whole message's topic to add a rule
-EXAMPLE_DISCOUNT = 0.18  # examples raise every score; this brings such rules back to the common scale
+EXAMPLE_DISCOUNT = 0.1  # examples raise every score; this brings such rules back to the common scale
 SAME_MESSAGE = 0.9  # this close to a counter-example, no clause of the message can fire the rule
 NEAR_THRESHOLD = 0.15  # a near miss below this is reported but not worth the agent's attention
 MAX_NEAR_MISSES = 5
@@ -44,6 +45,19 @@ class Score:
     @property
     def worth_telling(self) -> bool:
         return self.score >= NEAR_THRESHOLD and self.rule.mode != "observe"
+
+    @property
+    def reason(self) -> str:
+        if self.is_example:
+            return "The message is one of the rule's examples."
+        if self.fired:
+            subject = "Part of the message" if self.part else "The message"
+            return f"{subject} is close in meaning to {quote(_trigger(self.rule).text)}."
+        if self.countered:
+            return "The message is closer to one of the rule's counter-examples."
+        if self.rival:
+            return f"Another rule fits the message better: {quote(_trigger(self.rival).text)}."
+        return f"The message is not close enough: it scores {self.score:.2f}, and a rule needs {THRESHOLD}."
 
 
 class SemanticIndex:

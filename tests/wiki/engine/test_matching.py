@@ -44,7 +44,7 @@ def test_a_closer_rule_demotes_a_broad_one_without_silencing_it():
     broad = rule("broad", Semantic("the user asks about a parcel"))
     narrow = [
         rule(n, Semantic(f"the user says a parcel is {n}"))
-        for n in "late lost wet open damaged crushed".split()
+        for n in ["late", "lost", "wet", "open", "damaged", "crushed"]
     ]
     assert run([broad], "My parcel is damaged")[0] == {"broad"}
     fired, prompt = run([broad, *narrow], "My parcel is damaged")

@@ -1,0 +1,138 @@
+"""What a turn records of its rules: firings, their verdicts, and the step in its trace."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.turn import Turn
+from wiki.engine.checks import Outcome, all_said, check_turn
+from wiki.engine.conflicts import find_overridden
+from wiki.engine.gate import HOLD, CallFiring
+from wiki.engine.match import Hit
+from wiki.engine.prompt import Prompt
+from wiki.engine.ruleset import RuleSet
+from wiki.engine.semantic import THRESHOLD
+from wiki.engine.spec import Check, RuleSpec, TurnCheck, read_check
+from wiki.models import Firing, Revision
+
+STEP = "wiki.rules"
+MAX_DROPPED_NAMED = 50
+
+
+def fire_on_turn(turn: Turn, hit: Hit, *, injected: bool, overridden_by: RuleSpec | None) -> Firing:
+    firing = _new_firing(turn, hit.rule, hit.matched, injected)
+    firing.score = hit.score
+    firing.overridden_by_id = overridden_by.id if overridden_by else None
+    return firing
+
+
+def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) -> list[Firing]:
+    given, overridden = _read_context(turn)
+    stopped = attempt.decision in (Decision.BLOCK, Decision.HOLD)
+    on_this_call = find_overridden(found.rule for found in judged if found.rule.id in given)
+    overridden |= {id: winner.id for id, winner in on_this_call.items()}
+    firings = []
+    for found in judged:
+        told = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes the rule
+        firing = _new_firing(turn, found.rule, found.matched, told)
+        firing.call, firing.call_key, firing.tool_call_id = attempt, str(attempt.pk), attempt.call_id
+        firing.overridden_by_id = overridden.get(found.rule.id)
+        firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
+        if found.outcome:
+            _decide(firing, found.outcome)
+            firing.prevented = stopped and found.outcome.passed is False and found.rule.mode != "observe"
+        elif found.effect == HOLD:
+            _decide_plain_hold(firing, attempt)
+        firings.append(firing)
+    return firings
+
+
+def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
+    """Apply the checks that wait for the turn's end, each as it stood when its rule fired."""
+    turn.flush()
+    undecided = Firing.objects.filter(generation_id=turn.id, verdict="", overridden_by=None)
+    due = [
+        (firing, check) for firing in undecided if isinstance(check := _check_of(firing, rules), TurnCheck)
+    ]
+    if not due:
+        return
+    said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.generation.output_text)
+    calls = turn.made_calls
+    for firing, check in due:
+        _decide(firing, check_turn(check, said, calls))
+    Firing.objects.bulk_update([firing for firing, _ in due], ["verdict", "decided_by", "evidence"])
+
+
+def describe_step(firings: Sequence[Firing], prompt: Prompt, rules: Mapping[str, RuleSpec]) -> dict[str, Any]:
+    """Ids and figures only, and nothing that the user said."""
+    return {
+        "firings": [firing.id for firing in firings],
+        "in_context": [
+            {"rule_id": id, "version": rules[id].version, "why": why} for id, why in prompt.given.items()
+        ],
+        "overridden": {id: winner.id for id, winner in prompt.overridden.items()},
+        "near_misses": describe_near_misses(prompt),
+        "dropped": [rule.id for rule in prompt.dropped[:MAX_DROPPED_NAMED]],
+        "dropped_count": len(prompt.dropped),
+    }
+
+
+def describe_near_misses(prompt: Prompt) -> list[dict[str, Any]]:
+    return [
+        {
+            "rule_id": miss.rule.id,
+            "version": miss.rule.version,
+            "score": miss.score,
+            "threshold": THRESHOLD,
+            "in_context": miss.rule.id in prompt.given,
+            "rival_id": miss.rival.id if miss.rival else None,
+            "reason": miss.reason,
+        }
+        for miss in prompt.near_misses
+    ]
+
+
+def _new_firing(turn: Turn, rule: RuleSpec, matched: str, injected: bool) -> Firing:
+    generation = turn.generation
+    return Firing(
+        project_id=turn.project_id,
+        generation_id=turn.id,
+        rule_id=rule.id,
+        rule_version=rule.version,
+        mode=rule.mode,
+        priority=rule.priority,
+        matched=matched,
+        action=rule.action,
+        injected=injected and generation.door != Door.IMPORT,
+        live=generation.is_live,
+        occurred_at=generation.occurred_at,
+    )
+
+
+def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
+    """The rules that this turn's prompt holds, and those left out for another. It may have begun elsewhere."""
+    step = turn.generation.steps.filter(kind=STEP).values_list("data", flat=True).first() or {}
+    return {entry["rule_id"] for entry in step.get("in_context", ())}, dict(step.get("overridden", {}))
+
+
+def _decide(firing: Firing, outcome: Outcome, by: str = Firing.Decider.CHECK) -> None:
+    firing.verdict, firing.evidence = outcome.verdict, outcome.evidence
+    firing.decided_by = "" if outcome.passed is None else by
+
+
+def _decide_plain_hold(firing: Firing, attempt: ToolCall) -> None:
+    """A call that waits stays open until a person decides it."""
+    if not firing.live:
+        _decide(firing, Outcome(None, "The call would wait for a person."))
+    elif attempt.decision == Decision.UNGATED:
+        _decide(firing, Outcome(False, "The call was made without asking, so nobody approved it."))
+    elif attempt.approval_id and attempt.decision in (Decision.ALLOW, Decision.HANDLED):
+        _decide(firing, Outcome(True, "A person had approved this call."), Firing.Decider.PERSON)
+
+
+def _check_of(firing: Firing, rules: RuleSet) -> Check | None:
+    rule = rules.rules.get(firing.rule_id)
+    if rule and rule.version == firing.rule_version:
+        return rule.check
+    revisions = Revision.objects.filter(page_id=firing.rule_id, version=firing.rule_version)
+    return read_check((revisions.values_list("rule", flat=True).first() or {}).get("check"))

@@ -1,0 +1,80 @@
+"""Procedural rules in a turn: matched at its start, enforced on each call, judged at its end."""
+
+from naturali.core import clock
+from naturali.turns.facts import Call
+from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.stages import Ruling, Stage
+from naturali.turns.turn import Turn
+from wiki import firings
+from wiki.engine import gate
+from wiki.engine.conflicts import rank
+from wiki.engine.encoder import pack
+from wiki.engine.match import Match, match_events, match_turn
+from wiki.engine.prompt import Prompt, write_addition, write_prompt
+from wiki.engine.ruleset import RuleSet
+from wiki.models import Firing, TurnVectors
+from wiki.rulesets import encode_message, load_encoder, load_rules
+
+_DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
+
+
+class RulesStage(Stage):
+    def begin(self, turn: Turn) -> None:
+        started, facts, encoder = clock.now(), turn.facts, load_encoder()
+        rules = load_rules(turn.project_id, encoder)
+        # Embedded even when no rule needs it yet: the first semantic rule is backtested on these vectors.
+        parts = encode_message(encoder, facts.message, turn.embed)
+        if encoder and parts is not None:
+            stored = TurnVectors(generation_id=turn.id, project_id=turn.project_id, embedder_id=encoder.id)
+            stored.vectors = pack(parts)
+            turn.keep(stored)
+        match = match_turn(rules, facts, parts)
+        prompt = write_prompt(rules, facts, match)
+        data = _apply(turn, rules, match, prompt) | {"event": "", "error": match.problem}
+        turn.add_step(
+            firings.STEP, "Rules", data, since=started, failed=bool(match.unjudged) and parts is None
+        )
+
+    def rule_on_call(self, turn: Turn, call: Call) -> Ruling:
+        judged = load_rules(turn.project_id).judge_call(call, turn.facts)
+        judged.sort(key=lambda firing: -rank(firing.rule))
+        effect = gate.strictest(judged)
+        stopping = [firing for firing in judged if firing.effect == effect != gate.ALLOW]
+        reason = "\n".join(dict.fromkeys(firing.reason for firing in stopping))
+        return Ruling(_DECISIONS[effect], reason, [firing.rule.id for firing in stopping], findings=judged)
+
+    def record_call(self, turn: Turn, attempt: ToolCall, own: Ruling) -> None:
+        if own.findings:
+            turn.keep(*firings.fire_on_call(turn, attempt, own.findings))
+
+    def react(self, turn: Turn, event: str) -> None:
+        rules = load_rules(turn.project_id)
+        if not (hits := match_events(rules.shelves_for(turn.facts), [event])):
+            return
+        turn.flush()
+        before = dict(
+            Firing.objects.filter(generation_id=turn.id, call_key="").values_list("rule_id", "injected")
+        )
+        hits = [hit for hit in hits if hit.rule.id not in before]
+        in_force = [rules.rules[id] for id, injected in before.items() if injected and id in rules.rules]
+        prompt = write_addition([hit.rule for hit in hits], in_force)
+        data = _apply(turn, rules, Match(hits), prompt) | {"event": event, "error": ""}
+        turn.add_step(firings.STEP, f"Rules after {event}", data)
+
+    def complete(self, turn: Turn) -> None:
+        firings.judge_finished_turn(turn, load_rules(turn.project_id))
+        Firing.objects.filter(generation_id=turn.id, verdict="", held=False).update(verdict="unchecked")
+
+
+def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str, object]:
+    """Give the agent the prompt and keep the firings. Returns the data for the trace."""
+    if turn.generation.door != Door.IMPORT:
+        turn.add_instructions(prompt.text)
+    fired = [
+        firings.fire_on_turn(
+            turn, hit, injected=hit.rule.id in prompt.given, overridden_by=prompt.overridden.get(hit.rule.id)
+        )
+        for hit in sorted(match.hits, key=lambda hit: -rank(hit.rule))
+    ]
+    turn.keep(*fired)
+    return firings.describe_step(fired, prompt, rules.rules)
