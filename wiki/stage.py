@@ -14,6 +14,7 @@ from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.models import Firing, TurnVectors
 from wiki.rulesets import encode_message, load_encoder, load_rules
+from wiki.verdicts.services import finish_firings
 
 _DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
 
@@ -63,7 +64,7 @@ class RulesStage(Stage):
 
     def complete(self, turn: Turn) -> None:
         firings.judge_finished_turn(turn, load_rules(turn.project_id))
-        Firing.objects.filter(generation_id=turn.id, verdict="", held=False).update(verdict="unchecked")
+        finish_firings(turn)
 
 
 def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str, object]:

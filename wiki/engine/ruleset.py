@@ -50,7 +50,7 @@ class RuleSet:
     def __init__(
         self, rules: Iterable[RuleSpec], vectors: Mapping[str, Matrix], previous: "RuleSet | None" = None
     ) -> None:
-        """Shelves that have not changed are taken from `previous`, so one customer's note rebuilds only theirs."""
+        """Unchanged shelves are taken from `previous`: one customer's note rebuilds only theirs."""
         self.rules = {rule.id: rule for rule in rules}
         self.vectors = vectors
         by_scope: dict[Filters, list[RuleSpec]] = defaultdict(list)
