@@ -70,10 +70,10 @@
       if (document.hidden || isBeingFilledIn(target)) event.preventDefault();
       return;
     }
+    // Only what a person asked for: a live preview or a lazy panel must not swallow their click on Save.
+    if (!["click", "submit"].includes(requestConfig.triggeringEvent?.type)) return;
     byId("error-banner").hidden = true;
-    // A live preview fires while its author types, and must not swallow their click on Save.
-    const isPreview = ["input", "keyup", "change"].includes(requestConfig.triggeringEvent?.type);
-    if (!isPreview) track(xhr, elt);
+    track(xhr, elt);
   });
 
   // The server explains a refusal in plain text, which belongs in the banner and not in the page.
