@@ -13,7 +13,7 @@ from wiki.parsing.forms import NEVER_ALLOWED, Gate, read_gate
 from wiki.parsing.prose import LONGEST_SENTENCE
 from wiki.parsing.quoting import cut, drop, find, has, quote, split, squeeze
 from wiki.parsing.toolbox import Toolbox
-from wiki.parsing.words import NEVER, sense, senses
+from wiki.parsing.words import NEVER, sense, senses, words
 
 NEEDS_APPROVAL = Demand(None, "approve")
 _CLAUSE_END = r"[.!?;,](?: |$)| [—–-] | (?:because|since|but|so) "
@@ -30,6 +30,7 @@ _OMISSION = (
     r"\b(?:did ?n[o']t|never|should have|forgot|skipped|always|must|needs? to|have to|should|please)\b"
 )
 _AGAIN = r"\b(?:duplicate|double|twice|(?:only|just) once|(?:once|one(?: \w+)?) per|second time)\b"
+_OVER_THE_TOTAL = r"\b(?:(?:more|higher) than|exceeds?|over|above)(?: \w+){0,3} (?:total|paid|value)\b"
 _TOO_MUCH = r"\btoo (?:much|high|large|big|generous|many)\b"
 
 
@@ -37,15 +38,28 @@ class Reason:
     def __init__(self, correction: Correction, toolbox: Toolbox) -> None:
         self.correction = correction
         self.toolbox = toolbox
+        self._tool = toolbox.get(correction.tool_name)
         self.tools = [correction.tool_name]
-        self.text = squeeze(correction.reason[:LONGEST_SENTENCE])
+        self.text = squeeze(correction.reason[:LONGEST_SENTENCE]).rstrip(".!")
         self.clauses = split(_CLAUSE_END, self.text)
 
     def gate(self) -> Gate | None:
         """The general rule that the reason states, if it states one."""
+        gate = self._stated_gate()
+        if gate and gate.demand == NEVER_ALLOWED and not gate.act.when and not self._bans_every_call():
+            return None
+        return None if has(r"\bthis (?:customer|user|client|order|account|one|time)$", self.text) else gate
+
+    def _bans_every_call(self) -> bool:
+        """ "Never refund" and "No refunds" do. "Don't refund, offer a swap" is about the case in hand."""
+        plural = any(word.endswith("s") and sense(word) in self._tool.senses for word in words(self.text))
+        return plural or self._tool.name in self.text or has(r"\b(?:n?ever|allowed|forbidden)\b", self.text)
+
+    def _stated_gate(self) -> Gate | None:
         if gate := self._written_as_a_rule():
             return gate
-        demand = self._repeat() or self._wrong_state() or self._need() or self._missed_step()
+        demand = self._repeat() or self._wrong_state() or self._over_the_total() or self._need()
+        demand = demand or self._missed_step()
         act = Act(self.tools, when=self.limit or None)
         if demand:
             return Gate(act, demand)
@@ -83,7 +97,7 @@ class Reason:
         """ "Already refunded", "duplicate", "only one per order"."""
         done = find(r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)", self.text)
         done = done or find(r"\b(?P<verb>\w+) already\b", self.text)
-        ours = {self.toolbox.get(self.tools[0]).deed, *senses("done did issued processed sent paid one")}
+        ours = {self._tool.deed, *senses("done did issued processed sent paid one")}
         if not (has(_AGAIN, self.text) or (done and sense(done["verb"]) in ours)):
             return None
         if not self._was_called(self.tools[0]) and (state := self._wrong_state()):
@@ -114,12 +128,25 @@ class Reason:
             return Demand(called_before([call.name], same_args, result=result))
         return None
 
+    def _over_the_total(self) -> Demand | None:
+        """ "More than the order total", where an earlier result gave a total."""
+        amount = self.toolbox.limited_argument("money", "", self.tools)
+        if not amount or self.limit or not has(_OVER_THE_TOTAL, self.text):
+            return None
+        for call in reversed(self.correction.history):
+            if isinstance(call.result, Mapping) and type(call.result.get("total")) in (int, float):
+                same_args = self.toolbox.shared_ids(self.tools, [call.name])
+                result = f"{field_path('args', amount)} <= result.total"
+                return Demand(called_before([call.name], same_args, result=result))
+        return None
+
     def _need(self) -> Demand | None:
         """A person's approval, or the customer's yes."""
         for clause in self.clauses:
-            if has(r"\b(?:no need|(?:do|does) ?n[o']t need)\b|^no approval", clause):
-                continue
-            demand = read_demand(drop(r" (?:first|before\b.*)$", clause) or clause, self.toolbox, self.tools)
+            if has(rf"{NEVER} approve\b|^approved\b", clause):
+                continue  # the reviewer's own verdict
+            need = drop(rf"^{NEVER}.*(?= without )| (?:first|before\b.*)$", clause)
+            demand = read_demand(need, self.toolbox, self.tools)
             if demand and (demand.check is None or demand.check["type"] == "user_says"):
                 return demand
         return None

@@ -17,7 +17,7 @@ def drafted(reason, arguments=CALL, tools=TOOLS, **rest):
 
 
 def lookup(status):
-    return [PastCall("lookup_order", {"order_id": "A1"}, {"status": status}, ok=True)]
+    return [PastCall("lookup_order", {"order_id": "A1"}, {"status": status, "total": 90}, ok=True)]
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,7 @@ def lookup(status):
         ("our limit is 99.50", "> 99.5", None, "approve"),
         ("Don't refund over $100 on sale items", "> 100", None, "approve"),
         ("Needs approval", None, None, "approve"),
+        ("Never do this without approval", None, None, "approve"),
         ("ask me first", None, None, "approve"),
         ("Never refund without a manager's approval.", None, None, "approve"),
         ("Never refund more than $100", "> 100", NEVER, "block"),
@@ -68,6 +69,11 @@ def test_a_general_reason_drafts_its_check_and_mode(reason, when, check, mode):
         "Ask for a photo of the damage first",
         "The customer asked for an exchange",
         "No receipt",
+        "More than 3 refunds this month",
+        "Don't refund, offer a replacement",
+        "Never refund this customer",
+        "We never approve refunds after 30 days",
+        "Does not need approval, but it is the wrong order",
         "no",
         "Wrong order",
         "超过退货期限",
@@ -85,11 +91,12 @@ def test_any_other_reason_drafts_an_instruction_that_keeps_its_words(reason):
     ("reason", "status", "result"),
     [
         ("It has already shipped", "shipped", 'result.status != "shipped"'),
+        ("That is more than the order total", "paid", "args.amount <= result.total"),
         ("Already refunded", "refunded", 'result.status != "refunded"'),
         ("The order isn't delivered yet", "pending", 'result.status == "delivered"'),
     ],
 )
-def test_a_reason_about_the_looked_up_status_checks_that_result(reason, status, result):
+def test_a_reason_about_the_looked_up_order_checks_that_result(reason, status, result):
     assert drafted(reason, history=lookup(status))["check"] == looked_up(result)
 
 

@@ -78,7 +78,7 @@ def test_every_other_line_is_reported_with_its_reason():
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from([*POLICY.splitlines(), "| Rule |", "|---|", "> - ", "<b>"]), max_size=12))
 def test_no_line_vanishes_however_the_file_is_shuffled(lines):
-    file = read_file("policy.md", "\n".join(lines))
+    file = read_file("policy.md", "\n".join([*lines, "End"]))
     kept = " ".join(str(candidate.fields) for candidate in file.candidates).lower()
     reported = {skipped.line for skipped in file.skipped}
     for number, line in enumerate(lines, 1):
@@ -155,6 +155,7 @@ def test_yaml_takes_sentences_words_and_fields_and_keeps_yes_a_word():
     [
         ("rules.xlsx", b"PK\x03\x04\x14\x00", "Excel"),
         ("rules.md", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR and more of it", "not text"),
+        ("rules.csv", " \n", "empty"),
         ("rules.csv", "a,b\n1,2\n", "No header row"),
         ("rules.csv", 'Trigger,Action\nalways,"One\nalways,Two\n', "Line 2"),
         ("rules.yaml", "rules:\n  - a: [1\n  - b", "Line 3"),

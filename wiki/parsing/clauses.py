@@ -73,7 +73,7 @@ def _at_a_verb(text: str) -> tuple[str, str] | None:
 
 def trailing_condition(text: str) -> tuple[str, str] | None:
     """(condition, action) of "A when C". "When" is tried before "if", which more often opens a question."""
-    if has(r"\bonly\b", text) and has(r"^(?:\w+ ){0,3}only\b|\bonly (?:if|when)\b", text):
+    if has(r"(?:^|\b(?:can|may|must|should|you|we) )only\b|\bonly (?:if|when)\b", text):
         return None  # "Only A when C" matters most when C is false, so C cannot be its trigger
     for marker in (_WHEN, "if"):
         for action, condition in _cuts(rf" {marker} ", text):

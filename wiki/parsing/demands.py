@@ -27,7 +27,7 @@ _STAFF = (
 _APPROVAL = (
     r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)"
     r"|permission"
-    r"|second pair of eyes|escalat\w+|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
+    r"|(?:my|our) (?:ok|okay|go-ahead)|second pair of eyes|escalat\w+|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
     r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?"
     r"|sen[dt]) (?:to|through)"
     rf"|past|by)(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"
@@ -35,7 +35,7 @@ _APPROVAL = (
     r"|needs to)\b"
     rf"|\bonly (?:an? |the )?{_STAFF}s?\b"
 )
-_STATES = (
+STATES = (
     r"(?:pending|processed|processing|shipped|delivered|cancell?ed|paid|unpaid|open|closed|active|completed"
     r"|returned|refunded|confirmed|expired)"
 )
@@ -62,6 +62,8 @@ def called_before(
 
 def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | None:
     """What must be true before a call of `tools` goes ahead."""
+    if has(rf"^{NEVER}|\b(?:no need|(?:do|does) ?n[o']t (?:need|require))\b", text):
+        return None
     if found := find(
         rf"\b{_CUSTOMER} (?:[a-z]+ ){{0,2}}(?:says?|said|types?|replies) (?P<words>{QUOTES})", text
     ):
@@ -93,16 +95,20 @@ def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
 
 
 def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
-    state = rf"(?:{_STATES}|{QUOTE})"
+    state = rf"(?:{STATES}|{QUOTE})"
     found = find(
         rf"(?:^|\b(?:is|are|was|been|be|it's) )(?:still )?(?P<states>{state}(?: or {state})*)(?:$|,)", text
     )
-    earlier = toolbox.preparing("look it up", tools) if found else []
-    if not found or not earlier:
+    if not found:
         return None
     states = [next(iter(quoted(word)), word.lower()) for word in split(" or ", found["states"])]
-    result = " || ".join(f"result.status == {quote(word)}" for word in states)
-    return called_before(earlier, toolbox.shared_ids(tools, earlier), result=result)
+    return looked_up(" || ".join(f"result.status == {quote(word)}" for word in states), toolbox, tools)
+
+
+def looked_up(result: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
+    """A check on the result of the tool that reads what `tools` change, if the project has one."""
+    earlier = toolbox.preparing("look it up", tools)
+    return called_before(earlier, toolbox.shared_ids(tools, earlier), result=result) if earlier else None
 
 
 def _within_limit(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from wiki.parsing.acts import Act, read_act
 from wiki.parsing.amounts import NUMBER, find_limit
 from wiki.parsing.clauses import end_of_opening
-from wiki.parsing.demands import TIMES, Demand, at_most, read_demand
-from wiki.parsing.quoting import cut, drop, find, has
+from wiki.parsing.demands import STATES, TIMES, Demand, at_most, looked_up, read_demand
+from wiki.parsing.quoting import cut, drop, find, has, quote
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
@@ -125,14 +125,14 @@ def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
 
 def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     """ "Never refund more than $500", "No refunds", "Refunds cannot exceed $500"."""
-    if has(r" (?:without|unless|until|before) ", text):
+    if has(r"\b(?:without|unless|until|before|needs?|requires?) ", text):
         return
     if parts := cut(rf"^{NEVER}|^no(?= (?!more than))", text):
         act = read_act(parts[1], toolbox, noun=has("^no ", text))
     elif parts := cut(
         rf" (?:(?:is|are) (?:not allowed|never allowed|forbidden|prohibited)|{NEVER}(?: be| go)?)", text
     ):
-        act = read_act(" ".join(parts).strip(), toolbox, noun=True)
+        act = None if has(", ", text) else read_act(" ".join(parts).strip(), toolbox, noun=True)
     else:
         return
     if act:
@@ -152,6 +152,25 @@ def _capped(text: str, toolbox: Toolbox) -> Iterator[Gate]:
         yield Gate(act.also(cel), Demand(None, "approve") if has(fine, text) else NEVER_ALLOWED)
 
 
+def _in_a_state(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Only refund delivered orders", "Never cancel an order that has shipped"."""
+    parts = cut(rf"^{NEVER}|{_MAY}only ", text)
+    act = parts and read_act(drop(r"\balready\b", parts[1]), toolbox)
+    if act and has(f"^{STATES}$", act.unchecked):
+        result = f"result.status {'!=' if has(f'^{NEVER}', text) else '=='} {quote(act.unchecked.lower())}"
+        if check := looked_up(result, toolbox, act.tools):
+            yield Gate(replace(act, unchecked=""), Demand(check))
+
+
+def _escalated(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """ "Escalate refunds over $500 to a manager", "Hold refunds for approval"."""
+    found = find(rf"^{ALWAYS}(?:escalate|send|hold|route|refer) (?P<act>.+) (?:to|for) (?P<who>.+)", text)
+    act = found and read_act(found["act"], toolbox, noun=True)
+    demand = act and found and read_demand(found["who"], toolbox, act.tools)
+    if act and demand and demand.mode == "approve":
+        yield Gate(act, demand)
+
+
 def _one_at_a_time(text: str, _toolbox: Toolbox) -> Iterator[Gate]:
     if has(r"\b(?:one|a single) tool(?: call)? (?:at a time|per message)$", text):
         yield Gate(Act(["*"]), Demand({"type": "expression", "cel": "parallel_calls <= 1"}))
@@ -167,6 +186,8 @@ _FORMS: list[Callable[[str, Toolbox], Iterator[Gate]]] = [
     _ordered,
     _counted,
     _needing,
+    _escalated,
+    _in_a_state,
     _forbidden,
     _capped,
 ]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from wiki.parsing.acts import Act
+from wiki.parsing.acts import Act, narrow
+from wiki.parsing.amounts import find_limit
 from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
 from wiki.parsing.demands import Demand, at_most, read_demand, read_reply_check
 from wiki.parsing.forms import NEVER_ALLOWED, Gate, preconditions, read_gate
@@ -48,6 +49,9 @@ def _read_sentence(text: str, toolbox: Toolbox) -> Parsed:
 
 def _conditional(condition: str, action: str, toolbox: Toolbox, *, whole: str) -> Parsed:
     trigger = read_trigger(condition, toolbox)
+    if not isinstance(trigger, Act) and find_limit(condition) and (gate := read_gate(action, toolbox)):
+        narrowed = narrow(gate.act, condition, toolbox)  # "If the amount is over 200, refunds need approval"
+        trigger = trigger if narrowed.unchecked else narrowed
     parsed = read_action(trigger, action, toolbox)
     parsed.fields["action"] = sentence(whole if isinstance(trigger, Act) else action)
     return parsed
@@ -106,7 +110,8 @@ def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
         if has(r"^(?:before|prior to) ", text):
             parsed.fields = {"trigger": semantic(f"before {topic}"), "action": sentence(halves.demand)}
         step = (cut(r" and |,", halves.demand) or (halves.demand, ""))[0]
-        if tools := toolbox.preparing(step):
+        tools = toolbox.preparing(step)
+        if tools and (not has(f"^{NEVER}", text) or all(toolbox.get(name).reads for name in tools)):
             parsed.fields["check"] = {"type": "calls", "tools": tools, "within": "conversation"}
         parsed.warnings.append(
             f"No tool matches “{topic}”, so the rule fires on messages about it and cannot stop a call."

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from contextlib import suppress
 
 from charset_normalizer import from_bytes
 
@@ -28,13 +29,11 @@ def decode(data: bytes) -> str:
     for signature, kind in _NOT_TEXT.items():
         if data.startswith(signature):
             raise Invalid(f"This is {kind}. Save it as CSV, Markdown or plain text first.", field="content")
-    try:
+    with suppress(UnicodeError):
         text = data.decode(_encoding(data))
-    except UnicodeError:
-        text = "\0"
-    if "\0" in text.rstrip("\0") or text == "\0":
-        raise Invalid("This file is not text that we can read. Save it as UTF-8.", field="content")
-    return text
+        if text.rstrip("\0").count("\0") <= 1:
+            return text
+    raise Invalid("This file is not text that we can read. Save it as UTF-8.", field="content")
 
 
 def _encoding(data: bytes) -> str:

@@ -65,6 +65,8 @@ def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFi
     if len(content) > MAX_CHARACTERS:
         raise Invalid(f"The file is over {MAX_CHARACTERS:,} characters. Split it.", field="content")
     text = tidy(content)
+    if not text.strip():
+        raise Invalid("The file is empty.", field="content")
     items = list(_reader(filename, text)(text))
     if sum(isinstance(item, Entry) for item in items) > MAX_RULES:
         raise Invalid(f"The file holds more than {MAX_RULES:,} rules. Split it.", field="content")

@@ -42,6 +42,8 @@ class _Loader(yaml.SafeLoader):
 def _typed(key: str, value: Any) -> Any:
     if value in ("", "~", "null"):
         return None
+    if key in ("type", "priority", "mode", "kind", "tier", "status", "within"):
+        return str(value).lower().rstrip(".")
     if key == "count" and re.fullmatch(r"[0-9]{1,9}", str(value)):
         return int(value)
     if key in ("must_succeed", "count_failed", "global"):
@@ -67,7 +69,9 @@ def load_value(text: str) -> Any:
 
 
 def read_yaml(text: str) -> Iterator[Entry | Skip]:
-    text = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+    # What pasting from a chat or a web page adds: a code fence, tabs, and no-break spaces after keys.
+    text = re.sub(r"(?m)^```\w*$", "", text).replace(":\u00a0", ": ")
+    text = re.sub(r"(?m)^[\t\u00a0]+", lambda indent: indent[0].expandtabs(2).replace("\u00a0", " "), text)
     try:
         for document in yaml.compose_all(text, _Loader):
             yield from _read_document(document)
