@@ -164,3 +164,7 @@ class MemoryConflict(ProjectModel):
 
     def __str__(self) -> str:
         return self.id
+
+    @property
+    def memory_ids(self) -> list[str]:
+        return [self.older_id, self.newer_id]

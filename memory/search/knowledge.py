@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC
+from typing import Any
 
 from django.db.models import QuerySet
 
 from memory.models import Memory, Owner, Shelf
 from memory.search.dialect import dialect
 from memory.search.hybrid import Ranked, rank
+from naturali.core import clock
 from naturali.embeddings import Embedding, try_embed
 
 
@@ -33,6 +36,24 @@ class Hit:
     memory: Memory | None = None
     page_id: str = ""
     title: str = ""
+
+    def as_json(self) -> dict[str, Any]:
+        """For the API and the trace."""
+        memory = self.memory
+        return {
+            "source_type": "memory" if memory else "document",
+            "memory_id": memory and memory.id,
+            "memory_store_id": memory and memory.store_id,
+            "page_id": self.page_id or None,
+            "title": self.title or None,
+            "content": self.content,
+            "tags": memory.tags if memory else {},
+            "end_user": (memory and memory.end_user) or None,
+            "tenant": (memory and memory.tenant) or None,
+            "asserted_at": memory and clock.iso(memory.asserted_at.astimezone(UTC)),
+            "score": round(self.score, 4),
+            "similarity_score": None if self.similarity is None else round(min(self.similarity, 1), 4),
+        }
 
 
 def search_project(project_id: str, search: Search) -> list[Hit]:

@@ -1,0 +1,1 @@
+"""Stores, memories, conflicts and search over HTTP."""

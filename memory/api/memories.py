@@ -1,0 +1,94 @@
+import re
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memory import selectors
+from memory.models import Assertion, Memory, Owner
+from memory.serializers import (
+    AssertionSerializer,
+    ExpectedVersionSerializer,
+    MemoryChangeSerializer,
+    MemorySerializer,
+    NewMemorySerializer,
+    WrittenMemorySerializer,
+)
+from memory.services import memories
+from memory.services.writing import Fact, write_memory
+from naturali.api import fields as api_fields
+from naturali.api.serializers import Shape
+from naturali.api.views import CrudApi, operation
+from naturali.core.errors import Invalid
+
+
+class MemoryFilter(Shape):
+    memory_store_id = api_fields.Text()
+    tags = api_fields.TagFilter()
+    include_invalidated = serializers.BooleanField(default=False)
+    end_user = api_fields.Owner()
+    tenant = api_fields.Owner()
+
+
+class MemoryApi(CrudApi):
+    noun, plural = "memory", "memories"
+    serializer_class = MemorySerializer
+    update_shape = MemoryChangeSerializer
+    filter_shape = MemoryFilter
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[Memory]:
+        return selectors.list_memories(self.actor, filters.pop("memory_store_id"), **filters)
+
+    def find(self, id: str) -> Memory:
+        return selectors.access_memory(self.actor, id)
+
+    def change(self, id: str, fields: dict[str, Any]) -> Memory:
+        version = self._expected_version(fields)
+        return memories.update_memory(actor=self.actor, memory_id=id, fields=fields, expected_version=version)
+
+    def remove(self, id: str) -> None:
+        version = self._expected_version(self.body(ExpectedVersionSerializer))
+        memories.delete_memory(actor=self.actor, memory_id=id, expected_version=version)
+
+    @operation(
+        "createMemory",
+        "Write a memory",
+        body=NewMemorySerializer,
+        reply={200: WrittenMemorySerializer, 201: WrittenMemorySerializer},
+    )
+    def create(self, request: Request, **ids: str) -> Response:
+        """The store decides: `created` (201), `superseded` (200, the new memory) or `skipped` (200, the old)."""
+        fields = {name: value for name, value in self.body(NewMemorySerializer).items() if value is not None}
+        store_id, owner = (
+            fields.pop("memory_store_id"),
+            Owner(fields.pop("tenant", ""), fields.pop("end_user", "")),
+        )
+        written = write_memory(actor=self.actor, store_id=store_id, fact=Fact(owner=owner, **fields))
+        reply = {**MemorySerializer(written.memory).data, "action": written.outcome, "reason": written.reason}
+        return Response(reply, status=201 if written.outcome == Assertion.Outcome.CREATED else 200)
+
+    @operation("retractMemory", "Retract a memory", body=ExpectedVersionSerializer, reply=MemorySerializer)
+    def retract(self, request: Request, memory_id: str, **ids: str) -> Response:
+        """It leaves search and recall, and keeps its history."""
+        version = self._expected_version(self.body(ExpectedVersionSerializer))
+        memory = memories.retract_memory(actor=self.actor, memory_id=memory_id, expected_version=version)
+        return Response(MemorySerializer(memory).data)
+
+    @operation("listMemoryAssertions", "List a memory's history", reply=AssertionSerializer(many=True))
+    def assertions(self, request: Request, memory_id: str, **ids: str) -> Response:
+        self.query(Shape)
+        return self.page(self.find(memory_id).assertions.all(), AssertionSerializer)
+
+    def _expected_version(self, fields: dict[str, Any]) -> int | None:
+        in_body: int | None = fields.pop("expected_version", None)
+        header = self.request.headers.get("If-Match", "*").strip()
+        if header == "*":
+            return in_body
+        version = re.fullmatch(r'(?:W/)?"?([0-9]{1,9})"?', header)
+        if version is None:
+            raise Invalid('If-Match must be the memory\'s version, such as "3".')
+        if in_body not in (None, int(version[1])):
+            raise Invalid("If-Match and expected_version name different versions.")
+        return int(version[1])

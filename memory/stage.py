@@ -1,0 +1,98 @@
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from django.template.defaultfilters import pluralize
+
+from memory import recall
+from memory.search.knowledge import Hit
+from memory.selectors import access_store
+from memory.services.ledger import Origin
+from memory.services.writing import Fact, commit_write, prepare_write
+from naturali.core import clock
+from naturali.embeddings import embedder_problem
+from naturali.turns.models import Door
+from naturali.turns.stages import BuiltinTool, Stage
+from naturali.turns.turn import Turn
+
+logger = logging.getLogger(__name__)
+
+
+def _write_memory(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
+    store = access_store(turn.actor, _config(turn)["write_memory_store_id"])
+    write = prepare_write(store, Fact.from_turn(turn.generation, arguments["content"]))
+    assertion = commit_write(write, Origin.of_turn(turn.generation))
+    return {"action": assertion.outcome, "memoryId": assertion.memory_id}
+
+
+WRITE_MEMORY = BuiltinTool(
+    "write_memory",
+    "Save one fact for later conversations. Never save passwords, keys or card numbers.",
+    {
+        "type": "object",
+        "properties": {
+            "content": {"type": "string", "description": "One fact, as a sentence that stands alone."}
+        },
+        "required": ["content"],
+        "additionalProperties": False,
+    },
+    _write_memory,
+)
+
+
+class MemoryStage(Stage):
+    def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
+        return [WRITE_MEMORY] if _config(turn).get("write_memory_store_id") else []
+
+    def begin(self, turn: Turn) -> None:
+        config, generation = _config(turn), turn.generation
+        # An imported turn is over already, and a handler would extract what was recalled all over again.
+        if (
+            not recall.reads_knowledge(config)
+            or generation.door == Door.IMPORT
+            or generation.source == "memory_rule"
+        ):
+            return
+        started = clock.now()
+        try:
+            hits = recall.recall(turn, config)
+        except Exception:
+            logger.exception("Recall failed for turn %s", turn.id)
+            data: dict[str, Any] = {
+                "problem": "Recall failed, so the turn went on without memories. The server's log says why."
+            }
+            turn.add_step(recall.STEP_KIND, "Recall failed", data, since=started, failed=True)
+            _raise_events(turn, [], config)
+            return
+        if hits:
+            turn.add_context(recall.as_context(hits))
+        data = {
+            "hits": [hit.as_json() for hit in hits],
+            "events": _raise_events(turn, hits, config),
+            "problem": (problem := embedder_problem()) and f"{problem} Only words were matched.",
+        }
+        turn.add_step(recall.STEP_KIND, _title(hits), data, since=started)
+
+
+def _config(turn: Turn) -> dict[str, Any]:
+    return turn.agent.knowledge if turn.agent else {}
+
+
+def _raise_events(turn: Turn, hits: Sequence[Hit], config: dict[str, Any]) -> list[str]:
+    confident = config.get("confident_score")
+    if confident is None:
+        confident = recall.DEFAULT_CONFIDENT_SCORE
+    events = [] if hits else ["retrieval.empty"]
+    if max((hit.score for hit in hits), default=0) < confident:
+        events.append("retrieval.low_confidence")
+    for event in events:
+        turn.add_event(event)
+    return events
+
+
+def _title(hits: Sequence[Hit]) -> str:
+    memories = sum(hit.memory is not None for hit in hits)
+    passages = len(hits) - memories
+    parts = [f"{memories} memor{pluralize(memories, 'y,ies')}"] if memories else []
+    parts += [f"{passages} wiki passage{pluralize(passages)}"] if passages else []
+    return f"Recalled {' and '.join(parts) or 'nothing'}"
