@@ -21,7 +21,7 @@ NOTE_LENGTH = 1000
 
 
 def finish_firings(turn: Turn) -> None:
-    """In the completing transaction, after the checks. What they left open is unchecked until it is judged."""
+    """In the completing transaction, after the checks. What they left open is unchecked until judged."""
     turn.flush()
     open_firings = Firing.objects.filter(generation_id=turn.id, verdict="")
     rows = open_firings.values_list("pk", "held", "overridden_by")
