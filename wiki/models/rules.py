@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import models
@@ -30,6 +31,8 @@ class ProceduralRule(Scoped, Page):
     # A cache of a semantic trigger's embeddings, so that a process need not embed every rule when it starts.
     vectors = models.BinaryField(null=True, blank=True)
     vectors_key = models.CharField(max_length=64, blank=True)
+
+    warnings: Sequence[str] = ()  # not stored: what the write that returned this rule has to say
 
     class Meta:
         verbose_name = "rule"

@@ -1,0 +1,79 @@
+from collections.abc import Iterable
+from typing import TypeVar
+
+from django.db.models import Q, QuerySet
+
+from naturali.agents.models import Agent
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import NotFound
+from naturali.turns.seen_tools import known_tools
+from wiki.models import Page, ProceduralRule, Revision
+from wiki.parsing import Tool
+
+P = TypeVar("P", bound=Page)
+UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)
+MAX_SEARCH_WORDS = 12
+
+
+def visible_rules(actor: Actor, need: Can = Can.READ) -> QuerySet[ProceduralRule]:
+    """The project's own rules, and the global rules of every project."""
+    actor.require(need)
+    return ProceduralRule.objects.filter(Q(project_id=actor.project_id) | Q(is_global=True)).defer("vectors")
+
+
+def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralRule:
+    for rule in visible_rules(actor, need).filter(pk=rule_id):
+        return rule
+    raise NotFound(f"This project has no rule with the id {rule_id[:64]}.")
+
+
+def rules_for_agent(actor: Actor, agent: Agent) -> QuerySet[ProceduralRule]:
+    """The active rules that can apply to this agent, for some tenant or end user if not for all."""
+    rules = visible_rules(actor).filter(status=Page.Status.ACTIVE)
+    return rules.filter(agent_id__in=["", agent.id], role__in=["", agent.role]).order_by("-created_at")
+
+
+def search_pages(pages: QuerySet[P], query: str) -> QuerySet[P]:
+    """The pages that hold every word. Superseded pages are never found."""
+    for word in query.split()[:MAX_SEARCH_WORDS]:
+        # SQLite folds the case of ASCII letters only.
+        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
+        found = (Q(title__icontains=spelling) | Q(body__icontains=spelling) for spelling in spellings)
+        pages = pages.filter(Q(*found, _connector=Q.OR)).exclude(status=Page.Status.SUPERSEDED)
+    return pages
+
+
+def from_source(rules: QuerySet[ProceduralRule], source: str) -> QuerySet[ProceduralRule]:
+    """`source` is a whole one, such as "plugin:acme", or a kind, such as "plugin"."""
+    return rules.filter(Q(source=source) | Q(source__startswith=f"{source}:")) if source else rules
+
+
+def list_revisions(actor: Actor, page: Page) -> QuerySet[Revision]:
+    """Newest first. Other projects see a global rule only as it has been while global."""
+    revisions = page.revisions.order_by("-version")
+    return revisions if page.project_id == actor.project_id else revisions.filter(rule__scope__global=True)
+
+
+def always_ask_rules(actor: Actor) -> list[ProceduralRule]:
+    """The rules that hold every call of one tool for a person, whoever makes it. Active or not."""
+    rules = visible(ProceduralRule, actor).filter(UNSCOPED, mode="approve", check_json__isnull=True)
+    return [
+        rule
+        for rule in rules.exclude(status=Page.Status.SUPERSEDED).defer("vectors").order_by("-created_at")
+        if len(rule.trigger["tools"]) == 1 and not (rule.trigger["when"] or rule.trigger["except_tools"])
+    ]
+
+
+def always_asked_tools(actor: Actor) -> set[str]:
+    return {rule.trigger["tools"][0] for rule in always_ask_rules(actor) if rule.status == Page.Status.ACTIVE}
+
+
+def project_tools(project_id: str) -> list[Tool]:
+    return [Tool(tool.name, tool.description, tool.parameters) for tool in known_tools(project_id)]
+
+
+def agent_names(actor: Actor, agent_ids: Iterable[str]) -> dict[str, str]:
+    """A name for each id, also where the agent is gone."""
+    names = dict(visible(Agent, actor).values_list("pk", "name"))
+    return {id: names.get(id, "(deleted)") for id in agent_ids if id}

@@ -1,0 +1,103 @@
+"""From what a caller sent to a validated rule. Nothing here writes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from naturali.agents.models import Agent
+from naturali.core.access import refer
+from naturali.core.actor import Actor
+from naturali.core.db import Fields
+from naturali.core.errors import Invalid
+from naturali.core.text import require_text, shorten
+from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule
+from wiki.models import Page, ProceduralRule, Space
+from wiki.parsing import parse_rule
+from wiki.selectors import project_tools, visible_rules
+
+MAX_TEXT_LENGTH = 100_000
+TITLE_LENGTH = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    spec: RuleSpec
+    status: str
+    space: Space | None  # None: the caller named none
+    warnings: list[str]
+
+
+def prepare_rule(actor: Actor, fields: Fields, current: ProceduralRule | None = None) -> RuleSpec:
+    """The rule that creating it from `fields`, or editing `current` with them, would give."""
+    return read_draft(actor, fields, current).spec
+
+
+def read_draft(actor: Actor, fields: Fields, current: ProceduralRule | None = None, *, scope: Scope | None = None) -> Draft:
+    """Each layer wins over the one before: the space's scope, `scope`, the current rule, the text, the fields."""
+    given = {name: value for name, value in fields.items() if name != "expected_version"}
+    space_id = given.pop("space_id", None)
+    space = refer_to_space(actor, space_id) if space_id else None
+    scope = scope or (space.scope if space else Scope())
+    base = _editable_fields(current) if current else {"scope": scope.to_json()}
+    parsed, warnings = _read_text(actor, given.pop("text", None), current)
+    values = base | parsed | given
+    status = values.pop("status", None) or (current.status if current else Page.Status.ACTIVE)
+    if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
+        raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
+    with spec_errors():
+        spec = read_rule(values)
+    if not current or spec.scope.agent_id != current.agent_id or status == Page.Status.ACTIVE:
+        require_agent(actor, spec.scope)
+    _require_linked_rules(actor, spec, current)
+    return Draft(replace(spec, title=spec.title or default_title(spec.action)), status, space, warnings)
+
+
+def default_title(text: str) -> str:
+    return shorten(text, TITLE_LENGTH)
+
+
+@contextmanager
+def spec_errors() -> Iterator[None]:
+    try:
+        yield
+    except SpecError as error:
+        meta = {name: value for name, value in error.meta.items() if name != "field"}
+        raise Invalid(error.message, field=error.field, **meta) from None
+
+
+def refer_to_space(actor: Actor, space_id: str) -> Space:
+    return refer(Space, actor, space_id, field="space_id", code="SPACE_NOT_FOUND")
+
+
+def require_agent(actor: Actor, scope: Scope) -> None:
+    if scope.agent_id:
+        refer(Agent, actor, scope.agent_id, field="scope.agent_id", code="AGENT_NOT_FOUND")
+
+
+def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
+    """A title that nobody chose follows the action."""
+    return rule.definition | ({"title": ""} if rule.title == default_title(rule.action) else {})
+
+
+def _read_text(
+    actor: Actor, text: str | None, current: ProceduralRule | None
+) -> tuple[dict[str, Any], list[str]]:
+    if text is None or (current and text == current.body):
+        return {}, []
+    text = require_text(text, field="text", limit=MAX_TEXT_LENGTH)
+    tools = project_tools(actor.project_id)
+    parsed = parse_rule(text, tools, current=current.definition if current else None)
+    return parsed.fields, parsed.warnings
+
+
+def _require_linked_rules(actor: Actor, spec: RuleSpec, current: ProceduralRule | None) -> None:
+    """Only new links are checked, so that deleting one rule does not stop edits to another."""
+    for field in ("conflicts_with", "compatible_with"):
+        added = set(getattr(spec, field)) - set(getattr(current, field, ()))
+        if current and current.id in added:
+            raise Invalid(f"{field} cannot name the rule itself.", field=field)
+        known = visible_rules(actor).filter(pk__in=added).values_list("pk", flat=True) if added else ()
+        if unknown := sorted(added - set(known)):
+            message = f"This project has no rule with the id {unknown[0][:64]}."
+            raise Invalid(message, code="RULE_NOT_FOUND", field=field)

@@ -1,0 +1,182 @@
+"""Every write to a procedural rule. `fields` are the API's, and never hold the source."""
+
+from dataclasses import asdict
+from typing import Any
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import Q
+
+from naturali.core.actor import Actor, Can
+from naturali.core.crypto import digest
+from naturali.core.db import Fields
+from naturali.core.errors import Conflict, Forbidden
+from naturali.core.text import canonical_json
+from wiki import hooks
+from wiki.cases import missed_cases
+from wiki.engine.spec import RuleSpec
+from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
+from wiki.parsing import render_rule
+from wiki.selectors import access_rule
+from wiki.services.drafts import Draft, read_draft
+from wiki.services.revisions import changed_fields, find_revision, require_editable, save_revision
+from wiki.services.spaces import procedural_space
+
+# Core rules are in every prompt and no budget drops them. The limit holds for each project, and for global ones.
+MAX_CORE_RULES = 20
+Change = Revision.Change
+
+
+@transaction.atomic
+def create_rule(*, actor: Actor, fields: Fields, source: str = "manual") -> ProceduralRule:
+    """`source` is for the calling code to say, never for its input."""
+    actor.require(Can.MANAGE)
+    return add_rule(actor, read_draft(actor, fields), source)
+
+
+@transaction.atomic
+def update_rule(*, actor: Actor, rule_id: str, fields: Fields) -> ProceduralRule:
+    rule = _lock_rule(actor, rule_id)
+    require_editable(rule, fields.get("expected_version"))
+    return _revise(actor, rule, read_draft(actor, fields, rule), Change.EDITED)
+
+
+@transaction.atomic
+def restore_rule(
+    *, actor: Actor, rule_id: str, version: int, expected_version: int | None = None
+) -> ProceduralRule:
+    """Bring back an earlier version's fields as a new version. The status and the source stay as they are."""
+    rule = _lock_rule(actor, rule_id)
+    require_editable(rule, expected_version)
+    return _revise(actor, rule, read_draft(actor, find_revision(rule, version).rule, rule), Change.RESTORED)
+
+
+@transaction.atomic
+def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = "manual") -> ProceduralRule:
+    """Retire the rule and return its successor, which has its space and scope unless `fields` name others."""
+    old = _lock_rule(actor, rule_id)
+    require_editable(old, fields.get("expected_version"))
+    draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope)
+    set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)  # first, or it might count as a duplicate
+    successor = add_rule(actor, draft, source)
+    Page.objects.filter(pk=old.pk).update(superseded_by=successor)
+    for case in old.cases.all():
+        case.pk, case.rule = None, successor
+        case.save()
+    successor.warnings = [*draft.warnings, *missed_cases(successor, draft.spec)]
+    return successor
+
+
+@transaction.atomic
+def delete_rule(*, actor: Actor, rule_id: str) -> None:
+    hide_rule(actor, _lock_rule(actor, rule_id))
+
+
+def touch_rules(project_id: str, is_global: bool = False) -> None:
+    """Tell every process that the rules have changed. Until the commit, other writers of them wait here."""
+    keys = [project_id, RuleSetVersion.GLOBAL] if is_global else [project_id]
+    RuleSetVersion.objects.bulk_create(
+        [RuleSetVersion(key=key, token=uuid4().hex) for key in keys],
+        update_conflicts=True,
+        unique_fields=["key"],
+        update_fields=["token"],
+    )
+
+
+def add_rule(actor: Actor, draft: Draft, source: str) -> ProceduralRule:
+    """For services that have checked the actor's role themselves, like `set_status` and `hide_rule`."""
+    rule = ProceduralRule(project_id=actor.project_id, type=Page.Type.RULE, source=source)
+    _admit(actor, rule, draft)
+    rule.space = draft.space or procedural_space(actor)
+    save_revision(actor, rule, Change.CREATED, columns_of(draft.spec) | {"status": draft.status}, source=source)
+    hooks.rule_added.send(ProceduralRule, rule=rule, actor=actor)
+    rule.warnings = draft.warnings
+    return rule
+
+
+def set_status(actor: Actor, rule: ProceduralRule, status: Page.Status, change: Change) -> None:
+    touch_rules(rule.project_id, rule.is_global)
+    save_revision(actor, rule, change, {"status": status})
+
+
+def hide_rule(actor: Actor, rule: ProceduralRule) -> None:
+    hooks.rule_removed.send(ProceduralRule, rule=rule, actor=actor)
+    rule.space = None
+    set_status(actor, rule, Page.Status.DELETED, Change.DELETED)
+
+
+def columns_of(spec: RuleSpec) -> dict[str, Any]:
+    fields = spec.to_json()
+    columns = {name: value for name, value in fields.items() if name not in ("check", "scope")}
+    derived = {"check_json": fields["check"], "body": render_rule(fields), "fingerprint": _fingerprint(spec)}
+    return columns | asdict(spec.scope) | derived
+
+
+def can_change(actor: Actor, rule: ProceduralRule) -> bool:
+    """Whether the rule is within this actor's reach, role aside."""
+    needs_superadmin = rule.is_global or rule.tier == "core"
+    return rule.project_id == actor.project_id and (actor.is_superadmin or not needs_superadmin)
+
+
+def find_duplicate(project_id: str, spec: RuleSpec, except_id: str = "") -> ProceduralRule | None:
+    twins = ProceduralRule.objects.filter(_peers(project_id, spec), fingerprint=_fingerprint(spec))
+    return twins.exclude(pk=except_id).first()
+
+
+def _lock_rule(actor: Actor, rule_id: str) -> ProceduralRule:
+    actor.require(Can.MANAGE)
+    touch_rules(actor.project_id)
+    rule = access_rule(actor, rule_id)
+    if rule.project_id != actor.project_id:
+        raise Forbidden("This global rule belongs to another project, and can be changed only there.")
+    _require_rank(actor, rule.is_global, rule.tier)
+    return rule
+
+
+def _revise(actor: Actor, rule: ProceduralRule, draft: Draft, change: Change) -> ProceduralRule:
+    moved = {"space_id": draft.space.id} if draft.space else {}
+    changes = changed_fields(rule, columns_of(draft.spec) | moved | {"status": draft.status})
+    if changes:
+        _admit(actor, rule, draft)
+        if set(changes) == {"status"}:
+            change = Change.ACTIVATED if draft.status == Page.Status.ACTIVE else Change.DEACTIVATED
+        save_revision(actor, rule, change, changes)
+    rule.warnings = [*draft.warnings, *missed_cases(rule, draft.spec)]
+    return rule
+
+
+def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
+    """Refuse what the actor may not write, or what may not stand beside the other rules."""
+    spec = draft.spec
+    _require_rank(actor, spec.scope.is_global, spec.tier)
+    touch_rules(rule.project_id, rule.is_global or spec.scope.is_global)
+    if draft.status != Page.Status.ACTIVE:
+        return
+    if twin := find_duplicate(rule.project_id, spec, rule.id):
+        message = f"An active rule with this scope already has this trigger, action and check: “{twin.title}”."
+        raise Conflict(message, code="RULE_ALREADY_EXISTS", rule_id=twin.id)
+    core = ProceduralRule.objects.filter(_peers(rule.project_id, spec), tier="core").exclude(pk=rule.id)
+    if spec.tier == "core" and core.count() >= MAX_CORE_RULES:
+        message = f"At most {MAX_CORE_RULES} core rules can be active, as each is in every prompt. Retire one first."
+        raise Conflict(message, code="TOO_MANY_CORE_RULES", field="tier")
+
+
+def _require_rank(actor: Actor, is_global: bool, tier: str) -> None:
+    if is_global or tier == "core":
+        actor.require_superadmin(f"write or retire a {'global' if is_global else 'core'} rule")
+
+
+def _peers(project_id: str, spec: RuleSpec) -> Q:
+    home = Q(is_global=True) if spec.scope.is_global else Q(project_id=project_id, is_global=False)
+    return home & Q(status=Page.Status.ACTIVE)
+
+
+def _fingerprint(spec: RuleSpec) -> str:
+    """Blind to the order of lists, and to the case, spacing and full stop of the action."""
+    action = " ".join(spec.action.casefold().split()).rstrip(".")
+    parts = [
+        {name: sorted(value) if isinstance(value, list) else value for name, value in part.to_json().items()}
+        for part in (spec.trigger, spec.check, spec.scope)
+        if part
+    ]
+    return digest(canonical_json([action, *parts]))

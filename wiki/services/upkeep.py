@@ -1,0 +1,100 @@
+"""What becomes of the wiki's data when an agent, a project or an end user goes."""
+
+from collections.abc import Set
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+
+from naturali.core.actor import Actor, Can
+from naturali.projects.models import AuditEvent
+from naturali.turns.models import Generation
+from wiki.engine.spec import Always, RuleSpec, Semantic, read_rule
+from wiki.models import Firing, Page, ProceduralRule, Revision, RuleCase, Space, TurnVectors
+from wiki.parsing import render_rule
+from wiki.services.pages import delete_page
+from wiki.services.rules import columns_of, hide_rule, set_status, touch_rules
+from wiki.services.teaching import as_example
+
+ERASED = "Erased"
+
+
+@transaction.atomic
+def deactivate_agent_rules(*, actor: Actor, agent_id: str) -> None:
+    """For an agent that is being deleted."""
+    actor.require(Can.MANAGE)
+    touch_rules(actor.project_id)
+    rules = ProceduralRule.objects.filter(project_id=actor.project_id, agent_id=agent_id)
+    for rule in rules.filter(status=Page.Status.ACTIVE):
+        if rule.tier == "core":
+            actor.require_superadmin("delete an agent that has a core rule")
+        set_status(actor, rule, Page.Status.INACTIVE, Revision.Change.DEACTIVATED)
+
+
+@transaction.atomic
+def release_global_rules(*, actor: Actor) -> None:
+    """For a project that is being deleted: its global rules go with it, in every other project too."""
+    rules = ProceduralRule.objects.filter(project_id=actor.project_id, is_global=True)
+    if rules.filter(status=Page.Status.ACTIVE).exists():
+        actor.require_superadmin("delete a project that is the home of an active global rule")
+        touch_rules(actor.project_id, is_global=True)
+
+
+@transaction.atomic
+def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
+    """Without a tenant, the end user of that name in every tenant.
+
+    Call it before their turns are blanked: their messages are needed to find the examples taught from them.
+    """
+    if not end_user:
+        return  # an empty one means everybody
+    actor = Actor.system(project_id)
+    touch_rules(project_id)
+    theirs = Q(project_id=project_id, end_user=end_user)
+    turns = Generation.objects.filter(theirs & Q(tenant=tenant) if tenant else theirs)
+    scoped = theirs & Q(tenant__in=["", tenant]) if tenant else theirs
+    for rule in ProceduralRule.with_deleted.filter(scoped):
+        _erase_rule(actor, rule)
+    _erase_notes(actor, list(Space.objects.filter(scoped)))
+    _forget_examples(project_id, {as_example(text) for text in turns.values_list("user_text", flat=True)})
+    Firing.objects.filter(generation__in=turns).update(matched="", evidence="")
+    TurnVectors.objects.filter(generation__in=turns).delete()
+    RuleCase.objects.filter(generation__in=turns).delete()
+
+
+def _erase_rule(actor: Actor, rule: ProceduralRule) -> None:
+    if rule.status != Page.Status.DELETED:
+        hide_rule(actor, rule)
+    blank = RuleSpec(Always(), ERASED, title=ERASED, scope=rule.scope)
+    ProceduralRule.with_deleted.filter(pk=rule.pk).update(**columns_of(blank), vectors=None, vectors_key="")
+    rule.revisions.update(title=ERASED, body="", rule=blank.to_json())
+    rule.firings.update(action="", matched="", evidence="")
+
+
+def _erase_notes(actor: Actor, spaces: list[Space]) -> None:
+    notes = Page.objects.filter(space__in=spaces).exclude(type=Page.Type.RULE)
+    page_ids = list(notes.values_list("pk", flat=True))
+    for page_id in page_ids:
+        delete_page(actor=actor, page_id=page_id)
+    AuditEvent.objects.filter(target_id__in=page_ids).update(target_name=ERASED)
+
+
+def _forget_examples(project_id: str, messages: Set[str]) -> None:
+    for rule in ProceduralRule.with_deleted.filter(project_id=project_id, trigger__type=Semantic.type):
+        if fields := _without_examples(rule.definition, messages):
+            touch_rules(project_id, rule.is_global)
+            columns = columns_of(read_rule(fields)) | {"vectors": None, "vectors_key": ""}
+            ProceduralRule.with_deleted.filter(pk=rule.pk).update(**columns)
+    for revision in Revision.objects.filter(project_id=project_id, rule__trigger__type=Semantic.type):
+        if fields := _without_examples(revision.rule, messages):
+            Revision.objects.filter(pk=revision.pk).update(rule=fields, body=render_rule(fields))
+
+
+def _without_examples(fields: dict[str, Any], messages: Set[str]) -> dict[str, Any] | None:
+    """None if the rule holds none of these messages."""
+    trigger = fields["trigger"]
+    kept = trigger | {
+        name: [example for example in trigger[name] if example not in messages]
+        for name in ("examples", "counter_examples")
+    }
+    return None if kept == trigger else fields | {"trigger": kept}
