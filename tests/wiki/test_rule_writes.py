@@ -78,7 +78,7 @@ def test_the_same_rule_is_active_once_per_scope(api):
 
 @pytest.mark.django_db(transaction=True)
 def test_racing_writers_make_one_rule(actor):
-    outcomes = race([lambda: rules.create_rule(actor=actor, fields=REFUND)] * 4)
+    outcomes = race(*[lambda: rules.create_rule(actor=actor, fields=REFUND)] * 4)
     assert sorted(type(outcome).__name__ for outcome in outcomes) == ["Conflict"] * 3 + ["ProceduralRule"]
 
 
@@ -152,7 +152,9 @@ def test_deleting_the_home_of_a_global_rule_needs_a_superadmin(actor, superadmin
 
 def test_core_rules_have_a_limit(superadmin):
     def add(number):
-        rules.create_rule(actor=superadmin.actor, fields=REFUND | {"action": f"Say {number}.", "tier": "core"})
+        rules.create_rule(
+            actor=superadmin.actor, fields=REFUND | {"action": f"Say {number}.", "tier": "core"}
+        )
 
     for number in range(rules.MAX_CORE_RULES):
         add(number)

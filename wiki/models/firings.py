@@ -70,6 +70,7 @@ class RuleTally(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     rule = models.ForeignKey(ProceduralRule, models.CASCADE, related_name="tallies", db_index=False)
     day = models.DateField()
+    rule_version = models.PositiveIntegerField()
     fired = models.IntegerField(default=0)
     followed = models.IntegerField(default=0)
     ignored = models.IntegerField(default=0)
@@ -79,7 +80,9 @@ class RuleTally(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["project", "day"], name="tally_by_day")]
-        constraints = [models.UniqueConstraint(fields=["rule", "project", "day"], name="one_tally_a_day")]
+        constraints = [
+            models.UniqueConstraint(fields=["rule", "project", "day", "rule_version"], name="one_tally_a_day")
+        ]
 
 
 class TurnVectors(models.Model):

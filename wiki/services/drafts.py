@@ -33,7 +33,9 @@ def prepare_rule(actor: Actor, fields: Fields, current: ProceduralRule | None = 
     return read_draft(actor, fields, current).spec
 
 
-def read_draft(actor: Actor, fields: Fields, current: ProceduralRule | None = None, *, scope: Scope | None = None) -> Draft:
+def read_draft(
+    actor: Actor, fields: Fields, current: ProceduralRule | None = None, *, scope: Scope | None = None
+) -> Draft:
     """Each layer wins over the one before: the space's scope, `scope`, the current rule, the text, the fields."""
     given = {name: value for name, value in fields.items() if name != "expected_version"}
     space_id = given.pop("space_id", None)

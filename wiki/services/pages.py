@@ -60,7 +60,9 @@ def supersede_page(*, actor: Actor, page_id: str, fields: Fields) -> Page:
         raise Invalid("body is required.", field="body", missingFields=["body"])
     inherited = {"space_id": old.space_id, "type": old.type, "title": old.title}
     successor = _save(actor, Page(project_id=actor.project_id), {**inherited, **fields}, Change.CREATED)
-    save_revision(actor, old, Change.SUPERSEDED, {"status": Page.Status.SUPERSEDED, "superseded_by": successor})
+    save_revision(
+        actor, old, Change.SUPERSEDED, {"status": Page.Status.SUPERSEDED, "superseded_by": successor}
+    )
     sync_index(old)
     return successor
 

@@ -57,7 +57,9 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
     draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope)
-    set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)  # first, or it might count as a duplicate
+    set_status(
+        actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED
+    )  # first, or it might count as a duplicate
     successor = add_rule(actor, draft, source)
     Page.objects.filter(pk=old.pk).update(superseded_by=successor)
     for case in old.cases.all():
@@ -88,7 +90,9 @@ def add_rule(actor: Actor, draft: Draft, source: str) -> ProceduralRule:
     rule = ProceduralRule(project_id=actor.project_id, type=Page.Type.RULE, source=source)
     _admit(actor, rule, draft)
     rule.space = draft.space or procedural_space(actor)
-    save_revision(actor, rule, Change.CREATED, columns_of(draft.spec) | {"status": draft.status}, source=source)
+    save_revision(
+        actor, rule, Change.CREATED, columns_of(draft.spec) | {"status": draft.status}, source=source
+    )
     hooks.rule_added.send(ProceduralRule, rule=rule, actor=actor)
     rule.warnings = draft.warnings
     return rule
@@ -153,7 +157,9 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
     if draft.status != Page.Status.ACTIVE:
         return
     if twin := find_duplicate(rule.project_id, spec, rule.id):
-        message = f"An active rule with this scope already has this trigger, action and check: “{twin.title}”."
+        message = (
+            f"An active rule with this scope already has this trigger, action and check: “{twin.title}”."
+        )
         raise Conflict(message, code="RULE_ALREADY_EXISTS", rule_id=twin.id)
     core = ProceduralRule.objects.filter(_peers(rule.project_id, spec), tier="core").exclude(pk=rule.id)
     if spec.tier == "core" and core.count() >= MAX_CORE_RULES:

@@ -40,7 +40,9 @@ def update_space(*, actor: Actor, space_id: str, fields: Fields) -> Space:
 def delete_space(*, actor: Actor, space_id: str) -> None:
     space = _lock_space(actor, space_id)
     if pages := space.pages.count():
-        message = f"“{space}” still holds {pages:,} page{'s' * (pages > 1)}. Move or delete what it holds first."
+        message = (
+            f"“{space}” still holds {pages:,} page{'s' * (pages > 1)}. Move or delete what it holds first."
+        )
         raise Conflict(message, code="SPACE_HAS_DEPENDENTS")
     record_event(actor, "space.deleted", space)
     space.delete()

@@ -27,7 +27,9 @@ def save_rejection_as_rule(
     actor.require(Can.REVIEW)
     draft = read_draft(actor, fields)
     if not actor.can(Can.MANAGE) and draft.spec.scope.agent_id != call.generation.agent_id:
-        raise Forbidden("A reviewer may save a rule only for the agent that made the call. Propose a wider one.")
+        raise Forbidden(
+            "A reviewer may save a rule only for the agent that made the call. Propose a wider one."
+        )
     rule = add_rule(actor, draft, f"approval:{approval_id}")
     _keep_case(rule, approval_id, call, reason)
     return rule
@@ -52,7 +54,9 @@ def add_example(*, actor: Actor, rule_id: str, message: str, should_fire: bool) 
 def taught_fields(rule: ProceduralRule, message: str, should_fire: bool) -> dict[str, Any]:
     """The edit that makes the message an example, or a counter-example, and no longer the other."""
     if rule.trigger["type"] != Semantic.type:
-        raise Invalid("Only a rule that is triggered by meaning learns from examples. Edit its trigger instead.")
+        raise Invalid(
+            "Only a rule that is triggered by meaning learns from examples. Edit its trigger instead."
+        )
     if not (example := as_example(message)):
         raise Invalid("This turn has no message to learn from.", field="message")
     lists = {
