@@ -18,6 +18,7 @@ from naturali.projects.services.projects import create_project
 from tests.support.api import ApiClient
 from tests.support.browser import chromium, open_page  # noqa: F401
 from tests.support.http import ScriptedModel, Server
+from tests.support.server import http, installation  # noqa: F401
 from tests.support.turns import Play
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))

@@ -83,3 +83,9 @@ class TagFilter(serializers.ListField):
 
     def to_internal_value(self, data: Any) -> Any:
         return parse_tag_filters(super().to_internal_value(data))
+
+
+@extend_schema_field({"description": "Any JSON value."})
+class Json(serializers.JSONField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"allow_null": True, **options})

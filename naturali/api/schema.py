@@ -29,6 +29,10 @@ class Schema(AutoSchema):
         shape = (view.create_shape if view.action == "create" else view.update_shape) or view.serializer_class
         return shape(partial=view.action == "update")
 
+    def get_response_serializers(self) -> Any:
+        view: Any = self.view
+        return (view.action == "create" and view.created_shape) or view.serializer_class
+
     def get_override_parameters(self) -> list[Any]:
         view: Any = self.view
         return [view.filter_shape] if view.action == "list" and getattr(view, "filter_shape", None) else []

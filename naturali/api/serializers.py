@@ -26,6 +26,11 @@ class Resource(serializers.ModelSerializer[Any]):
         models.DateTimeField: Time,
     }
 
+    def build_property_field(self, field_name: str, model_class: Any) -> Any:
+        if field_name == "project_id":
+            return Text, {"read_only": True}
+        return super().build_property_field(field_name, model_class)
+
     def get_validators(self) -> list[Any]:
         return []
 

@@ -86,6 +86,7 @@ class CrudApi(Api):
     serializer_class: ShapeClass  # the reply, and the input unless one of these is set
     create_shape: ClassVar[ShapeClass | None] = None
     update_shape: ClassVar[ShapeClass | None] = None
+    created_shape: ClassVar[ShapeClass | None] = None  # the reply to create, where it tells more
     filter_shape: ClassVar[ShapeClass | None] = None
 
     def find_all(self, filters: dict[str, Any]) -> Iterable[Any]:
@@ -123,7 +124,7 @@ class CrudApi(Api):
 
     def create(self, request: Request, **ids: str) -> Response:
         row = self.add(self.body(self.create_shape or self.serializer_class))
-        return Response(self.serializer_class(row).data, status=201)
+        return Response((self.created_shape or self.serializer_class)(row).data, status=201)
 
     def retrieve(self, request: Request, **ids: str) -> Response:
         return Response(self.serializer_class(self.find(ids[self.id_parameter()])).data)

@@ -3,6 +3,7 @@
 import os
 import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -35,3 +36,18 @@ def stored_secret_key(data_dir: Path) -> str:
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text().strip()
+
+
+def last_url(data_dir: Path) -> str:
+    """Where `naturali serve` last listened, so that other commands print links that work."""
+    path = data_dir / "last_url"
+    return (path.read_text().strip() if path.exists() else "") or "http://127.0.0.1:8000"
+
+
+def allowed_networks(public_url: str, host: str) -> list[str]:
+    """Private networks that tools, providers and webhooks may call.
+
+    Loopback is open while only this machine can reach the server, so that local models work.
+    """
+    is_local = {urlsplit(public_url).hostname, host} <= {"localhost", "127.0.0.1", "::1"}
+    return items("NATURALI_ALLOWED_NETWORKS") + (["127.0.0.0/8", "::1/128"] if is_local else [])

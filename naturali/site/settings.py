@@ -23,7 +23,7 @@ SECRET_KEY = env.text("NATURALI_SECRET_KEY") or env.stored_secret_key(NATURALI_D
 SECRET_KEY_FALLBACKS = env.items("NATURALI_OLD_SECRET_KEYS")
 
 # Where people reach this installation. Links in emails, webhooks and commands start with it.
-NATURALI_PUBLIC_URL = env.text("NATURALI_PUBLIC_URL", "http://127.0.0.1:8000").rstrip("/")
+NATURALI_PUBLIC_URL = (env.text("NATURALI_PUBLIC_URL") or env.last_url(NATURALI_DATA_DIR)).rstrip("/")
 _public = urlsplit(NATURALI_PUBLIC_URL)
 ALLOWED_HOSTS = [
     _public.hostname or "",
@@ -41,12 +41,7 @@ if _public.scheme == "https":
     # Other names under the operator's domain are not ours to pin.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
-# Private networks that tools, providers and webhooks may call. Loopback is open while only this machine
-# can reach the server, so that local models work.
-NATURALI_ALLOWED_NETWORKS = env.items("NATURALI_ALLOWED_NETWORKS")
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-if _public.hostname in LOOPBACK_NAMES and env.text("NATURALI_HOST", "127.0.0.1") in LOOPBACK_NAMES:
-    NATURALI_ALLOWED_NETWORKS += ["127.0.0.0/8", "::1/128"]
+NATURALI_ALLOWED_NETWORKS = env.allowed_networks(NATURALI_PUBLIC_URL, env.text("NATURALI_HOST", "127.0.0.1"))
 
 INSTALLED_APPS = [
     "naturali.site",
@@ -94,6 +89,7 @@ NATURALI_STAGES = [
 
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
+NATURALI_THREADS = env.number("NATURALI_THREADS", 128)
 APPEND_SLASH = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000

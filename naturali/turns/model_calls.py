@@ -9,7 +9,6 @@ from naturali.agents.models import Provider
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
-from naturali.core.models import NAME_LENGTH
 from naturali.turns.assembly import Assembly
 from naturali.turns.messages import Message, build_prompt, check_messages
 from naturali.turns.models import Step, Transcript
@@ -100,7 +99,5 @@ def _count(turn: Turn, completion: Json, parameters: Json) -> dict[str, int]:
     reported = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
     counts = (reported.get("prompt_tokens"), reported.get("completion_tokens"))
     read, written = (count if isinstance(count, int) and 0 < count < 2**31 else 0 for count in counts)
-    turn.generation.input_tokens += read
-    turn.generation.output_tokens += written
-    turn.generation.model = str(completion.get("model") or parameters["model"])[:NAME_LENGTH]
+    turn.note_usage(str(completion.get("model") or parameters["model"]), read, written)
     return {"input_tokens": read, "output_tokens": written}

@@ -77,6 +77,7 @@ class Generation(PublicModel):
     class Meta:
         indexes = [
             models.Index(fields=["project", "-occurred_at"], name="generation_newest"),
+            models.Index(fields=["project", "status", "-occurred_at"], name="generation_by_status"),
             models.Index(fields=["agent", "-occurred_at"], name="generation_by_agent"),
             models.Index(fields=["project", "end_user", "-occurred_at"], name="generation_by_end_user"),
             models.Index(
@@ -101,6 +102,10 @@ class Generation(PublicModel):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     @property
     def duration_ms(self) -> int | None:

@@ -104,6 +104,11 @@ class Turn:
         if name not in self.generation.events:
             self.generation.events.append(name)
 
+    def note_usage(self, model: str, input_tokens: int = 0, output_tokens: int = 0) -> None:
+        self.generation.model = model[:NAME_LENGTH]
+        self.generation.input_tokens += input_tokens
+        self.generation.output_tokens += output_tokens
+
     def add_step(
         self,
         kind: str,

@@ -1,0 +1,3 @@
+from naturali.site.cli import main
+
+main()

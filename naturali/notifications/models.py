@@ -1,0 +1,43 @@
+from django.db import models
+
+from naturali.core.models import EditableModel, ProjectModel
+
+
+class Event(models.TextChoices):
+    APPROVAL_CREATED = "approval.created", "Something waits for approval"
+    APPROVAL_RESOLVED = "approval.resolved", "An item was approved, rejected or has expired"
+    SIGNAL_OPENED = "signal.opened", "A signal opened"
+
+
+class Webhook(EditableModel):
+    id_prefix = "hook"
+
+    url = models.CharField(max_length=2000)
+    events = models.JSONField(default=list, blank=True)
+    enabled = models.BooleanField(default=True)
+    encrypted_secret = models.TextField()
+
+    def __str__(self) -> str:
+        # Only the host: the rest of a webhook's address is often a token.
+        return self.url.partition("://")[2].partition("/")[0].rpartition("@")[2].partition("?")[0]
+
+
+class Delivery(ProjectModel):
+    """One event for one webhook. Its id is the `webhook-id`, the same on every attempt."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    id_prefix = "msg"
+
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    event = models.CharField(max_length=40)
+    data = models.JSONField(null=True)  # dropped after the last attempt, as it may hold a customer's words
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "deliveries"

@@ -1,0 +1,81 @@
+import base64
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+
+from naturali.core.access import access
+from naturali.core.actor import Actor, Can
+from naturali.core.crypto import decrypt, encrypt
+from naturali.core.db import Fields, save_fields
+from naturali.core.errors import Invalid
+from naturali.core.outbound import check_url
+from naturali.jobs.outbox import enqueue
+from naturali.notifications.models import Delivery, Event, Webhook
+from naturali.notifications.tasks import deliver_webhook, email_reviewers
+from naturali.projects.audit import record_event
+
+EMAILED_EVENTS = (Event.APPROVAL_CREATED, Event.SIGNAL_OPENED)
+
+
+def announce(*, project_id: str, event: str, data: dict[str, Any], subject: str, path: str) -> None:
+    """Tell webhooks and reviewers, once this transaction commits. `path` is the page to open."""
+    for webhook in Webhook.objects.filter(project_id=project_id, enabled=True):
+        if event in webhook.events:
+            _send(webhook, event, data)
+    if settings.EMAIL_HOST and event in EMAILED_EVENTS:
+        enqueue(email_reviewers, project_id, subject, path, project_id=project_id)
+
+
+@transaction.atomic
+def create_webhook(*, actor: Actor, fields: Fields) -> Webhook:
+    actor.require(Can.ADMINISTER)
+    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    webhook = Webhook(project_id=actor.project_id, events=Event.values, encrypted_secret=encrypt(secret))
+    record_event(actor, "webhook.created", _save(webhook, fields))
+    return webhook
+
+
+@transaction.atomic
+def update_webhook(*, actor: Actor, webhook_id: str, fields: Fields) -> Webhook:
+    webhook = _save(access(Webhook, actor, webhook_id, Can.ADMINISTER, lock=True), fields)
+    record_event(actor, "webhook.updated", webhook, fields=sorted(fields))
+    return webhook
+
+
+@transaction.atomic
+def delete_webhook(*, actor: Actor, webhook_id: str) -> None:
+    webhook = access(Webhook, actor, webhook_id, Can.ADMINISTER)
+    record_event(actor, "webhook.deleted", webhook)
+    webhook.delete()
+
+
+@transaction.atomic
+def send_test_event(*, actor: Actor, webhook_id: str) -> None:
+    _send(access(Webhook, actor, webhook_id, Can.ADMINISTER), "webhook.test", {})
+
+
+def signing_secret(webhook: Webhook) -> str:
+    return decrypt(webhook.encrypted_secret)
+
+
+def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
+    """Drop the events about them that have not gone out yet."""
+    for delivery in Delivery.objects.filter(project_id=project_id, status=Delivery.Status.PENDING):
+        data = delivery.data or {}
+        if (data.get("end_user"), data.get("tenant") or "") == (end_user, tenant):
+            delivery.delete()
+
+
+def _send(webhook: Webhook, event: str, data: dict[str, Any]) -> None:
+    delivery = webhook.deliveries.create(project_id=webhook.project_id, event=event, data=data)
+    enqueue(deliver_webhook, delivery.id, project_id=webhook.project_id)
+
+
+def _save(webhook: Webhook, fields: Fields) -> Webhook:
+    save_fields(webhook, fields)
+    check_url(webhook.url, field="url")
+    if not webhook.events or not set(webhook.events) <= set(Event.values):
+        raise Invalid(f"events lists one or more of {', '.join(Event.values)}.", field="events")
+    return webhook

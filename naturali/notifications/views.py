@@ -1,0 +1,83 @@
+from django import forms
+from django.conf import settings
+from django.http import HttpResponse
+
+from naturali.core.access import access, visible
+from naturali.core.actor import Can
+from naturali.notifications import services
+from naturali.notifications.models import Event, Webhook
+from naturali.web import pages
+from naturali.web.confirm import confirm
+from naturali.web.forms import Form, SwitchField, bind, service_errors
+from naturali.web.pages import PageRequest, action, page
+
+
+class WebhookForm(Form):
+    url = forms.CharField(
+        label="Address", help_text="Each event is a signed POST, tried again for about 17 hours."
+    )
+    events = forms.MultipleChoiceField(
+        label="Send when", choices=Event.choices, initial=Event.values, widget=forms.CheckboxSelectMultiple
+    )
+    enabled = SwitchField(label="Send events", initial=True)
+
+
+@page(Can.ADMINISTER)
+def list_webhooks(request: PageRequest) -> HttpResponse:
+    webhooks = pages.paginate(request, visible(Webhook, request.actor).order_by("created_at"))
+    context = {"title": "Notifications", "page": webhooks, "sends_email": bool(settings.EMAIL_HOST)}
+    return pages.render_page(request, "notifications/list.html", context)
+
+
+@page(Can.ADMINISTER)
+def new_webhook(request: PageRequest) -> HttpResponse:
+    form = bind(request, WebhookForm)
+    if form.is_valid():
+        with service_errors(form):
+            webhook = services.create_webhook(actor=request.actor, fields=form.cleaned_data)
+            return pages.redirect_to(request, "webhooks:detail", webhook.id, message="Webhook saved.")
+    return pages.render_form(request, form, "New webhook", breadcrumbs=_trail(request))
+
+
+@page(Can.ADMINISTER)
+def show_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
+    webhook = access(Webhook, request.actor, webhook_id)
+    form = bind(
+        request, WebhookForm, initial={name: getattr(webhook, name) for name in WebhookForm.base_fields}
+    )
+    if form.is_valid():
+        with service_errors(form):
+            services.update_webhook(actor=request.actor, webhook_id=webhook_id, fields=form.cleaned_data)
+            return pages.redirect_to(request, "webhooks:detail", webhook_id, message="Webhook saved.")
+    context = {
+        "title": str(webhook),
+        "breadcrumbs": _trail(request),
+        "webhook": webhook,
+        "form": form,
+        "secret": services.signing_secret(webhook),
+        "deliveries": webhook.deliveries.defer("data").order_by("-created_at")[:20],
+    }
+    return pages.render_page(
+        request, "notifications/detail.html", context, fragment="notifications/_deliveries.html"
+    )
+
+
+@action(Can.ADMINISTER)
+def send_test_event(request: PageRequest, webhook_id: str) -> HttpResponse:
+    services.send_test_event(actor=request.actor, webhook_id=webhook_id)
+    return pages.redirect_to(request, "webhooks:detail", webhook_id, message="A test event is on its way.")
+
+
+@page(Can.ADMINISTER)
+def delete_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
+    def delete() -> HttpResponse:
+        services.delete_webhook(actor=request.actor, webhook_id=webhook_id)
+        return pages.redirect_to(request, "webhooks:list", message="Webhook deleted.")
+
+    title = f"Delete the webhook to {access(Webhook, request.actor, webhook_id)}?"
+    consequence = "Events that have not been delivered yet are dropped."
+    return confirm(request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request))
+
+
+def _trail(request: PageRequest) -> list[tuple[str, str]]:
+    return [pages.crumb(request, "Notifications", "webhooks:list")]

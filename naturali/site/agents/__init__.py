@@ -1,0 +1,1 @@
+"""Agents and tools, with what the other apps know of them."""

@@ -1,0 +1,119 @@
+"""Members, keys and secrets."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from naturali.api.fields import OptionalText, Text, Time
+from naturali.api.serializers import Resource, Shape
+from naturali.api.views import CrudApi
+from naturali.core.access import access, visible
+from naturali.core.actor import Can, Role
+from naturali.projects.models import ApiKey, Membership, Secret
+from naturali.projects.selectors import access_member, list_members
+from naturali.projects.services import keys, members, secrets
+
+
+class MemberRoleSerializer(Shape):
+    role = serializers.ChoiceField([role.value for role in members.PEOPLE_ROLES])
+
+
+class NewMemberSerializer(MemberRoleSerializer):
+    email = serializers.EmailField(max_length=254)
+
+
+class MemberSerializer(MemberRoleSerializer):
+    id = Text(source="user_id", help_text="The user's id.")
+    project_id = Text()
+    email = Text(source="user.email")
+    name = OptionalText(source="user.name")
+    created_at = Time()
+
+
+class MemberApi(CrudApi):
+    noun = "member"
+    serializer_class = MemberSerializer
+    create_shape = NewMemberSerializer
+    update_shape = MemberRoleSerializer
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[Membership]:
+        return list_members(self.actor)
+
+    def find(self, id: str) -> Membership:
+        return access_member(self.actor, id)
+
+    def add(self, fields: dict[str, Any]) -> Membership:
+        return members.add_member(actor=self.actor, **fields)
+
+    def change(self, id: str, fields: dict[str, Any]) -> Membership:
+        return members.change_role(
+            actor=self.actor, user_id=id, role=fields.get("role") or self.find(id).role
+        )
+
+    def remove(self, id: str) -> None:
+        members.remove_member(actor=self.actor, user_id=id)
+
+
+class ApiKeySerializer(Resource):
+    role = serializers.ChoiceField(Role.values)
+
+    class Meta:
+        model = ApiKey
+        fields = ["id", "project_id", "name", "role", "token_hint", "last_used_at", "created_at"]
+        read_only_fields = ["token_hint", "last_used_at"]
+
+
+class NewApiKeySerializer(ApiKeySerializer):
+    token = Text(read_only=True, help_text="Only this reply has it.")
+
+    class Meta(ApiKeySerializer.Meta):
+        fields = [*ApiKeySerializer.Meta.fields, "token"]
+
+
+class ApiKeyApi(CrudApi):
+    noun = "API key"
+    serializer_class = ApiKeySerializer
+    created_shape = NewApiKeySerializer
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[ApiKey]:
+        return visible(ApiKey, self.actor, Can.ADMINISTER).order_by("-created_at")
+
+    def add(self, fields: dict[str, Any]) -> dict[str, Any]:
+        key, token = keys.create_project_key(actor=self.actor, **fields)
+        return vars(key) | {"token": token}
+
+    def remove(self, id: str) -> None:
+        keys.delete_project_key(actor=self.actor, key_id=id)
+
+
+class SecretSerializer(Resource):
+    value = Text(write_only=True)
+    has_value = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Secret
+        fields = ["id", "project_id", "name", "value", "has_value", "created_at", "updated_at"]
+
+    def get_has_value(self, secret: Secret) -> bool:
+        return bool(secret.encrypted_value)
+
+
+class SecretApi(CrudApi):
+    noun = "secret"
+    serializer_class = SecretSerializer
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[Secret]:
+        return visible(Secret, self.actor, Can.ADMINISTER).order_by("-created_at")
+
+    def find(self, id: str) -> Secret:
+        return access(Secret, self.actor, id, Can.ADMINISTER)
+
+    def add(self, fields: dict[str, Any]) -> Secret:
+        return secrets.create_secret(actor=self.actor, fields=fields)
+
+    def change(self, id: str, fields: dict[str, Any]) -> Secret:
+        return secrets.update_secret(actor=self.actor, secret_id=id, fields=fields)
+
+    def remove(self, id: str) -> None:
+        secrets.delete_secret(actor=self.actor, secret_id=id)

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from naturali.agents.models import Conversation, Message
+from naturali.agents.services import conversations
+from naturali.api.fields import OptionalText, Owner, Text, Time
+from naturali.api.serializers import Resource, Shape
+from naturali.api.views import CrudApi, operation
+from naturali.core.access import access, visible
+from naturali.core.actor import Can
+
+
+class ConversationSerializer(Resource):
+    name = OptionalText()
+    end_user = Owner()
+    tenant = Owner()
+    external_id = OptionalText(read_only=True, help_text="Your own id, if a turn or an import opened it.")
+
+    class Meta:
+        model = Conversation
+        fields = [
+            "id",
+            "project_id",
+            "name",
+            "status",
+            "end_user",
+            "tenant",
+            "external_id",
+            "created_at",
+            "updated_at",
+        ]
+
+
+class ConversationFilterSerializer(Shape):
+    status = serializers.ChoiceField(Conversation.Status.values, required=False)
+    end_user = Text(required=False)
+    tenant = Text(required=False)
+    external_id = Text(required=False)
+
+
+class NewMessageSerializer(Shape):
+    message = Text(trim_whitespace=False)
+    role = serializers.ChoiceField(Message.Role.values)
+
+
+class MessageSerializer(Shape):
+    document_id = Text(source="id")
+    role = serializers.ChoiceField(Message.Role.values)
+    content = Text(allow_blank=True)
+    position = serializers.IntegerField()
+    created_at = Time()
+
+
+class ConversationApi(CrudApi):
+    noun = "conversation"
+    serializer_class = ConversationSerializer
+    filter_shape = ConversationFilterSerializer
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[Conversation]:
+        return visible(Conversation, self.actor).filter(**filters).order_by("-created_at")
+
+    def find(self, id: str) -> Conversation:
+        return access(Conversation, self.actor, id, Can.READ_OUTCOME)
+
+    def add(self, fields: dict[str, Any]) -> Conversation:
+        return conversations.create_conversation(actor=self.actor, fields=fields)
+
+    def change(self, id: str, fields: dict[str, Any]) -> Conversation:
+        return conversations.update_conversation(actor=self.actor, conversation_id=id, fields=fields)
+
+    def remove(self, id: str) -> None:
+        conversations.delete_conversation(actor=self.actor, conversation_id=id)
+
+    @operation(
+        "listConversationMessages", "List a conversation's messages", reply=MessageSerializer(many=True)
+    )
+    def list_messages(self, request: Request, project_id: str, conversation_id: str) -> Response:
+        self.query(Shape)
+        return self.page(self.find(conversation_id).messages.all(), MessageSerializer)
+
+    @operation(
+        "addConversationMessage", "Add a message", body=NewMessageSerializer, reply={201: MessageSerializer}
+    )
+    def add_message(self, request: Request, project_id: str, conversation_id: str) -> Response:
+        body = self.body(NewMessageSerializer)
+        message = conversations.add_message(
+            actor=self.actor, conversation_id=conversation_id, role=body["role"], content=body["message"]
+        )
+        return Response(MessageSerializer(message).data, status=201)

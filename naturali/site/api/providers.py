@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.db.models import QuerySet
+
+from naturali.agents.models import Provider
+from naturali.agents.services import providers
+from naturali.api.fields import OptionalId, OptionalText
+from naturali.api.serializers import Resource
+from naturali.api.views import CrudApi
+from naturali.core.access import access, visible
+
+
+class AiProviderSerializer(Resource):
+    secret_id = OptionalId(help_text="The secret that holds its API key.")
+    base_url = OptionalText(help_text="Its OpenAI-compatible endpoint. Required for `custom`.")
+
+    class Meta:
+        model = Provider
+        fields = [
+            *("id", "project_id", "name", "provider", "default_model", "secret_id", "base_url"),
+            *("created_at", "updated_at"),
+        ]
+
+
+class ProviderApi(CrudApi):
+    noun = "AI provider"
+    serializer_class = AiProviderSerializer
+
+    def find_all(self, filters: dict[str, Any]) -> QuerySet[Provider]:
+        return visible(Provider, self.actor).order_by("-created_at")
+
+    def find(self, id: str) -> Provider:
+        return access(Provider, self.actor, id)
+
+    def add(self, fields: dict[str, Any]) -> Provider:
+        return providers.create_provider(actor=self.actor, fields=fields)
+
+    def change(self, id: str, fields: dict[str, Any]) -> Provider:
+        return providers.update_provider(actor=self.actor, provider_id=id, fields=fields)
+
+    def remove(self, id: str) -> None:
+        providers.delete_provider(actor=self.actor, provider_id=id)

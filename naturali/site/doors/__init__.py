@@ -1,0 +1,1 @@
+"""The three ways in: hosted turns, the OpenAI gateway and the turns API. Each adapts one pipeline."""

@@ -1,0 +1,66 @@
+import threading
+from contextlib import ExitStack
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandParser
+from django.db import connection
+
+from naturali.jobs import broker
+from naturali.projects.models import User
+from naturali.site import environment, server
+from naturali.site.links import sign_in_url
+
+
+class Command(BaseCommand):
+    help = "Migrate and serve. Without NATURALI_BROKER_URL, also work the jobs and run the schedule."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default=environment.text("NATURALI_HOST", "127.0.0.1"))
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--demo", action="store_true", help="add a sample project and print a sign-in link"
+        )
+
+    def handle(self, *, host: str, port: int, demo: bool, **options: Any) -> None:
+        with ExitStack() as stack:
+            if broker.is_embedded():
+                stack.enter_context(server.sole_server())
+            jobs = stack.enter_context(ExitStack())  # stopped after the last request has been answered
+            web = stack.enter_context(server.listening(host, port))
+            _adopt_address(host, port)
+            server.migrate()
+            greeting = self._prepare_demo() if demo else _first_steps()
+            connection.close()
+            server.warm_up()
+            if broker.is_embedded():
+                jobs.enter_context(server.working(scheduler=True))
+            threading.Thread(target=web.serve, name="web", daemon=True).start()
+            self._say(f"Naturali is running at {settings.NATURALI_PUBLIC_URL}\n{greeting}")
+            server.wait_for_stop()
+
+    def _prepare_demo(self) -> str:
+        from naturali.site.demo.seed import ensure_demo
+
+        return f"Sign in with this link, which works once: {sign_in_url(ensure_demo(self._say))}"
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(text.strip())
+        self.stdout.flush()
+
+
+def _first_steps() -> str:
+    if User.objects.exists():
+        return ""
+    return "Make the first account with: naturali bootstrap --email you@example.com --project 'My project'"
+
+
+def _adopt_address(host: str, port: int) -> None:
+    """Settings are read before the flags are, and two of them depend on where we listen."""
+    if not environment.text("NATURALI_PUBLIC_URL"):
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        settings.NATURALI_PUBLIC_URL = f"http://{name}:{port}"
+        settings.ALLOWED_HOSTS.append(name)
+        (settings.NATURALI_DATA_DIR / "last_url").write_text(settings.NATURALI_PUBLIC_URL)
+    settings.NATURALI_ALLOWED_NETWORKS = environment.allowed_networks(settings.NATURALI_PUBLIC_URL, host)

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from naturali.jobs import broker
+from naturali.site import server
+
+
+class Command(BaseCommand):
+    help = "Work background jobs from the broker in NATURALI_BROKER_URL."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--scheduler", action="store_true", help="also run the schedule; one worker must")
+
+    def handle(self, *, scheduler: bool, **options: Any) -> None:
+        if broker.is_embedded():
+            raise CommandError("Set NATURALI_BROKER_URL. Without it, `naturali serve` works the jobs itself.")
+        server.warm_up()
+        with server.working(scheduler=scheduler):
+            self.stdout.write("The worker is running.")
+            self.stdout.flush()
+            server.wait_for_stop()

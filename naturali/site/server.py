@@ -1,0 +1,97 @@
+"""One process: a threaded web server, with the job worker and the scheduler beside it where they are wanted."""
+
+import errno
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from cheroot.wsgi import Server
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.management import CommandError, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock, Timeout
+
+from naturali.embeddings import EmbedderUnavailable, get_embedder
+from naturali.jobs.worker import Worker, start_scheduler
+
+DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
+
+
+def migrate() -> None:
+    with FileLock(settings.NATURALI_DATA_DIR / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def sole_server() -> Iterator[None]:
+    """The embedded default keeps its queue in one process, so a data folder has one server."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(settings.NATURALI_DATA_DIR / "serve.lock", timeout=0))
+        except Timeout:
+            raise CommandError(
+                f"Another Naturali is already serving {settings.NATURALI_DATA_DIR}. "
+                "Stop it, or set NATURALI_DATA_DIR to another folder."
+            ) from None
+        yield
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[Server]:
+    """Takes the port at once. Requests wait until `serve` is called."""
+    server = Server(
+        (host, port),
+        WSGIHandler(),
+        numthreads=settings.NATURALI_THREADS,
+        request_queue_size=1024,
+        timeout=75,  # longer than proxies keep an idle connection
+        shutdown_timeout=DRAIN_SECONDS,
+        server_name="Naturali",
+    )
+    server.keep_alive_conn_limit = 500
+    server.max_request_header_size = 64 * 1024
+    try:
+        server.prepare()
+    except OSError as error:
+        taken = f"Errno {errno.EADDRINUSE}" in str(error)
+        cause = "another program is using that port. Choose one with --port" if taken else str(error)
+        raise CommandError(f"Cannot listen on {host}:{port}: {cause}.") from None
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+@contextmanager
+def working(*, scheduler: bool) -> Iterator[None]:
+    worker = Worker()
+    worker.start()
+    if scheduler:
+        start_scheduler()
+    try:
+        yield
+    finally:
+        worker.stop(DRAIN_SECONDS)
+
+
+def warm_up() -> None:
+    """Load the embedder now, so that the first turn does not wait for it."""
+
+    def load() -> None:
+        with suppress(EmbedderUnavailable):  # every page says so, and it is tried again later
+            get_embedder().embed("warm up")
+
+    threading.Thread(target=load, name="warm-up", daemon=True).start()
+
+
+def wait_for_stop() -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    stop.wait()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the drain

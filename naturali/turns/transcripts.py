@@ -1,0 +1,82 @@
+"""A turn's record, in the forms that the API gives."""
+
+from typing import Any
+
+from naturali.agents.chat import text_of
+from naturali.core.text import as_text
+from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
+from naturali.turns.model_calls import model_reply, sent_prompt
+from naturali.turns.models import Generation, Step
+
+_CALL_COLUMNS = (
+    "call_id",
+    "name",
+    "arguments",
+    "edited_arguments",
+    "decision",
+    "reason",
+    "approval_id",
+    "result",
+)
+
+
+def transcript_of(generation: Generation) -> dict[str, Any]:
+    output = generation.transcript.output
+    calls = written_calls(output)
+    said = [index for index, message in enumerate(output) if message["role"] == "assistant"]
+    return {
+        "generation_id": generation.id,
+        "input": [message for message in generation.transcript.input if message["role"] not in SYSTEM_ROLES],
+        "steps": [
+            _step(
+                number, output[index].get("content"), [call for call in calls if call.message_index == index]
+            )
+            for number, index in enumerate(said)
+        ],
+        "output": generation,
+    }
+
+
+def _step(index: int, content: Any, calls: list[WrittenCall]) -> dict[str, Any]:
+    return {
+        "index": index,
+        "text": text_of(content),
+        "tool_calls": [
+            {"id": c.request.id, "tool_name": c.request.name, "args": c.request.arguments} for c in calls
+        ],
+        "tool_results": [
+            {
+                "tool_call_id": c.request.id,
+                "tool_name": c.request.name,
+                "result": c.result,
+                "error": _error(c),
+            }
+            for c in calls
+            if c.answered
+        ],
+    }
+
+
+def _error(call: WrittenCall) -> str | None:
+    if call.ok:
+        return None
+    return as_text(call.result.get("error") or call.result if isinstance(call.result, dict) else call.result)
+
+
+def step_data(step: Step) -> dict[str, Any]:
+    """The pipeline's own steps point to rows and do not copy them. This fills them in."""
+    generation = step.generation
+    if generation.erased_at:
+        return {}
+    match step.kind:
+        case "turns.input":
+            return {"text": generation.user_text, "events": generation.events}
+        case "turns.model":
+            return {**step.data, "messages": sent_prompt(step), "reply": model_reply(step)}
+        case "turns.call":
+            return dict(generation.calls.values(*_CALL_COLUMNS).get(pk=step.data["call"]))
+        case "turns.reply":
+            return {"text": generation.output_text}
+        case "turns.error":
+            return {"error": generation.error}
+    return dict(step.data)

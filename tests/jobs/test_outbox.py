@@ -1,0 +1,97 @@
+import threading
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import transaction
+from django.utils import timezone
+
+from naturali.jobs import outbox
+from naturali.jobs.lanes import Lane, Lanes, Limit
+from naturali.jobs.models import OutboxEntry
+from naturali.jobs.registry import job
+from tests.support.concurrency import race
+
+ran = []
+
+
+@job("tests.note", retries=1)
+def note(value):
+    ran.append(value)
+    if value == "boom":
+        raise RuntimeError("no luck")
+
+
+@pytest.fixture(autouse=True)
+def forget(db):
+    ran.clear()
+
+
+def later(**delta):
+    return time_machine.travel(timezone.now() + timedelta(**delta))
+
+
+def test_a_rollback_queues_nothing():
+    with pytest.raises(RuntimeError), transaction.atomic():
+        outbox.enqueue(note, "lost")
+        raise RuntimeError
+    outbox.enqueue(note, "kept")
+    outbox.run_due()
+    assert (ran, OutboxEntry.objects.count()) == (["kept"], 0)
+
+
+def test_one_waiting_entry_per_key_is_enough():
+    for key in ("a", "a", "b"):
+        outbox.enqueue(note, key, key=key)
+    outbox.run_due()
+    assert ran == ["a", "b"]
+
+
+def test_a_failing_job_is_tried_again_later_and_then_kept_as_failed():
+    outbox.enqueue(note, "boom")
+    outbox.run_due()
+    outbox.run_due()
+    assert ran == ["boom"]
+    for hours in (1, 2):
+        with later(hours=hours):
+            outbox.run_due()
+    assert ran == ["boom", "boom"]
+    assert OutboxEntry.objects.values_list("status", "error").get() == ("failed", "RuntimeError: no luck")
+
+
+def test_a_dead_workers_job_runs_again_once_its_lease_lapses():
+    outbox.enqueue(note, "orphan")
+    OutboxEntry.objects.update(status="running", attempts=1, sweep_at=timezone.now() + outbox.LEASE)
+    outbox.run_due()
+    assert ran == []
+    with later(minutes=1):
+        outbox.run_due()
+    assert ran == ["orphan"]
+
+
+def test_a_message_delivered_to_many_workers_runs_once(transactional_db):
+    outbox.enqueue(note, "once")
+    entry_id = OutboxEntry.objects.get().pk
+    race(*[lambda: outbox.run_entry(entry_id)] * 8)
+    assert ran == ["once"]
+
+
+def test_one_projects_hanging_job_holds_up_only_its_own_lane():
+    lanes = Lanes({"background": Limit(total=2, per_project=1)})
+    started, release = threading.Event(), threading.Event()
+
+    def run(entry_id):
+        if entry_id == 1:
+            started.set()
+            release.wait(20)
+        ran.append(entry_id)
+
+    hanging = threading.Thread(target=lanes.work, args=(1, Lane("background", "slow"), run))
+    hanging.start()
+    started.wait(20)
+    lanes.work(2, Lane("background", "slow"), run)
+    lanes.work(3, Lane("background", "other"), run)
+    assert ran == [3]
+    release.set()
+    hanging.join()
+    assert ran == [3, 1, 2]
