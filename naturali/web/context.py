@@ -3,8 +3,8 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from naturali import embeddings
 from naturali.core.actor import Can
+from naturali.embeddings import embedder_problem
 from naturali.projects.models import User
 from naturali.projects.selectors import user_projects
 from naturali.web.navigation import build_navigation
@@ -23,5 +23,5 @@ def shell(request: HttpRequest) -> dict[str, Any]:
         "can": {need.name.lower(): actor.can(need) for need in Can} if actor else {},
         "navigation": partial(build_navigation, request, project),
         "recent_projects": user_projects(user).order_by("-created_at")[:PROJECTS_IN_SWITCHER],
-        "embedder_problem": getattr(embeddings, "embedder_problem", None),
+        "embedder_problem": embedder_problem,
     }

@@ -1,0 +1,1 @@
+"""The pages of agents, tools and conversations, and the playground."""

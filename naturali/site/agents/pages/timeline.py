@@ -1,0 +1,26 @@
+"""A conversation as people read it: what was said, with each turn's tool calls before its reply."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from naturali.agents.models import Conversation, Message
+from naturali.turns.models import Generation
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    message: Message | None = None
+    turn: Generation | None = None
+
+
+def build_timeline(conversation: Conversation) -> list[Entry]:
+    turns = list(conversation.generations.prefetch_related("calls").order_by("created_at"))
+    by_reply = {turn.reply_message_id: turn for turn in turns}
+    entries = [Entry(m.created_at, m, by_reply.get(m.pk)) for m in conversation.messages.all()]
+    for turn in turns:
+        if turn.reply_message_id is None:  # still running, failed, or it ended without a word
+            at = turn.completed_at
+            place = next((i for i, entry in enumerate(entries) if at and entry.at > at), len(entries))
+            entries.insert(place, Entry(at or turn.created_at, turn=turn))
+    return entries
