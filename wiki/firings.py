@@ -6,9 +6,9 @@ from typing import Any
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.turn import Turn
 from wiki.engine.checks import Outcome, all_said, check_turn
-from wiki.engine.conflicts import find_overridden
+from wiki.engine.conflicts import find_overridden, rank
 from wiki.engine.gate import HOLD, CallFiring
-from wiki.engine.match import Hit
+from wiki.engine.match import Match
 from wiki.engine.prompt import Prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import THRESHOLD
@@ -19,11 +19,19 @@ STEP = "wiki.rules"
 MAX_DROPPED_NAMED = 50
 
 
-def fire_on_turn(turn: Turn, hit: Hit, *, injected: bool, overridden_by: RuleSpec | None) -> Firing:
-    firing = _new_firing(turn, hit.rule, hit.matched, injected)
-    firing.score = hit.score
-    firing.overridden_by_id = overridden_by.id if overridden_by else None
-    return firing
+def unsaved_firings(match: Match, prompt: Prompt) -> list[Firing]:
+    """Highest priority first. They belong to no turn yet."""
+    firings = []
+    for hit in sorted(match.hits, key=lambda hit: -rank(hit.rule)):
+        firing, winner = _new_firing(hit.rule, hit.matched), prompt.overridden.get(hit.rule.id)
+        firing.score, firing.injected = hit.score, hit.rule.id in prompt.given
+        firing.overridden_by_id = winner.id if winner else None
+        firings.append(firing)
+    return firings
+
+
+def fire_on_turn(turn: Turn, match: Match, prompt: Prompt) -> list[Firing]:
+    return [_attach(firing, turn) for firing in unsaved_firings(match, prompt)]
 
 
 def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) -> list[Firing]:
@@ -33,8 +41,9 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
     overridden |= {id: winner.id for id, winner in on_this_call.items()}
     firings = []
     for found in judged:
-        told = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes the rule
-        firing = _new_firing(turn, found.rule, found.matched, told)
+        firing = _new_firing(found.rule, found.matched)
+        firing.injected = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes it
+        _attach(firing, turn)
         firing.call, firing.call_key, firing.tool_call_id = attempt, str(attempt.pk), attempt.call_id
         firing.overridden_by_id = overridden.get(found.rule.id)
         firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
@@ -92,21 +101,23 @@ def describe_near_misses(prompt: Prompt) -> list[dict[str, Any]]:
     ]
 
 
-def _new_firing(turn: Turn, rule: RuleSpec, matched: str, injected: bool) -> Firing:
-    generation = turn.generation
+def _new_firing(rule: RuleSpec, matched: str) -> Firing:
     return Firing(
-        project_id=turn.project_id,
-        generation_id=turn.id,
         rule_id=rule.id,
         rule_version=rule.version,
         mode=rule.mode,
         priority=rule.priority,
         matched=matched,
         action=rule.action,
-        injected=injected and generation.door != Door.IMPORT,
-        live=generation.is_live,
-        occurred_at=generation.occurred_at,
     )
+
+
+def _attach(firing: Firing, turn: Turn) -> Firing:
+    generation = turn.generation
+    firing.project_id, firing.generation_id = turn.project_id, turn.id
+    firing.live, firing.occurred_at = generation.is_live, generation.occurred_at
+    firing.injected &= generation.door != Door.IMPORT
+    return firing
 
 
 def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:

@@ -8,12 +8,12 @@ from naturali.turns.turn import Turn
 from wiki import firings
 from wiki.engine import gate
 from wiki.engine.conflicts import rank
-from wiki.engine.encoder import pack
 from wiki.engine.match import Match, match_events, match_turn
 from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
-from wiki.models import Firing, TurnVectors
+from wiki.models import Firing
 from wiki.rulesets import encode_message, load_encoder, load_rules
+from wiki.turn_vectors import vectors_row
 from wiki.verdicts.services import finish_firings
 
 _DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
@@ -26,9 +26,7 @@ class RulesStage(Stage):
         # Embedded even when no rule needs it yet: the first semantic rule is backtested on these vectors.
         parts = encode_message(encoder, facts.message, turn.embed)
         if encoder and parts is not None:
-            stored = TurnVectors(generation_id=turn.id, project_id=turn.project_id, embedder_id=encoder.id)
-            stored.vectors = pack(parts)
-            turn.keep(stored)
+            turn.keep(vectors_row(turn.project_id, turn.id, encoder, parts))
         match = match_turn(rules, facts, parts)
         prompt = write_prompt(rules, facts, match)
         data = _apply(turn, rules, match, prompt) | {"event": "", "error": match.problem}
@@ -71,11 +69,6 @@ def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str
     """Give the agent the prompt and keep the firings. Returns the data for the trace."""
     if turn.generation.door != Door.IMPORT:
         turn.add_instructions(prompt.text)
-    fired = [
-        firings.fire_on_turn(
-            turn, hit, injected=hit.rule.id in prompt.given, overridden_by=prompt.overridden.get(hit.rule.id)
-        )
-        for hit in sorted(match.hits, key=lambda hit: -rank(hit.rule))
-    ]
+    fired = firings.fire_on_turn(turn, match, prompt)
     turn.keep(*fired)
     return firings.describe_step(fired, prompt, rules.rules)

@@ -12,9 +12,11 @@ from wiki.engine.encoder import Matrix
 from wiki.engine.gate import CallFiring, judge_call
 from wiki.engine.keywords import KeywordIndex
 from wiki.engine.semantic import SemanticIndex
-from wiki.engine.spec import RuleSpec, Scope
+from wiki.engine.spec import RuleSpec
 
 Filters = tuple[str, ...]
+
+_NO_TENANT = "\0"
 
 
 class Shelf:
@@ -55,7 +57,7 @@ class RuleSet:
         self.vectors = vectors
         by_scope: dict[Filters, list[RuleSpec]] = defaultdict(list)
         for rule in self.rules.values():
-            by_scope[filters_of(rule.scope)].append(rule)
+            by_scope[_filters_of(rule)].append(rule)
         self._shelves: dict[Filters, Shelf] = {
             filters: (previous and previous._reusable(filters, members, vectors)) or Shelf(members, vectors)
             for filters, members in by_scope.items()
@@ -85,12 +87,15 @@ class RuleSet:
         return [firing for rule in rules if (firing := judge_call(rule, call, facts))]
 
 
-def filters_of(scope: Scope) -> Filters:
-    return scope.agent_id, scope.role, scope.tenant, scope.end_user
+def _filters_of(rule: RuleSpec) -> Filters:
+    scope = rule.scope
+    # A customer without a tenant is not the customer of the same name within one.
+    tenant = scope.tenant or (_NO_TENANT if rule.customer_note else "")
+    return scope.agent_id, scope.role, tenant, scope.end_user
 
 
 def _filters_met(facts: TurnFacts) -> Filters:
-    return facts.agent_id, facts.agent_role, facts.tenant, facts.end_user
+    return facts.agent_id, facts.agent_role, facts.tenant or _NO_TENANT, facts.end_user
 
 
 @lru_cache(maxsize=1000)

@@ -90,6 +90,11 @@ class SemanticIndex:
             listed[self.examples.get(fingerprint(message), [])] = True
         return scores, vetoed, listed
 
+    def could_fire(self, message: str, parts: Matrix) -> bool:
+        """Whether any rule here would fire with no rival. It spares a backtest most contests."""
+        scores, _, listed = self.score(message, parts)
+        return bool(scores.max() >= THRESHOLD or listed.any())
+
 
 class Contest:
     """All semantic rules in scope against one message. There must be a rule and a part."""

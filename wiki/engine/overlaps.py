@@ -1,0 +1,84 @@
+"""Which existing rules would fire together with a draft, and what comes of it."""
+
+from dataclasses import dataclass
+
+from wiki.engine import spec
+from wiki.engine.checks import covers_tool
+from wiki.engine.conflicts import in_conflict, marked_conflicting, overrides, rank, trigger_key
+from wiki.engine.keywords import find_phrase
+from wiki.engine.ruleset import RuleSet
+from wiki.engine.spec import RuleSpec, Scope
+from wiki.engine.wording import describe_tools, quote
+
+SIMILAR = 0.7  # between the centres of two semantic triggers
+KINDS = ("marked", "same_trigger", "same_tool", "same_words", "similar")  # the most pressing first
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    rule: RuleSpec  # the other one
+    kind: str
+    winner: str  # "draft" or "other" if one keeps the other out of the prompt, else empty
+    reason: str
+
+
+def find_overlaps(rules: RuleSet, draft: RuleSpec) -> list[Overlap]:
+    """`rules` holds the draft."""
+    found = []
+    for other in rules.rules.values():
+        comparable = other.id != draft.id and not other.customer_note and _may_meet(draft.scope, other.scope)
+        if comparable and (link := _link(rules, draft, other)):
+            kind, how = link
+            winner = "draft" if overrides(draft, other) else "other" if overrides(other, draft) else ""
+            found.append(Overlap(other, kind, winner, f"{how} {_outcome(kind, winner, draft, other)}"))
+    return sorted(found, key=lambda overlap: (not overlap.winner, KINDS.index(overlap.kind)))
+
+
+def _may_meet(one: Scope, other: Scope) -> bool:
+    pairs = [(getattr(one, name), getattr(other, name)) for name in ("agent_id", "role", "tenant", "end_user")]
+    return all(ours == theirs or not ours or not theirs for ours, theirs in pairs)
+
+
+def _link(rules: RuleSet, draft: RuleSpec, other: RuleSpec) -> tuple[str, str] | None:
+    ours, theirs = draft.trigger, other.trigger
+    if marked_conflicting(draft, other):
+        return "marked", "They are marked as conflicting."
+    if (key := trigger_key(ours)) and key == trigger_key(theirs):
+        return "same_trigger", "They have the same trigger."
+    if isinstance(ours, spec.ToolUse) and isinstance(theirs, spec.ToolUse):
+        names = dict.fromkeys([*ours.tools, *theirs.tools])
+        shared = [name for name in names if covers_tool(ours, name) and covers_tool(theirs, name)]
+        return ("same_tool", f"Both watch calls to {describe_tools(shared)}.") if shared else None
+    if phrase := _shared_phrase(ours, theirs) or _shared_phrase(theirs, ours):
+        return "same_words", f"Both can fire on a message that mentions {quote(phrase)}."
+    centres = [rules.vectors[id][0] for id in (draft.id, other.id) if len(rules.vectors.get(id, ()))]
+    if len(centres) == 2 and centres[0] @ centres[1] >= SIMILAR:
+        return "similar", "Their triggers are close in meaning."
+    return None
+
+
+def _shared_phrase(ours: spec.Trigger, theirs: spec.Trigger) -> str | None:
+    if not isinstance(ours, spec.Keyword):
+        return None
+    if isinstance(theirs, spec.Keyword):
+        return next((phrase for phrase in theirs.phrases if find_phrase(phrase, ours.phrases)), None)
+    return find_phrase(theirs.text, ours.phrases) if isinstance(theirs, spec.Semantic) else None
+
+
+def _outcome(kind: str, winner: str, draft: RuleSpec, other: RuleSpec) -> str:
+    if winner:
+        higher, lower = ("This rule", "the other") if winner == "draft" else ("The other rule", "this one")
+        still = ", though it still stops calls" if (other if winner == "draft" else draft).gates else ""
+        return f"{higher} has the higher priority, so {lower} is left out of the prompt{still}."
+    if "observe" in (draft.mode, other.mode):
+        return "A rule that only observes changes nothing for the other."
+    if kind == "similar":
+        return "The closer one fires, and the other goes to the agent as a near miss."
+    if kind == "same_tool":
+        return "Each judges the call, and the strictest result wins."
+    if rank(draft) != rank(other):
+        higher = "this one" if rank(draft) > rank(other) else "the other"
+        return f"The agent gets both, and is told that {higher} prevails."
+    if in_conflict(draft, other):
+        return "Their priorities are equal, so the agent is asked to address both."
+    return "The agent gets both."
