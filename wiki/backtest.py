@@ -164,7 +164,13 @@ def _replay(rules: RuleSet, turn: RecordedTurn, parts: Matrix | None) -> Iterato
             if call and (firing := judge_call(rule, call, turn.facts)):
                 outcome = firing.outcome or _judge_end(rule, turn) or Outcome(None, firing.matched)
                 yield Finding(
-                    turn, rule, attempt.message_index, outcome.verdict, outcome.evidence, attempt, firing.effect
+                    turn,
+                    rule,
+                    attempt.message_index,
+                    outcome.verdict,
+                    outcome.evidence,
+                    attempt,
+                    firing.effect,
                 )
 
 

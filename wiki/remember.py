@@ -62,7 +62,9 @@ def remember_rule(turn: Turn, text: str) -> Remembered:
         return Remembered(_save(turn, wider), None)
     if not generation.end_user:
         return Remembered("", wider)
-    return Remembered(_save_note(turn, text, Scope(agent.id, "", generation.tenant, generation.end_user)), wider)
+    return Remembered(
+        _save_note(turn, text, Scope(agent.id, "", generation.tenant, generation.end_user)), wider
+    )
 
 
 def _understand(project_id: str, text: str) -> dict[str, Any]:
@@ -77,11 +79,20 @@ def _understand(project_id: str, text: str) -> dict[str, Any]:
 def _save_note(turn: Turn, text: str, scope: Scope) -> str:
     """The words as they are, on each of that customer's turns. Nothing is checked against them."""
     notes = ProceduralRule.objects.filter(
-        project_id=turn.project_id, status="active", source=_source(turn), tenant=scope.tenant, end_user=scope.end_user
+        project_id=turn.project_id,
+        status="active",
+        source=_source(turn),
+        tenant=scope.tenant,
+        end_user=scope.end_user,
     )
     if notes.exclude(action=text).count() >= MAX_NOTES:
         raise Invalid(f"This customer already has {MAX_NOTES} preferences noted, which is the limit.")
-    fields = {"title": shorten(text, 80), "trigger": {"type": "always"}, "action": text, "scope": scope.to_json()}
+    fields = {
+        "title": shorten(text, 80),
+        "trigger": {"type": "always"},
+        "action": text,
+        "scope": scope.to_json(),
+    }
     return _save(turn, fields | {"priority": "low", "kind": "preference"})
 
 

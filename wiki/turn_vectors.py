@@ -37,7 +37,10 @@ class StoredVectors:
 
     def save(self) -> None:
         TurnVectors.objects.bulk_create(
-            self._fresh, update_conflicts=True, unique_fields=["generation"], update_fields=["embedder_id", "vectors"]
+            self._fresh,
+            update_conflicts=True,
+            unique_fields=["generation"],
+            update_fields=["embedder_id", "vectors"],
         )
 
     def _find(self, turn: RecordedTurn, encoder: Encoder) -> Matrix | None:

@@ -76,7 +76,9 @@ class BacktestSerializer(Shape):
     followed = serializers.IntegerField()
     ignored = serializers.IntegerField()
     stopped = serializers.IntegerField(help_text="Calls that would have been held or blocked.")
-    approval_ids = serializers.ListField(child=Text(), help_text="Of the stopped calls that went to a reviewer.")
+    approval_ids = serializers.ListField(
+        child=Text(), help_text="Of the stopped calls that went to a reviewer."
+    )
     unjudged_turns = serializers.IntegerField(help_text="Turns that could not be matched by meaning.")
     summary = Text()
     findings = FindingSerializer(many=True)
@@ -87,7 +89,9 @@ class TrialApi(Api):
     def match(self, request: Request, **ids: str) -> Response:
         """The rules that a turn with this message would fire. Nothing is recorded."""
         self.actor.require(Can.READ)
-        match, prompt = match_message(self.actor.project_id, _facts(self.actor, self.body(MatchRequestSerializer)))
+        match, prompt = match_message(
+            self.actor.project_id, _facts(self.actor, self.body(MatchRequestSerializer))
+        )
         reply = {
             "firings": unsaved_firings(match, prompt),
             "instructions": prompt.text,
@@ -103,7 +107,11 @@ class TrialApi(Api):
         body = self.body(BacktestRequestSerializer)
         rule, agent = _rule(self.actor, body), _agent(self.actor, body)
         result = backtest_rule(
-            self.actor.project_id, rule, agent_id=agent.id if agent else "", since=body.get("since"), limit=body["limit"]
+            self.actor.project_id,
+            rule,
+            agent_id=agent.id if agent else "",
+            since=body.get("since"),
+            limit=body["limit"],
         )
         return Response(BacktestSerializer(result).data)
 

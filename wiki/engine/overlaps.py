@@ -35,7 +35,9 @@ def find_overlaps(rules: RuleSet, draft: RuleSpec) -> list[Overlap]:
 
 
 def _may_meet(one: Scope, other: Scope) -> bool:
-    pairs = [(getattr(one, name), getattr(other, name)) for name in ("agent_id", "role", "tenant", "end_user")]
+    pairs = [
+        (getattr(one, name), getattr(other, name)) for name in ("agent_id", "role", "tenant", "end_user")
+    ]
     return all(ours == theirs or not ours or not theirs for ours, theirs in pairs)
 
 

@@ -1,0 +1,255 @@
+"""Rules in live turns, and the same rules backtested on those turns."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from naturali.core import clock
+from naturali.embeddings import EmbedderUnavailable
+from naturali.turns import pipeline
+from wiki import rulesets
+from wiki.backtest import backtest_every_rule, backtest_rule
+from wiki.engine.spec import read_rule
+from wiki.models import Firing, ProceduralRule, TurnVectors
+from wiki.services.rules import create_rule, delete_rule, update_rule
+
+ON_REFUND = {"type": "tool", "tools": ["issue_refund"]}
+MENTIONS_REFUND = {"type": "keyword", "phrases": ["refund"]}
+ASKS_FOR_REFUND = {"type": "semantic", "text": "the user asks for a refund"}
+LOOK_FIRST = {"type": "called_before", "tools": ["lookup_order"], "same_args": ["order_id"]}
+ORDER, REFUND = {"order_id": "A"}, {"order_id": "A", "amount": 240}
+
+
+@pytest.fixture
+def rule(actor):
+    def rule(trigger, action="Look up the order first.", **fields):
+        return create_rule(actor=actor, fields={"trigger": trigger, "action": action, **fields})
+
+    return rule
+
+
+def verdicts(turn):
+    return list(turn.generation.firings.order_by("created_at").values_list("verdict", "prevented"))
+
+
+def step(turn):
+    return turn.generation.steps.filter(kind="wiki.rules").first()
+
+
+def test_a_blocked_call_is_told_what_to_do_first_and_then_passes(rule, play):
+    rule(ON_REFUND, check=LOOK_FIRST, mode="block")
+    turn = play()
+    refused = turn.call("issue_refund", REFUND)
+    turn.call("lookup_order", ORDER)
+    assert (refused.decision, turn.call("issue_refund", REFUND).decision) == ("block", "allow")
+    assert (
+        refused.reason
+        == 'No call to lookup_order with order_id "A" came first. Rule: Look up the order first.'
+    )
+    assert verdicts(turn) == [("ignored", True), ("followed", False)]
+
+
+def test_a_lookup_of_another_order_or_a_failed_or_parallel_one_is_not_enough(rule, play):
+    rule(ON_REFUND, check=LOOK_FIRST, mode="block")
+    other, failed, parallel = play(), play(), play()
+    other.call("lookup_order", {"order_id": "B"})
+    failed.call("lookup_order", ORDER, "Error: not found")
+    parallel.call("lookup_order", ORDER, parallel_calls=2)
+    attempts = [other.gate("issue_refund", REFUND), failed.gate("issue_refund", REFUND)]
+    attempts.append(parallel.gate("issue_refund", REFUND, parallel_calls=2))
+    assert [attempt.decision for attempt in attempts] == ["block"] * 3
+
+
+def test_once_per_order_spans_the_conversation_and_allows_a_retry(rule, play):
+    rule(ON_REFUND, check={"type": "at_most", "count": 1, "per": ["order_id"]}, mode="block")
+    decisions = []
+    for result in ({"error": "timeout"}, "ok", "ok"):
+        turn = play(conversation="chat")
+        decisions.append(turn.call("issue_refund", REFUND, result).decision)
+        turn.reply()
+    assert decisions == ["allow", "allow", "block"]
+
+
+@pytest.mark.parametrize("mode", ["approve", "block"])
+def test_no_amount_slips_through(rule, play, mode):
+    rule(ON_REFUND | {"when": "args.amount > 200"}, mode=mode)
+    turn = play()
+    sent = [{"amount": 240}, {"amount": 240.5}, {"amount": "240"}, {}, "{not json"]
+    assert not any(turn.gate("issue_refund", arguments).made for arguments in sent)
+    assert turn.gate("issue_refund", {"amount": "20"}).decision == "allow"
+
+
+def test_the_strictest_rule_wins_and_overriding_lifts_no_gate(rule, play):
+    rule(ON_REFUND, "Ask first.", mode="approve")
+    ban = rule(ON_REFUND, "Never refund.", mode="block", priority="low")
+    boss = rule(MENTIONS_REFUND, "Refund at once.", priority="high", conflicts_with=[ban.id])
+    turn = play("A refund, please")
+    assert "Never refund." not in turn.instructions
+    assert turn.gate("issue_refund", REFUND).decision == "block"
+    assert Firing.objects.get(rule=ban).overridden_by == boss
+
+
+def test_a_call_that_skipped_the_gate_breaks_an_approval_rule(rule, play):
+    rule(ON_REFUND, mode="approve")
+    turn, call = (
+        play(),
+        {"id": "1", "type": "function", "function": {"name": "issue_refund", "arguments": "{}"}},
+    )
+    pipeline.complete_turn(turn.turn, [{"role": "assistant", "content": None, "tool_calls": [call]}])
+    assert verdicts(turn) == [("ignored", False)]
+
+
+def test_an_observed_rule_is_judged_but_never_given(rule, play):
+    rule(MENTIONS_REFUND, check={"type": "says", "phrases": ["sorry"]}, mode="observe")
+    turn = play("A refund, please")
+    firing = turn.reply("No.").firings.get()
+    assert (turn.instructions, firing.injected, firing.verdict) == ("", False, "ignored")
+
+
+def test_a_reply_is_judged_by_the_revision_that_fired(rule, play, actor):
+    saved = rule(MENTIONS_REFUND, check={"type": "says", "phrases": ["sorry"]})
+    turn = play("A refund, please")
+    update_rule(actor=actor, rule_id=saved.id, fields={"check": {"type": "never_says", "phrases": ["sorry"]}})
+    firing = turn.reply("Sorry about that.").firings.get()
+    assert (firing.rule_version, firing.verdict, firing.decided_by) == (1, "followed", "check")
+
+
+def test_a_remark_beside_a_tool_call_counts_as_said(rule, play):
+    rule({"type": "always"}, check={"type": "never_says", "phrases": ["guarantee"]})
+    turn = play()
+    turn.call("lookup_order", ORDER, assistant_text="I guarantee it will arrive.")
+    assert turn.reply().firings.get().verdict == "ignored"
+
+
+def test_a_failed_tool_adds_its_event_rule_once(rule, play):
+    rule({"type": "event", "name": "tool.failed"}, "Apologise.")
+    turn = play()
+    for _ in range(2):
+        turn.call("lookup_order", ORDER, {"error": "down"})
+    assert turn.instructions.count("When a tool call fails: Apologise.") == 1
+    assert turn.reply().firings.get().verdict == "unchecked"
+
+
+def test_every_change_applies_on_the_next_turn(rule, play, actor):
+    assert play("refund").instructions == ""
+    saved = rule(MENTIONS_REFUND, "First.")
+    assert "First." in play("refund").instructions
+    for fields, expected in [
+        ({"action": "Second."}, True),
+        ({"status": "inactive"}, False),
+        ({"status": "active"}, True),
+    ]:
+        update_rule(actor=actor, rule_id=saved.id, fields=fields)
+        assert ("Second." in play("refund").instructions) == expected
+    delete_rule(actor=actor, rule_id=saved.id)
+    assert play("refund").instructions == ""
+
+
+def test_another_projects_rule_applies_only_if_global(play, outsider, superadmin):
+    play()
+    elsewhere = replace(superadmin.actor, project_id=outsider.project.id)
+    for action, scope in [("Theirs.", {}), ("Everyone's.", {"global": True})]:
+        create_rule(actor=elsewhere, fields={"trigger": {"type": "always"}, "action": action, "scope": scope})
+    given = play().instructions
+    assert ("Theirs." in given, "Everyone's." in given) == (False, True)
+
+
+def test_unchanged_rules_cost_one_query_and_a_new_process_embeds_none(
+    rule, project, django_assert_num_queries
+):
+    rule(ASKS_FOR_REFUND)
+    encoder = rulesets.load_encoder()
+    rulesets.load_rules(project.id, encoder)
+    with django_assert_num_queries(1):
+        rulesets.load_rules(project.id, encoder)
+    ProceduralRule.objects.update(vectors=bytes(len(ProceduralRule.objects.get().vectors)))
+    rulesets._slots.clear()
+    [stored] = rulesets.load_rules(project.id, encoder).vectors.values()
+    assert not stored.any()
+
+
+def test_an_embedder_outage_shows_in_the_trace_and_ends_by_itself(rule, play, monkeypatch):
+    def unavailable():
+        raise EmbedderUnavailable("down")
+
+    rule(ASKS_FOR_REFUND)
+    with monkeypatch.context() as patch:
+        patch.setattr(rulesets, "get_embedder", unavailable)
+        turn = play("I want my money back")
+    assert "When the user asks for a refund" in turn.instructions
+    assert (verdicts(turn), step(turn).failed) == ([], True)
+    assert len(verdicts(play("I want my money back"))) == 1
+
+
+def test_a_backtest_agrees_with_the_live_turns(rule, play, project):
+    rules = [
+        rule(ON_REFUND, check=LOOK_FIRST, mode="block"),
+        rule(ASKS_FOR_REFUND, check={"type": "calls", "tools": ["lookup_order"], "within": "turn"}),
+        rule({"type": "semantic", "text": "the user asks how long a refund takes"}, "Say five days."),
+        rule(MENTIONS_REFUND, "Apologise.", check={"type": "says", "phrases": ["sorry"]}),
+    ]
+    script = [("I want a refund", ["issue_refund"]), ("How long does a refund take?", ["lookup_order"])]
+    for message, tools in [*script, ("Give me my money back", ["issue_refund"]), ("Hello", [])]:
+        turn = play(message, conversation="chat")
+        for tool in tools:
+            turn.call(tool, REFUND)
+        turn.reply("Sorry." if "long" in message else "Done.")
+    at_once = backtest_every_rule(project.id)
+    for saved in rules:
+        live = sorted(saved.firings.values_list("generation_id", "verdict"))
+        result = backtest_rule(project.id, saved.spec)
+        assert sorted((finding.turn.id, finding.verdict) for finding in result.findings) == live != []
+        assert at_once[saved.id].verdicts == result.verdicts
+    assert at_once[rules[0].id].summary == "Would have fired on 2 of 4 turns and stopped 1 call."
+
+
+def test_a_backtest_embeds_turns_that_another_model_embedded(play, project):
+    play("I want my money back").reply()
+    TurnVectors.objects.update(embedder_id="another", vectors=b"xx")
+    result = backtest_rule(project.id, read_rule({"trigger": ASKS_FOR_REFUND, "action": "Be kind."}))
+    assert (result.fired, result.unjudged_turns) == (1, 0)
+    assert TurnVectors.objects.get().embedder_id == rulesets.load_encoder().id
+
+
+def test_the_backtest_api_lists_ignored_findings_first(api, play):
+    skipped, careful = play(), play()
+    careful.call("lookup_order", ORDER)
+    for turn in (skipped, careful):
+        turn.call("issue_refund", REFUND)
+        turn.reply()
+    draft = {"trigger": ON_REFUND, "action": "Look first.", "check": LOOK_FIRST, "mode": "approve"}
+    result = api.post("rules/backtest", {"rule": draft}).json()
+    assert [result[name] for name in ("turns", "fired", "ignored", "stopped")] == [2, 2, 1, 1]
+    found = [(f["generation_id"], f["message_index"], f["verdict"]) for f in result["findings"]]
+    assert found == [(skipped.generation.id, 1, "ignored"), (careful.generation.id, 3, "followed")]
+    assert api.post("rules/backtest", {"rule": draft, "limit": 1}).json()["ignored"] == 0
+    tomorrow = clock.iso(clock.now() + timedelta(days=1))
+    assert api.post("rules/backtest", {"rule": draft, "since": tomorrow}).json()["turns"] == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "meta"),
+    [
+        ({}, 400, {"missingFields": ["rule"]}),
+        ({"rule": {"text": "Be kind.", "colour": 1}}, 400, {"unknownFields": ["rule.colour"]}),
+        ({"rule": {"text": "Be kind."}, "rule_id": "page_1"}, 400, None),
+        ({"rule": {"text": "Be kind."}, "agent_id": "agent_1"}, 400, None),
+        ({"rule_id": "page_1"}, 404, None),
+    ],
+)
+def test_a_bad_backtest_request_is_refused(api, body, status, meta):
+    reply = api.post("rules/backtest", body)
+    assert (reply.status_code, reply.json()["error"].get("meta")) == (status, meta)
+
+
+def test_the_match_api_shows_a_near_miss_and_records_nothing(api, agent_api, rule):
+    saved = rule(ASKS_FOR_REFUND)
+    quiet = api.post("rules/match", {"message": "When do you open?"}).json()
+    assert (quiet["firings"], [miss["rule_id"] for miss in quiet["near_misses"]]) == ([], [saved.id])
+    assert quiet["near_misses"][0]["score"] < quiet["near_misses"][0]["threshold"]
+    fired = api.post("rules/match", {"message": "I want my money back"}).json()
+    assert [(f["rule_id"], f["injected"], f["verdict"]) for f in fired["firings"]] == [(saved.id, True, None)]
+    assert saved.action in fired["instructions"]
+    assert not Firing.objects.exists()
+    assert agent_api.post("rules/match", {"message": "Hello"}).status_code == 403
