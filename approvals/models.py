@@ -12,6 +12,7 @@ from naturali.turns.models import Generation, ToolCall
 CALL_LIFETIME = timedelta(hours=24)
 PROPOSAL_LIFETIME = timedelta(days=30)  # no customer waits for one, and it must outlast a holiday
 REASON_LENGTH = 4000
+CONTINUATION = "approval"  # the `source` of a hosted turn that a decision starts
 
 
 class Origin(models.TextChoices):
@@ -58,6 +59,8 @@ class Approval(ProjectModel):
     reasoning = models.TextField(blank=True)  # why the call stopped, or why the rule is proposed
     rule_ids = models.JSONField(default=list)  # the rules that held the call, or the one to be changed
     dedup_key = models.CharField(max_length=64)
+    # Also means this item: the key of its edited arguments, or of what its proposed rule says.
+    alias_key = models.CharField(max_length=64, blank=True)
     previous_item = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     expires_at = models.DateTimeField()
     erased_at = models.DateTimeField(null=True)
@@ -87,7 +90,7 @@ class Approval(ProjectModel):
     resolved_by = models.CharField(max_length=ID_LENGTH, blank=True)
     resolved_by_name = models.CharField(max_length=NAME_LENGTH, blank=True)
     resolution_reason = models.TextField(blank=True)
-    told_at = models.DateTimeField(null=True)  # when the agent heard of a rejection or an expiry
+    told_at = models.DateTimeField(null=True)  # when the agent heard how it ended
     saved_rule_id = models.CharField(max_length=ID_LENGTH, blank=True)
 
     released_at = models.DateTimeField(null=True)
@@ -102,13 +105,10 @@ class Approval(ProjectModel):
         indexes = [
             models.Index(fields=["project", "status", "created_at"], name="approval_queue"),
             models.Index(fields=["project", "dedup_key", "-created_at"], name="approval_by_key"),
+            models.Index(fields=["project", "alias_key"], name="approval_by_alias_key"),
             models.Index(fields=["project", "end_user"], name="approval_by_end_user"),
             models.Index(fields=["project", "-resolved_at"], name="approval_history"),
-            models.Index(
-                fields=["expires_at"],
-                condition=models.Q(status__in=["pending", "approved"], released_at=None, outcome=""),
-                name="approval_can_expire",
-            ),
+            models.Index(fields=["status", "outcome", "expires_at"], name="approval_unfinished"),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -1,0 +1,80 @@
+"""The arguments of a held call: their identity, and whether they fit the tool."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+from jsonschema.exceptions import best_match
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from approvals.models import CONTINUATION, Approval
+from naturali.core.crypto import digest
+from naturali.core.errors import Invalid
+from naturali.core.text import canonical_json, shorten
+from naturali.turns.models import Generation
+from naturali.turns.seen_tools import tool_schema
+
+INVALID_EDIT = "APPROVAL_INVALID_EDIT"
+
+
+def lineage(generation: Generation) -> list[str]:
+    """The ids of this turn and of those that it continues, latest first."""
+    ids = [generation.id]
+    while generation.source == CONTINUATION and generation.initiator:
+        generation = generation.initiator
+        ids.append(generation.id)
+    return ids
+
+
+def call_key(generation: Generation, name: str, arguments: Any) -> str:
+    """Equal for calls that are the same request: by one agent, for one customer, in one conversation."""
+    owner = [generation.agent_id, generation.tenant, generation.end_user, generation.conversation_id]
+    # With nothing to tell customers apart, only a turn and its continuations count as one.
+    turn = "" if generation.end_user or generation.conversation_id else lineage(generation)[-1]
+    return digest(canonical_json([*owner, turn, name, arguments]))
+
+
+def presets(item: Approval) -> dict[str, Any]:
+    """The arguments that the tool's settings fix, which no edit can change."""
+    return dict(item.tool.preset_parameters or {}) if item.tool else {}
+
+
+def schema_of(item: Approval) -> dict[str, Any]:
+    """The tool's JSON Schema. Callers supply their own, so one that is broken counts as none."""
+    schema = tool_schema(item.project_id, item.tool_name) or {}
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError:
+        return {}
+    return schema
+
+
+def misfit(item: Approval, arguments: Any) -> tuple[str, str] | None:
+    """(argument, what is wrong) if these arguments do not fit the tool."""
+    if not isinstance(arguments, dict):
+        return "", "The arguments are not a JSON object."
+    schema, fixed = schema_of(item), presets(item)
+    hidden = set(fixed) - set(schema.get("properties", {}))
+    visible = {name: value for name, value in (arguments | fixed).items() if name not in hidden}
+    try:
+        # An empty registry, or a `$ref` would make us fetch an address of the caller's choosing.
+        problem = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(visible))
+    except (Unresolvable, RecursionError):
+        return None
+    if problem is None:
+        return None
+    name = str(problem.absolute_path[0]) if problem.absolute_path else ""
+    return name, f"{name}: {shorten(problem.message, 300)}.".removeprefix(": ")
+
+
+def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, Any] | None:
+    """The arguments to run instead of the frozen ones, or None if they are the same."""
+    if arguments is None:
+        if not isinstance(item.arguments, dict):
+            message = "The agent's arguments cannot be read, so the call cannot run. Edit it or reject it."
+            raise Invalid(message, code=INVALID_EDIT)
+        return None
+    if problem := misfit(item, arguments):
+        raise Invalid(problem[1], code=INVALID_EDIT, field=problem[0])
+    edited = arguments | presets(item)
+    return None if canonical_json(edited) == canonical_json(item.arguments) else edited

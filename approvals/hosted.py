@@ -1,0 +1,122 @@
+"""After a decision on a hosted turn's call: run it if it was approved, then let the agent carry on."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+
+from approvals.models import CONTINUATION, Approval, Outcome, Status
+from approvals.services.releases import Blocked, release_held_attempt, save_result
+from naturali.agents.calling import OutcomeUnknown, run_tool
+from naturali.agents.models import Tool
+from naturali.agents.toolbox import OfferedTool, offered_tools
+from naturali.core import clock
+from naturali.core.errors import ServiceError
+from naturali.core.ids import new_id
+from naturali.core.text import as_text
+from naturali.jobs.outbox import enqueue
+from naturali.jobs.registry import Queue, job
+from naturali.turns.hosted.services import run_later, start_continuation
+from naturali.turns.messages import call_message
+from naturali.turns.models import Generation
+from naturali.turns.turn import Turn
+
+_RETRY_DELAY = timedelta(seconds=1)
+
+
+@job("approvals.carry_out", queue=Queue.URGENT)
+def carry_out(approval_id: str) -> None:
+    item = Approval.objects.filter(pk=approval_id, told_at=None, erased_at=None).first()
+    if item is None or item.generation_id is None:
+        return
+    turn = Turn.load(item.generation_id)
+    if item.release_key == _own_key(item) and not item.outcome:
+        _end_without_result(item, Outcome.UNKNOWN, "Naturali stopped while this call was under way.")
+    elif item.awaits_release and item.tool_name not in turn.transcript.builtin_tools:
+        _run(item, turn)
+    taken_by_another = item.released_at and item.release_key != _own_key(item)
+    if taken_by_another or item.status == Status.EXPIRED or item.is_overdue:
+        return
+    if turn.generation.status == Generation.Status.IN_PROGRESS:  # the reviewer was quicker than the model
+        enqueue(carry_out, item.id, project_id=item.project_id, delay=_RETRY_DELAY)
+    elif turn.agent and turn.agent.is_hosted:
+        _continue(item, turn)
+
+
+def _own_key(item: Approval) -> str:
+    return f"naturali:{item.id}"
+
+
+def _run(item: Approval, turn: Turn) -> None:
+    """A client tool is left alone: only a turn can hand it to its caller."""
+    offer = offered_tools(turn.agent).get(item.tool_name) if turn.agent else None
+    if offer is None:
+        _end_without_result(item, Outcome.FAILED, f"The agent no longer has the tool {item.tool_name}.")
+    elif offer.tool.type != Tool.Type.CLIENT:
+        try:
+            # Committed before the request leaves, so that a crash can lose the call but never repeat it.
+            if release_held_attempt(item, _own_key(item)):
+                _send(item, offer)
+        except Blocked as error:
+            _end_without_result(item, Outcome.FAILED, error.message)
+
+
+def _send(item: Approval, offer: OfferedTool) -> None:
+    try:
+        result = run_tool(offer.tool, item.final_arguments, action=offer.action, idempotency_key=item.id)
+    except OutcomeUnknown as error:
+        _end_without_result(item, Outcome.UNKNOWN, error.message)
+    except ServiceError as error:
+        save_result(item, {"error": error.message})
+    else:
+        save_result(item, result)
+
+
+def _end_without_result(item: Approval, outcome: Outcome, why: str) -> None:
+    unchanged = Approval.objects.filter(pk=item.pk, outcome="", released_at=item.released_at, erased_at=None)
+    unchanged.update(outcome=outcome, result={"error": why})
+    item.refresh_from_db()
+
+
+def _continue(item: Approval, initiator: Turn) -> None:
+    begun = Generation.objects.filter(project_id=item.project_id, idempotency_key=_own_key(item)).first()
+    turn = (
+        Turn(begun)
+        if begun
+        else start_continuation(
+            initiator=initiator,
+            note=_note(item),
+            events=["approval.rejected"] if item.status == Status.REJECTED else [],
+            source=CONTINUATION,
+            idempotency_key=_own_key(item),
+        )
+    )
+    with transaction.atomic():
+        if not Approval.objects.filter(pk=item.pk, told_at=None).update(told_at=clock.now()):
+            return
+        if item.awaits_release:  # the runner gates this call, which releases it
+            turn.transcript.output = [call_message(new_id("call"), item.tool_name, item.final_arguments)]
+            turn.transcript.save(update_fields=["output"])
+        run_later(turn)
+
+
+def _note(item: Approval) -> str:
+    facts: dict[str, Any] = {
+        "decision": item.status,
+        "approval_id": item.id,
+        "edited_args": item.edited_arguments,
+        "reason": item.resolution_reason or None,
+        "result": item.result,
+    }
+    opening = f"This is Naturali, not the customer. A reviewer has decided on your {item.tool_name} call."
+    return f"{opening} {_next_step(item)}\n{as_text(facts)}"
+
+
+def _next_step(item: Approval) -> str:
+    if item.status == Status.REJECTED:
+        return "It was not made. Do not repeat it; tell the customer where things stand."
+    if item.awaits_release:
+        return "It is being made now."
+    if item.outcome == Outcome.UNKNOWN:
+        return "It may or may not have taken effect. Do not repeat it; say that a person is checking."
+    return "Do not repeat it; tell the customer the result."

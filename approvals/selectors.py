@@ -1,0 +1,80 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Max, Q, QuerySet
+
+from approvals.models import Approval, ApprovalQuerySet, Origin, Outcome, Status
+from naturali.core.access import access
+from naturali.core.actor import Actor, Can
+from naturali.turns.models import Generation
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """One request that was asked again and again."""
+
+    dedup_key: str
+    chain: Sequence[Approval]  # oldest first
+
+    @property
+    def latest(self) -> Approval:
+        return self.chain[-1]
+
+    @property
+    def count(self) -> int:
+        return len(self.chain)
+
+    @property
+    def reasons(self) -> list[str]:
+        return [item.resolution_reason for item in self.chain if item.status == Status.REJECTED]
+
+
+def list_approvals(actor: Actor) -> ApprovalQuerySet:
+    actor.require(Can.READ)
+    return Approval.objects.filter(project_id=actor.project_id).order_by("-created_at")
+
+
+def access_approval(actor: Actor, approval_id: str, need: Can = Can.READ, *, lock: bool = False) -> Approval:
+    return access(Approval, actor, approval_id, need, lock=lock)
+
+
+def count_waiting(project_id: str) -> int:
+    return Approval.objects.filter(project_id=project_id).waiting().count()
+
+
+def list_unfinished(actor: Actor) -> ApprovalQuerySet:
+    """Approved calls that have not run yet, or of which nobody knows how they went."""
+    items = list_approvals(actor)
+    return items.releasable() | items.filter(status=Status.APPROVED, outcome=Outcome.UNKNOWN)
+
+
+def recurring_keys(actor: Actor, *, status: str = "", min_count: int = 2) -> QuerySet[Any]:
+    """The keys of calls that were held more than once, most often first. Page it, then `load_recurrences`."""
+    calls = list_approvals(actor).filter(origin=Origin.TOOL_CALL, erased_at=None)
+    counted = Count("pk", filter=Q(status=status) if status else None)
+    groups = calls.values("dedup_key").annotate(count=counted, last=Max("created_at"))
+    return groups.filter(count__gte=min_count).order_by("-count", "-last").values_list("dedup_key", flat=True)
+
+
+def load_recurrences(actor: Actor, keys: Sequence[str]) -> list[Recurrence]:
+    chains: dict[str, list[Approval]] = {key: [] for key in keys}
+    for item in list_approvals(actor).filter(dedup_key__in=chains).order_by("created_at"):
+        chains[item.dedup_key].append(item)
+    return [Recurrence(key, chain) for key, chain in chains.items()]
+
+
+def held_before(generation: Generation) -> ApprovalQuerySet:
+    """Its agent's held calls in this conversation, else for this end user; with neither, none. Oldest first."""
+    if not (generation.conversation_id or generation.end_user):
+        return Approval.objects.none()
+    shared = ("project_id", "agent_id", "conversation_id", "end_user", "tenant")
+    items = Approval.objects.filter(
+        origin=Origin.TOOL_CALL, **{name: getattr(generation, name) for name in shared}
+    )
+    return items.order_by("created_at")
+
+
+def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Approval]:
+    """The approved calls that this turn could make. Gating one with its `final_arguments` releases it."""
+    return list(held_before(generation).releasable().filter(tool_name__in=tool_names))

@@ -1,0 +1,121 @@
+"""A person's yes or no. The item's row is locked, so of any number of racing decisions one counts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from approvals.arguments import INVALID_EDIT, call_key, check_edit
+from approvals.hosted import carry_out
+from approvals.models import REASON_LENGTH, Approval, Status
+from approvals.selectors import access_approval
+from approvals.services.expiry import expire_if_overdue
+from approvals.services.proposals import adopt_proposal
+from approvals.services.records import record_resolution
+from naturali.core import clock
+from naturali.core.actor import Actor, Can
+from naturali.core.db import Fields
+from naturali.core.errors import Conflict, Invalid
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import clean_text, require_text, shorten
+from naturali.jobs.outbox import enqueue
+from naturali.projects.audit import record_event
+from naturali.turns.models import Door, ToolCall
+from wiki.verdicts.services import follow_decided_hold
+
+
+class AlreadyDecided(Conflict):
+    default_code = "APPROVAL_ALREADY_RESOLVED"
+
+
+def approve(
+    *,
+    actor: Actor,
+    approval_id: str,
+    arguments: dict[str, Any] | None = None,
+    rule: Fields | None = None,
+    reason: str = "",
+) -> Approval:
+    """`arguments` replace those of a held call; `rule` is laid over a proposed rule."""
+    reason = require_text(reason, field="reason", limit=REASON_LENGTH) if clean_text(reason).strip() else ""
+    _record_expiry(actor, approval_id)
+    with transaction.atomic():
+        item = _lock_undecided(actor, approval_id)
+        if (arguments if item.is_proposal else rule) is not None:
+            message = "Edit a held call with `arguments`, and a proposed rule with `rule`."
+            raise Invalid(message, code=INVALID_EDIT)
+        if item.is_proposal:
+            item.saved_rule_id = adopt_proposal(actor, item, rule or {}).id
+        elif (edited := check_edit(item, arguments)) is not None:
+            item.edited_arguments = edited
+            item.alias_key = call_key(item.generation, item.tool_name, edited) if item.generation else ""
+        return _close(actor, item, Status.APPROVED, reason)
+
+
+def reject(*, actor: Actor, approval_id: str, reason: str) -> Approval:
+    _record_expiry(actor, approval_id)
+    reason = _require_reason(reason)
+    with transaction.atomic():
+        return _close(actor, _lock_undecided(actor, approval_id), Status.REJECTED, reason)
+
+
+def reject_several(*, actor: Actor, approval_ids: Sequence[str], reason: str) -> list[Approval]:
+    """Returns those that it rejected: any that were decided meanwhile are left as they are."""
+    _require_reason(reason)
+    for approval_id in approval_ids:
+        _require_decider(actor, access_approval(actor, approval_id, Can.REVIEW))
+    rejected = []
+    for approval_id in approval_ids:
+        try:
+            rejected.append(reject(actor=actor, approval_id=approval_id, reason=reason))
+        except AlreadyDecided:
+            continue
+    return rejected
+
+
+def may_decide(actor: Actor, item: Approval) -> bool:
+    return actor.can(Can.MANAGE if item.is_proposal else Can.REVIEW)
+
+
+def _require_decider(actor: Actor, item: Approval) -> None:
+    actor.require(Can.MANAGE if item.is_proposal else Can.REVIEW)
+
+
+def _require_reason(reason: str) -> str:
+    if not clean_text(reason).strip():
+        message = "Give a reason. The agent is told it, and a rule can be made from it."
+        raise Invalid(message, code="APPROVAL_REASON_REQUIRED", field="reason", missingFields=["reason"])
+    return require_text(reason, field="reason", limit=REASON_LENGTH)
+
+
+def _record_expiry(actor: Actor, approval_id: str) -> None:
+    """Apart from the decision's transaction, which its refusal would roll back."""
+    expire_if_overdue(access_approval(actor, approval_id, Can.REVIEW))
+
+
+def _lock_undecided(actor: Actor, approval_id: str) -> Approval:
+    item = access_approval(actor, approval_id, Can.REVIEW, lock=True)
+    _require_decider(actor, item)
+    if item.status == Status.EXPIRED or item.is_overdue:
+        raise AlreadyDecided("This request has expired.", code="APPROVAL_EXPIRED")
+    if item.status != Status.PENDING:
+        raise AlreadyDecided(f"{item.resolved_by_name} has already {item.status} this request.")
+    return item
+
+
+def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approval:
+    item.status, item.resolution_reason, item.resolved_at = status, reason, clock.now()
+    item.resolved_by, item.resolved_by_name = actor.id, shorten(actor.name, NAME_LENGTH)
+    item.save()
+    record_event(actor, f"approval.{status}", item, edited=item.edited_arguments is not None)
+    record_resolution(item)
+    if not item.is_proposal:
+        _follow_up(actor, item)
+    return item
+
+
+def _follow_up(actor: Actor, item: Approval) -> None:
+    for attempt in ToolCall.objects.filter(approval_id=item.id):
+        follow_decided_hold(attempt, actor=actor, outcome=item.status)
+    if item.generation and item.generation.door == Door.HOSTED:
+        enqueue(carry_out, item.id, project_id=item.project_id)

@@ -1,0 +1,43 @@
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+
+from approvals.models import Approval, Origin, Outcome, Status
+from approvals.services.records import record_resolution
+from naturali.core import clock
+
+REPORTING_TIME = timedelta(hours=1)  # how long a caller has to say how a released call went
+_UNSPENT = Q(status=Status.PENDING) | Q(
+    status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""
+)
+
+
+@transaction.atomic
+def expire(item: Approval, reason: str = "") -> None:
+    """End an item that is undecided or has not run. `item` is then current, whoever got there first."""
+    changes = {"status": Status.EXPIRED, "resolved_at": clock.now()}
+    changed = Approval.objects.filter(_UNSPENT, pk=item.pk).update(
+        **changes, **({"resolution_reason": reason} if reason else {})
+    )
+    item.refresh_from_db()
+    if changed:
+        record_resolution(item)
+
+
+def expire_if_overdue(item: Approval) -> Approval:
+    if item.is_overdue:
+        expire(item)
+    return item
+
+
+def expire_overdue(project_id: str = "") -> None:
+    overdue = Approval.objects.filter(_UNSPENT, expires_at__lte=clock.now())
+    for item in overdue.filter(project_id=project_id) if project_id else overdue:
+        expire(item)
+
+
+def flag_unreported() -> None:
+    """A call that was handed out and never heard of again may or may not have happened."""
+    silent = Approval.objects.filter(status=Status.APPROVED, outcome="")
+    silent.filter(released_at__lt=clock.now() - REPORTING_TIME).update(outcome=Outcome.UNKNOWN)

@@ -1,0 +1,132 @@
+"""Settling a gated call against the queue: file, reuse, release or refuse. All within the turn's lock."""
+
+from dataclasses import replace
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+
+from approvals.arguments import call_key, lineage
+from approvals.models import CALL_LIFETIME, Approval, Origin, Status
+from approvals.services.expiry import expire, expire_if_overdue
+from approvals.services.records import announce_item
+from approvals.services.releases import claim
+from naturali.agents.models import Tool
+from naturali.core import clock
+from naturali.turns import pipeline
+from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.stages import Ruling
+from naturali.turns.turn import Turn
+
+_OVERTAKEN = "No longer needed: the agent tried again, and this time the rules let the call through."
+
+
+def settle(turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
+    key = call_key(turn.generation, attempt.name, attempt.arguments)
+    item = _find_item(turn, attempt, key)
+    if item and item.status == Status.PENDING and ruling.decision == Decision.ALLOW:
+        # Left in the queue, it could be approved and run a second time.
+        expire(item, _OVERTAKEN)
+    elif item and _is_binding(item, turn, attempt):
+        return _answer(item, turn, attempt, ruling)
+    if ruling.decision != Decision.HOLD:
+        return ruling
+    return _hold(_file(turn, attempt, ruling, key, previous=item), ruling)
+
+
+def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
+    """The item that this attempt is waiting for, else the one that speaks for the same call."""
+    same = Q(pk=attempt.approval_id) if attempt.approval_id else Q(dedup_key=key) | Q(alias_key=key)
+    found = Approval.objects.filter(same, project_id=turn.project_id).order_by("-created_at")
+    # Locked, so that no decision or release falls between our reading an item and acting on it.
+    items = [expire_if_overdue(item) for item in found.select_for_update(no_key=True)[:10]]
+    return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
+
+
+def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
+    """An open item speaks for every such call. A closed one does only for its own: a later turn may ask again."""
+    if attempt.approval_id or item.status == Status.PENDING or item.awaits_release:
+        return True
+    if item.status == Status.EXPIRED:
+        return False
+    if item.released_at and attempt.call_id == item.tool_call_id and item.expires_at > clock.now():
+        return True
+    return ToolCall.objects.filter(generation_id__in=lineage(turn.generation), approval_id=item.id).exists()
+
+
+def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
+    if item.status == Status.PENDING:
+        return _hold(item, ruling)
+    if item.awaits_release:
+        return _release(item, turn, attempt)
+    if item.released_at:
+        told = {"status": "already_released", "approval_id": item.id, "outcome": item.outcome or None}
+        return Ruling(
+            Decision.HANDLED, approval_id=item.id, result=told if item.result is None else item.result
+        )
+    return Ruling(Decision.BLOCK, _refusal(item), approval_id=item.id)
+
+
+def _refusal(item: Approval) -> str:
+    if item.status == Status.REJECTED:
+        return f"A reviewer rejected this call: {item.resolution_reason}"
+    if item.status == Status.EXPIRED:
+        lapsed = "The request for approval expired, so this call was not made."
+        return _OVERTAKEN if item.resolution_reason == _OVERTAKEN else lapsed
+    return (
+        f"This call was approved but could not run: {(item.result or {}).get('error', 'no reason was kept.')}"
+    )
+
+
+def _release(item: Approval, turn: Turn, attempt: ToolCall) -> Ruling:
+    today = pipeline.recheck_call(turn, attempt, item.final_arguments)
+    if today.decision == Decision.BLOCK:
+        return replace(today, approval_id=item.id)
+    if not claim(item, attempt):  # its time ran out this instant
+        return Ruling(Decision.BLOCK, _refusal(expire_if_overdue(item)), approval_id=item.id)
+    return Ruling(Decision.ALLOW, approval_id=item.id, arguments=item.final_arguments)
+
+
+def _hold(item: Approval, ruling: Ruling) -> Ruling:
+    told = {"status": "pending_approval", "approval_id": item.id, "expires_at": clock.iso(item.expires_at)}
+    return replace(ruling, approval_id=item.id, result=told)
+
+
+def _file(turn: Turn, attempt: ToolCall, ruling: Ruling, key: str, previous: Approval | None) -> Approval:
+    generation = turn.generation
+    item = Approval(
+        project_id=turn.project_id,
+        origin=Origin.TOOL_CALL,
+        reasoning=ruling.reason,
+        rule_ids=list(ruling.rule_ids),
+        dedup_key=key,
+        previous_item=previous,
+        expires_at=clock.now() + CALL_LIFETIME,
+        agent_id=generation.agent_id,
+        requested_by=generation.agent_name,
+        generation=generation,
+        conversation_id=generation.conversation_id,
+        end_user=generation.end_user,
+        tenant=generation.tenant,
+        metadata=generation.metadata,
+        attempt=attempt,
+        tool_call_id=attempt.call_id,
+        tool=_own_tool(turn, attempt.name),
+        tool_name=attempt.name,
+        arguments=attempt.arguments,
+    )
+    try:
+        with transaction.atomic():
+            item.save(force_insert=True)
+    except IntegrityError:  # another turn of this end user filed the same call just now
+        return Approval.objects.filter(project_id=turn.project_id, dedup_key=key).latest("created_at")
+    announce_item(item)
+    return item
+
+
+def _own_tool(turn: Turn, name: str) -> Tool | None:
+    """The tool that a hosted turn offered under this name. In the other doors, tools are the caller's."""
+    if turn.generation.door != Door.HOSTED or turn.agent is None:
+        return None
+    tools = list(turn.agent.tools.all())
+    servers = (tool for tool in tools if tool.type == Tool.Type.MCP and name.startswith(f"{tool.name}_"))
+    return next((tool for tool in tools if tool.name == name), None) or next(servers, None)

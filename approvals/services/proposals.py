@@ -1,0 +1,157 @@
+"""Rules that wait for a member: from an agent, from a reviewer, or from the nightly synthesis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q
+
+from approvals.models import PROPOSAL_LIFETIME, Approval, Origin, Status
+from approvals.services.expiry import expire_if_overdue
+from approvals.services.records import announce_item
+from naturali.agents.models import Agent
+from naturali.core import clock
+from naturali.core.actor import Actor, Can
+from naturali.core.crypto import digest
+from naturali.core.db import Fields
+from naturali.core.errors import Conflict, Invalid
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import canonical_json, shorten
+from naturali.turns.models import Generation
+from wiki.cases import case_from_call, catches
+from wiki.models import ProceduralRule
+from wiki.selectors import access_rule
+from wiki.services.drafts import prepare_rule, read_draft
+from wiki.services.rules import create_rule, find_duplicate, update_rule
+from wiki.services.teaching import link_rejection
+
+_FROM_THE_TURN = ("conversation_id", "end_user", "tenant", "metadata")
+
+
+@transaction.atomic
+def file_proposal(
+    *,
+    actor: Actor,
+    fields: Fields,
+    source: str = "proposal",
+    reasoning: str = "",
+    agent: Agent | None = None,
+    evidence_ids: Sequence[str] = (),
+    dedup_key: str = "",
+    rule_id: str = "",
+    generation: Generation | None = None,
+) -> Approval | None:
+    """Propose a rule or, with `rule_id`, a change to one. One that already waits gains the evidence.
+
+    Returns None if the rule exists, if it was rejected before, or if this `dedup_key` has been decided.
+    """
+    actor.require(Can.REVIEW)
+    proposed = _changes(actor, rule_id, fields) if rule_id else _new_rule(actor, fields)
+    if proposed is None:
+        return None
+    content_key = _content_key(rule_id, proposed)
+    item = Approval(
+        project_id=actor.project_id,
+        origin=Origin.RULE_PROPOSAL,
+        reasoning=reasoning,
+        rule_ids=[rule_id] if rule_id else [],
+        dedup_key=digest(dedup_key) if dedup_key else content_key,
+        alias_key=content_key,
+        expires_at=clock.now() + PROPOSAL_LIFETIME,
+        agent=agent,
+        requested_by=shorten(actor.name, NAME_LENGTH),
+        generation=generation,
+        proposed_rule=proposed,
+        proposal_source=source,
+        **{name: getattr(generation, name) for name in _FROM_THE_TURN if generation},
+    )
+    if filed := _file_once(item):
+        filed.evidence.add(*Approval.objects.filter(project_id=actor.project_id, pk__in=evidence_ids))
+    return filed
+
+
+def propose_rule(
+    *, actor: Actor, fields: Fields, rule_id: str = "", reasoning: str = "", evidence_ids: Sequence[str] = ()
+) -> Approval:
+    """A person's proposal. They are told if it is not filed."""
+    item = file_proposal(
+        actor=actor, fields=fields, rule_id=rule_id, reasoning=reasoning, evidence_ids=evidence_ids
+    )
+    if item is None:
+        message = "This rule already exists, or it was proposed before and rejected."
+        raise Conflict(message, code="PROPOSAL_ALREADY_DECIDED")
+    return item
+
+
+def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralRule:
+    """Write the proposed rule as `actor`, within the transaction that approves `item`."""
+    fields = {**(item.proposed_rule or {}), **overlay}
+    if item.changed_rule_id:
+        rule = update_rule(actor=actor, rule_id=item.changed_rule_id, fields=fields)
+    else:
+        written_since = find_duplicate(actor.project_id, prepare_rule(actor, fields))
+        rule = written_since or create_rule(actor=actor, fields=fields, source=item.proposal_source)
+    evidence = list(item.evidence.filter(erased_at=None).select_related("attempt__generation__agent"))
+    credit_rule([case.id for case in evidence], rule.id)
+    for case in evidence:
+        if case.attempt and catches(rule.spec, case_from_call(case.attempt)):
+            link_rejection(
+                actor=actor,
+                rule_id=rule.id,
+                approval_id=case.id,
+                call=case.attempt,
+                reason=case.resolution_reason,
+            )
+    return rule
+
+
+def credit_rule(approval_ids: Sequence[str], rule_id: str) -> None:
+    """These corrections now have a rule, so nobody is asked to write another for them."""
+    Approval.objects.filter(pk__in=approval_ids, saved_rule_id="").update(saved_rule_id=rule_id)
+
+
+def _new_rule(actor: Actor, fields: Fields) -> dict[str, Any] | None:
+    draft = read_draft(actor, fields)
+    if find_duplicate(actor.project_id, draft.spec):
+        return None
+    return draft.spec.to_json() | ({"space_id": draft.space.id} if draft.space else {})
+
+
+def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
+    """Only what differs, so that accepting it does not undo other edits made meanwhile."""
+    rule = access_rule(actor, rule_id)
+    if rule.project_id != actor.project_id:
+        raise Invalid("This global rule belongs to another project, and can be changed only there.")
+    draft = read_draft(actor, fields, rule)
+    before = rule.spec.to_json() | {"status": rule.status}
+    after = draft.spec.to_json() | {"status": draft.status}
+    if not (changes := {name: value for name, value in after.items() if value != before[name]}):
+        raise Invalid("This would change nothing in the rule.")
+    return changes
+
+
+def _content_key(rule_id: str, proposed: dict[str, Any]) -> str:
+    """A new title, or another case or spacing of the same words, does not make a new proposal."""
+    action = " ".join(proposed.get("action", "").casefold().split()).rstrip(".")
+    return digest(
+        canonical_json([rule_id, proposed | {"action": action} | ({} if rule_id else {"title": ""})])
+    )
+
+
+def _file_once(item: Approval) -> Approval | None:
+    same = Q(dedup_key=item.dedup_key) | Q(alias_key=item.alias_key)
+    twins = Approval.objects.filter(same, project_id=item.project_id).order_by("created_at")
+    has_own_key = item.dedup_key != item.alias_key
+    for twin in map(expire_if_overdue, twins):
+        if twin.status == Status.PENDING:
+            return twin
+        if twin.status == Status.REJECTED or (twin.status == Status.APPROVED and has_own_key):
+            return None
+        item.previous_item = twin
+    try:
+        with transaction.atomic():
+            item.save(force_insert=True)
+    except IntegrityError:  # filed by another request just now
+        return twins.last()
+    announce_item(item)
+    return item

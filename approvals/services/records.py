@@ -1,0 +1,38 @@
+"""What each change to an item leaves behind: a notification, and a step in its turn's trace."""
+
+from approvals.models import Approval, Status
+from approvals.sentences import headline
+from approvals.serializers import ApprovalSerializer
+from naturali.notifications.services import announce
+from naturali.turns.models import Step
+
+
+def announce_item(item: Approval) -> None:
+    is_new = item.status == Status.PENDING
+    announce(
+        project_id=item.project_id,
+        event="approval.created" if is_new else "approval.resolved",
+        data=dict(ApprovalSerializer(item).data),
+        subject=headline(item) if is_new else f"{item.status.capitalize()}: {headline(item)}",
+        path=f"/p/{item.project_id}/approvals/{item.id}",
+    )
+
+
+def record_resolution(item: Approval) -> None:
+    announce_item(item)
+    if item.generation_id is None:
+        return
+    data = {
+        "approval_id": item.id,
+        "status": item.status,
+        "by": item.resolved_by_name,
+        "reason": item.resolution_reason,
+        "edited_arguments": item.edited_arguments,
+    }
+    Step.objects.create(
+        project_id=item.project_id,
+        generation_id=item.generation_id,
+        kind="approvals.decision",
+        title=f"{item.status.capitalize()}: {item}"[:200],
+        data=data,
+    )

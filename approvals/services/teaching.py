@@ -1,0 +1,131 @@
+"""Save as rule: a rejected or edited call becomes a rule, or makes an existing one stronger."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from approvals.drafting import Correction, draft_rule
+from approvals.models import Approval
+from approvals.selectors import access_approval
+from approvals.services.proposals import propose_rule
+from approvals.similar import Strengthening, find_strengthening
+from naturali.core.actor import Actor, Can
+from naturali.core.db import Fields
+from naturali.core.errors import Conflict
+from naturali.turns.facts import PastCall
+from naturali.turns.models import ToolCall
+from naturali.turns.seen_tools import tool_schema
+from wiki.cases import case_from_call, catches
+from wiki.engine.spec import RuleSpec
+from wiki.models import ProceduralRule, Space
+from wiki.selectors import project_tools, visible_rules
+from wiki.services.drafts import prepare_rule
+from wiki.services.rules import update_rule
+from wiki.services.teaching import link_rejection, save_rejection_as_rule
+
+
+@dataclass(frozen=True)
+class RuleDraft:
+    fields: dict[str, Any]
+    spec: RuleSpec
+    warnings: list[str]
+    catches_this_call: bool
+    similar: Strengthening | None
+
+
+def correction_of(item: Approval) -> Correction:
+    history = case_from_call(item.attempt).history if item.attempt else []
+    return Correction(
+        reason=item.resolution_reason,
+        tool_name=item.tool_name,
+        arguments=item.arguments if isinstance(item.arguments, dict) else {},
+        edited_arguments=item.edited_arguments,
+        schema=tool_schema(item.project_id, item.tool_name),
+        history=[PastCall(**past) for past in history],
+    )
+
+
+def can_teach(item: Approval) -> bool:
+    return item.is_correction and None not in (item.attempt_id, item.agent_id)
+
+
+def preview_rule(actor: Actor, item: Approval) -> RuleDraft:
+    """What Save as rule would save. Writes nothing."""
+    case = case_from_call(_corrected_call(item))
+    parsed = draft_rule(correction_of(item), project_tools(item.project_id))
+    fields = parsed.fields | {"scope": {"agent_id": item.agent_id}} | _relevant_space(item)
+    spec = prepare_rule(actor, fields)
+    return RuleDraft(
+        fields, spec, parsed.warnings, catches(spec, case), find_strengthening(actor, spec, case)
+    )
+
+
+def save_as_rule(*, actor: Actor, approval_id: str, fields: Fields | None = None) -> ProceduralRule:
+    """`fields` are laid over the draft."""
+    draft = preview_rule(actor, access_approval(actor, approval_id, Can.REVIEW))
+    # Text is a whole rule: only where it belongs is kept from the draft.
+    kept = ("scope", "space_id") if "text" in (fields or {}) else draft.fields
+    base = {name: value for name, value in draft.fields.items() if name in kept}
+    with transaction.atomic():
+        item = _lock_untaught(actor, approval_id)
+        rule = save_rejection_as_rule(
+            actor=actor,
+            fields={**base, **(fields or {})},
+            approval_id=item.id,
+            call=_corrected_call(item),
+            reason=item.resolution_reason,
+        )
+        Approval.objects.filter(pk=item.pk).update(saved_rule_id=rule.id)
+    return rule
+
+
+def strengthen_rule(*, actor: Actor, approval_id: str, rule_id: str) -> ProceduralRule | Approval:
+    """Change the similar rule in place of adding one. From a reviewer, the change is a proposal."""
+    similar = preview_rule(actor, access_approval(actor, approval_id, Can.REVIEW)).similar
+    if similar is None or similar.rule.id != rule_id:
+        raise Conflict("That rule has changed since. Look at the draft again.", code="VERSION_CONFLICT")
+    with transaction.atomic():
+        item = _lock_untaught(actor, approval_id)
+        reason = item.resolution_reason
+        if not actor.can(Can.MANAGE):
+            return propose_rule(
+                actor=actor, fields=similar.changes, rule_id=rule_id, reasoning=reason, evidence_ids=[item.id]
+            )
+        fields = similar.changes | {"expected_version": similar.rule.version}
+        rule = update_rule(actor=actor, rule_id=rule_id, fields=fields)
+        link_rejection(
+            actor=actor, rule_id=rule_id, approval_id=item.id, call=_corrected_call(item), reason=reason
+        )
+        Approval.objects.filter(pk=item.pk).update(saved_rule_id=rule_id)
+    return rule
+
+
+def _corrected_call(item: Approval) -> ToolCall:
+    if not item.is_correction:
+        message = "Only a call that was rejected or edited can be saved as a rule."
+        raise Conflict(message, code="APPROVAL_NOT_CORRECTED")
+    if item.attempt is None or item.agent_id is None:
+        message = "The agent or the trace of this call has been deleted. Write the rule under Rules instead."
+        raise Conflict(message, code="APPROVAL_NOT_CORRECTED")
+    return item.attempt
+
+
+def _lock_untaught(actor: Actor, approval_id: str) -> Approval:
+    item = access_approval(actor, approval_id, Can.REVIEW, lock=True)
+    if saved := visible_rules(actor).filter(pk=item.saved_rule_id).first():
+        message = f"This has already been saved as the rule “{saved.title}”."
+        raise Conflict(message, code="RULE_ALREADY_EXISTS", rule_id=saved.id)
+    return item
+
+
+def _relevant_space(item: Approval) -> dict[str, str]:
+    """The agent's own procedural space, else that of the rule that held the call, else the project's."""
+    spaces = Space.objects.filter(
+        project_id=item.project_id, type="procedural", tenant="", end_user="", is_global=False
+    )
+    holders = ProceduralRule.objects.filter(pk__in=item.rule_ids).values("space_id")
+    space = (
+        spaces.filter(agent_id=item.agent_id).first() or spaces.filter(agent_id="", pk__in=holders).first()
+    )
+    return {"space_id": space.id} if space else {}

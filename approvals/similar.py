@@ -1,0 +1,86 @@
+"""Finding the existing rule that a draft is about, and the change that makes it do the draft's job too."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from naturali.core.actor import Actor
+from naturali.embeddings import EmbedderUnavailable, get_embedder
+from wiki.cases import catches
+from wiki.engine.checks import covers_tool
+from wiki.engine.spec import MODES, RuleSpec, SpecError, ToolUse, read_rule
+from wiki.models import ProceduralRule, RuleCase
+from wiki.selectors import rules_for_agent
+from wiki.services.rules import can_change
+
+_SAME_TOPIC = 0.6  # the cosine from which two actions are offered as being about one thing
+_LIMIT = re.compile(r"(args\.\w+) ([<>])=? -?[\d.]+")
+
+
+@dataclass(frozen=True)
+class Strengthening:
+    rule: ProceduralRule
+    changes: dict[str, Any]
+    spec: RuleSpec  # the rule afterwards
+
+
+def find_strengthening(actor: Actor, draft: RuleSpec, case: RuleCase) -> Strengthening | None:
+    agent = case.generation.agent if case.generation else None
+    rules = rules_for_agent(actor, agent).filter(trigger__type=ToolUse.type) if agent else ()
+    for rule in rules:
+        old = rule.spec
+        if not (can_change(actor, rule) and _is_about_the_same(old, draft, case.tool_name)):
+            continue
+        changes = _changes(old, draft, case)
+        try:
+            new = read_rule(old.to_json() | changes)
+        except SpecError:  # together they are too long
+            continue
+        if changes and catches(new, case):
+            return Strengthening(rule, changes, new)
+    return None
+
+
+def _is_about_the_same(old: RuleSpec, draft: RuleSpec, tool_name: str) -> bool:
+    if not (isinstance(old.trigger, ToolUse) and covers_tool(old.trigger, tool_name)):
+        return False
+    if old.check != draft.check and (old.check or old.gates):
+        return False  # it enforces something else, which it must go on doing
+    same_limit = _limit(old) is not None and _limit(old) == _limit(draft)
+    same_check = old.check is not None and old.check.type != "never"
+    return same_limit or same_check or _say_the_same(old.action, draft.action)
+
+
+def _changes(old: RuleSpec, draft: RuleSpec, case: RuleCase) -> dict[str, Any]:
+    assert isinstance(old.trigger, ToolUse) and isinstance(draft.trigger, ToolUse)
+    changes: dict[str, Any] = {}
+    moves_limit = _limit(old) is not None and _limit(old) == _limit(draft)
+    if not catches(replace(old, check=None, mode="instruct"), case):
+        either = old.trigger.when and draft.trigger.when and f"({old.trigger.when}) || ({draft.trigger.when})"
+        when = draft.trigger.when if moves_limit else either
+        changes["trigger"] = replace(old.trigger, when=when).to_json()
+        if moves_limit:  # the old words name the old limit
+            changes |= {"title": draft.title, "action": draft.action}
+    elif old.trigger != draft.trigger and draft.gates and draft.trigger.when:
+        return {}  # enforcing the old rule would stop more calls than the reviewer asked for
+    if MODES.index(draft.mode) > MODES.index(old.mode):
+        changes["mode"] = draft.mode
+    if draft.check and not old.check:
+        changes["check"] = draft.check.to_json()
+    if not (draft.gates or old.gates or "action" in changes or draft.action in old.action):
+        changes["action"] = f"{old.action} {draft.action}"
+    return changes
+
+
+def _limit(rule: RuleSpec) -> tuple[str, ...] | None:
+    """("args.amount", ">") for a rule on `args.amount > 200`."""
+    found = _LIMIT.fullmatch(getattr(rule.trigger, "when", None) or "")
+    return found.groups() if found else None
+
+
+def _say_the_same(one: str, other: str) -> bool:
+    try:
+        embedder = get_embedder()
+        return float(embedder.embed(one) @ embedder.embed(other)) >= _SAME_TOPIC
+    except EmbedderUnavailable:
+        return False

@@ -1,0 +1,31 @@
+"""The approval queue in a turn: it tells the agent of decisions, and settles each call that a rule holds."""
+
+from approvals import news
+from approvals.services.holds import settle
+from approvals.services.releases import copy_result
+from naturali.turns.facts import Call
+from naturali.turns.models import ToolCall
+from naturali.turns.stages import Ruling, Stage
+from naturali.turns.turn import Turn
+
+
+class ApprovalsStage(Stage):
+    def begin(self, turn: Turn) -> None:
+        if _speaks_to_the_customer(turn):
+            news.tell_news(turn)
+
+    def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
+        return settle(turn, attempt, ruling)
+
+    def record_result(self, turn: Turn, attempt: ToolCall) -> None:
+        if attempt.approval_id:
+            copy_result(attempt)
+
+    def complete(self, turn: Turn) -> None:
+        if _speaks_to_the_customer(turn):
+            news.mark_told(turn)
+
+
+def _speaks_to_the_customer(turn: Turn) -> bool:
+    """A continuation brings its own news, and a memory rule's handler has no use for any."""
+    return turn.generation.is_live and not turn.generation.source

@@ -1,0 +1,13 @@
+from datetime import timedelta
+
+from approvals.hosted import carry_out
+from approvals.services.expiry import expire_overdue, flag_unreported
+from naturali.jobs.registry import job
+
+__all__ = ["carry_out", "sweep_queue"]
+
+
+@job("approvals.sweep", every=timedelta(minutes=1))
+def sweep_queue() -> None:
+    expire_overdue()
+    flag_unreported()
