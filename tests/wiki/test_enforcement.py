@@ -219,13 +219,13 @@ def test_the_backtest_api_lists_ignored_findings_first(api, play):
         turn.call("issue_refund", REFUND)
         turn.reply()
     draft = {"trigger": ON_REFUND, "action": "Look first.", "check": LOOK_FIRST, "mode": "approve"}
-    result = api.post("rules/backtest", {"rule": draft}).json()
+    result = api.post("rules/backtest", {"rule": draft})
     assert [result[name] for name in ("turns", "fired", "ignored", "stopped")] == [2, 2, 1, 1]
     found = [(f["generation_id"], f["message_index"], f["verdict"]) for f in result["findings"]]
     assert found == [(skipped.generation.id, 1, "ignored"), (careful.generation.id, 3, "followed")]
-    assert api.post("rules/backtest", {"rule": draft, "limit": 1}).json()["ignored"] == 0
+    assert api.post("rules/backtest", {"rule": draft, "limit": 1})["ignored"] == 0
     tomorrow = clock.iso(clock.now() + timedelta(days=1))
-    assert api.post("rules/backtest", {"rule": draft, "since": tomorrow}).json()["turns"] == 0
+    assert api.post("rules/backtest", {"rule": draft, "since": tomorrow})["turns"] == 0
 
 
 @pytest.mark.parametrize(
@@ -239,17 +239,17 @@ def test_the_backtest_api_lists_ignored_findings_first(api, play):
     ],
 )
 def test_a_bad_backtest_request_is_refused(api, body, status, meta):
-    reply = api.post("rules/backtest", body)
-    assert (reply.status_code, reply.json()["error"].get("meta")) == (status, meta)
+    reply = api.post("rules/backtest", body, expect=status)
+    assert reply["error"].get("meta") == meta
 
 
 def test_the_match_api_shows_a_near_miss_and_records_nothing(api, agent_api, rule):
     saved = rule(ASKS_FOR_REFUND)
-    quiet = api.post("rules/match", {"message": "When do you open?"}).json()
+    quiet = api.post("rules/match", {"message": "When do you open?"})
     assert (quiet["firings"], [miss["rule_id"] for miss in quiet["near_misses"]]) == ([], [saved.id])
     assert quiet["near_misses"][0]["score"] < quiet["near_misses"][0]["threshold"]
-    fired = api.post("rules/match", {"message": "I want my money back"}).json()
+    fired = api.post("rules/match", {"message": "I want my money back"})
     assert [(f["rule_id"], f["injected"], f["verdict"]) for f in fired["firings"]] == [(saved.id, True, None)]
     assert saved.action in fired["instructions"]
     assert not Firing.objects.exists()
-    assert agent_api.post("rules/match", {"message": "Hello"}).status_code == 403
+    agent_api.post("rules/match", {"message": "Hello"}, expect=403)

@@ -1,6 +1,7 @@
 from django.urls import URLPattern
 
 from naturali.api.views import route
+from wiki.api import trials
 from wiki.api.views import PageApi, RevisedApi, RuleApi, SpaceApi
 
 
@@ -16,6 +17,7 @@ def _revised_routes(prefix: str, view: type[RevisedApi]) -> list[URLPattern]:
 
 urlpatterns = [
     # Fixed paths under rules/ come first, or they would be read as a rule's id.
+    *trials.urlpatterns,
     *SpaceApi.routes("spaces"),
     *_revised_routes("pages", PageApi),
     *_revised_routes("rules", RuleApi),
