@@ -64,10 +64,12 @@ def complete(
         raise ValueError("it has no message")
 
 
-def stream(provider: Provider, body: Json, *, retries: int = 2) -> Generator[Json, None, None]:
+def stream(
+    provider: Provider, body: Json, *, timeout_seconds: float = MODEL_TIMEOUT_SECONDS, retries: int = 2
+) -> Generator[Json, None, None]:
     from openai import Stream
 
-    with _client(provider, MODEL_TIMEOUT_SECONDS, retries) as client:
+    with _client(provider, timeout_seconds, retries) as client:
         body = {**body, "stream": True}
         with client.post(
             "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=Stream[Json]

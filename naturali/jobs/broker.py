@@ -20,5 +20,5 @@ def is_reachable() -> bool:
     return embedded_worker_started.is_set() or not is_embedded()
 
 
-def send(entry_id: int, queue: str, project_id: str) -> None:
-    app.send_task("naturali.run", args=(entry_id, str(queue), project_id), retry=False)
+def send(entry_id: int, queue: str, project_id: str, lane: str) -> None:
+    app.send_task("naturali.run", args=(entry_id, str(queue), project_id, lane), retry=False)

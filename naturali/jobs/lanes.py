@@ -1,7 +1,7 @@
 """Shares a worker's threads, so that neither background work nor one project can take them all."""
 
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -9,11 +9,13 @@ from typing import NamedTuple
 class Limit(NamedTuple):
     total: int
     per_project: int
+    per_lane: int
 
 
 class Lane(NamedTuple):
     queue: str
     project_id: str
+    name: str = ""
 
 
 class Lanes:
@@ -55,5 +57,10 @@ class Lanes:
 
     def _has_room(self, lane: Lane) -> bool:
         limit = self._limits[lane.queue]
-        busy = Counter(other.project_id for other in self._running.values() if other.queue == lane.queue)
-        return busy.total() < limit.total and busy[lane.project_id] < limit.per_project
+        in_queue = [other for other in self._running.values() if other.queue == lane.queue]
+        in_project = [other for other in in_queue if other.project_id == lane.project_id]
+        return (
+            len(in_queue) < limit.total
+            and len(in_project) < limit.per_project
+            and in_project.count(lane) < limit.per_lane
+        )

@@ -16,6 +16,7 @@ class OutboxEntry(models.Model):
     name = models.CharField(max_length=200)
     args = models.JSONField(default=list)
     project_id = models.CharField(max_length=ID_LENGTH, blank=True)  # whose share of the workers it uses
+    lane = models.CharField(max_length=ID_LENGTH, blank=True)  # divides that share further
     key = models.CharField(max_length=OWNER_LENGTH, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)

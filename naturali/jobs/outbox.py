@@ -13,7 +13,7 @@ from naturali.core.text import clean_text
 from naturali.jobs import broker
 from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.jobs.models import OutboxEntry
-from naturali.jobs.registry import Job, all_jobs
+from naturali.jobs.registry import Job, Queue, all_jobs
 
 logger = logging.getLogger(__name__)
 Status = OutboxEntry.Status
@@ -33,12 +33,14 @@ _heartbeat = Heartbeat(_renew_leases)
 
 
 def enqueue(
-    job: Job, *args: Any, project_id: str = "", key: str = "", delay: timedelta | None = None
+    job: Job, *args: Any, project_id: str = "", lane: str = "", key: str = "", delay: timedelta | None = None
 ) -> None:
     """Run `job(*args)` once this transaction commits. With `key`, an equal entry that still waits is enough."""
     run_at = clock.now() + (delay or timedelta())
     send_now = delay is None and broker.is_reachable()
-    entry = OutboxEntry(name=job.name, args=list(args), project_id=project_id, key=key, run_at=run_at)
+    entry = OutboxEntry(
+        name=job.name, args=list(args), project_id=project_id, lane=lane, key=key, run_at=run_at
+    )
     entry.sweep_at = run_at + DELIVERY_TIME if send_now else run_at
     if key:
         with suppress(IntegrityError), transaction.atomic():
@@ -46,7 +48,7 @@ def enqueue(
     else:
         entry.save()
     if send_now and entry.pk:
-        transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id), robust=True)
+        transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id, lane), robust=True)
 
 
 def run_entry(entry_id: int) -> None:
@@ -81,14 +83,14 @@ def sweep() -> None:
     """Hand over what is due and was never sent, was lost by the broker, or was dropped by a dead worker."""
     now = clock.now()
     overdue = OutboxEntry.objects.filter(status__in=[Status.PENDING, Status.RUNNING], sweep_at__lte=now)
-    entries = list(overdue.order_by("sweep_at").values_list("pk", "name", "project_id")[:2000])
+    entries = list(overdue.order_by("sweep_at").values_list("pk", "name", "project_id", "lane")[:2000])
     if entries:
-        overdue.filter(pk__in=[pk for pk, _, _ in entries]).update(
+        overdue.filter(pk__in=[pk for pk, *_ in entries]).update(
             status=Status.PENDING, sweep_at=now + DELIVERY_TIME
         )
-    for pk, name, project_id in entries:
+    for pk, name, project_id, lane in entries:
         job = all_jobs().get(name)
-        broker.send(pk, job.queue if job else "background", project_id)
+        broker.send(pk, job.queue if job else Queue.BACKGROUND, project_id, lane)
 
 
 def forget_old_failures() -> None:

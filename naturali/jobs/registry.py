@@ -11,6 +11,7 @@ from django.utils.module_loading import autodiscover_modules
 
 class Queue(StrEnum):
     URGENT = "urgent"  # somebody is waiting: turns and releases
+    HANDLERS = "handlers"  # users' own handlers, which may hang
     BACKGROUND = "background"
 
 

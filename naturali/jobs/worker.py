@@ -16,8 +16,9 @@ from naturali.jobs.registry import Queue, all_jobs
 logger = logging.getLogger(__name__)
 
 LIMITS: dict[str, Limit] = {
-    Queue.URGENT: Limit(total=24, per_project=12),
-    Queue.BACKGROUND: Limit(total=12, per_project=3),
+    Queue.URGENT: Limit(total=24, per_project=12, per_lane=12),
+    Queue.HANDLERS: Limit(total=24, per_project=12, per_lane=4),
+    Queue.BACKGROUND: Limit(total=12, per_project=3, per_lane=3),
 }
 SPARE_THREADS = 2  # these take messages and sweep while every lane is full
 SWEEP_SECONDS = 2
@@ -36,8 +37,8 @@ def _guarded(function: Callable[..., None], *args: Any) -> None:
 
 
 @broker.app.task(name="naturali.run")
-def run(entry_id: int, queue: str, project_id: str) -> None:
-    lanes.work(entry_id, Lane(queue, project_id), lambda id: _guarded(outbox.run_entry, id))
+def run(entry_id: int, queue: str, project_id: str, lane: str) -> None:
+    lanes.work(entry_id, Lane(queue, project_id, lane), lambda id: _guarded(outbox.run_entry, id))
 
 
 @broker.app.task(name="naturali.sweep")

@@ -4,7 +4,7 @@ import errno
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 from cheroot.wsgi import Server
 from django.conf import settings
@@ -14,7 +14,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
-from naturali.embeddings import EmbedderUnavailable, get_embedder
+from naturali.embeddings import try_embed
 from naturali.jobs.worker import Worker, start_scheduler
 
 DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
@@ -81,12 +81,7 @@ def working(*, scheduler: bool) -> Iterator[None]:
 
 def warm_up() -> None:
     """Load the embedder now, so that the first turn does not wait for it."""
-
-    def load() -> None:
-        with suppress(EmbedderUnavailable):  # every page says so, and it is tried again later
-            get_embedder().embed("warm up")
-
-    threading.Thread(target=load, name="warm-up", daemon=True).start()
+    threading.Thread(target=try_embed, args=["warm up"], name="warm-up", daemon=True).start()
 
 
 def wait_for_stop() -> None:

@@ -16,9 +16,12 @@ from naturali.turns.turn import Turn
 
 
 def call_model(
-    turn: Turn, provider: Provider, parameters: Json, *, stream: bool, retries: int = 2
+    turn: Turn, provider: Provider, parameters: Json, *, stream: bool, **limits: Any
 ) -> Generator[Json, None, Json]:
-    """Yields the chunks, if streaming, and returns the whole completion. Its message joins the transcript."""
+    """Yields the chunks, if streaming, and returns the whole completion. Its message joins the transcript.
+
+    `limits` are the `timeout_seconds` and `retries` of `chat.complete`.
+    """
     transcript, started = turn.transcript, clock.now()
     # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
     sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
@@ -26,9 +29,9 @@ def call_model(
     data: Json = {"provider": provider.name, "parameters": parameters, "sent": sent}
     try:
         if stream:
-            completion = yield from _stream(provider, body, retries)
+            completion = yield from _stream(provider, body, limits)
         else:
-            completion = chat.complete(provider, body, retries=retries)
+            completion = chat.complete(provider, body, **limits)
         choice = completion["choices"][0]
         choice["message"] = _usable(choice["message"])
     except ProviderError as error:
@@ -53,17 +56,27 @@ def model_reply(step: Step) -> Message | None:
     return rest[0] if rest and not step.failed else None
 
 
-def _prompt(transcript: Transcript, sent: dict[str, int]) -> list[Message]:
+def replace_input(turn: Turn, input: list[Message]) -> None:
+    """A caller may change its prompt in mid-turn. Earlier steps then keep a copy of what they sent."""
+    if input != turn.transcript.input:
+        for step in turn.generation.steps.filter(kind="turns.model"):
+            step.data["sent"].setdefault("input", turn.transcript.input)
+            step.save(update_fields=["data"])
+        turn.transcript.input = input
+        turn.transcript.save(update_fields=["input"])
+
+
+def _prompt(transcript: Transcript, sent: Json) -> list[Message]:
     instructions = transcript.instructions[: sent["instructions"]]
     return [
-        *build_prompt(transcript.input, instructions, transcript.context),
+        *build_prompt(sent.get("input", transcript.input), instructions, transcript.context),
         *transcript.output[: sent["outputs"]],
     ]
 
 
-def _stream(provider: Provider, body: Json, retries: int) -> Generator[Json, None, Json]:
+def _stream(provider: Provider, body: Json, limits: Json) -> Generator[Json, None, Json]:
     assembly = Assembly()
-    for chunk in chat.stream(provider, body, retries=retries):
+    for chunk in chat.stream(provider, body, **limits):
         try:
             assembly.add(chunk)
         except (AttributeError, TypeError):

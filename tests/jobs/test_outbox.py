@@ -77,7 +77,7 @@ def test_a_message_delivered_to_many_workers_runs_once(transactional_db):
 
 
 def test_one_projects_hanging_job_holds_up_only_its_own_lane():
-    lanes = Lanes({"background": Limit(total=2, per_project=1)})
+    lanes = Lanes({"background": Limit(total=2, per_project=1, per_lane=1)})
     started, release = threading.Event(), threading.Event()
 
     def run(entry_id):

@@ -28,6 +28,10 @@ class KnowledgeConfigSerializer(Shape):
         max_value=1,
         help_text="A best hit below this raises the event `retrieval.low_confidence`.",
     )
+    include_documents = serializers.BooleanField(
+        required=False,
+        help_text="Also recall wiki notes and documents. By default, whenever a store is read.",
+    )
     write_memory_store_id = OptionalId(
         help_text="Grants the `write_memory` tool. It does not turn on reading."
     )

@@ -1,5 +1,6 @@
 """The loop of a hosted turn. It picks up from the transcript, so a paused turn resumes the same way."""
 
+import time
 from collections.abc import Generator
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from naturali.agents.calling import run_tool
 from naturali.agents.chat import Json, text_of
 from naturali.agents.models import Agent, Provider, Tool
 from naturali.agents.toolbox import OfferedTool, offered_tools
-from naturali.core.errors import Invalid, ServiceError
+from naturali.core.errors import Invalid, ServiceError, UpstreamError
 from naturali.turns import pipeline
 from naturali.turns.messages import CallRequest, tool_definition, tool_message, written_calls
 from naturali.turns.model_calls import call_model
@@ -26,14 +27,16 @@ def definitions(tools: dict[str, OfferedTool]) -> list[Json]:
     return [tool_definition(tool.name, tool.description, tool.parameters) for tool in tools.values()]
 
 
-def run_turn(turn: Turn) -> Generation:
+def run_turn(turn: Turn, *, timeout_seconds: float | None = None) -> Generation:
     """Run until the turn completes or needs its caller. A failure is saved, then raised."""
-    for _ in stream_turn(turn, stream=False):
+    for _ in stream_turn(turn, stream=False, deadline=timeout_seconds and time.monotonic() + timeout_seconds):
         pass
     return turn.generation
 
 
-def stream_turn(turn: Turn, *, stream: bool = True) -> Generator[str, None, None]:
+def stream_turn(
+    turn: Turn, *, stream: bool = True, deadline: float | None = None
+) -> Generator[str, None, None]:
     with pipeline.running(turn):
         provider = provider_of(turn.agent)
         assert turn.agent is not None
@@ -46,7 +49,9 @@ def stream_turn(turn: Turn, *, stream: bool = True) -> Generator[str, None, None
             ):
                 pipeline.complete_turn(turn, finish_reason="max_steps")
                 return
-            choice = yield from _text(call_model(turn, provider, parameters, stream=stream))
+            choice = yield from _text(
+                call_model(turn, provider, parameters, stream=stream, **_limits(deadline))
+            )
             if not choice["message"].get("tool_calls"):
                 pipeline.complete_turn(turn, finish_reason=str(choice.get("finish_reason") or "stop"))
                 return
@@ -56,6 +61,14 @@ def stream_turn(turn: Turn, *, stream: bool = True) -> Generator[str, None, None
 def awaited_calls(turn: Turn) -> list[ToolCall]:
     """The calls that the caller has to run."""
     return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW and attempt.ok is None]
+
+
+def _limits(deadline: float | None) -> Json:
+    if deadline is None:
+        return {}
+    if (left := deadline - time.monotonic()) <= 0:
+        raise UpstreamError("The turn ran out of time.")
+    return {"timeout_seconds": left, "retries": 0}
 
 
 def _parameters(turn: Turn, agent: Agent, tools: dict[str, OfferedTool], stream: bool) -> Json:

@@ -11,7 +11,7 @@ from naturali.jobs.outbox import enqueue
 from naturali.turns import pipeline
 from naturali.turns.hosted.runner import awaited_calls, definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Door
 from naturali.turns.tasks import run_hosted_turn
 from naturali.turns.turn import Turn
 
@@ -87,10 +87,8 @@ def start_continuation(*, initiator: Turn, note: str, events: Sequence[str] = ()
 def submit_tool_outputs(*, actor: Actor, turn: Turn, outputs: Mapping[str, Any]) -> None:
     """Give a paused turn the results of its client tools, by call id. Then run it again."""
     actor.require(Can.RUN)
-    turn.lock()
-    if turn.generation.door != Door.HOSTED or turn.generation.status != Generation.Status.REQUIRES_ACTION:
+    if turn.generation.door != Door.HOSTED or not pipeline.resume_turn(turn):
         raise Conflict("This turn is not waiting for tool outputs.", code="GENERATION_NOT_WAITING")
-    turn.transcript.refresh_from_db()
     awaited = awaited_calls(turn)
     if set(outputs) != {attempt.call_id for attempt in awaited}:
         ids = ", ".join(attempt.call_id for attempt in awaited)
@@ -98,8 +96,6 @@ def submit_tool_outputs(*, actor: Actor, turn: Turn, outputs: Mapping[str, Any])
     for attempt in awaited:
         pipeline.record_result(turn, attempt, outputs[attempt.call_id])
         turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
-    turn.generation.status = Generation.Status.IN_PROGRESS
-    turn.generation.save(update_fields=["status"])
     turn.transcript.save(update_fields=["output"])
 
 

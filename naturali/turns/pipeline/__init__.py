@@ -1,7 +1,14 @@
 """Begin, gate each call, take each result, complete. Every door is an adapter over these."""
 
 from naturali.turns.pipeline.begin import TurnRequest, begin_turn, builtin_definitions
-from naturali.turns.pipeline.finish import complete_turn, fail_turn, pause_turn, require_open, running
+from naturali.turns.pipeline.finish import (
+    complete_turn,
+    fail_turn,
+    pause_turn,
+    require_open,
+    resume_turn,
+    running,
+)
 from naturali.turns.pipeline.gate import gate_call, model_result, recheck_call
 from naturali.turns.pipeline.results import record_release, record_result, report_result
 
@@ -19,5 +26,6 @@ __all__ = [
     "record_result",
     "report_result",
     "require_open",
+    "resume_turn",
     "running",
 ]

@@ -3,6 +3,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from naturali.agents.chat import ProviderError
 from naturali.agents.services.conversations import append_message
 from naturali.core import clock
 from naturali.core.errors import Conflict, ServiceError
@@ -72,6 +73,17 @@ def pause_turn(turn: Turn) -> None:
     turn.flush()
 
 
+def resume_turn(turn: Turn) -> bool:
+    """Within a transaction. False unless the turn was waiting for its caller, so only one request resumes it."""
+    turn.lock()
+    if turn.generation.status != Status.REQUIRES_ACTION:
+        return False
+    turn.transcript.refresh_from_db()
+    turn.generation.status, turn.generation.expires_at = Status.IN_PROGRESS, clock.now() + LEASE
+    turn.generation.save(update_fields=["status", "expires_at"])
+    return True
+
+
 def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
     turn.generation.status, turn.generation.expires_at, turn.generation.completed_at = (
         status,
@@ -95,8 +107,11 @@ _heartbeat = Heartbeat(_renew_leases)
 
 
 @contextmanager
-def running(turn: Turn) -> Iterator[None]:
-    """While we drive the model: whatever stops us, the turn does not stay in progress."""
+def running(turn: Turn, *, retryable: bool = False) -> Iterator[None]:
+    """While we drive the model: whatever stops us, the turn does not stay in progress.
+
+    A `retryable` turn goes back to waiting if the provider fails, as its caller will ask again.
+    """
     _renew_leases([turn.id])
     try:
         with _heartbeat.keeping(turn.id):
@@ -105,6 +120,9 @@ def running(turn: Turn) -> Iterator[None]:
         fail_turn(turn, "The client hung up before the reply was finished.", finish_reason="aborted")
         raise
     except Exception as error:
+        if retryable and isinstance(error, ProviderError):
+            pause_turn(turn)
+            raise
         fail_turn(
             turn, error.message if isinstance(error, ServiceError) else "An error occurred on the server."
         )
