@@ -129,8 +129,8 @@ def test_a_spreadsheet_reads_the_same_however_it_is_laid_out(text):
 def test_a_bad_row_skips_only_itself():
     file = read_file("rules.csv", "Trigger,Action,Mode\nalways,One,\nalways,Two,block\nalways,,\na,b,c,d\n")
     assert [candidate.fields["action"] for candidate in file.candidates] == ["One"]
-    assert [skipped.line for skipped in file.skipped] == [1, 3, 4, 5]
-    assert "Only tool calls can be stopped" in file.skipped[1].reason
+    assert [skipped.line for skipped in file.skipped] == [3, 4, 5]
+    assert "Only tool calls can be stopped" in file.skipped[0].reason
 
 
 def test_yaml_takes_sentences_words_and_fields_and_keeps_yes_a_word():

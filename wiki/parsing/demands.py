@@ -26,8 +26,8 @@ _STAFF = (
 )
 _APPROVAL = (
     r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)"
-    r"|permission"
-    r"|(?:my|our) (?:ok|okay|go-ahead)|second pair of eyes|escalat\w+|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
+    r"|permission|(?:my|our) (?:ok|okay|go-ahead)|second pair of eyes|escalat\w+"
+    r"|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
     r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?"
     r"|sen[dt]) (?:to|through)"
     rf"|past|by)(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"

@@ -23,6 +23,9 @@ class Skip:
     reason: str
 
 
+USED = ""  # the reason of a line that holds no rule and was not left out either, such as a header row
+
+
 def field_named(heading: str) -> str | None:
     """The rule field that a column heading or a key stands for; "text" for the whole rule in words."""
     name = " ".join(heading.replace("_", " ").strip(" *#:\"'").lower().split())

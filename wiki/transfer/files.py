@@ -18,7 +18,7 @@ from wiki.transfer.yaml_files import read_yaml
 MAX_CHARACTERS = 2_000_000
 MAX_RULES = 2000
 # What an exported rule says beyond its own fields.
-_NOTES = ("id", "space", "agent", "status")
+_NOTES = ("id", "space", "agent", "status", "source")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ class RuleFile:
         return [
             SkippedLine(line, self.reasons.get(line, "Holds no rule."), text.strip())
             for line, text in enumerate(self.source, 1)
-            if text.strip() and (line in self.reasons or line not in used)
+            if text.strip() and self.reasons.get(line, line not in used)
         ]
 
 
@@ -104,4 +104,6 @@ def _candidate(entry: Entry, tools: Sequence[Tool]) -> Candidate | Skip:
         rule = read_rule(fields)
     except SpecError as error:
         return Skip(entry.lines, " ".join([error.message, *parsed.warnings[-1:]]))
-    return Candidate(entry.lines, rule.to_json(), notes, parsed.warnings, parsed.suggested_mode)
+    # A rule that names no scope takes that of the space it goes to.
+    valid = {name: value for name, value in rule.to_json().items() if name != "scope" or name in fields}
+    return Candidate(entry.lines, valid, notes, parsed.warnings, parsed.suggested_mode)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from naturali.core.errors import Invalid
 from naturali.core.text import shorten
-from wiki.transfer.entries import Entry, Skip, as_template, field_named
+from wiki.transfer.entries import USED, Entry, Skip, as_template, field_named
 
 Row = tuple[range, list[str]]
 _SEPARATORS = ",;\t|"
@@ -63,9 +63,7 @@ def read_table(rows: Sequence[Row]) -> Iterator[Entry | Skip]:
     (header_lines, header), *body = rows
     names = _columns(header)
     unused = [shorten(cell, 30) for cell, name in zip(header, names, strict=True) if cell and not name]
-    yield Skip(
-        header_lines, "The header row." + (f" Columns not used: {', '.join(unused)}." if unused else "")
-    )
+    yield Skip(header_lines, f"These columns are not used: {', '.join(unused)}." if unused else USED)
     for lines, cells in body:
         if any(cell.endswith(_UNCLOSED) for cell in cells):
             raise Invalid(f"Line {lines.start} opens a quotation mark that never closes.", field="content")

@@ -8,7 +8,7 @@ import yaml
 
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_json
-from wiki.transfer.entries import Entry, Skip, as_template, field_named
+from wiki.transfer.entries import USED, Entry, Skip, as_template, field_named
 
 
 class _Loader(yaml.SafeLoader):
@@ -89,6 +89,7 @@ def _read_document(node: yaml.Node) -> Iterator[Entry | Skip]:
         for key, value in node.value:
             if key.value in ("rules", "data"):
                 yield from _read_document(value)
+                yield Skip(_lines(key), USED)
             else:
                 lines = range(_lines(key).start, _lines(value).stop)
                 yield Skip(lines, "Stands outside the list of rules.")

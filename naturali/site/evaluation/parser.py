@@ -23,7 +23,7 @@ class Score:
 
 
 def score_parser(folder: Path) -> Iterator[Score]:
-    """Reads `parlant_guidelines.jsonl`: rows of `condition` and `action`, some with the `text` they came from."""
+    """Reads `parlant_guidelines.jsonl`: rows of `condition`, `action` and, for some, `text`."""
     lines = (folder / "parlant_guidelines.jsonl").read_text(encoding="utf-8-sig").splitlines()
     rows = [json.loads(line) for line in lines if line.strip()]
     written = [Guideline(row["text"], row["condition"], row["action"]) for row in rows if row.get("text")]

@@ -1,0 +1,38 @@
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from wiki.models import ProceduralRule
+
+POLICY = "# Café\r\n\r\n- Refunds over €200 need a manager.\r\n- Be brief.\r\n- Never say “<b>cheap</b>”.\r\n"
+
+
+def test_a_file_is_previewed_and_only_the_ticked_rules_are_added(open_page, member, play):
+    play().reply()
+    page = open_page(member, "rules/import")
+    file = {"name": "policy.md", "mimeType": "text/markdown", "buffer": POLICY.encode("cp1252")}
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_text("# Café").wait_for()
+    assert not ProceduralRule.objects.exists()
+
+    page.get_by_label("Be brief.").uncheck()
+    page.get_by_label("Enforce it").check()
+    page.get_by_role("button", name="Import the ticked rules").click()
+
+    page.get_by_text("Imported 2 rules.").first.wait_for()
+    assert dict(ProceduralRule.objects.values_list("action", "mode")) == {
+        "Refunds over €200 need a manager.": "approve",
+        "Never say “<b>cheap</b>”.": "instruct",
+    }
+
+
+def test_a_file_that_is_not_text_is_refused_with_the_remedy(member, project):
+    file = SimpleUploadedFile("policy.docx", b"PK\x03\x04\x14\x00")
+    response = member.client.post(f"/p/{project.id}/rules/import", {"file": file})
+    assert response.status_code == 422
+    assert "Save it as CSV, Markdown or plain text" in response.text
+
+
+def test_a_viewer_may_export_but_not_import(viewer, api, project):
+    api.post("rules", {"text": "Be brief."})
+    assert "action: Be brief." in viewer.client.get(f"/p/{project.id}/rules/export").text
+    assert viewer.client.get(f"/p/{project.id}/rules/import").status_code == 403
