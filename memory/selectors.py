@@ -1,13 +1,17 @@
 from collections.abc import Mapping
 from datetime import datetime
+from string import punctuation
 
 from django.db.models import Q, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, MemoryStore
 from memory.search.dialect import dialect
 from memory.search.knowledge import Hit, Search, embed_query, search_project, search_shelves
+from memory.search.terms import terms_of
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
+
+MAX_OWNERS_SEARCHED = 200
 
 
 def list_stores(actor: Actor, *, tags: Mapping[str, str] | None = None) -> QuerySet[MemoryStore]:
@@ -81,7 +85,19 @@ def search_store(actor: Actor, store_id: str, text: str, *, end_user: str = "", 
     """For the people who look after a store: every owner's memories, unless an end user is named."""
     store = access_store(actor, store_id)
     shelves = store.shelves.filter(size__gt=0, **_given(end_user=end_user))
-    return search_shelves(list(shelves), Search(text, limit=limit), embed_query(text))
+    searched = list(shelves[: MAX_OWNERS_SEARCHED + 1])
+    if len(searched) > MAX_OWNERS_SEARCHED:
+        searched = list(shelves.filter(pk__in=_shelves_mentioning(store, text)))
+    return search_shelves(searched, Search(text, limit=limit), embed_query(text))
+
+
+def _shelves_mentioning(store: MemoryStore, text: str) -> list[int]:
+    """The index is by owner, so among very many owners only those who used these words are searched."""
+    words = [word.strip(punctuation) for word in text.split() if terms_of(word)][:8]
+    matches = store.memories.filter(*(Q(content__icontains=word) for word in words), invalidated_at=None)
+    return list(
+        matches.order_by("-created_at").values_list("passage__shelf", flat=True)[:MAX_OWNERS_SEARCHED]
+    )
 
 
 def _given(**filters: object) -> dict[str, object]:

@@ -5,6 +5,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from memory import recall
+from memory.ingestion.firing import on_turn_completed
 from memory.search.knowledge import Hit
 from memory.selectors import access_store
 from memory.services.ledger import Origin
@@ -72,6 +73,9 @@ class MemoryStage(Stage):
             "problem": (problem := embedder_problem()) and f"{problem} Only words were matched.",
         }
         turn.add_step(recall.STEP_KIND, _title(hits), data, since=started)
+
+    def complete(self, turn: Turn) -> None:
+        on_turn_completed(turn.generation)
 
 
 def _config(turn: Turn) -> dict[str, Any]:

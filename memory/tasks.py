@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
-from memory.models import Memory, Passage
+from memory.models import Memory
 from naturali.embeddings import EmbedderUnavailable, get_embedder
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
@@ -17,8 +17,6 @@ def fill_vectors() -> None:
     """While the embedder is unavailable this does nothing, and the schedule tries again."""
     from memory.services.vectors import embed_stale
 
-    if not Passage.objects.exists():
-        return
     deadline = time.monotonic() + SECONDS_PER_JOB
     with suppress(EmbedderUnavailable):
         for _ in embed_stale(get_embedder()):
@@ -27,19 +25,23 @@ def fill_vectors() -> None:
                 return
         waiting = Memory.objects.filter(needs_review=True).values_list("project_id", "store_id").distinct()
         for project_id, store_id in waiting:
-            enqueue(review_store, store_id, project_id=project_id, key=store_id)
+            review_later(project_id, store_id)
 
 
 @job("memory.review_store")
-def review_store(store_id: str) -> None:
-    from memory.services.review import review_new_memories
+def review_store(project_id: str, store_id: str) -> None:
+    from memory.services.review import review_lease, review_new_memories
 
     deadline = time.monotonic() + SECONDS_PER_JOB
-    with suppress(EmbedderUnavailable):
-        for memory in review_new_memories(store_id):
-            if time.monotonic() > deadline:
-                enqueue(review_store, store_id, project_id=memory.project_id, key=store_id)
-                return
+    with review_lease(store_id) as is_free, suppress(EmbedderUnavailable):
+        if not is_free:
+            review_later(project_id, store_id, delay=timedelta(seconds=1))
+        elif any(time.monotonic() > deadline for _ in review_new_memories(store_id)):
+            review_later(project_id, store_id)
+
+
+def review_later(project_id: str, store_id: str, delay: timedelta | None = None) -> None:
+    enqueue(review_store, project_id, store_id, project_id=project_id, key=store_id, delay=delay)
 
 
 @job("memory.run_rule")

@@ -60,7 +60,7 @@ class Pair:
     def finding(self) -> Finding:
         if keys(self.old.tokens) == keys(self.new.tokens) and self.old.is_past == self.new.is_past:
             return Finding(Relation.SAME, "says the same")
-        if not self.old.claim or max(len(self.old.claim), len(self.new.claim)) > MAX_ALIGNED_WORDS:
+        if not all(0 < len(each.claim) <= MAX_ALIGNED_WORDS for each in (self.old, self.new)):
             return Finding(Relation.UNCLEAR, "is worded differently")
         if self._has_same_words():
             return self._compare_same_words()

@@ -37,6 +37,7 @@ class MemoryStore(EditableModel):
     duplicate_threshold = models.FloatField(null=True, blank=True)
     supersede_threshold = models.FloatField(null=True, blank=True)
     require_end_user = models.BooleanField(default=False)
+    review_lease = models.DateTimeField(null=True, blank=True)  # until then, one job looks for conflicts
 
     def __str__(self) -> str:
         return self.name
@@ -125,6 +126,7 @@ class Assertion(ProjectModel, Owned):
         ordering = ["created_at"]
         indexes = [
             models.Index(fields=["store", "-created_at"], name="assertion_newest"),
+            models.Index(fields=["project", "outcome", "created_at"], name="assertion_by_outcome"),
             models.Index(fields=["rule_id", "-created_at"], name="assertion_by_rule"),
         ]
 

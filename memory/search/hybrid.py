@@ -18,8 +18,8 @@ from naturali.embeddings import Embedding
 MAX_QUERY_TERMS = 24
 COMMON_FROM = 40  # a term in this many passages is not counted further
 SPARE_CANDIDATES = 10
-WORD_WEIGHT = 0.15  # what an ordinary query gains when a passage holds all of its words
-EXACT_WEIGHT = 0.6  # the same for ids and for scripts other than Latin, of which a vector keeps little
+WORD_WEIGHT = 0.15  # the share of its distance from 1 that a passage gains by holding every word
+EXACT_WEIGHT = 0.35  # the share of the score given to ids and non-Latin words, of which a vector keeps little
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ def rank(
     eligible = [id for id, _ in by_words.most_common() if among is None or id in among]
     if others := set(eligible[:wanted]) - {row.id for row in rows}:
         rows += dialect().fetch(others, query)
-    ranked = [Ranked(row, _score(row, weights)) for row in rows]
+    held = {row: _terms_in(row, weights) for row in rows}
+    anywhere = set().union(*held.values())
+    ranked = [Ranked(row, _score(row.similarity, held[row], anywhere, weights)) for row in rows]
     return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
 
 
@@ -69,15 +71,17 @@ def _look_up(shelves: Sequence[Shelf], terms: list[str]) -> tuple[dict[str, floa
     return dict(zip(terms, rarity, strict=True)), by_words
 
 
-def _score(row: Row, weights: dict[str, float]) -> float:
+def _terms_in(row: Row, terms: Collection[str]) -> set[str]:
     held = set(row.terms.split())
-    found = {term for term, key in zip(weights, shelved(row.shelf_id, weights), strict=True) if key in held}
-    words = _share(found, weights)
-    exact = _share(found, {term: weight for term, weight in weights.items() if _is_exact(term)})
-    if row.similarity is None:
-        return max(words, EXACT_WEIGHT * exact)
-    cosine = min(max(row.similarity, 0), 1)
-    return 1 - (1 - cosine) * (1 - WORD_WEIGHT * words) * (1 - EXACT_WEIGHT * exact)
+    return {term for term, key in zip(terms, shelved(row.shelf_id, terms), strict=True) if key in held}
+
+
+def _score(cosine: float | None, held: set[str], anywhere: set[str], weights: dict[str, float]) -> float:
+    words = _share(held, weights)
+    score = words if cosine is None else 1 - (1 - min(max(cosine, 0), 1)) * (1 - WORD_WEIGHT * words)
+    # An id that no passage holds counts against none of them.
+    exact = {term: weight for term, weight in weights.items() if _is_exact(term)}
+    return score + EXACT_WEIGHT * (_share(held, exact) - score * _share(anywhere, exact))
 
 
 def _share(found: set[str], weights: dict[str, float]) -> float:

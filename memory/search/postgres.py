@@ -67,15 +67,14 @@ class Postgres:
         """Nothing is cached in this process."""
 
     def prepare_for(self, dimensions: int) -> None:
-        if dimensions > MAX_GRAPH_DIMENSIONS:
+        if dimensions > MAX_GRAPH_DIMENSIONS or connection.in_atomic_block:
             return
         name = f"memory_passage_graph_{dimensions}"
         with connection.cursor() as cursor:
             cursor.execute("SELECT to_regclass(%s)", [name])  # IF NOT EXISTS alone would lock the table first
             if cursor.fetchone()[0] is None:
-                how = "" if connection.in_atomic_block else "CONCURRENTLY"
                 cursor.execute(
-                    f"""CREATE INDEX {how} IF NOT EXISTS {name} ON memory_passage
+                    f"""CREATE INDEX CONCURRENTLY IF NOT EXISTS {name} ON memory_passage
                     USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
                     WHERE vector_dims(vector) = {dimensions}"""
                 )

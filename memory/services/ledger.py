@@ -64,7 +64,7 @@ def publish(shelf: Shelf, memory: Memory, embedding: Embedding | None) -> None:
     if embedding is None:
         enqueue(tasks.fill_vectors, key="all")
     elif memory.needs_review:
-        enqueue(tasks.review_store, memory.store_id, project_id=memory.project_id, key=memory.store_id)
+        tasks.review_later(memory.project_id, memory.store_id)
 
 
 def withdraw(shelf: Shelf, memory: Memory) -> None:

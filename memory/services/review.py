@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from functools import cache
 
 from django.db import transaction
@@ -9,7 +11,7 @@ from django.db import transaction
 from memory.decision import Suspicion, suspect_conflict
 from memory.decision.arbitration import INSTRUCTIONS, describe_case, parse_rulings
 from memory.decision.conflicts import UNRELATED_BELOW
-from memory.models import Memory, MemoryConflict, Passage
+from memory.models import Memory, MemoryConflict, MemoryStore, Passage
 from memory.search import index
 from memory.search.dialect import dialect
 from memory.services import ledger
@@ -17,6 +19,7 @@ from memory.services.conflicts import settle
 from naturali.agents.chat import ask
 from naturali.agents.models import Provider
 from naturali.agents.selectors import default_provider
+from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.errors import ServiceError
 from naturali.embeddings import Embedder, Embedding, get_embedder
@@ -24,7 +27,21 @@ from naturali.embeddings import Embedder, Embedding, get_embedder
 logger = logging.getLogger(__name__)
 
 NEAREST_FEW = 5
+LEASE = timedelta(minutes=4)  # longer than a model call with its retries
 Findings = dict[Memory, Suspicion]
+
+
+@contextmanager
+def review_lease(store_id: str) -> Iterator[bool]:
+    """Yields False if another job has it: two at once would ask the model twice about each memory."""
+    store, now = MemoryStore.objects.filter(pk=store_id), clock.now()
+    if not store.exclude(review_lease__gt=now).update(review_lease=now + LEASE):
+        yield not store.exists()
+        return
+    try:
+        yield True
+    finally:
+        store.update(review_lease=None)
 
 
 def review_new_memories(store_id: str) -> Iterator[Memory]:

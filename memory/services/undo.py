@@ -26,7 +26,6 @@ class Undone:
     kept: int  # memories that stay because somebody else has stated them too
 
 
-@transaction.atomic
 def undo_rule(*, actor: Actor, rule_id: str) -> Undone:
     rule = access(MemoryRule, actor, rule_id, Can.MANAGE)
     undone = _undo(actor, Assertion.objects.filter(rule_id=rule.id), "The rule that wrote {} was undone.")
@@ -34,7 +33,6 @@ def undo_rule(*, actor: Actor, rule_id: str) -> Undone:
     return undone
 
 
-@transaction.atomic
 def undo_turn(*, actor: Actor, generation_id: str) -> Undone:
     generation = access(Generation, actor, generation_id, Can.MANAGE)
     undone = _undo(actor, generation.memory_assertions.all(), "The turn that wrote {} was undone.")
@@ -55,16 +53,15 @@ def restore(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> None:
 
 
 def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
+    """One short transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated."""
     written = standing(assertions)
-    # Shelves are locked in one order, so that two undos cannot wait for each other.
-    memories = Memory.objects.filter(pk__in=written.values("memory_id"))
-    touched = list(memories.order_by("store_id", "tenant", "end_user", "created_at"))
     counts: Counter[str] = Counter()
-    for memory in touched:
-        shelf = index.lock_shelf_of(memory)
-        if written.filter(memory=memory).update(undone_at=clock.now()):
-            memory.refresh_from_db()
-            counts += _take_back(shelf, memory, Origin.of_actor(actor), reason)
+    for memory in Memory.objects.filter(pk__in=written.values("memory_id")).order_by("created_at"):
+        with transaction.atomic():
+            shelf = index.lock_shelf_of(memory)
+            if written.filter(memory=memory).update(undone_at=clock.now()):
+                memory.refresh_from_db()
+                counts += _take_back(shelf, memory, Origin.of_actor(actor), reason)
     return Undone(counts["retracted"], counts["restored"], counts["kept"])
 
 

@@ -1,8 +1,11 @@
 import json
+from datetime import timedelta
 
 import pytest
 
 from memory.services.conflicts import resolve_conflict
+from memory.services.review import review_lease
+from naturali.core import clock
 from naturali.core.errors import Conflict
 from tests.support.concurrency import race
 from tests.support.http import failure
@@ -57,6 +60,17 @@ def test_saying_the_older_again_makes_it_the_newer(api, conflict, write, live):
 def test_a_conflict_goes_when_either_memory_does(api, conflict):
     api.post(f"memories/{conflict['memory_ids'][0]}/retract")
     assert api.get("memory-conflicts")["total"] == 0
+
+
+def test_a_store_is_reviewed_by_one_job_at_a_time(store, write, run_jobs):
+    write("Plan is Basic")
+    write("Plan is Pro")
+    with review_lease(store.id):
+        run_jobs()
+    assert not store.conflicts.exists()
+    with clock.starting_at(clock.now() + timedelta(seconds=5)):
+        run_jobs()
+    assert store.conflicts.count() == 1
 
 
 def test_different_owners_never_conflict(api, write, run_jobs):

@@ -108,6 +108,7 @@ def test_a_failing_endpoint_is_reported_rested_and_tried_again(use_endpoint, end
         assert get_embedder().id == embedder.id
 
 
+@pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("size", [384, 200])
 def test_vectors_of_another_model_are_never_compared_until_reembedded(
     api, write, find, use_endpoint, size, capsys

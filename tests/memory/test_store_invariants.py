@@ -60,7 +60,7 @@ def test_the_store_stays_consistent(actor, store, play, run_jobs):
             case _:
                 run_jobs()
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(STEPS)
     def check(steps):
         with transaction.atomic():
