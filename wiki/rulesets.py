@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from naturali.embeddings import EmbedderUnavailable, Vector, get_embedder
+from naturali.jobs.registry import job
 from wiki.engine.encoder import Encoder, Matrix, encoder_for, pack
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import RuleSpec, Semantic
@@ -14,6 +15,7 @@ from wiki.models import ProceduralRule, RuleSetVersion
 
 MAX_PROJECTS = 200
 _BATCH = 500
+_VECTOR_COLUMNS = ["vectors", "vectors_key"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +71,18 @@ def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
     with slot.embedding:  # turns that arrive together embed new rules once
         if not (compiled := slot.compiled).serves(tokens, encoder):
             slot.compiled = compiled = _compile(project_id, tokens, compiled, encoder, unsaved)
-    ProceduralRule.objects.bulk_update(unsaved, ["vectors", "vectors_key"], batch_size=100)
+    ProceduralRule.objects.bulk_update(unsaved, _VECTOR_COLUMNS, batch_size=100)
     return compiled.rules
+
+
+@job("wiki.embed_rule")
+def embed_rule(rule_id: str) -> None:
+    """Queued when a semantic rule is saved, so that a large import does not fall on the next turn."""
+    rule = ProceduralRule.objects.filter(pk=rule_id).first()
+    if rule and isinstance(trigger := rule.spec.trigger, Semantic) and (encoder := load_encoder()):
+        with suppress(EmbedderUnavailable):
+            if _refresh_vectors(rule, trigger, encoder):
+                ProceduralRule.objects.bulk_update([rule], _VECTOR_COLUMNS)
 
 
 def _slot_of(project_id: str) -> _Slot:
@@ -115,12 +127,19 @@ def _read_vectors(
     triggers: dict[str, Semantic], encoder: Encoder, unsaved: list[ProceduralRule]
 ) -> Iterator[tuple[str, Matrix]]:
     for ids in _batches(list(triggers)):
-        for row in ProceduralRule.objects.filter(pk__in=ids).only("vectors", "vectors_key"):
-            key = encoder.key_of(triggers[row.pk])
-            if row.vectors is None or row.vectors_key != key:
-                row.vectors, row.vectors_key = pack(encoder.encode_trigger(triggers[row.pk])), key
+        for row in ProceduralRule.objects.filter(pk__in=ids).only(*_VECTOR_COLUMNS):
+            if _refresh_vectors(row, triggers[row.pk], encoder):
                 unsaved.append(row)
-            yield row.pk, encoder.unpack(row.vectors)
+            yield row.pk, encoder.unpack(row.vectors or b"")
+
+
+def _refresh_vectors(row: ProceduralRule, trigger: Semantic, encoder: Encoder) -> bool:
+    """Whether they were stale. The key is saved with them, so a late write cannot pass off old ones as new."""
+    key = encoder.key_of(trigger)
+    if row.vectors_key == key:
+        return False
+    row.vectors, row.vectors_key = pack(encoder.encode_trigger(trigger)), key
+    return True
 
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:

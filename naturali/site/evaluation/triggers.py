@@ -1,6 +1,5 @@
 """How well semantic triggers fire, on labelled messages. Runs the matcher and prompt that a turn runs."""
 
-import json
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from statistics import mean
 
 from naturali.embeddings import Embedder
+from naturali.site.evaluation.files import read_rows
 from naturali.turns.facts import TurnFacts
 from wiki.engine.encoder import Encoder
 from wiki.engine.match import Match, match_turn
@@ -32,8 +32,8 @@ class TriggerSet:
 
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         self.name = folder.name
-        self._rows = [json.loads(line) for line in _lines(folder / "rules.jsonl")]
-        rows = map(json.loads, _lines(folder / "messages.jsonl"))
+        self._rows = read_rows(folder / "rules.jsonl")
+        rows = read_rows(folder / "messages.jsonl")
         self._messages = [Labelled(row["text"], row["rule"]) for row in rows]
         self._in_scope = [message for message in self._messages if message.rule]
         encoder, embed = Encoder(embedder), cache(embedder.embed)
@@ -117,7 +117,3 @@ def _groups(rules: Sequence[RuleSpec]) -> list[list[RuleSpec]]:
 def _share(outcomes: Iterable[bool]) -> float | None:
     values = list(outcomes)
     return mean(values) if values else None
-
-
-def _lines(path: Path) -> list[str]:
-    return [line for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]

@@ -1,0 +1,126 @@
+"""The cost of matching and of backtests, on made-up rules and turns. Nothing is left in the database."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice, product
+from statistics import median
+
+from django.db import transaction
+
+from naturali.agents.models import Conversation
+from naturali.core.ids import new_id
+from naturali.embeddings import get_embedder
+from naturali.projects.models import Project
+from naturali.turns.facts import TurnFacts
+from naturali.turns.models import Decision, Door, Generation, ToolCall
+from wiki.backtest import backtest_rule
+from wiki.engine import spec
+from wiki.engine.encoder import encoder_for
+from wiki.engine.match import match_turn
+from wiki.engine.prompt import write_prompt
+from wiki.engine.spec import RuleSpec
+from wiki.engine.text import split_message
+from wiki.models import ProceduralRule, TurnVectors
+from wiki.rulesets import load_rules
+from wiki.services.rules import columns_of, touch_rules
+from wiki.turn_vectors import vectors_row
+
+_THINGS = "kettle lamp sofa bicycle tent camera jacket printer mattress guitar".split()  # noqa: SIM905
+_COLOURS = "red blue green black white yellow grey brown pink orange".split()  # noqa: SIM905
+_DEEDS = "return repair clean insure assemble replace rent recycle engrave collect".split()  # noqa: SIM905
+_FORMS = ("How do I {} my {} {}?", "Hello there. I need to {} the {} {} that I bought. Can it be done this week?")
+_TURNS_PER_CONVERSATION = 5
+
+DRAFTS = {
+    "keyword": RuleSpec(spec.Keyword(("kettle",)), "Be kind.", spec.Says(("sorry",))),
+    "semantic": RuleSpec(spec.Semantic("the user wants to get a kettle mended"), "Be kind."),
+    "tool": RuleSpec(
+        spec.ToolUse(("issue_refund",), when="args.amount > 50"),
+        "Look first.",
+        spec.CalledBefore(("lookup_order",), (("order_id", "order_id"),)),
+        mode="block",
+    ),
+}
+
+
+def measure_rules(rule_count: int, turn_count: int) -> Iterator[str]:
+    """One line for each figure. Times are CPU time of this process."""
+    topics = list(product(_DEEDS, _COLOURS, _THINGS))
+    messages = [form.format(*topic) for topic, form in zip(topics[::7], cycle(_FORMS))]
+    with transaction.atomic():
+        project = Project.objects.create(name="Benchmark")
+        _add_rules(project, list(islice(cycle(topics), rule_count)))
+        yield from _time_matching(project, messages, rule_count)
+        _add_turns(project, messages, turn_count)
+        for name, draft in DRAFTS.items():
+            started = time.process_time()
+            result = backtest_rule(project.id, draft, limit=turn_count)
+            yield f"Backtest of a {name} rule: {time.process_time() - started:.2f} s. {result.summary}"
+        transaction.set_rollback(True)
+
+
+def _time_matching(project: Project, messages: list[str], rule_count: int) -> Iterator[str]:
+    embedder = get_embedder()
+    encoder = encoder_for(embedder)
+    rules = load_rules(project.id, encoder)
+
+    def match(message: str) -> None:
+        facts = TurnFacts(message)
+        write_prompt(rules, facts, match_turn(rules, facts, encoder.encode_message(message)))
+
+    for name, sample in (("One sentence", messages[::2]), ("Three sentences", messages[1::2])):
+        # In turns, so that both see the same state of the machine.
+        pairs = [(_ms(lambda m: [*map(embedder.embed, split_message(m))], m), _ms(match, m)) for m in sample * 3]
+        embedding, matching = map(median, zip(*pairs, strict=True))
+        yield (
+            f"{name}, {rule_count:,} rules: embedding {embedding:.2f} ms; with matching and the prompt "
+            f"{matching:.2f} ms ({matching / embedding:.2f}×)"
+        )
+
+
+def _ms(work: Callable[[str], object], message: str) -> float:
+    started = time.process_time()
+    work(message)
+    return (time.process_time() - started) * 1000
+
+
+def _add_rules(project: Project, topics: list[tuple[str, str, str]]) -> None:
+    """Half by meaning and half by keyword."""
+    for number, (deed, colour, thing) in enumerate(topics):
+        by_meaning = spec.Semantic(f"the user wants to {deed} a {colour} {thing}")
+        trigger = by_meaning if number % 2 else spec.Keyword((f"{deed} my {colour} {thing}", f"code{number}"))
+        columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}."))
+        ProceduralRule.objects.create(project=project, type="rule", **columns)
+    touch_rules(project.id)
+
+
+def _add_turns(project: Project, messages: list[str], count: int) -> None:
+    """Each has one tool call."""
+    encoder = encoder_for(get_embedder())
+    parts = {message: encoder.encode_message(message) for message in messages}
+    conversations = [Conversation(project=project) for _ in range(0, count, _TURNS_PER_CONVERSATION)]
+    turns = [
+        Generation(
+            project=project,
+            trace_id=new_id("trace"),
+            door=Door.IMPORT,
+            status=Generation.Status.COMPLETED,
+            conversation=conversations[number // _TURNS_PER_CONVERSATION],
+            user_text=message,
+            output_text="Sorry about that. It is done.",
+        )
+        for number, message in enumerate(islice(cycle(messages), count))
+    ]
+    Conversation.objects.bulk_create(conversations, batch_size=500)
+    Generation.objects.bulk_create(turns, batch_size=500)
+    ToolCall.objects.bulk_create(map(_call, turns, range(count)), batch_size=500)
+    rows = (vectors_row(project.id, turn.id, encoder, parts[turn.user_text]) for turn in turns)
+    TurnVectors.objects.bulk_create(rows, batch_size=500)
+
+
+def _call(turn: Generation, number: int) -> ToolCall:
+    call = ToolCall(project_id=turn.project_id, generation=turn, position=0, batch=0, message_index=1)
+    call.name = "issue_refund" if number % 2 else "lookup_order"
+    call.arguments = {"order_id": str(number // 3), "amount": number % 100}
+    call.decision, call.made, call.result, call.ok, call.settled_from = Decision.UNGATED, True, "ok", True, 1
+    return call
