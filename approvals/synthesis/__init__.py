@@ -1,0 +1,1 @@
+"""Finding the rules that reviewers keep teaching one correction at a time."""
