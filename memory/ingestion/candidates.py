@@ -27,7 +27,9 @@ class Candidate:
 @dataclass(frozen=True)
 class Proposal:
     candidates: list[Candidate] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)  # one reason each, and never the text: it may be a secret
+    dropped: list[str] = field(
+        default_factory=list
+    )  # one reason each, and never the text: it may be a secret
 
 
 def write_transcript(user_text: str, reply: str) -> str:

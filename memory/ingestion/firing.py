@@ -145,7 +145,12 @@ def _trace(
         "attempts": run.attempts,
         "error": run.error,
         "writes": [
-            {"content": each.content, "outcome": each.outcome, "reason": each.reason, "memory_id": each.memory_id}
+            {
+                "content": each.content,
+                "outcome": each.outcome,
+                "reason": each.reason,
+                "memory_id": each.memory_id,
+            }
             for each in written
         ],
         "dropped": dropped,

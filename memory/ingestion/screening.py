@@ -74,7 +74,9 @@ def is_echo(fact: str, user_text: str, reply: str) -> bool:
 
 def _words(text: str) -> set[str]:
     tokens = read(text[:_MAX_COMPARED_LENGTH]).claim
-    topical = (token for token in tokens if token.lower not in lexicon.ROLES and token.lower not in lexicon.PRONOUNS)
+    topical = (
+        token for token in tokens if token.lower not in lexicon.ROLES and token.lower not in lexicon.PRONOUNS
+    )
     # The first letters, so that "allergy" meets "allergic"; the key, so that "two" meets "2".
     return {form for token in topical for form in (token.key.casefold(), token.lower[:5])}
 

@@ -81,7 +81,11 @@ def dry_run_memory_rule(
         rule = MemoryRule(project_id=actor.project_id, store=access(MemoryStore, actor, store_id, Can.MANAGE))
     _apply(actor, rule, fields)
     generation = _refer_to_turn(actor, generation_id)
-    if generation.status != Generation.Status.COMPLETED or generation.erased_at or is_handler_turn(generation):
+    if (
+        generation.status != Generation.Status.COMPLETED
+        or generation.erased_at
+        or is_handler_turn(generation)
+    ):
         message = "A memory rule reads only completed turns, and none that was erased or that a handler took."
         raise Invalid(message, field="generation_id")
     reading = read_turn(rule, generation)
@@ -129,7 +133,9 @@ def _check(rule: MemoryRule) -> None:
         raise _refusal(message, "on")
     for name in ("prompt", "ai_provider_id", "model"):
         if has_handler and getattr(rule, name):
-            raise _refusal(f"{name} tunes the built-in extractor, so a handler would ignore it. Clear it.", name)
+            raise _refusal(
+                f"{name} tunes the built-in extractor, so a handler would ignore it. Clear it.", name
+            )
 
 
 def _refusal(message: str, field: str) -> Invalid:

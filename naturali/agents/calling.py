@@ -8,14 +8,16 @@ from urllib.parse import quote
 
 import httpx2
 
+from naturali.agents.mcp import McpFailure, McpServer, Operation
 from naturali.agents.models import Tool
 from naturali.agents.secrets import ToolSecrets
 from naturali.core.db import release_connection
-from naturali.core.errors import UpstreamError
+from naturali.core.errors import Invalid, UpstreamError
 from naturali.core.outbound import http_client
 from naturali.core.text import as_text, json_or_text, shorten
 
 TOOL_TIMEOUT_SECONDS = 60
+LISTING_TIMEOUT_SECONDS = 5  # a turn waits for it
 MAX_RESULT_BYTES = 1_000_000
 
 _ARGUMENT = re.compile(r"(?<!\{)\{([\w.-]+)\}(?!\})")
@@ -40,15 +42,57 @@ def run_tool(
 ) -> Any:
     """The tool's result, parsed as JSON where possible. Presets win over `arguments`. Raises `ToolError`."""
     arguments = {**arguments, **(tool.preset_parameters or {})}
+    headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+    if tool.type == Tool.Type.MCP:
+        return _run_mcp(tool, action or _only_action(tool), arguments, headers, timeout_seconds)
+    return _run_http(tool, arguments, headers, timeout_seconds)
+
+
+def list_operations(tool: Tool) -> list[Operation]:
+    """What an MCP tool's server offers right now. Raises `ToolError`."""
+    try:
+        return McpServer(tool, timeout_seconds=LISTING_TIMEOUT_SECONDS).list_operations()
+    except McpFailure as failure:
+        raise ToolError(str(failure)) from None
+
+
+def _only_action(tool: Tool) -> str:
+    names = [operation.name for operation in list_operations(tool)]
+    if len(names) != 1:
+        offered = shorten(", ".join(names), 500) or "it has none"
+        message = f"Set action to one of the operations of {tool.name}: {offered}."
+        raise Invalid(message, field="action", missingFields=["action"])
+    return names[0]
+
+
+def _run_mcp(
+    tool: Tool, action: str, arguments: dict[str, Any], headers: dict[str, str], timeout_seconds: float
+) -> Any:
+    try:
+        result = McpServer(tool, timeout_seconds=timeout_seconds, headers=headers).call(action, arguments)
+    except McpFailure as failure:
+        raise (OutcomeUnknown if failure.may_have_run else ToolError)(str(failure)) from None
+    _check_size(len(as_text(result).encode()))
+    return result
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_RESULT_BYTES:
+        raise OutcomeUnknown(f"The tool's answer is over {MAX_RESULT_BYTES:,} bytes.")
+
+
+def _run_http(tool: Tool, arguments: dict[str, Any], headers: dict[str, str], timeout_seconds: float) -> Any:
     secrets = ToolSecrets(tool)
     release_connection()
     try:
-        request = _build_request(tool.execute or {}, arguments, secrets, idempotency_key, timeout_seconds)
+        request = _build_request(tool.execute or {}, arguments, secrets, headers, timeout_seconds)
         status, text = _send(request, time.monotonic() + timeout_seconds)
     except _NEVER_SENT as error:
         raise ToolError(secrets.hide(f"{tool.name} could not be reached: {error}")) from None
     except httpx2.HTTPError as error:
-        raise OutcomeUnknown(secrets.hide(f"{tool.name} did not answer: {error or 'timed out'}")) from None
+        raise OutcomeUnknown(
+            secrets.hide(f"{tool.name} did not answer: {str(error) or 'timed out'}")
+        ) from None
     text = secrets.hide(text)
     if not httpx2.codes.is_success(status):
         raise ToolError(f"{tool.name} answered {status}: {shorten(text, 500)}", status=status)
@@ -56,13 +100,17 @@ def run_tool(
 
 
 def _build_request(
-    execute: Mapping[str, Any], arguments: dict[str, Any], secrets: ToolSecrets, key: str, timeout: float
+    execute: Mapping[str, Any],
+    arguments: dict[str, Any],
+    secrets: ToolSecrets,
+    headers: dict[str, str],
+    timeout: float,
 ) -> httpx2.Request:
     in_url = set(_ARGUMENT.findall(execute["url"]))
     url = httpx2.URL(secrets.fill(_ARGUMENT.sub(lambda m: _url_part(m[1], arguments), execute["url"])))
     rest = {name: value for name, value in arguments.items() if name not in in_url}
     method = execute.get("method", "POST")
-    headers = secrets.fill_headers(execute.get("headers")) | ({"Idempotency-Key": key} if key else {})
+    headers = secrets.fill_headers(execute.get("headers")) | headers
     if method not in ("GET", "DELETE"):
         return http_client().build_request(method, url, json=rest, headers=headers, timeout=timeout)
     query = {name: _query_value(value) for name, value in rest.items() if name not in url.params}
@@ -86,8 +134,7 @@ def _send(request: httpx2.Request, deadline: float) -> tuple[int, str]:
     try:
         for chunk in response.iter_bytes():
             body += chunk
-            if len(body) > MAX_RESULT_BYTES:
-                raise OutcomeUnknown(f"The tool's answer is over {MAX_RESULT_BYTES:,} bytes.")
+            _check_size(len(body))
             if time.monotonic() > deadline:
                 raise httpx2.ReadTimeout("timed out")
     finally:

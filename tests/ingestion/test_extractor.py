@@ -98,7 +98,12 @@ def test_a_model_that_takes_no_temperature_is_asked_without(rule, model, finish,
 
 def test_what_the_assistant_repeats_is_not_stored_again(actor, agent, store, rule, model, finish, kept):
     write_memory(actor=actor, store_id=store.id, fact=Fact("Uses a Pixel"))
-    wordings = ["Uses a Pixel", "User owns a Pixel phone", "The user's phone is a Pixel", "Has a Google Pixel"]
+    wordings = [
+        "Uses a Pixel",
+        "User owns a Pixel phone",
+        "The user's phone is a Pixel",
+        "Has a Google Pixel",
+    ]
     for wording in wordings * 5:
         model.say(facts(wording))
         finish("thanks", "You are welcome! Enjoy your Pixel.")
@@ -122,7 +127,9 @@ def test_it_sees_this_turn_only(actor, agent, store, rule, model, play, run_jobs
     run_jobs()
     assert "Pixel" in turn.turn.transcript.context
     assert model.prompt().endswith("user: Which phone is mine?\nassistant: Let me see.")
-    assert not any(text in model.prompt() for text in ("Pixel", "Be brief", "Lyon", "rivals", "tool's result"))
+    assert not any(
+        text in model.prompt() for text in ("Pixel", "Be brief", "Lyon", "rivals", "tool's result")
+    )
 
 
 def test_an_imported_turn_is_read_on_request_with_its_own_date(rule, model, finish, store, run_jobs):
@@ -216,6 +223,8 @@ def test_facts_near_a_credential_are_kept(fact):
 
 
 def test_remarks_on_the_conversation_are_dropped(rule, model, finish, kept):
-    model.say(facts("User greeted the assistant", "The assistant offered help", "None", "User has an allergy"))
+    model.say(
+        facts("User greeted the assistant", "The assistant offered help", "None", "User has an allergy")
+    )
     finish("Hello! I am allergic.", "Sorry about your allergy.")
     assert kept() == ["User has an allergy"]
