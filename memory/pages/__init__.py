@@ -1,0 +1,1 @@
+"""The pages of stores, memories, memory rules, the ledger and conflicts."""

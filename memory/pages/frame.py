@@ -1,0 +1,31 @@
+"""The heading, breadcrumbs and tabs that a store's pages share."""
+
+from typing import Any
+
+from django.db.models import Sum
+
+from memory.models import MemoryConflict, MemoryStore
+from naturali.web.pages import PageRequest, crumb
+
+Trail = list[tuple[str, str]]
+
+
+def trail(request: PageRequest, store: MemoryStore | None = None) -> Trail:
+    home = crumb(request, "Memory", "memory:stores")
+    return [home, crumb(request, store, "memory:store", store.pk)] if store else [home]
+
+
+def feeds_trail(request: PageRequest, store: MemoryStore) -> Trail:
+    return [*trail(request, store), crumb(request, "What feeds it", "memory:rules", store.pk)]
+
+
+def store_frame(request: PageRequest, store: MemoryStore) -> dict[str, Any]:
+    """The context of `memory/base.html`."""
+    return {
+        "store": store,
+        "title": store.name,
+        "subtitle": store.description,
+        "breadcrumbs": trail(request),
+        "memory_count": store.shelves.aggregate(total=Sum("size"))["total"],
+        "conflict_count": store.conflicts.filter(status=MemoryConflict.Status.OPEN).count(),
+    }

@@ -1,0 +1,124 @@
+from django.db.models import F
+from django.db.models.functions import Left
+from django.http import HttpResponse
+from django.template.defaultfilters import pluralize
+
+from memory.ingestion import selectors, services
+from memory.models import MemoryRule, MemoryRuleRun
+from memory.pages import figures
+from memory.pages.frame import feeds_trail, store_frame
+from memory.pages.rule_form import MemoryRuleForm
+from memory.selectors import access_store
+from naturali.core.actor import Can
+from naturali.web.confirm import confirm
+from naturali.web.forms import bind, service_errors
+from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
+
+Status = MemoryRuleRun.Status
+
+
+@page()
+def list_feeds(request: PageRequest, store_id: str) -> HttpResponse:
+    store = access_store(request.actor, store_id)
+    rules = selectors.list_memory_rules(request.actor, store_id=store_id).select_related("agent", "tool")
+    found = paginate(request, figures.with_latest_error(rules))
+    context = {"page": found, "yields": figures.recent_yields(found), **figures.agents_using(store)}
+    return render_page(request, "memory/feeds.html", store_frame(request, store) | context)
+
+
+@page()
+def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    rule = selectors.access_memory_rule(request.actor, rule_id)
+    status = Status.FAILED if request.GET.get("status") == Status.FAILED else ""
+    runs = selectors.list_runs(request.actor, rule_id, status=status).annotate(
+        trace_id=F("generation__trace_id"),
+        end_user=F("generation__end_user"),
+        erased_at=F("generation__erased_at"),
+        said=Left("generation__input_text", 200),
+    )
+    context = {
+        "title": rule.handler_name,
+        "breadcrumbs": feeds_trail(request, rule.store),
+        "rule": rule,
+        "recent": figures.recent_yields([rule]).get(rule_id),
+        "page": paginate(request, runs),
+        "status": status,
+        "failed_count": rule.runs.filter(status=Status.FAILED).count(),
+    }
+    return render_page(request, "memory/rule.html", context)
+
+
+@page(Can.MANAGE)
+def new_rule(request: PageRequest, store_id: str) -> HttpResponse:
+    return _edit(request, MemoryRule(store=access_store(request.actor, store_id)), rule_id="")
+
+
+@page(Can.MANAGE)
+def edit_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    return _edit(request, selectors.access_memory_rule(request.actor, rule_id), rule_id)
+
+
+def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
+    form, trial = bind(request, MemoryRuleForm, actor=request.actor, rule=rule), None
+    if form.is_valid():
+        with service_errors(form):
+            if "dry_run" not in request.POST:
+                saved = _save(request, form, rule.store_id, rule_id)
+                return redirect_to(request, "memory:rule", saved.pk, message="Memory rule saved.")
+            trial = services.dry_run_memory_rule(
+                actor=request.actor,
+                store_id=rule.store_id,
+                rule_id=rule_id,
+                fields=form.rule_fields,
+                generation_id=form.cleaned_data["generation"],
+            )
+    own_page = [crumb(request, rule.handler_name, "memory:rule", rule_id)] if rule_id else []
+    context = {
+        "title": "Edit memory rule" if rule_id else "New memory rule",
+        "subtitle": f"After each turn it proposes facts, and “{rule.store}” decides which to keep.",
+        "breadcrumbs": [*feeds_trail(request, rule.store), *own_page],
+        "form": form,
+        "trial": trial,
+    }
+    return render_page(request, "memory/rule_form.html", context, fragment="memory/_dry_run.html")
+
+
+def _save(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> MemoryRule:
+    if rule_id:
+        return services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields=form.rule_fields)
+    return services.create_memory_rule(actor=request.actor, store_id=store_id, fields=form.rule_fields)
+
+
+@action(Can.MANAGE)
+def switch_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    enabled = request.POST.get("enabled") == "true"
+    services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields={"enabled": enabled})
+    return redirect_to(request, "memory:rule", rule_id, message=f"Switched {'on' if enabled else 'off'}.")
+
+
+@action(Can.MANAGE)
+def retry_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    generation_id = request.POST.get("generation", "")
+    count = services.retry_memory_rule(actor=request.actor, rule_id=rule_id, generation_id=generation_id)
+    return redirect_to(
+        request, "memory:rule", rule_id, message=f"{count:,} turn{pluralize(count)} will be read again."
+    )
+
+
+@page(Can.MANAGE)
+def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    def delete() -> HttpResponse:
+        services.delete_memory_rule(actor=request.actor, rule_id=rule_id)
+        return redirect_to(request, "memory:rules", rule.store_id, message="Memory rule deleted.")
+
+    rule = selectors.access_memory_rule(request.actor, rule_id)
+    return confirm(
+        request,
+        delete,
+        title="Delete this memory rule?",
+        consequence="The memories that it wrote stay. To be rid of them too, undo its writes first.",
+        breadcrumbs=[
+            *feeds_trail(request, rule.store),
+            crumb(request, rule.handler_name, "memory:rule", rule_id),
+        ],
+    )
