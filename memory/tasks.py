@@ -7,7 +7,7 @@ from datetime import timedelta
 from memory.models import Memory
 from naturali.embeddings import EmbedderUnavailable, get_embedder
 from naturali.jobs.outbox import enqueue
-from naturali.jobs.registry import job
+from naturali.jobs.registry import Queue, job
 
 SECONDS_PER_JOB = 10  # then it queues itself again, so that a long backlog keeps no worker to itself
 
@@ -44,7 +44,7 @@ def review_later(project_id: str, store_id: str, delay: timedelta | None = None)
     enqueue(review_store, project_id, store_id, project_id=project_id, key=store_id, delay=delay)
 
 
-@job("memory.run_rule")
+@job("memory.run_rule", queue=Queue.HANDLERS)
 def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
     from memory.ingestion.firing import fire_rule
 

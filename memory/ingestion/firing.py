@@ -64,7 +64,9 @@ def queue_rules(generation: Generation) -> None:
 
 
 def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
-    enqueue(run_rule, run.rule_id, run.generation_id, run.attempts, project_id=run.project_id, delay=delay)
+    """Each rule has a lane of its own, so one whose handler hangs keeps no other waiting."""
+    arguments = (run.rule_id, run.generation_id, run.attempts)
+    enqueue(run_rule, *arguments, project_id=run.project_id, lane=run.rule_id, delay=delay)
 
 
 def fire_rule(rule_id: str, generation_id: str, attempts: int) -> None:

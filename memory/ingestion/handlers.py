@@ -33,13 +33,12 @@ Read this turn of {day:%Y-%m-%d} and answer with the facts worth keeping, as JSO
 def propose(rule: MemoryRule, generation: Generation) -> Proposal:
     """Raises a `ServiceError` that says why the handler has nothing to offer."""
     check_owner(rule.store, Owner(generation.tenant, generation.end_user))
-    deadline = time.monotonic() + HANDLER_SECONDS
     transcript = write_transcript(generation.input_text, generation.output_text)
     if rule.agent:
-        return Proposal(read_candidates(_ask_agent(rule.agent, generation, transcript, deadline)))
+        return Proposal(read_candidates(_ask_agent(rule.agent, generation, transcript)))
     if rule.tool:
         return Proposal(read_candidates(_call_tool(rule, rule.tool, generation, transcript)))
-    return extract(rule, generation, deadline)
+    return extract(rule, generation, deadline=time.monotonic() + HANDLER_SECONDS)
 
 
 def is_handler_turn(generation: Generation) -> bool:
@@ -50,7 +49,7 @@ def is_handler_turn(generation: Generation) -> bool:
     return turn is not None
 
 
-def _ask_agent(agent: Agent, generation: Generation, transcript: str, deadline: float) -> str:
+def _ask_agent(agent: Agent, generation: Generation, transcript: str) -> str:
     request = _REQUEST.format(day=generation.occurred_at, transcript=transcript)
     turn = start_turn(
         actor=Actor.system(generation.project_id, "Memory rule"),
@@ -65,12 +64,10 @@ def _ask_agent(agent: Agent, generation: Generation, transcript: str, deadline: 
     if Generation.objects.filter(pk=generation.pk).exclude(erased_at=None).exists():
         turn.generation.delete()  # the erasure came too early to see this copy of the transcript
         raise HandlerError("The end user of this turn has been erased.")
-    if run_turn(turn).is_open:
+    if run_turn(turn, timeout_seconds=HANDLER_SECONDS).is_open:
         message = f"{agent.name} called a client tool, which nobody can answer for a memory rule."
         pipeline.fail_turn(turn, message)
         raise HandlerError(message)
-    if time.monotonic() > deadline:
-        raise HandlerError(f"{agent.name} took more than {HANDLER_SECONDS:g} seconds.")
     return turn.generation.output_text
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery, Sum
 
 from memory.models import MemoryConflict, MemoryRule, MemoryRuleRun, MemoryStore, Shelf
+from memory.recall import reads_knowledge
 from naturali.agents.models import Agent
 from naturali.core import clock
 
@@ -56,7 +57,7 @@ def agents_using(store: MemoryStore) -> dict[str, list[Agent]]:
 
 
 def _reads(config: dict[str, Any], store: MemoryStore) -> bool:
-    return store.pk in (config.get("memory_store_ids") or [])
+    return reads_knowledge(config) and store.pk in (config.get("memory_store_ids") or [])
 
 
 def _recent_runs() -> QuerySet[MemoryRuleRun]:
