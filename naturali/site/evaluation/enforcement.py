@@ -1,7 +1,7 @@
 """Recorded conversations through a running server: do its verdicts and backtests equal the oracles'?"""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,14 +44,22 @@ class ServerError(Exception):
     pass
 
 
+@dataclass(slots=True)
+class Tally:
+    fired: int
+    ignored: Places
+
+    def flagged(self, oracle: str) -> Places:
+        return Counter(set(self.ignored)) if oracle in PER_MESSAGE else self.ignored
+
+
 @dataclass(frozen=True, slots=True)
 class Comparison:
     oracle: str
     expected: int
-    live: int
+    live: int | None  # None for imported conversations
     backtest: int
-    imported: int
-    agrees: bool  # all three flag exactly the oracle's messages, and live and backtest fire alike
+    agrees: bool  # both flag exactly the oracle's messages, and fire equally often
 
 
 class Project:
@@ -68,35 +76,48 @@ class Project:
             raise ServerError(f"POST {path} answered {reply.status_code}: {reply.text[:300]}")
         return reply.json()
 
-    def backtest(self, oracle: str) -> tuple[int, Places]:
-        """How often the oracle's rule fired, and where it was ignored."""
+    def backtest(self, oracle: str) -> Tally:
         result = self.post("rules/backtest", rule=_rule(oracle))
         ignored = [finding for finding in result["findings"] if finding["verdict"] == "ignored"]
-        return result["fired"], Counter((f["external_id"], f["message_index"]) for f in ignored)
+        return Tally(result["fired"], Counter((f["external_id"], f["message_index"]) for f in ignored))
 
 
-def compare_set(client: httpx2.Client, folder: Path, name: str, limit: int | None) -> Iterator[Comparison]:
-    """Rules only instruct here: a refusal would make the rest of a recorded conversation impossible."""
+def compare_set(
+    client: httpx2.Client, folder: Path, name: str, *, limit: int | None, imported: bool
+) -> Iterator[Comparison]:
     conversations = read_rows(folder / f"conversations{SETS[name]}.jsonl")[:limit]
     checks = {row["id"]: row["checks"] for row in read_rows(folder / f"oracles{SETS[name]}.jsonl")}
     tools = json.loads((folder / "tools.json").read_text(encoding="utf-8-sig"))
-    played, imported = Project(client, f"Retail {name}, played"), Project(client, f"Retail {name}, imported")
-    rule_ids = {oracle: played.post("rules", **_rule(oracle))["id"] for oracle in ORACLES}
-    fired: Counter[str] = Counter()
-    ignored: dict[str, Places] = defaultdict(Counter)
-    for conversation in conversations:
-        for index, firing in _play(played, conversation, tools):
-            fired[firing["rule_id"]] += 1
-            ignored[firing["rule_id"]][conversation["id"], index] += firing["verdict"] == "ignored"
-        history = {"id": conversation["id"], "messages": conversation["messages"]}
-        imported.post("conversations/import", agent_id=imported.agent_id, conversations=[history])
-    for oracle, rule_id in rule_ids.items():
+    project = Project(client, f"Retail, {name}")
+    live = _import_all(project, conversations) if imported else _play_all(project, conversations, tools)
+    for oracle in ORACLES:
         due = Counter((c["id"], at) for c in conversations for at in checks[c["id"]][oracle]["violations"])
-        live, (refired, tested), (_, read_in) = +ignored[rule_id], played.backtest(oracle), imported.backtest(oracle)
-        alike = (fired[rule_id], live) == (refired, tested)
-        found = [Counter(set(places)) if oracle in PER_MESSAGE else places for places in (live, tested, read_in)]
-        agrees = alike and all(places == due for places in found)
-        yield Comparison(oracle, due.total(), found[0].total(), found[1].total(), found[2].total(), agrees)
+        tested = project.backtest(oracle)
+        played = live.get(oracle)
+        agrees = tested.flagged(oracle) == due and played in (None, tested)
+        live_count = played.flagged(oracle).total() if played else None
+        yield Comparison(oracle, due.total(), live_count, tested.flagged(oracle).total(), agrees)
+
+
+def _import_all(project: Project, conversations: Sequence[Json]) -> dict[str, Tally]:
+    """An import has no live verdicts."""
+    for conversation in conversations:
+        history = {"id": conversation["id"], "messages": conversation["messages"]}
+        project.post("conversations/import", agent_id=project.agent_id, conversations=[history])
+    return {}
+
+
+def _play_all(project: Project, conversations: Sequence[Json], tools: list[Json]) -> dict[str, Tally]:
+    """The rules only instruct: a refusal would make the rest of a recorded conversation impossible."""
+    oracles = {project.post("rules", **_rule(oracle))["id"]: oracle for oracle in ORACLES}
+    tallies = {oracle: Tally(0, Counter()) for oracle in ORACLES}
+    for conversation in conversations:
+        for index, firing in _play(project, conversation, tools):
+            tally = tallies[oracles[firing["rule_id"]]]
+            tally.fired += 1
+            if firing["verdict"] == "ignored":
+                tally.ignored[conversation["id"], index] += 1
+    return tallies
 
 
 def _rule(oracle: str) -> Json:
@@ -112,7 +133,9 @@ def _play(project: Project, conversation: Json, tools: list[Json]) -> Iterator[t
         turn = f"turns/{project.post('turns', **begun, messages=messages[:start])['id']}"
         for index, message in enumerate(messages[start:end], start):
             if message["role"] == "tool":
-                project.post(f"{turn}/tool-results", tool_call_id=message["tool_call_id"], output=message["content"])
+                project.post(
+                    f"{turn}/tool-results", tool_call_id=message["tool_call_id"], output=message["content"]
+                )
             calls = message.get("tool_calls") or []
             for call in calls:
                 context = {"assistant_text": message.get("content") or "", "parallel_calls": len(calls)}

@@ -28,7 +28,10 @@ from wiki.turn_vectors import vectors_row
 _THINGS = "kettle lamp sofa bicycle tent camera jacket printer mattress guitar".split()  # noqa: SIM905
 _COLOURS = "red blue green black white yellow grey brown pink orange".split()  # noqa: SIM905
 _DEEDS = "return repair clean insure assemble replace rent recycle engrave collect".split()  # noqa: SIM905
-_FORMS = ("How do I {} my {} {}?", "Hello there. I need to {} the {} {} that I bought. Can it be done this week?")
+_FORMS = (
+    "How do I {} my {} {}?",
+    "Hello there. I need to {} the {} {} that I bought. Can it be done this week?",
+)
 _TURNS_PER_CONVERSATION = 5
 
 DRAFTS = {
@@ -70,7 +73,9 @@ def _time_matching(project: Project, messages: list[str], rule_count: int) -> It
 
     for name, sample in (("One sentence", messages[::2]), ("Three sentences", messages[1::2])):
         # In turns, so that both see the same state of the machine.
-        pairs = [(_ms(lambda m: [*map(embedder.embed, split_message(m))], m), _ms(match, m)) for m in sample * 3]
+        pairs = [
+            (_ms(lambda m: [*map(embedder.embed, split_message(m))], m), _ms(match, m)) for m in sample * 3
+        ]
         embedding, matching = map(median, zip(*pairs, strict=True))
         yield (
             f"{name}, {rule_count:,} rules: embedding {embedding:.2f} ms; with matching and the prompt "

@@ -7,7 +7,9 @@ from naturali.site.evaluation.rule_speed import measure_rules
 
 
 class Command(BaseCommand):
-    help = "Time rule matching and backtests. It holds a write transaction, so use a spare, migrated database."
+    help = (
+        "Time rule matching and backtests. It holds a write transaction, so use a spare, migrated database."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--rules", type=int, default=1000)
