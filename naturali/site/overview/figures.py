@@ -1,0 +1,75 @@
+"""The overview's figures. None of them reads more than an index or the daily tallies."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Min, Q
+
+from approvals.models import Approval
+from memory.models import Assertion
+from naturali.core import clock
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from wiki.models import Page, ProceduralRule
+from wiki.selectors import visible_rules
+from wiki.signals import stats
+from wiki.signals.stats import Counts
+
+MOST_IGNORED = 5
+_AGES = (
+    ("Under 15 minutes", timedelta(minutes=15), "ok"),
+    ("15 to 60 minutes", timedelta(hours=1), "ok"),
+    ("1 to 4 hours", timedelta(hours=4), "warn"),
+    ("Over 4 hours", timedelta(days=365), "danger"),
+)
+_WRITES = (
+    (Assertion.Outcome.CREATED, "New facts", "ok"),
+    (Assertion.Outcome.SUPERSEDED, "Replaced an older fact", "accent"),
+    (Assertion.Outcome.SKIPPED, "Skipped as known", "neutral"),
+    (Assertion.Outcome.RETRACTED, "Retracted", "danger"),
+)
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Labelled counts, for templates/charts/_rows.html."""
+
+    rows: list[tuple[str, int, str]]  # label, count, tone
+
+    @property
+    def total(self) -> int:
+        return sum(count for _, count, _ in self.rows)
+
+    @property
+    def longest(self) -> int:
+        return max(count for _, count, _ in self.rows)
+
+
+def most_ignored(actor: Actor, days: int) -> list[tuple[ProceduralRule, Counts]]:
+    counts = stats.counts_by_rule(actor.project_id, days=days)
+    active = set(visible_rules(actor).filter(status=Page.Status.ACTIVE).values_list("pk", flat=True))
+    ignored = (id for id in active & counts.keys() if counts[id].ignored)
+    worst = sorted(ignored, key=lambda id: (-counts[id].ignored, counts[id].followed, id))[:MOST_IGNORED]
+    rules = visible_rules(actor).in_bulk(worst)
+    return [(rules[id], counts[id]) for id in worst if id in rules]
+
+
+def queue_age(actor: Actor) -> tuple[Bars, datetime | None]:
+    """The waiting items by age, and when the oldest was filed."""
+    now = clock.now()
+    younger = {
+        f"n{n}": Count("pk", filter=Q(created_at__gt=now - age)) for n, (_, age, _) in enumerate(_AGES)
+    }
+    waiting = Approval.objects.filter(project_id=actor.project_id).waiting()
+    found = waiting.aggregate(oldest=Min("created_at"), **younger)
+    rows = [
+        (label, found[f"n{n}"] - found.get(f"n{n - 1}", 0), tone) for n, (label, _, tone) in enumerate(_AGES)
+    ]
+    return Bars(rows), found["oldest"]
+
+
+def memory_writes(actor: Actor, since: datetime) -> Bars:
+    outcomes = [outcome for outcome, _, _ in _WRITES]
+    writes = visible(Assertion, actor).filter(outcome__in=outcomes, created_at__gte=since)
+    counts = dict(writes.order_by().values_list("outcome").annotate(Count("*")))
+    return Bars([(label, counts.get(outcome, 0), tone) for outcome, label, tone in _WRITES])
