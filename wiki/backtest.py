@@ -1,7 +1,7 @@
 """What rules would have done on past turns. The same functions judge a live turn."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -11,12 +11,11 @@ from naturali.turns.models import Generation
 from naturali.turns.recorded import RecordedAttempt, RecordedTurn, backtest_window, recorded_turns
 from wiki.engine import spec
 from wiki.engine.checks import Outcome, all_said, check_turn
-from wiki.engine.conflicts import trigger_key
 from wiki.engine.encoder import Matrix
 from wiki.engine.gate import ALLOW, judge_call
 from wiki.engine.match import match_turn
 from wiki.engine.ruleset import RuleSet
-from wiki.engine.semantic import SemanticIndex
+from wiki.engine.semantic import SemanticIndex, topic_of
 from wiki.engine.spec import RuleSpec
 from wiki.rulesets import load_encoder, load_rules
 from wiki.trials import DRAFT_ID, rules_with
@@ -135,19 +134,15 @@ def _find_by_meaning(
     semantic = [rule for rule in every.rules.values() if len(every.vectors.get(rule.id, ()))]
     if draft not in semantic:
         return [], len(turns)
+    topic = topic_of(draft)
     rules, vectors = RuleSet(semantic, every.vectors), StoredVectors(project_id, window, encoder)
-    twins = SemanticIndex(_twins(draft, semantic), every.vectors)
+    twins = SemanticIndex([rule for rule in semantic if topic_of(rule) == topic], every.vectors)
     findings = []
     for turn in turns:
         if (parts := vectors.of(turn)) is not None and twins.could_fire(turn.facts.message, parts):
             findings += [found for found in _replay(rules, turn, parts) if found.rule.id == draft.id]
     vectors.save()
     return findings, vectors.missing
-
-
-def _twins(draft: RuleSpec, rules: Iterable[RuleSpec]) -> list[RuleSpec]:
-    key = trigger_key(draft.trigger)
-    return [rule for rule in rules if trigger_key(rule.trigger) == key]
 
 
 def _replay(rules: RuleSet, turn: RecordedTurn, parts: Matrix | None) -> Iterator[Finding]:

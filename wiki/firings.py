@@ -121,7 +121,7 @@ def _attach(firing: Firing, turn: Turn) -> Firing:
 
 
 def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
-    """The rules that this turn's prompt holds, and those left out for another. It may have begun elsewhere."""
+    """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
     step = turn.generation.steps.filter(kind=STEP).values_list("data", flat=True).first() or {}
     return {entry["rule_id"] for entry in step.get("in_context", ())}, dict(step.get("overridden", {}))
 

@@ -1,4 +1,4 @@
-"""Each project's active rules, compiled once per process and kept until the database says that they changed."""
+"""Each project's active rules, compiled once per process and kept until the database says otherwise."""
 
 import threading
 from collections import OrderedDict
@@ -58,7 +58,7 @@ def encode_message(
 
 
 def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
-    """One query, unless a rule has changed. Without an encoder nothing is embedded, as a transaction needs."""
+    """One query, unless a rule has changed. In a transaction, pass no encoder: nothing is embedded then."""
     versions = RuleSetVersion.objects.filter(key__in=[project_id, RuleSetVersion.GLOBAL])
     tokens = frozenset(versions.values_list("token", flat=True))
     slot = _slot_of(project_id)
@@ -134,7 +134,7 @@ def _read_vectors(
 
 
 def _refresh_vectors(row: ProceduralRule, trigger: Semantic, encoder: Encoder) -> bool:
-    """Whether they were stale. The key is saved with them, so a late write cannot pass off old ones as new."""
+    """Whether they were stale. Their key is saved with them, so a late write does no harm."""
     key = encoder.key_of(trigger)
     if row.vectors_key == key:
         return False

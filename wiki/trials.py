@@ -53,7 +53,7 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
         clause = encoder.split(message)[found.part] if found.part else ""
         trial = replace(trial, reason=found.reason, score=found.score, clause=clause, rival=found.rival)
     if winner := prompt.overridden.get(draft.id):
-        left_out = f"It is left out of the prompt for a rule of higher priority: {quote(winner.title or winner.action)}."
+        left_out = f"It gives way to a rule of higher priority: {quote(winner.title or winner.action)}."
         trial = replace(trial, reason=f"{trial.reason} {left_out}", overridden_by=winner)
     return trial
 

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
 from wiki.engine import spec
+from wiki.engine.encoder import drop_subject
 from wiki.engine.keywords import read_words
-from wiki.engine.semantic import topic_of
 from wiki.engine.spec import PRIORITIES, RuleSpec, Trigger
 from wiki.engine.text import fingerprint
 
@@ -21,7 +21,7 @@ def trigger_key(trigger: Trigger) -> Hashable | None:
         case spec.Keyword():
             return "keyword", frozenset(read_words(phrase) or phrase for phrase in trigger.phrases)
         case spec.Semantic():
-            return "semantic", topic_of(trigger)
+            return "semantic", fingerprint(drop_subject(trigger.text))
         case spec.Event():
             return "event", trigger.name
     return None

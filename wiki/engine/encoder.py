@@ -55,17 +55,21 @@ _OWN_WORDS = {
 _ABOUT_THEM = re.compile(rf"\b(?:{'|'.join(_OWN_WORDS)})\b")
 
 
+def drop_subject(text: str) -> str:
+    """From "if the customer asks about their bill" to "asks about my bill"."""
+    text = " ".join(text.split()).rstrip(".,:") or text
+    if subject := _SUBJECT.match(text):
+        return _ABOUT_THEM.sub(lambda found: _OWN_WORDS[found[0]], text[subject.end() :])
+    return re.sub(r"(?i)^(?:if|when|whenever) ", "", text)
+
+
 def rephrase_trigger(text: str) -> tuple[str, ...]:
     """A trigger's bare topic, then ways in which a user might bring it up.
 
     Triggers talk about the user ("the user wants to change their plan") and messages do not. Left as it is,
     that wording makes all triggers alike, and unlike their messages.
     """
-    text = " ".join(text.split()).rstrip(".,:") or text
-    if subject := _SUBJECT.match(text):
-        rest = _ABOUT_THEM.sub(lambda found: _OWN_WORDS[found[0]], text[subject.end() :])
-    else:
-        rest = re.sub(r"(?i)^(?:if|when|whenever) ", "", text)
+    rest = drop_subject(text)
     topic = _REPORTING.sub("", rest)
     opener = next((opener for opener in _OWN_OPENERS if rest.startswith(f"{opener} ")), None)
     said = _OWN_OPENERS[opener] + rest[len(opener) :] if opener else topic

@@ -26,7 +26,7 @@ SAME_MESSAGE = 0.9  # this close to a counter-example, no clause of the message 
 NEAR_THRESHOLD = 0.15  # a near miss below this is reported but not worth the agent's attention
 MAX_NEAR_MISSES = 5
 
-_BROAD_PLACES = 2  # of the near misses, kept for rules whose topic includes that of one that fired
+_BROAD_PLACES = 2  # of the near misses, kept for rules whose every word is in the message or a fired trigger
 _FILLERS = frozenset(read_words("a an the my me i of for to about on in any some something or and"))
 
 
@@ -68,7 +68,7 @@ class SemanticIndex:
         self.centres = np.array([vectors[rule.id][0] * _scale(_trigger(rule)) for rule in rules], np.float32)
         self.counters = np.concatenate([vectors[rule.id][1:] for rule in rules])
         self.counter_owners = np.repeat(range(len(rules)), [len(vectors[rule.id]) - 1 for rule in rules])
-        self.topics = np.array([hash(topic_of(_trigger(rule))) for rule in rules])
+        self.topics = np.array([hash(topic_of(rule)) for rule in rules])
         self.observing = np.array([rule.mode == "observe" for rule in rules])
         self.notes = np.array([rule.customer_note for rule in rules])
         self.examples: dict[str, list[int]] = defaultdict(list)
@@ -103,6 +103,7 @@ class Contest:
         self._rules = indexes[0].rules if len(indexes) == 1 else [r for index in indexes for r in index.rules]
         scored = zip(*(index.score(message, parts) for index in indexes), strict=True)
         self._scores, self._vetoed, self._listed = (np.concatenate(column, axis=-1) for column in scored)
+        self._message = message
         self._observing = np.concatenate([index.observing for index in indexes])
         notes = np.concatenate([index.notes for index in indexes])
         topics = np.concatenate([index.topics for index in indexes])
@@ -135,7 +136,8 @@ class Contest:
         closest = sorted(np.argpartition(-order, size - 1)[:size].tolist(), key=lambda at: (-order[at], at))
         closest = [at for at in closest if not self._fired[at]]
         fired = [_content_words(_trigger(self._rules[at]).text) for at in np.flatnonzero(self._fired)]
-        broad = [at for at in closest if order[at] >= NEAR_THRESHOLD and self._includes_any(at, fired)]
+        narrower = [frozenset(read_words(self._message)), *fired]
+        broad = [at for at in closest if order[at] >= NEAR_THRESHOLD and self._includes_any(at, narrower)]
         chosen = list(dict.fromkeys(broad[:_BROAD_PLACES] + closest))[:MAX_NEAR_MISSES]
         return sorted(map(self._score_at, chosen), key=lambda miss: -miss.score)
 
@@ -161,9 +163,9 @@ class Contest:
         return Score(rule, score, part, rival=self._rules[rivals[part if beaten_there else 0].argmax()])
 
 
-def topic_of(trigger: Semantic) -> str:
+def topic_of(rule: RuleSpec) -> str:
     """Equal for triggers that say the same in the same words: "if a customer asks about X" and "X"."""
-    return fingerprint(rephrase_trigger(trigger.text)[0])
+    return fingerprint(rephrase_trigger(_trigger(rule).text)[0])
 
 
 @lru_cache(maxsize=20_000)

@@ -35,13 +35,14 @@ def split_message(message: str) -> list[str]:
     """The whole message, then its sentences and clauses if it has several. Empty for a blank message."""
     if not (whole := message.strip()):
         return []
-    sentences = [part.strip() for part in _SENTENCE_END.split(whole) if re.search(r"\w", part)]
+    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(whole) if re.search(r"\w", part)]
     parts = [part for sentence in sentences for part in (sentence, *_split_sentence(sentence))]
     if len(parts) > MAX_CLAUSES:
         # Neighbours are joined rather than dropped: the request may be the last line of a long email.
         size = -(-len(sentences) // MAX_CLAUSES)
         parts = [" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size)]
-    return list(dict.fromkeys([whole, *parts]))
+    distinct = dict.fromkeys(parts)
+    return [whole, *(part for part in distinct if part != whole)] if len(distinct) > 1 else [whole]
 
 
 def _split_sentence(sentence: str) -> list[str]:

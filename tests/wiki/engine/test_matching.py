@@ -104,6 +104,8 @@ def test_every_filter_of_a_scope_must_hold():
         ({"trigger": Always(), "conflicts_with": ("lower",)}, {}, True),
         ({}, {"trigger": ToolUse(("pay",)), "conflicts_with": ("higher",)}, True),
         ({"trigger": Always()}, {"trigger": Always()}, False),
+        ({"trigger": Semantic("If a customer asks for a refund.")}, {"trigger": REFUND}, True),
+        ({"trigger": Semantic("the user asks about a refund")}, {"trigger": REFUND}, False),
         ({"priority": "normal"}, {}, False),
         ({"action": "do LOWER"}, {}, False),
         ({}, {"compatible_with": ("higher",)}, False),
