@@ -28,9 +28,10 @@ class Link:
 
 
 SECTIONS = (
+    Section("", "Search", "search", "overview:search", ("overview:search",)),
     Section("", "Overview", "home", "overview:home", ("overview:",)),
     Section("", "Approvals", "inbox", "approvals:queue", ("approvals:",)),
-    Section("", "Rules", "rule", "wiki:rules", ("wiki:rule", "transfer:")),
+    Section("", "Rules", "rule", "wiki:rules", ("wiki:rule",)),
     Section("", "Signals", "signal", "signals:list", ("signals:",)),
     Section("", "Traces", "trace", "traces:list", ("traces:",)),
     Section("Knowledge", "Memory", "memory", "memory:stores", ("memory:",)),

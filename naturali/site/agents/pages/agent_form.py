@@ -10,7 +10,15 @@ from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH
 from naturali.web.forms import Cards, Form, Section, TextField, named_choices
 
-_KNOWLEDGE_FIELDS = ("memory_store_ids", "write_memory_store_id", "limit", "min_score", "confident_score")
+_KNOWLEDGE_FIELDS = (
+    "memory_store_ids",
+    "include_documents",
+    "limit",
+    "min_score",
+    "confident_score",
+    "write_memory_store_id",
+)
+_WIKI_CHOICES = [("", "Whenever it recalls from a store"), (True, "Always"), (False, "Never")]
 _RULE_WRITING_HINTS = {
     "off": "It gets no tool for writing rules.",
     "propose": "Its rule holds for that customer only. The wider rule waits in Approvals.",
@@ -44,6 +52,9 @@ class AgentForm(Form):
     )
     memory_store_ids = forms.MultipleChoiceField(
         label="Recalls from", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    include_documents = forms.NullBooleanField(
+        label="Recalls wiki notes and documents", widget=forms.Select(choices=_WIKI_CHOICES)
     )
     limit = forms.IntegerField(
         label="Memories recalled per turn",
@@ -86,7 +97,7 @@ class AgentForm(Form):
         Section(
             "Memory",
             "The facts that it is reminded of on each turn, and where it may note new ones.",
-            ["memory_store_ids", "limit", "min_score", "confident_score", "write_memory_store_id"],
+            _KNOWLEDGE_FIELDS,
         ),
         Section(
             "Writing rules",
@@ -94,10 +105,7 @@ class AgentForm(Form):
             ["rule_writing"],
         ),
     ]
-    show_when = {
-        **dict.fromkeys(["model", "temperature", "max_steps"], "ai_provider_id"),
-        **dict.fromkeys(["limit", "min_score", "confident_score"], "memory_store_ids"),
-    }
+    show_when = dict.fromkeys(["model", "temperature", "max_steps"], "ai_provider_id")
 
     def __init__(self, actor: Actor, agent: Agent | None, **options: Any) -> None:
         super().__init__(initial=_initial(agent) if agent else None, **options)

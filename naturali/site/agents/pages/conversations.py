@@ -66,7 +66,7 @@ def delete_conversation(request: PageRequest, conversation_id: str) -> HttpRespo
         request,
         delete,
         title="Delete this conversation?",
-        consequence="Its traces and memories stay. To remove all of a customer’s words, erase them under Settings.",
+        consequence="Its traces and memories stay. To remove those too, erase the customer under Settings.",
         breadcrumbs=[crumb(request, _title(conversation), "agents:conversation", conversation_id)],
     )
 
