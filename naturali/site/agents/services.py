@@ -8,6 +8,7 @@ from naturali.agents.services import agents
 from naturali.core.access import access
 from naturali.core.actor import Actor
 from naturali.core.db import Fields
+from wiki.services.upkeep import deactivate_agent_rules
 
 
 @transaction.atomic
@@ -26,6 +27,7 @@ def update_agent(*, actor: Actor, agent_id: str, fields: Fields) -> Agent:
 
 @transaction.atomic
 def delete_agent(*, actor: Actor, agent_id: str) -> None:
+    deactivate_agent_rules(actor=actor, agent_id=agent_id)
     agents.delete_agent(actor=actor, agent_id=agent_id)
 
 

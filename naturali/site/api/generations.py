@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.serializers import AssertionSerializer
 from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
@@ -16,6 +17,7 @@ from naturali.turns.models import Door, Generation, Step
 from naturali.turns.selectors import access_generation, access_trace, list_generations
 from naturali.turns.transcripts import step_data, transcript_of
 from naturali.turns.turn import Turn
+from wiki.api.firings import FiringSerializer
 
 
 class UsageSerializer(Shape):
@@ -72,6 +74,8 @@ class GenerationSerializer(Shape):
 
 class GenerationDetailSerializer(GenerationSerializer):
     required_action = serializers.SerializerMethodField()
+    firings = FiringSerializer(many=True)
+    memory_assertions = AssertionSerializer(many=True)
 
     @extend_schema_field(RequiredActionSerializer(allow_null=True))
     def get_required_action(self, generation: Generation) -> dict[str, Any] | None:

@@ -13,6 +13,7 @@ from naturali.core.errors import Forbidden
 from naturali.projects.models import Project
 from naturali.projects.selectors import user_actor, user_projects
 from naturali.projects.services import projects
+from naturali.site.projects import delete_project
 
 
 class ProjectSerializer(Resource):
@@ -60,7 +61,7 @@ class ProjectApi(CrudApi):
         )
 
     def remove(self, id: str) -> None:
-        projects.delete_project(actor=self.actor)
+        delete_project(actor=self.actor)
 
     def _with_default(self, actor: Actor, provider_id: str | None) -> Project:
         set_default_provider(actor=actor, provider_id=provider_id)

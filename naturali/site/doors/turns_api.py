@@ -6,6 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.recall import recalled_in
+from memory.serializers import HitSerializer
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text
@@ -21,6 +23,7 @@ from naturali.turns.messages import CallRequest
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
+from wiki.api.firings import FiringSerializer
 
 
 class BeginTurnSerializer(TurnOptionsSerializer):
@@ -37,6 +40,8 @@ class BegunTurnSerializer(Shape):
     instructions = Text(allow_blank=True, help_text="Add this to your system prompt, after your own.")
     context = Text(allow_blank=True, help_text="Recalled text. Give it as a user message.")  # type: ignore[assignment]
     tools = serializers.ListField(child=JsonObject(), help_text="Built-in tools to offer beside your own.")
+    firings = FiringSerializer(many=True)
+    memories = HitSerializer(many=True)
 
 
 class ToolCallSerializer(Shape):
@@ -55,6 +60,7 @@ class GateAnswerSerializer(Shape):
     reason = OptionalText()
     approval_id = OptionalText()
     result = Json(help_text="Unless the call is allowed: what to give the model as its result.")
+    firings = FiringSerializer(many=True)
 
 
 class ToolResultSerializer(Shape):
@@ -65,6 +71,7 @@ class ToolResultSerializer(Shape):
 
 class ResultAnswerSerializer(Shape):
     instructions = Text(allow_blank=True, help_text="What event rules add to the system prompt.")
+    firings = FiringSerializer(many=True)
 
 
 class ReportedUsageSerializer(Shape):
@@ -89,7 +96,7 @@ class TurnsApi(Api):
             body["conversation"] = resolve_conversation(actor=self.actor, reference=reference, **owner)
         turn_request = pipeline.TurnRequest(agent=agent, door=Door.TURNS_API, **body)
         turn = pipeline.begin_turn(actor=self.actor, request=turn_request)
-        return Response(BegunTurnSerializer(_begun(turn)).data, status=201)
+        return Response(_begun(turn), status=201)
 
     @operation(
         "checkToolCall",
@@ -107,8 +114,10 @@ class TurnsApi(Api):
     )
     def report_result(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn, body = self._turn(generation_id), self.body(ToolResultSerializer)
+        known = list(turn.generation.firings.values_list("pk", flat=True))
         added = pipeline.report_result(turn, body["tool_call_id"], body["output"], is_error=body["is_error"])
-        return Response(ResultAnswerSerializer({"instructions": added}).data)
+        firings = turn.generation.firings.filter(call=None).exclude(pk__in=known).order_by("created_at")
+        return Response(ResultAnswerSerializer({"instructions": added, "firings": firings}).data)
 
     @operation(
         "completeTurn", "Complete a turn", body=CompleteTurnSerializer, reply=GenerationDetailSerializer
@@ -128,10 +137,18 @@ class TurnsApi(Api):
 
 
 def _begun(turn: Turn) -> dict[str, Any]:
-    return vars(turn.generation) | {
+    generation = turn.generation
+    return {
+        "id": generation.id,
+        "trace_id": generation.trace_id,
+        "conversation_id": generation.conversation_id,
         "instructions": turn.transcript.instructions,
         "context": turn.transcript.context,
         "tools": pipeline.builtin_definitions(turn),
+        "firings": FiringSerializer(
+            generation.firings.filter(call=None).order_by("created_at"), many=True
+        ).data,
+        "memories": recalled_in(generation),
     }
 
 
@@ -140,4 +157,5 @@ def _answer(attempt: ToolCall) -> dict[str, Any]:
     return vars(attempt) | {
         "arguments": attempt.final_arguments if allowed else None,
         "result": None if allowed else pipeline.model_result(attempt),
+        "firings": attempt.firings.order_by("created_at"),
     }

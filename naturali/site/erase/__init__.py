@@ -1,0 +1,1 @@
+"""Erasing an end user from every app."""

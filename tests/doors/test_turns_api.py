@@ -1,0 +1,109 @@
+import pytest
+
+from tests.support.http import call, calls
+from tests.support.turns import SHOP_TOOLS
+
+LOOK_UP_FIRST = {
+    "trigger": {"type": "tool", "tools": ["issue_refund"]},
+    "action": "Call lookup_order for this order first.",
+    "check": {"type": "called_before", "tools": ["lookup_order"], "same_args": ["order_id"]},
+    "mode": "block",
+}
+REFUND = {"id": "r1", "name": "issue_refund", "arguments": {"order_id": "A", "amount": 20}}
+LOOKUP = {"id": "l1", "name": "lookup_order", "arguments": '{"order_id": "A"}'}
+
+
+@pytest.fixture
+def begin(agent_api, agent):
+    def begin(*history, **more):
+        messages = [*history, {"role": "user", "content": "I want a refund"}]
+        body = {"agent_id": agent.id, "messages": messages, "tools": SHOP_TOOLS, **more}
+        turn = agent_api.post("turns", body, expect=201)
+        return turn, lambda step, body, **options: agent_api.post(
+            f"turns/{turn['id']}/{step}", body, **options
+        )
+
+    return begin
+
+
+def test_a_blocked_call_is_allowed_after_the_lookup(api, begin):
+    rule = api.post("rules", LOOK_UP_FIRST)
+    turn, send = begin()
+    assert rule["action"] in turn["instructions"]
+    blocked = send("tool-calls", REFUND)
+    assert (blocked["decision"], blocked["firings"][0]["prevented"]) == ("block", True)
+    assert send("tool-calls", REFUND) == blocked
+    assert send("tool-calls", LOOKUP)["arguments"] == {"order_id": "A"}
+    send("tool-results", {"tool_call_id": "l1", "output": {"status": "delivered"}})
+    assert send("tool-calls", REFUND | {"id": "r2"})["decision"] == "allow"
+    done = send("complete", {"messages": [{"role": "assistant", "content": "Refunded."}]})
+    assert sorted(firing["verdict"] for firing in done["firings"]) == ["followed", "ignored"]
+
+
+def test_completing_judges_calls_that_skipped_the_gate_and_only_once(api, begin):
+    api.post("rules", LOOK_UP_FIRST)
+    _, send = begin()
+    body = {"messages": [calls(call("issue_refund", REFUND["arguments"]))], "usage": {"input_tokens": 5}}
+    done = send("complete", body)
+    assert [(firing["verdict"], firing["prevented"]) for firing in done["firings"]] == [("ignored", False)]
+    assert send("complete", {"messages": [{"role": "assistant", "content": "Other"}]}) == done
+    assert send("tool-calls", LOOKUP, expect=409)["error"]["code"] == "GENERATION_NOT_OPEN"
+
+
+def test_a_blocked_attempt_in_supplied_history_was_not_made(api, begin):
+    api.post("rules", LOOK_UP_FIRST)
+    api.post(
+        "rules", {"trigger": {"type": "tool", "tools": ["lookup_order"]}, "action": "No.", "mode": "block"}
+    )
+    _, send = begin()
+    assert send("tool-calls", LOOKUP)["decision"] == "block"
+    told = {"role": "tool", "tool_call_id": "l1", "content": "Not allowed"}
+    _, send = begin(calls(call("lookup_order", {"order_id": "A"}, "l1")), told)
+    assert send("tool-calls", REFUND)["decision"] == "block"
+
+
+def test_a_failed_result_brings_the_instructions_of_event_rules(api, begin):
+    api.post("rules", {"trigger": {"type": "event", "name": "tool.failed"}, "action": "Apologise once."})
+    turn, send = begin()
+    send("tool-calls", LOOKUP)
+    added = send("tool-results", {"tool_call_id": "l1", "output": "Error: timeout"})
+    assert "Apologise once." in added["instructions"] and len(added["firings"]) == 1
+    assert "Apologise once." not in turn["instructions"]
+
+
+def test_results_need_an_allowed_call_and_cannot_be_changed(begin):
+    _, send = begin()
+    result = {"tool_call_id": "l1", "output": "fine"}
+    assert send("tool-results", result, expect=400)["error"]["code"] == "TOOL_CALL_NOT_FOUND"
+    send("tool-calls", LOOKUP)
+    send("tool-results", result)
+    send("tool-results", result)
+    send("tool-results", result | {"output": "other"}, expect=409)
+
+
+def test_a_turn_inherits_its_conversations_owner(agent_api, agent, begin):
+    first, _ = begin(conversation_id="ticket-7", end_user="ana")
+    second, _ = begin(conversation_id="ticket-7")
+    assert second["conversation_id"] == first["conversation_id"]
+    assert agent_api.get(f"generations/{second['id']}")["end_user"] == "ana"
+    body = {
+        "agent_id": agent.id,
+        "messages": [{"role": "user"}],
+        "conversation_id": "ticket-7",
+        "end_user": "ben",
+    }
+    assert "another end user" in agent_api.post("turns", body, expect=400)["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"messages": [{"role": "wizard"}]},
+        {"messages": [{"role": "tool", "content": "x"}]},
+        {"messages": [{"role": "assistant", "tool_calls": [{"id": 1}]}]},
+        {"tools": [{"name": "flat"}]},
+    ],
+)
+def test_malformed_messages_and_tools_are_named(agent_api, agent, more):
+    body = {"agent_id": agent.id, "messages": [{"role": "user", "content": "Hi"}], **more}
+    assert agent_api.post("turns", body, expect=400)["error"]["message"].startswith(f"{next(iter(more))}.0")

@@ -1,0 +1,79 @@
+import pytest
+from django.apps import apps
+
+from tests.support.http import call, calls
+
+ASK = {
+    "trigger": {"type": "tool", "tools": ["issue_refund"]},
+    "action": "Refunds need approval.",
+    "mode": "approve",
+}
+
+
+def tables_holding(word):
+    return sorted(
+        model._meta.label for model in apps.get_models() if word in str(list(model._base_manager.values()))
+    )
+
+
+@pytest.fixture
+def visit(api, agent, play, endpoint):
+    """A customer who leaves their name in every kind of record."""
+    store = api.post("memory-stores", {"name": "Customers"})["id"]
+    handler = api.post("tools", {"name": "extract", "execute": {"url": endpoint.url}})["id"]
+    api.post(
+        "memory-rules", {"memory_store_id": store, "on": "agents.generation.completed", "tool_id": handler}
+    )
+    api.patch(f"agents/{agent.id}", {"knowledge_config": {"memory_store_ids": [store]}})
+    agent.refresh_from_db()
+    api.post("rules", ASK)
+    api.post("webhooks", {"url": endpoint.url})
+    endpoint.answer = lambda request: {"facts": request.json.get("transcript", "").splitlines()[:1]}
+
+    def visit(name, **owner):
+        history = [
+            calls(call("lookup_order", {"order_id": name})),
+            {"role": "user", "content": f"I am {name}"},
+        ]
+        turn = play(
+            history, end_user=name, metadata={"who": name}, conversation=f"c{len(name)}{owner}", **owner
+        )
+        turn.call("lookup_order", {"order_id": name}, {"owner": name})
+        turn.call("remember_rule", {"rule": f"Always call me {name}"})
+        turn.call("issue_refund", {"order_id": name, "amount": 5})
+        return turn.reply(f"Hello {name}")
+
+    return visit
+
+
+def test_nothing_of_hers_is_left_or_comes_back_and_others_are_intact(api, visit, run_jobs):
+    visit("anastasia"), visit("benedikt")
+    run_jobs()
+    queued = visit("anastasia")
+    assert {"memory.Memory", "approvals.Approval", "wiki.ProceduralRule"} <= set(tables_holding("anastasia"))
+    his = tables_holding("benedikt")
+    erased = api.post("end-users/erase", {"end_user": "anastasia"}, expect=202)
+    run_jobs()
+    assert (erased["turns"], erased["memories"]) == (2, 1)
+    assert tables_holding("anastasia") == []
+    assert tables_holding("benedikt") == his
+    assert api.get(f"traces/{queued.trace_id}")["step_count"] > 0
+
+
+def test_the_same_name_in_another_tenant_is_someone_else(api, visit, run_jobs):
+    theirs = visit("anastasia", tenant="acme")
+    run_jobs()
+    before = tables_holding("anastasia")
+    assert api.post("end-users/erase", {"end_user": "anastasia"})["other_tenants"] == ["acme"]
+    assert tables_holding("anastasia") == before
+    assert api.get(f"generations/{theirs.id}")["output"]["content"] == "Hello anastasia"
+
+
+def test_the_page_asks_an_admin_first(admin, member, project, visit):
+    turn = visit("anastasia")
+    url, form = f"/p/{project.id}/settings/erase", {"end_user": "anastasia"}
+    assert member.client.post(url, form | {"confirm": ""}).status_code == 403
+    assert "has 1 turn " in admin.client.post(url, form).text
+    assert admin.api.get(f"generations/{turn.id}")["end_user"] == "anastasia"
+    admin.client.post(url, form | {"confirm": ""})
+    assert admin.api.get(f"generations/{turn.id}")["end_user"] is None
