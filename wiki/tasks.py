@@ -1,4 +1,5 @@
+from wiki.rulesets import embed_rule
 from wiki.signals.jobs import watch_firings
 from wiki.verdicts.jobs import judge_firings
 
-__all__ = ["judge_firings", "watch_firings"]
+__all__ = ["embed_rule", "judge_firings", "watch_firings"]

@@ -1,0 +1,1 @@
+"""Measurements behind the figures in the docs. Each has a management command."""
