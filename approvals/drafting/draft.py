@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from approvals.drafting.correction import Correction
 from approvals.drafting.reasons import Reason
 from naturali.core.text import shorten
+from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool
 from wiki.parsing.acts import Act
 from wiki.parsing.forms import Gate
@@ -20,7 +21,15 @@ def draft_rule(correction: Correction, tools: Iterable[Tool] = ()) -> Parsed:
 
     Unlike a parse, a draft may hold or block: the reviewer sees what it will do before saving it.
     """
-    gate = Reason(correction, correction.toolbox(tools)).gate()
+    draft = _draft(correction, Reason(correction, correction.toolbox(tools)).gate())
+    try:
+        read_rule(draft.fields)
+    except SpecError:  # such as a condition that the reviewer typed, with a slip in it
+        return _draft(correction, None)
+    return draft
+
+
+def _draft(correction: Correction, gate: Gate | None) -> Parsed:
     act = gate.act if gate else Act([correction.tool_name])
     demand = gate.demand if gate else None
     fields = {

@@ -75,11 +75,12 @@ def _corrections(project_id: str) -> list[tuple[Approval, bool]]:
     """Oldest first. The evidence of a rejected proposal never ages out, or the proposal would come back."""
     citing = Approval.objects.filter(evidence=OuterRef("pk")).exclude(status=Status.EXPIRED)
     items = Approval.objects.filter(project_id=project_id, agent__isnull=False).corrections()
-    rows = items.select_related("attempt__generation__agent").annotate(is_cited=Exists(citing))
+    cited = set(items.filter(Exists(citing)).values_list("pk", flat=True))
+    rows = items.select_related("attempt__generation__agent")
     recent = rows.filter(resolved_at__gte=clock.now() - WINDOW).order_by("-resolved_at")[:MAX_CORRECTIONS]
     refused = rows.filter(Exists(citing.filter(status=Status.REJECTED)))
     ordered = sorted({*recent, *refused}, key=lambda item: (item.resolved_at, item.pk))
-    return [(item, item.is_cited) for item in ordered]
+    return [(item, item.pk in cited) for item in ordered]
 
 
 def _embedder() -> Embedder | None:

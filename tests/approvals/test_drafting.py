@@ -69,6 +69,7 @@ def test_a_general_reason_drafts_its_check_and_mode(reason, when, check, mode):
         "Ask for a photo of the damage first",
         "The customer asked for an exchange",
         "No receipt",
+        "Never refund when args.amount >",
         "More than 3 refunds this month",
         "Don't refund, offer a replacement",
         "Never refund this customer",

@@ -69,6 +69,10 @@ def test_lines_that_cannot_be_used_are_named():
     assert ["soonish" in rule["warnings"][0], "Trigger: never" in rule["warnings"][1]] == [True, True]
 
 
+def test_an_example_that_no_trigger_can_use_stays_in_the_instruction():
+    assert "3 May 2026" in understood("Spell dates out.\nExample: 3 May 2026")["action"]
+
+
 def test_a_scope_that_is_not_understood_never_widens_to_the_project():
     assert understood("Be brief.\nScope: tenant acme, user ana")["scope"] == {
         "tenant": "acme",

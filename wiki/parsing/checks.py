@@ -12,6 +12,8 @@ NO_CHECK = r"^(?:none|no|no check|nothing|n/a|-|)$"
 
 
 def write_check(check: Mapping[str, Any] | None) -> str:
+    if check is None:
+        return "none"
     match check:
         case {"type": "called_before"}:
             return _write_called_before(check)
@@ -19,8 +21,6 @@ def write_check(check: Mapping[str, Any] | None) -> str:
             return f"the user has just said {any_phrase(phrases)}"
         case {"type": "at_most"}:
             return _write_at_most(check)
-        case {"type": "never"}:
-            return "never allowed"
         case {"type": "expression", "cel": cel}:
             return f"only if {write_condition(cel, 'args')}"
         case {"type": "calls", "tools": tools}:
@@ -29,7 +29,7 @@ def write_check(check: Mapping[str, Any] | None) -> str:
             return f"the reply says {any_phrase(phrases)}"
         case {"type": "never_says", "phrases": phrases}:
             return f"the reply never says {any_phrase(phrases)}"
-    return "none"
+    return "never allowed"
 
 
 def _write_called_before(check: Mapping[str, Any]) -> str:
@@ -77,7 +77,7 @@ def read_check(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, A
     if has(r"^(?:the )?(?:reply|agent) ", text) or not tools:
         return read_reply_check((cut(r"^(?:the )?(?:reply|agent) ", text) or ("", text))[1], toolbox)
     demand = read_demand(condition, toolbox, tools)
-    return demand and demand.check
+    return demand.check if demand else None
 
 
 def _read_called_before(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:

@@ -40,7 +40,7 @@ def read_options(parsed: Parsed, values: Mapping[str, str]) -> None:
             parsed.warnings.append(
                 f"“{shorten(said, 70)}” is not a {name}. Use one of: {', '.join(choices)}."
             )
-    if said := values.get("scope"):
+    if said := values.get("scope", ""):
         # An unknown scope goes to the validator as it is: dropping it would widen the rule to everyone.
         scope = _read_scope(" ".join(said.split()).rstrip("."))
         parsed.fields["scope"] = said if scope is None else scope

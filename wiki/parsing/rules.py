@@ -102,7 +102,12 @@ def _read_examples(parsed: Parsed, values: Mapping[str, str], current: Mapping[s
     trigger = parsed.fields.get("trigger") or current
     given = {name: _read_list(values[name]) for name in _EXAMPLE_LABELS if name in values}
     if trigger.get("type") != "semantic":
-        if any(given.values()):
+        if any(given.values()) and "action" in parsed.fields:
+            parsed.fields["action"] += "".join(f"\n{_EXAMPLE_LABELS[name]}: {values[name]}" for name in given)
+            parsed.warnings.append(
+                "Only a trigger by meaning learns from examples, so they joined the action."
+            )
+        elif any(given.values()):
             parsed.warnings.append("The examples were not used: only a trigger by meaning learns from them.")
     elif given or "trigger" in parsed.fields:
         parsed.fields["trigger"] = {

@@ -64,7 +64,7 @@ class RuleTransferApi(Api):
         "importRules", "Import rules from a file", body=RuleFileSerializer, reply=ImportedRulesSerializer
     )
     def import_file(self, request: Request, **ids: str) -> Response:
-        done = import_rules(actor=self.actor, **{"filename": ""} | self.body(RuleFileSerializer))
+        done = import_rules(actor=self.actor, **self.body(RuleFileSerializer))
         return Response(
             {"rules": list(map(_shown, done.rules)), "skipped": list(map(asdict, done.file.skipped))}
         )

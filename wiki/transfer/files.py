@@ -56,7 +56,7 @@ class RuleFile:
         return [
             SkippedLine(line, self.reasons.get(line, "Holds no rule."), text.strip())
             for line, text in enumerate(self.source, 1)
-            if text.strip() and self.reasons.get(line, line not in used)
+            if text.strip() and (self.reasons[line] if line in self.reasons else line not in used)
         ]
 
 

@@ -31,8 +31,8 @@ def understand_rule(actor: Actor, text: str) -> Parsed:
 def import_rules(
     *,
     actor: Actor,
-    filename: str,
     content: str,
+    filename: str = "",
     space_id: str | None = None,
     dry_run: bool = False,
     keep: Collection[int] | None = None,

@@ -22,11 +22,11 @@ class _Loader(yaml.SafeLoader):
     }
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
             # A few aliases can stand for gigabytes.
             raise yaml.MarkedYAMLError(
                 problem="aliases (*name) are not supported", problem_mark=self.get_mark()
-            )  # type: ignore[no-untyped-call]
+            )
         return super().compose_node(parent, index)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -36,7 +36,9 @@ class _Loader(yaml.SafeLoader):
         plain = {
             key.value for key, value in node.value if isinstance(value, yaml.ScalarNode) and not value.style
         }
-        return {str(key): _typed(key, value) if key in plain else value for key, value in mapping.items()}
+        return {
+            str(key): _typed(str(key), value) if key in plain else value for key, value in mapping.items()
+        }
 
 
 def _typed(key: str, value: Any) -> Any:
@@ -106,7 +108,7 @@ def _lines(node: yaml.Node) -> range:
 
 
 def _entry(node: yaml.Node) -> Entry | Skip:
-    value = clean_json(_Loader("").construct_document(node))  # type: ignore[no-untyped-call]
+    value = clean_json(_Loader("").construct_document(node))
     if isinstance(value, str):
         return Entry(_lines(node), value)
     if not isinstance(value, dict):
