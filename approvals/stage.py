@@ -1,15 +1,22 @@
 """The approval queue in a turn: it tells the agent of decisions, and settles each call that a rule holds."""
 
+from collections.abc import Sequence
+
 from approvals import news
+from approvals.remembering import REMEMBER_RULE
 from approvals.services.holds import settle
 from approvals.services.releases import copy_result
+from naturali.agents.models import Agent
 from naturali.turns.facts import Call
 from naturali.turns.models import ToolCall
-from naturali.turns.stages import Ruling, Stage
+from naturali.turns.stages import BuiltinTool, Ruling, Stage
 from naturali.turns.turn import Turn
 
 
 class ApprovalsStage(Stage):
+    def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
+        return [REMEMBER_RULE] if turn.agent and turn.agent.rule_writing != Agent.RuleWriting.OFF else []
+
     def begin(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):
             news.tell_news(turn)

@@ -51,7 +51,9 @@ def equip(actor, hosted_agent, endpoint):
             )
             for tool in SHOP_TOOLS
         ]
-        bindings = [{"tool_id": tool.id} for tool in tools]
-        return update_agent(actor=actor, agent_id=hosted_agent.id, fields={"tool_bindings": bindings})
+
+        return update_agent(
+            actor=actor, agent_id=hosted_agent.id, fields={"tool_ids": [tool.id for tool in tools]}
+        )
 
     return equip
