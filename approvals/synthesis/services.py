@@ -34,10 +34,10 @@ def synthesize(project: Project) -> None:
     """Safe to run twice: a correction that led to a proposal or a rule leads to no other."""
     actor = Actor.system(project.id, "Nightly synthesis")
     provider = default_provider(project.id)
-    for group in filter(_is_ripe, group_lessons(_lessons(project.id))):
+    for group in filter(_is_ripe, group_lessons(read_lessons(project.id))):
         typical = group.typical
         fields = {**typical.draft, "scope": {"agent_id": typical.agent_id}}
-        if _is_enforced(actor, typical):
+        if is_enforced(actor, typical):
             continue
         if provider and typical.reason:
             reasons = [lesson.reason for lesson in group.lessons]
@@ -51,7 +51,7 @@ def _is_ripe(group: Group) -> bool:
     return len(group.lessons) >= MIN_CORRECTIONS and not vacuous and not any(x.settled for x in group.lessons)
 
 
-def _is_enforced(actor: Actor, lesson: Lesson) -> bool:
+def is_enforced(actor: Actor, lesson: Lesson) -> bool:
     """Whether a rule already stops these calls in the same way, whatever its words."""
     spec = prepare_rule(actor, lesson.draft)
     rules = visible_rules(actor).filter(status="active", mode=spec.mode, agent_id__in=["", lesson.agent_id])
@@ -59,9 +59,9 @@ def _is_enforced(actor: Actor, lesson: Lesson) -> bool:
     return spec.gates and any((rule.trigger, rule.check) == (spec.trigger, spec.check) for rule in specs)
 
 
-def _lessons(project_id: str) -> Iterator[Lesson]:
+def read_lessons(project_id: str, limit: int = MAX_CORRECTIONS) -> Iterator[Lesson]:
     tools, embedder = project_tools(project_id), _embedder()
-    for item, is_cited in _corrections(project_id):
+    for item, is_cited in _corrections(project_id, limit):
         correction = correction_of(item)
         draft = draft_rule(correction, tools).fields
         # Reasons that draft a gate are grouped by the gate: "over $200" and "over $500" are near in meaning.
@@ -71,13 +71,13 @@ def _lessons(project_id: str) -> Iterator[Lesson]:
         )
 
 
-def _corrections(project_id: str) -> list[tuple[Approval, bool]]:
+def _corrections(project_id: str, limit: int) -> list[tuple[Approval, bool]]:
     """Oldest first. The evidence of a rejected proposal never ages out, or the proposal would come back."""
     citing = Approval.objects.filter(evidence=OuterRef("pk")).exclude(status=Status.EXPIRED)
     items = Approval.objects.filter(project_id=project_id, agent__isnull=False).corrections()
     cited = set(items.filter(Exists(citing)).values_list("pk", flat=True))
     rows = items.select_related("attempt__generation__agent")
-    recent = rows.filter(resolved_at__gte=clock.now() - WINDOW).order_by("-resolved_at")[:MAX_CORRECTIONS]
+    recent = rows.filter(resolved_at__gte=clock.now() - WINDOW).order_by("-resolved_at")[:limit]
     refused = rows.filter(Exists(citing.filter(status=Status.REJECTED)))
     ordered = sorted({*recent, *refused}, key=lambda item: (item.resolved_at, item.pk))
     return [(item, item.pk in cited) for item in ordered]

@@ -10,7 +10,7 @@ from naturali.core.errors import Invalid
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool, parse_rule
 from wiki.transfer.decoding import tidy
-from wiki.transfer.entries import Entry, Skip
+from wiki.transfer.entries import USED, Entry, Skip
 from wiki.transfer.markdown import read_markdown
 from wiki.transfer.tables import header_score, read_csv
 from wiki.transfer.yaml_files import read_yaml
@@ -53,10 +53,12 @@ class RuleFile:
     def skipped(self) -> list[SkippedLine]:
         """Each line that is not blank and is in no rule, whether or not a reader thought to report it."""
         used = {line for candidate in self.candidates for line in candidate.lines}
+        lines = range(1, len(self.source) + 1)
+        reasons = {line: USED if line in used else "Holds no rule." for line in lines} | self.reasons
         return [
-            SkippedLine(line, self.reasons.get(line, "Holds no rule."), text.strip())
+            SkippedLine(line, reasons[line], text.strip())
             for line, text in enumerate(self.source, 1)
-            if text.strip() and (self.reasons[line] if line in self.reasons else line not in used)
+            if text.strip() and reasons[line]
         ]
 
 
