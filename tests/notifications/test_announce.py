@@ -41,7 +41,7 @@ def test_a_refused_delivery_is_tried_again_under_the_same_id(api, endpoint, tell
 
 
 def test_email_goes_to_those_who_review_and_want_it(
-    settings, mailoutbox, reviewer, viewer, owner, outsider, tell
+    settings, reviewer, viewer, owner, outsider, tell, mailoutbox
 ):
     settings.EMAIL_HOST = "mail.example.com"
     owner.user.emails_enabled = False

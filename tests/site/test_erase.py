@@ -39,7 +39,7 @@ def visit(api, agent, play, endpoint):
             history, end_user=name, metadata={"who": name}, conversation=f"c{len(name)}{owner}", **owner
         )
         turn.call("lookup_order", {"order_id": name}, {"owner": name})
-        turn.call("remember_rule", {"rule": f"Always call me {name}"})
+        turn.call("remember_rule", {"text": f"Always call me {name}"})
         turn.call("issue_refund", {"order_id": name, "amount": 5})
         return turn.reply(f"Hello {name}")
 
