@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from approvals.models import Approval, Status
-from approvals.synthesis import services as synthesis
 from approvals.synthesis.grouping import Group, group_lessons
+from approvals.synthesis.services import is_enforced, read_lessons
 from naturali.core import clock
 from naturali.core.actor import Actor
 from wiki.engine.checks import covers_tool
@@ -47,7 +47,7 @@ def _recurring_rejections(project_id: str) -> Iterator[Finding]:
     if recent.count() < REJECTIONS_TO_OPEN:
         return
     keys = _standing_keys(project_id)
-    for group in group_lessons(synthesis.read_lessons(project_id, CORRECTIONS_READ)):
+    for group in group_lessons(read_lessons(project_id, CORRECTIONS_READ)):
         if len(group.lessons) < REJECTIONS_TO_OPEN or _has_rule(actor, group):
             continue
         items = recent.filter(pk__in=[lesson.item_id for lesson in group.lessons]).order_by("-resolved_at")
@@ -68,7 +68,7 @@ def _has_rule(actor: Actor, group: Group) -> bool:
         "saved_rule_id"
     )
     in_force = visible_rules(actor).filter(pk__in=saved).exclude(status=Page.Status.INACTIVE)
-    return in_force.exists() or synthesis.is_enforced(actor, group.typical)
+    return in_force.exists() or is_enforced(actor, group.typical)
 
 
 def _latest_rule_for_tool(actor: Actor, group: Group) -> datetime | None:
