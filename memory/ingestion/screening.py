@@ -30,7 +30,9 @@ _NAMED_SECRET = re.compile(
         | (?:api|access|private|secret|licen[cs]e)[ _-]?key
         | (?:security|verification|recovery|backup|one-time|2fa|door|gate|access)\ code )\b
     (?:\ (?:number|code))?
-    (?P<link> \s*[:=]\s* | (?:\ (?:for|to|on|of)(?:\ [^\s.,;]+){1,4}?)?\ (?:is|was|ist|est|es|é|to)(?:\ now)?:?\s+ | \s+ )
+    (?P<link> \s*[:=]\s*
+            | (?:\ (?:for|to|on|of)(?:\ [^\s.,;]+){1,4}?)?\ (?:is|was|ist|est|es|é|to)(?:\ now)?:?\s+
+            | \s+ )
     (?P<quote>["'“‘`]?)(?P<value>[^\s"'”’`]+)
     """,
     re.VERBOSE | re.IGNORECASE,

@@ -74,7 +74,7 @@ def retry_memory_rule(*, actor: Actor, rule_id: str, generation_id: str = "") ->
 def dry_run_memory_rule(
     *, actor: Actor, generation_id: str, fields: Fields, store_id: str = "", rule_id: str = ""
 ) -> DryRun:
-    """What a saved rule, or a new one of this store, would write with these fields. The handler really runs."""
+    """What a saved rule, or a new one of this store, would write with these fields. Its handler runs."""
     if rule_id:
         rule = access(MemoryRule, actor, rule_id, Can.MANAGE)
     else:

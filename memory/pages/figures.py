@@ -7,7 +7,6 @@ from typing import Any
 from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery, Sum
 
 from memory.models import MemoryConflict, MemoryRule, MemoryRuleRun, MemoryStore, Shelf
-from memory.recall import reads_knowledge
 from naturali.agents.models import Agent
 from naturali.core import clock
 
@@ -57,7 +56,9 @@ def agents_using(store: MemoryStore) -> dict[str, list[Agent]]:
 
 
 def _reads(config: dict[str, Any], store: MemoryStore) -> bool:
-    return reads_knowledge(config) and store.pk in (config.get("memory_store_ids") or [])
+    """An agent that names tags and no stores looks in every store."""
+    store_ids = config.get("memory_store_ids")
+    return bool(config.get("tags")) if store_ids is None else store.pk in store_ids
 
 
 def _recent_runs() -> QuerySet[MemoryRuleRun]:

@@ -81,9 +81,9 @@ def import_store(request: PageRequest, store_id: str) -> HttpResponse:
             done = transfer.import_store(
                 actor=request.actor, store_id=store_id, data=form.cleaned_data["content"]
             )
-            message = f"Imported: {done.created:,} new, {done.superseded:,} replaced, {done.skipped:,} already known"
+            message = f"{done.created:,} new, {done.superseded:,} replaced, {done.skipped:,} already known"
             message += f", {done.ignored:,} left out as retired." if done.ignored else "."
-            return redirect_to(request, "memory:store", store_id, message=message)
+            return redirect_to(request, "memory:store", store_id, message=f"Imported: {message}")
     return render_form(
         request,
         form,
