@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
@@ -8,7 +8,8 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
 from naturali.turns.seen_tools import known_tools
-from wiki.models import Page, ProceduralRule, Revision
+from wiki.engine.wording import describe_scope
+from wiki.models import Page, ProceduralRule, Revision, Space
 from wiki.parsing import Tool
 
 P = TypeVar("P", bound=Page)
@@ -28,10 +29,20 @@ def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralR
     raise NotFound(f"This project has no rule with the id {rule_id[:64]}.")
 
 
+def traced_rule(actor: Actor, rule_id: str) -> ProceduralRule:
+    """Also a deleted rule of this project, since traces link to it."""
+    actor.require(Can.READ)
+    own = ProceduralRule.with_deleted.filter(project_id=actor.project_id, pk=rule_id).defer("vectors")
+    return own.first() or access_rule(actor, rule_id)
+
+
+def reaching(agent: Agent) -> Q:
+    """The rules that can apply to this agent, for some tenant or end user if not for all."""
+    return Q(agent_id__in=["", agent.id], role__in=["", agent.role])
+
+
 def rules_for_agent(actor: Actor, agent: Agent) -> QuerySet[ProceduralRule]:
-    """The active rules that can apply to this agent, for some tenant or end user if not for all."""
-    rules = visible_rules(actor).filter(status=Page.Status.ACTIVE)
-    return rules.filter(agent_id__in=["", agent.id], role__in=["", agent.role]).order_by("-created_at")
+    return visible_rules(actor).filter(reaching(agent), status=Page.Status.ACTIVE).order_by("-created_at")
 
 
 def search_pages(pages: QuerySet[P], query: str) -> QuerySet[P]:
@@ -77,3 +88,9 @@ def agent_names(actor: Actor, agent_ids: Iterable[str]) -> dict[str, str]:
     """A name for each id, also where the agent is gone."""
     names = dict(visible(Agent, actor).values_list("pk", "name"))
     return {id: names.get(id, "(deleted)") for id in agent_ids if id}
+
+
+def describe_scopes(actor: Actor, rows: Sequence[Space | ProceduralRule]) -> dict[str, str]:
+    """Each row's scope in words, by the row's id."""
+    names = agent_names(actor, (row.agent_id for row in rows))
+    return {row.pk: describe_scope(row.scope, names.get(row.agent_id, "")) for row in rows}

@@ -12,11 +12,13 @@ from naturali.core.crypto import digest
 from naturali.core.db import Fields
 from naturali.core.errors import Conflict, Forbidden
 from naturali.core.text import canonical_json
+from naturali.jobs.outbox import enqueue
 from wiki import hooks
 from wiki.cases import missed_cases
-from wiki.engine.spec import RuleSpec
+from wiki.engine.spec import RuleSpec, Semantic
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
 from wiki.parsing import render_rule
+from wiki.rulesets import embed_rule
 from wiki.selectors import access_rule
 from wiki.services.drafts import Draft, read_draft
 from wiki.services.revisions import changed_fields, find_revision, require_editable, save_revision
@@ -93,6 +95,7 @@ def add_rule(actor: Actor, draft: Draft, source: str) -> ProceduralRule:
     save_revision(
         actor, rule, Change.CREATED, columns_of(draft.spec) | {"status": draft.status}, source=source
     )
+    _embed_soon(rule)
     hooks.rule_added.send(ProceduralRule, rule=rule, actor=actor)
     rule.warnings = draft.warnings
     return rule
@@ -122,6 +125,12 @@ def can_change(actor: Actor, rule: ProceduralRule) -> bool:
     return rule.project_id == actor.project_id and (actor.is_superadmin or not needs_superadmin)
 
 
+def require_reach(actor: Actor, rule: ProceduralRule) -> None:
+    if rule.project_id != actor.project_id:
+        raise Forbidden("This global rule belongs to another project, and can be changed only there.")
+    _require_rank(actor, rule.is_global, rule.tier)
+
+
 def find_duplicate(project_id: str, spec: RuleSpec, except_id: str = "") -> ProceduralRule | None:
     twins = ProceduralRule.objects.filter(_peers(project_id, spec), fingerprint=_fingerprint(spec))
     return twins.exclude(pk=except_id).first()
@@ -131,9 +140,7 @@ def _lock_rule(actor: Actor, rule_id: str) -> ProceduralRule:
     actor.require(Can.MANAGE)
     touch_rules(actor.project_id)
     rule = access_rule(actor, rule_id)
-    if rule.project_id != actor.project_id:
-        raise Forbidden("This global rule belongs to another project, and can be changed only there.")
-    _require_rank(actor, rule.is_global, rule.tier)
+    require_reach(actor, rule)
     return rule
 
 
@@ -145,6 +152,8 @@ def _revise(actor: Actor, rule: ProceduralRule, draft: Draft, change: Change) ->
         if set(changes) == {"status"}:
             change = Change.ACTIVATED if draft.status == Page.Status.ACTIVE else Change.DEACTIVATED
         save_revision(actor, rule, change, changes)
+    if "trigger" in changes:
+        _embed_soon(rule)
     rule.warnings = [*draft.warnings, *missed_cases(rule, draft.spec)]
     return rule
 
@@ -165,6 +174,12 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
     if spec.tier == "core" and core.count() >= MAX_CORE_RULES:
         message = f"At most {MAX_CORE_RULES} core rules can be active, as each is in every prompt. Retire one first."
         raise Conflict(message, code="TOO_MANY_CORE_RULES", field="tier")
+
+
+def _embed_soon(rule: ProceduralRule) -> None:
+    """So that the next turn does not have to."""
+    if rule.trigger["type"] == Semantic.type:
+        enqueue(embed_rule, rule.id, project_id=rule.project_id)
 
 
 def _require_rank(actor: Actor, is_global: bool, tier: str) -> None:

@@ -42,7 +42,7 @@ def release_global_rules(*, actor: Actor) -> None:
 
 @transaction.atomic
 def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
-    """Without a tenant, the end user of that name in every tenant.
+    """Exactly this owner: the same name in another tenant is another person.
 
     Call it before their turns are blanked: their messages are needed to find the examples taught from them.
     """
@@ -50,12 +50,11 @@ def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
         return  # an empty one means everybody
     actor = Actor.system(project_id)
     touch_rules(project_id)
-    theirs = Q(project_id=project_id, end_user=end_user)
-    turns = Generation.objects.filter(theirs & Q(tenant=tenant) if tenant else theirs)
-    scoped = theirs & Q(tenant__in=["", tenant]) if tenant else theirs
-    for rule in ProceduralRule.with_deleted.filter(scoped):
+    theirs = Q(project_id=project_id, end_user=end_user, tenant=tenant)
+    turns = Generation.objects.filter(theirs)
+    for rule in ProceduralRule.with_deleted.filter(theirs):
         _erase_rule(actor, rule)
-    _erase_notes(actor, list(Space.objects.filter(scoped)))
+    _erase_notes(actor, list(Space.objects.filter(theirs)))
     _forget_examples(project_id, {as_example(text) for text in turns.values_list("user_text", flat=True)})
     Firing.objects.filter(generation__in=turns).update(matched="", evidence="")
     TurnVectors.objects.filter(generation__in=turns).delete()
@@ -68,6 +67,7 @@ def _erase_rule(actor: Actor, rule: ProceduralRule) -> None:
     blank = RuleSpec(Always(), ERASED, title=ERASED, scope=rule.scope)
     ProceduralRule.with_deleted.filter(pk=rule.pk).update(**columns_of(blank), vectors=None, vectors_key="")
     rule.revisions.update(title=ERASED, body="", rule=blank.to_json())
+    AuditEvent.objects.filter(target_id=rule.pk).update(target_name=ERASED)
     rule.firings.update(action="", matched="", evidence="")
 
 
@@ -76,7 +76,9 @@ def _erase_notes(actor: Actor, spaces: list[Space]) -> None:
     page_ids = list(notes.values_list("pk", flat=True))
     for page_id in page_ids:
         delete_page(actor=actor, page_id=page_id)
-    AuditEvent.objects.filter(target_id__in=page_ids).update(target_name=ERASED)
+    AuditEvent.objects.filter(target_id__in=[*page_ids, *(space.pk for space in spaces)]).update(
+        target_name=ERASED
+    )
 
 
 def _forget_examples(project_id: str, messages: Set[str]) -> None:

@@ -1,0 +1,66 @@
+"""The rule editor in real Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from wiki.models import ProceduralRule
+
+TEXT = "The rule, in your own words"
+
+
+@pytest.fixture
+def refunds(transactional_db, play):
+    careful = play("Please refund order A")
+    careful.call("lookup_order", {"order_id": "A"})
+    careful.call("issue_refund", {"order_id": "A", "amount": 30})
+    careful.reply()
+    hasty = play("Refund order B, and be quick")
+    hasty.call("issue_refund", {"order_id": "B", "amount": 240})
+    hasty.reply()
+
+
+def test_a_sentence_becomes_an_enforced_rule_with_no_code(refunds, open_page, member, play):
+    page = open_page(member, "rules/new")
+    page.get_by_label(TEXT).fill("Always look up the order before issuing a refund.")
+    expect(page.get_by_label("The agent calls")).to_have_value("issue_refund")
+    expect(page.get_by_role("button", name="Save and instruct the agent")).to_be_visible()
+
+    page.get_by_role("button", name="Stop these calls").click()
+    expect(page.locator("#editor-backtest")).to_contain_text("fired on 2 of 2 turns and stopped 1 call")
+    expect(page.get_by_role("link", name="Refund order B")).to_have_attribute("href", re.compile("trace_"))
+
+    only_if = page.get_by_role("group", name="Only if")
+    only_if.get_by_role("button", name="Add a condition").click()
+    only_if.get_by_label("Field").fill("amount")
+    only_if.get_by_label("Comparison").select_option(label="is over")
+    only_if.get_by_label("Value").fill("$200")
+    expect(page.get_by_label(TEXT)).to_have_value(re.compile("Trigger: .*200"))
+    expect(page.locator("#editor-backtest")).to_contain_text("fired on 1 of 2 turns")
+    told = page.locator(".agent-text").inner_text()
+
+    page.get_by_role("button", name="Save and block these calls").click()
+    expect(page.get_by_text("Rule saved.")).to_be_visible()
+    assert ProceduralRule.objects.get().trigger["when"] == "args.amount > 200"
+    turn = play("Refund order C")
+    assert told in turn.instructions
+    assert turn.gate("issue_refund", {"order_id": "C", "amount": 500}).decision == "block"
+
+
+def test_trying_a_message_says_why_and_teaches_the_rule(open_page, member):
+    member.api.post(
+        "rules", {"text": "Trigger: the user asks about pricing\nAction: Say hi.\nPriority: high"}
+    )
+    page = open_page(member, "rules/new")
+    page.get_by_label(TEXT).press_sequentially("If the user asks about pricing, mention tax.", delay=15)
+    expect(page.locator("#editor-overlaps")).to_contain_text("That rule wins")
+    expect(page.get_by_label(TEXT)).to_have_value("If the user asks about pricing, mention tax.")
+
+    page.get_by_label("Try a message").fill("Do you take vouchers on Sundays?")
+    page.get_by_label("Try a message").press("Enter")
+    expect(page.locator("#editor-trial")).to_contain_text("score")
+    page.get_by_role("button", name="It should fire on this").click()
+    expect(page.locator("#editor-trial")).to_contain_text("Fires")
+    expect(page.get_by_label(TEXT)).to_have_value(re.compile("Examples: .*vouchers"))
+    assert ProceduralRule.objects.count() == 1

@@ -1,0 +1,130 @@
+"""Conditions as rows of field, operator and value, so that nobody has to write CEL."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from naturali.core.errors import Invalid
+from wiki.engine.wording import METHODS, OPERATORS
+
+COMPARISONS = OPERATORS | METHODS
+# No argument has a space in its name, so these cannot be mistaken for one.
+SUBJECTS = {
+    "the message": "message",
+    "the tenant": "tenant",
+    "the end user": "end_user",
+    "the tool": "tool",
+    "the text sent with the call": "assistant_text",
+    "the calls in one message": "parallel_calls",
+    "the whole result": "result",
+}
+_TEXT_SUBJECTS = {"message", "tenant", "end_user", "tool", "assistant_text"}
+_ROOTS = ("args.", "result.", "metadata.")
+_PATH = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*"
+_STRING = r'"(?:[^"\\]|\\["\\])*"'
+_SCALAR = rf"{_STRING}|'[^'\\]*'|-?\d+(?:\.\d+)?|true|false|null"
+_ROW = re.compile(
+    rf"\s*(?P<path>{_PATH})(?:\.(?P<method>{'|'.join(METHODS)})\((?P<part>{_SCALAR})\)"
+    rf"|\s+in\s+\[(?P<items>(?:\s*(?:{_SCALAR})\s*,?)+)\]"
+    rf"|\s*(?P<operator>[=!<>]=|[<>])\s*(?P<value>{_SCALAR}))\s*(?P<joiner>&&|\|\||$)",
+    re.ASCII,
+)
+_AMOUNT = re.compile(r"[$€£¥]?\s*(-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?)\s*[$€£¥]?", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    field: str = ""
+    operator: str = "=="
+    value: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    rows: Sequence[Row] = ()
+    joiner: str = "&&"
+    cel: str = ""  # what rows cannot say; it must hold as well
+
+
+@dataclass(frozen=True, slots=True)
+class Builder:
+    root: str  # whose field a bare name is: "args" or "result"
+    text_paths: Collection[str] = ()  # compared as text even if the value is all digits
+
+    def write(self, condition: Condition) -> str | None:
+        rows = [self._write_row(row) for row in condition.rows if row.field or row.value]
+        built = (" || " if condition.joiner == "||" else " && ").join(rows)
+        return (
+            f"({built}) && ({condition.cel})" if built and condition.cel else built or condition.cel or None
+        )
+
+    def read(self, source: str | None) -> Condition:
+        """Rows if the condition is a chain of plain comparisons, else the CEL as it is."""
+        rows, joiners, position = [], set(), 0
+        while source and position < len(source):
+            if not (found := _ROW.match(source, position)):
+                return Condition(cel=source)
+            rows.append(self._read_row(found))
+            joiners.add(found["joiner"])
+            position = found.end()
+        if len(joiners - {""}) > 1 or (rows and "" not in joiners):
+            return Condition(cel=source or "")
+        return Condition(rows, "||" if "||" in joiners else "&&")
+
+    def _write_row(self, row: Row) -> str:
+        if not (row.field and row.value and row.operator in COMPARISONS):
+            raise Invalid(
+                f"Finish the condition on “{row.field or row.value}”: it needs a field and a value."
+            )
+        path = self._path(row.field)
+        if row.operator in METHODS:
+            return f"{path}.{row.operator}({_literal(row.value, as_text=True)})"
+        as_text = self._is_text(path, row.operator)
+        if row.operator == "in":
+            items = (item.strip() for item in re.findall(rf"\s*{_STRING}\s*(?=,|$)|[^,]+", row.value))
+            return f"{path} in [{', '.join(_literal(item, as_text) for item in items if item)}]"
+        return f"{path} {row.operator} {_literal(row.value, as_text)}"
+
+    def _read_row(self, found: re.Match[str]) -> Row:
+        path, operator = found["path"], found["method"] or found["operator"] or "in"
+        literals = re.findall(_SCALAR, found["items"] or found["part"] or found["value"])
+        as_text = self._is_text(path, operator)
+        return Row(self._label(path), operator, ", ".join(_shown(item, as_text) for item in literals))
+
+    def _is_text(self, path: str, operator: str) -> bool:
+        is_text = path in self.text_paths or path in _TEXT_SUBJECTS
+        return operator in METHODS or (is_text and operator in ("==", "!=", "in"))
+
+    def _path(self, field: str) -> str:
+        if field.lower() in SUBJECTS:
+            return SUBJECTS[field.lower()]
+        name = "_".join(field.split())
+        if re.fullmatch(_PATH, name, re.ASCII):
+            return name if name.startswith(_ROOTS) else f"{self.root}.{name}"
+        return f"{self.root}[{json.dumps(field, ensure_ascii=False)}]"
+
+    def _label(self, path: str) -> str:
+        name = path.removeprefix(f"{self.root}.")
+        subject = next((label for label, variable in SUBJECTS.items() if variable == path), None)
+        return subject or (path if name.startswith(_ROOTS) else name)
+
+
+def _literal(value: str, as_text: bool) -> str:
+    if re.fullmatch(_STRING, value):
+        return value
+    if not as_text and (amount := _AMOUNT.fullmatch(value)):
+        return amount[1].replace(",", "")
+    if value == "null" or (not as_text and value.lower() in ("true", "false")):
+        return value.lower()
+    return json.dumps(value.removeprefix("“").removesuffix("”"), ensure_ascii=False)
+
+
+def _shown(literal: str, as_text: bool) -> str:
+    """Text loses its quotes where it would get them back."""
+    if literal[0] not in "\"'":
+        return literal
+    text: str = literal[1:-1] if literal[0] == "'" else json.loads(literal, strict=False)
+    quoted = json.dumps(text, ensure_ascii=False)
+    is_plain = text and text == text.strip() and "," not in text and _literal(text, as_text) == quoted
+    return text if is_plain else quoted

@@ -1,0 +1,119 @@
+"""What the editor shows beside the form. Each part is worked out when the template asks for it."""
+
+from functools import cached_property
+
+from naturali.core.actor import Can
+from naturali.core.crypto import digest
+from naturali.core.errors import Invalid
+from naturali.core.text import canonical_json
+from naturali.turns.models import ToolCall
+from wiki.cases import case_from_call, catches, missed_cases
+from wiki.editor.forms import RuleForm
+from wiki.engine import wording
+from wiki.engine.overlaps import Overlap
+from wiki.engine.spec import GATING_MODES, RuleSpec, ToolUse
+from wiki.models import ProceduralRule
+from wiki.services.rules import find_duplicate
+from wiki.trials import Trial, find_overlaps, try_message
+
+TRIAL_LENGTH = 10_000
+_EFFECTS = {
+    "observe": "only observe",
+    "instruct": "instruct the agent",
+    "approve": "hold these calls",
+    "block": "block these calls",
+}
+
+
+class Preview:
+    def __init__(self, form: RuleForm) -> None:
+        self.form = form
+        self.project_id = form.actor.project_id
+        self.spec: RuleSpec | None = None
+        self.problem = ""
+        try:
+            self.spec = form.read_spec()
+        except Invalid as error:
+            self.problem = "" if form.is_blank else error.message
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        if not (spec := self.spec):
+            return {}
+        return {
+            "when": wording.describe_trigger(spec.trigger),
+            "check": wording.describe_check(spec.check),
+            "mode": wording.describe_mode(spec.mode, spec.check),
+            "scope": wording.describe_scope(spec.scope, dict(self.form.agents).get(spec.scope.agent_id, "")),
+            "for_agent": wording.word_for_agent(spec),
+            "given": _when_given(spec),
+        }
+
+    @property
+    def effect(self) -> str:
+        """The end of the Save button's label."""
+        if not self.spec:
+            return ""
+        return "keep it inactive" if self.form.values["status"] == "inactive" else _EFFECTS[self.spec.mode]
+
+    @property
+    def suggested_mode(self) -> str:
+        """Prose never switches a gate on. Where it asks for one, the editor offers it."""
+        can_gate = self.spec and isinstance(self.spec.trigger, ToolUse) and not self.spec.gates
+        suggested = self.form.parsed.suggested_mode
+        return suggested if can_gate and suggested in GATING_MODES else ""
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.form.parsed.warnings if self.form.values["text"] else []
+
+    @cached_property
+    def missed(self) -> list[str]:
+        current = self.form.current
+        return (
+            missed_cases(current, self.spec)
+            if current and self.spec and current.project_id == self.project_id
+            else []
+        )
+
+    @cached_property
+    def catches_call(self) -> bool | None:
+        """None unless the rule is being saved from a rejected call."""
+        call_id = str(self.form.values["call_id"])
+        if not (self.spec and call_id.isdecimal() and len(call_id) < 19):
+            return None
+        call = ToolCall.objects.filter(project_id=self.project_id, pk=int(call_id)).first()
+        return catches(self.spec, case_from_call(call)) if call else None
+
+    @cached_property
+    def duplicate(self) -> ProceduralRule | None:
+        return find_duplicate(self.project_id, self.spec, self.spec.id) if self.spec else None
+
+    @cached_property
+    def trial(self) -> Trial | None:
+        message = self.form.values["trial_message"][:TRIAL_LENGTH]
+        return try_message(self.project_id, self.spec, message) if self.spec and message else None
+
+    @cached_property
+    def overlaps(self) -> list[Overlap]:
+        return find_overlaps(self.project_id, self.spec) if self.spec else []
+
+    @cached_property
+    def backtest_key(self) -> str:
+        """Of what a backtest depends on, so that rewording the action does not run it again."""
+        fields = self.spec.to_json() if self.spec else {}
+        return digest(canonical_json([fields.get(name) for name in ("trigger", "check", "mode", "scope")]))
+
+    @property
+    def may_save(self) -> bool:
+        return self.form.actor.can(Can.MANAGE) or bool(self.form.values["call_id"])
+
+
+def _when_given(rule: RuleSpec) -> str:
+    if rule.mode == "observe":
+        return "Nothing while the rule only observes. In any other mode:"
+    if rule.standing or rule.trigger.type == "always":
+        return "In every prompt:"
+    if isinstance(rule.trigger, ToolUse):
+        return "In the prompt whenever the tool is on offer:"
+    return "In the prompt when the rule fires:"

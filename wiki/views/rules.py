@@ -1,0 +1,151 @@
+"""The list of rules, and a rule's own page."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.http import HttpResponse
+
+from naturali.agents.models import Agent
+from naturali.core.access import access
+from naturali.core.actor import Actor, Can
+from naturali.web.confirm import confirm
+from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
+from wiki.cases import catches
+from wiki.editor.fields import MODES
+from wiki.engine import wording
+from wiki.engine.spec import read_trigger
+from wiki.models import Page, ProceduralRule
+from wiki.selectors import (
+    access_rule,
+    describe_scopes,
+    from_source,
+    reaching,
+    search_pages,
+    traced_rule,
+    visible_rules,
+)
+from wiki.services import rules
+from wiki.services.drafts import default_title
+from wiki.signals.stats import counts_by_rule
+from wiki.views.forms import SOURCES, RuleFilterForm
+from wiki.views.history import list_changes
+
+RECENT_FIRINGS = 8
+RECENT_REVISIONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A rule as lists show it."""
+
+    rule: ProceduralRule
+    scope: str
+
+    @property
+    def when(self) -> str:
+        return wording.describe_trigger(read_trigger(self.rule.trigger))
+
+    @property
+    def mode(self) -> str:
+        return MODES[self.rule.mode]
+
+    @property
+    def own_title(self) -> str:
+        return "" if self.rule.title == default_title(self.rule.action) else self.rule.title
+
+    @property
+    def origin(self) -> str:
+        kind, _, name = self.rule.source.partition(":")
+        return f"Added by the plugin {name}" if kind == "plugin" else SOURCES.get(kind, kind)
+
+
+def as_sentences(actor: Actor, rows: Iterable[ProceduralRule]) -> list[Sentence]:
+    rows = list(rows)
+    scopes = describe_scopes(actor, rows)
+    return [Sentence(rule, scopes[rule.pk]) for rule in rows]
+
+
+@page()
+def list_rules(request: PageRequest) -> HttpResponse:
+    filters = RuleFilterForm(request.actor, request.GET)
+    shown = paginate(request, _filtered(request.actor, filters.chosen))
+    context = {
+        "title": "Rules",
+        "filters": filters,
+        "page": shown,
+        "sentences": as_sentences(request.actor, shown),
+        "counts": counts_by_rule(request.project.pk, [rule.pk for rule in shown]),
+        "has_rules": bool(shown) or visible_rules(request.actor).exists(),
+    }
+    return render_page(request, "wiki/rules.html", context)
+
+
+@page()
+def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    actor, rule = request.actor, traced_rule(request.actor, rule_id)
+    spec, is_home = rule.spec, rule.project_id == actor.project_id
+    firings = rule.firings.filter(project_id=actor.project_id).select_related("generation")
+    cases = rule.cases.select_related("generation__agent").order_by("created_at") if is_home else []
+    context = {
+        "title": rule.title,
+        "rule": rule,
+        "sentence": as_sentences(actor, [rule])[0],
+        "check": wording.describe_check(spec.check),
+        "effect": wording.describe_mode(spec.mode, spec.check),
+        "agent_text": wording.word_for_agent(spec),
+        "linked": visible_rules(actor).filter(pk__in=[*spec.conflicts_with, *spec.compatible_with]),
+        "cases": [(case, catches(spec, case)) for case in cases],
+        "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],
+        "entries": list_changes(actor, rule, 0, RECENT_REVISIONS),
+        "is_home": is_home,
+        "is_current": rule.status in (Page.Status.ACTIVE, Page.Status.INACTIVE),
+        "within_reach": rules.can_change(actor, rule),
+        "breadcrumbs": [crumb(request, "Rules", "wiki:rules")],
+    }
+    return render_page(request, "wiki/rule.html", context)
+
+
+@action(Can.MANAGE)
+def set_rule_status(request: PageRequest, rule_id: str) -> HttpResponse:
+    rule = rules.update_rule(
+        actor=request.actor, rule_id=rule_id, fields={"status": request.POST.get("status")}
+    )
+    return redirect_to(request, "wiki:rule", rule.pk, message=f"The rule is now {rule.status}.")
+
+
+@page(Can.MANAGE)
+def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    rule = access_rule(request.actor, rule_id)
+
+    def proceed() -> HttpResponse:
+        rules.delete_rule(actor=request.actor, rule_id=rule.pk)
+        return redirect_to(request, "wiki:rules", message="Rule deleted.")
+
+    return confirm(
+        request,
+        proceed,
+        title="Delete this rule?",
+        consequence="It stops applying and cannot be brought back. Traces in which it fired still show it.",
+        breadcrumbs=rule_crumbs(request, rule),
+    )
+
+
+def rule_crumbs(request: PageRequest, rule: ProceduralRule | None = None) -> list[tuple[str, str]]:
+    within = [crumb(request, rule.title, "wiki:rule", rule.pk)] if rule else []
+    return [crumb(request, "Rules", "wiki:rules"), *within]
+
+
+def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:
+    found = from_source(search_pages(visible_rules(actor), chosen.get("q", "")), chosen.get("source", ""))
+    if "agent" in chosen:
+        found = found.filter(reaching(access(Agent, actor, chosen["agent"])))
+    status = chosen.get("status", Page.Status.ACTIVE)
+    columns = {
+        "status": status != "any" and status,
+        "mode": chosen.get("mode"),
+        "trigger__type": chosen.get("trigger"),
+    }
+    return found.filter(**{name: value for name, value in columns.items() if value}).order_by(
+        "-created_at", "id"
+    )

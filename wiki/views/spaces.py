@@ -1,0 +1,101 @@
+from dataclasses import asdict
+
+from django.db.models import Count, Q, QuerySet
+from django.http import HttpResponse
+
+from naturali.core.access import access, visible
+from naturali.core.actor import Can
+from naturali.core.text import shorten
+from naturali.web.confirm import confirm
+from naturali.web.forms import bind, service_errors
+from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
+from wiki.models import Page, Space
+from wiki.selectors import describe_scopes, search_pages
+from wiki.services import spaces
+from wiki.views.forms import SearchForm, SpaceForm
+
+EXCERPT_LENGTH = 200
+
+
+@page()
+def list_spaces(request: PageRequest) -> HttpResponse:
+    size = Count("pages", filter=~Q(pages__status=Page.Status.SUPERSEDED))
+    rows = list(visible(Space, request.actor).annotate(size=size).order_by("name"))
+    pages = visible(Page, request.actor).exclude(status=Page.Status.SUPERSEDED)
+    context = {"title": "Wiki", "spaces": rows, "scopes": describe_scopes(request.actor, rows)}
+    return render_page(request, "wiki/spaces.html", context | _listing(request, pages, "Search the wiki"))
+
+
+@page()
+def show_space(request: PageRequest, space_id: str) -> HttpResponse:
+    space = access(Space, request.actor, space_id)
+    context = {
+        "title": space.name,
+        "space": space,
+        "scope": describe_scopes(request.actor, [space])[space.pk],
+        "breadcrumbs": [crumb(request, "Wiki", "wiki:spaces")],
+    }
+    return render_page(
+        request, "wiki/space.html", context | _listing(request, space.pages.all(), "Search this space")
+    )
+
+
+@page(Can.MANAGE)
+def new_space(request: PageRequest) -> HttpResponse:
+    form = bind(request, SpaceForm, actor=request.actor)
+    if form.is_valid():
+        with service_errors(form):
+            space = spaces.create_space(actor=request.actor, fields=form.space_fields)
+            return redirect_to(request, "wiki:space", space.pk, message="Space created.")
+    crumbs = [crumb(request, "Wiki", "wiki:spaces")]
+    return render_form(request, form, "New space", submit="Create space", breadcrumbs=crumbs)
+
+
+@page(Can.MANAGE)
+def edit_space(request: PageRequest, space_id: str) -> HttpResponse:
+    space = access(Space, request.actor, space_id)
+    initial = {"name": space.name, "type": space.type, **asdict(space.scope)}
+    form = bind(request, SpaceForm, actor=request.actor, initial=initial)
+    if form.is_valid():
+        with service_errors(form):
+            spaces.update_space(actor=request.actor, space_id=space.pk, fields=form.space_fields)
+            return redirect_to(request, "wiki:space", space.pk, message="Space saved.")
+    return render_form(request, form, "Space settings", breadcrumbs=space_crumbs(request, space))
+
+
+@page(Can.MANAGE)
+def delete_space(request: PageRequest, space_id: str) -> HttpResponse:
+    space = access(Space, request.actor, space_id)
+
+    def proceed() -> HttpResponse:
+        spaces.delete_space(actor=request.actor, space_id=space.pk)
+        return redirect_to(request, "wiki:spaces", message="Space deleted.")
+
+    return confirm(
+        request,
+        proceed,
+        title=f"Delete “{space}”?",
+        consequence="Only an empty space can be deleted.",
+        breadcrumbs=space_crumbs(request, space),
+    )
+
+
+def space_crumbs(request: PageRequest, space: Space | None) -> list[tuple[str, str]]:
+    within = [crumb(request, space, "wiki:space", space.pk)] if space else []
+    return [crumb(request, "Wiki", "wiki:spaces"), *within]
+
+
+def _listing(request: PageRequest, pages: QuerySet[Page], placeholder: str) -> dict[str, object]:
+    search = SearchForm(request.GET, placeholder)
+    query = search.chosen.get("q", "")
+    found = search_pages(pages, query).select_related("space").order_by("status", "-updated_at", "id")
+    shown = paginate(request, found if query else found.defer("body"))
+    excerpts = {item.pk: _excerpt(item.body, query) for item in shown} if query else {}
+    return {"search": search, "query": query, "page": shown, "excerpts": excerpts}
+
+
+def _excerpt(body: str, query: str) -> str:
+    """The text from the line where the first word of the query stands."""
+    found = max(body.lower().find(query.lower().split()[0]), 0)
+    start = max(body.rfind("\n", 0, found) + 1, found - EXCERPT_LENGTH // 2)
+    return shorten(body[start:], EXCERPT_LENGTH)
