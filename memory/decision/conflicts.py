@@ -12,8 +12,12 @@ Similarity = Callable[[str, str], float]
 # Cosines, chosen for the default embedder.
 UNRELATED_BELOW = 0.35
 SAME_STATEMENT = 0.80
-SAME_RELATION = 0.34
-SAME_KIND_OF_WORD = 0.25
+SAME_KIND = 0.25  # two words that could fill one place: "kitchen" and "garage"
+CLOSE_KIND = 0.50  # the same, where nothing around them shows it
+RIVAL_EVIDENCE = 0.67  # the cosine of two relations plus that of their values
+
+_OPPOSED = {Relation.DENIED, Relation.REVALUED, Relation.REVERSED, Relation.RETENSED}
+_PEOPLE = lexicon.ROLES | lexicon.RELATIONS
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,11 @@ def suspect_conflict(older: str, newer: str, *, cosine: float, similarity: Simil
     relation, words = pair.finding.relation, pair.finding.words
     if relation is Relation.SEPARATE:
         return None
-    if relation in (Relation.DENIED, Relation.REVALUED, Relation.REVERSED, Relation.RETENSED):
+    if relation in _OPPOSED:
         return Suspicion(False, f"The newer one {words}.")
     if reason := _contradiction(pair, cosine, similarity):
         return Suspicion(False, reason)
-    if _are_twins(pair, cosine):
+    if relation is Relation.SAME or (cosine >= SAME_STATEMENT and _are_twins(pair, similarity)):
         return Suspicion(True, f"They may be the same fact. The newer one {words}.")
     return None
 
@@ -54,26 +58,26 @@ def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | N
 
 def _is_rival_word(pair: Pair, before: Span, after: Span, similarity: Similarity) -> bool:
     """One short phrase was swapped for another of its kind, in a place that takes only one."""
-    shared = len(pair.old.claim) - len(before)
-    if not before or not after or shared == 0 or max(len(before), len(after)) > 3:
+    old = pair.old
+    shared = [token for token in old.claim if token not in before]
+    if not (before and after and shared) or max(len(before), len(after)) > 3:
         return False
-    if _takes_many(pair.old, before) or _names_an_attribute(pair.old, before[:1]):
+    if _takes_many(old, before) or _names_an_attribute(old, before[:1]):
         return False
-    if pair.old.subject and (pair.old.copula is None) != (pair.new.copula is None):
-        return False  # "Ana's son plays football", "Ana's son is nine"
-    kinds = {token.kind for token in before + after}
-    if kinds <= {Kind.NAME, Kind.VALUE}:
-        return shared > len(pair.old.subject) or pair.old.copula is not None
-    if pair.old.subject and shared <= len(pair.old.subject):
-        return False  # only the name is shared: "Ana is tall", "Ana is vegan"
+    shares_only_subject = all(token in old.subject or token.among(_PEOPLE) for token in shared)
+    if {token.kind for token in before + after} <= {Kind.NAME, Kind.VALUE}:
+        return not shares_only_subject or old.copula is not None
+    if shares_only_subject:  # "Ana is single" and "Ana is married", but not "Ana is tall" and "Ana is vegan"
+        return len(before) == len(after) == 1 and similarity(_text(before), _text(after)) >= CLOSE_KIND
+    if old.subject and min(len(before), len(after)) > 1:
+        return False  # of a named person, another phrase is usually another fact
     return (
-        shared >= min(len(before), len(after))
-        and similarity(_text(before), _text(after)) >= SAME_KIND_OF_WORD
+        len(shared) >= min(len(before), len(after)) and similarity(_text(before), _text(after)) >= SAME_KIND
     )
 
 
 def _rival_names(pair: Pair, similarity: Similarity) -> tuple[Span, Span] | None:
-    """Reworded, but with the other's name put in, one would be a paraphrase of the other."""
+    """Reworded, but with much the same relation to a different name of much the same kind."""
     old, new = pair.old, pair.new
     before = [name for name in old.names if not new.mentions(name)]
     after = [name for name in new.names if not old.mentions(name)]
@@ -81,35 +85,39 @@ def _rival_names(pair: Pair, similarity: Similarity) -> tuple[Span, Span] | None
         return None
     if _names_an_attribute(old, before[0]) or any(t.kind is Kind.VALUE for t in pair.added + pair.dropped):
         return None
-    if similarity(_frame(old), _frame(new)) < SAME_RELATION:
+    one, other = _text(before[0]), _text(after[0])
+    if _relation_similarity(pair, similarity) + similarity(one, other) < RIVAL_EVIDENCE:
         return None
-    swapped = new.text.replace(_text(after[0]), _text(before[0]))
-    return (before[0], after[0]) if similarity(old.text, swapped) >= SAME_STATEMENT else None
+    is_paraphrase = similarity(old.text, new.text.replace(other, one)) >= SAME_STATEMENT
+    return (before[0], after[0]) if is_paraphrase else None
 
 
-def _are_twins(pair: Pair, cosine: float) -> bool:
-    if pair.finding.relation is Relation.SAME:
-        return True
-    changed = pair.dropped + pair.added
-    if any(token.kind is not Kind.WORD for token in changed) or pair.old.negations != pair.new.negations:
+def _are_twins(pair: Pair, similarity: Similarity) -> bool:
+    dropped, added = pair.dropped, pair.added
+    if (
+        any(token.kind is not Kind.WORD for token in dropped + added)
+        or pair.old.negations != pair.new.negations
+    ):
         return False
-    shared = len(pair.old.claim) - len(pair.dropped)
-    is_swap = len(pair.dropped) == len(pair.added) == 1 and pair.dropped[0].index == pair.added[0].index
-    if is_swap and _names_an_attribute(pair.old, pair.dropped):
+    is_swap = len(dropped) == len(added) == 1 and dropped[0].index == added[0].index
+    if (is_swap and _names_an_attribute(pair.old, dropped)) or len(pair.old.claim) < 2 * len(dropped):
         return False
-    return cosine >= SAME_STATEMENT and shared >= len(pair.dropped)
+    if len(pair.old.names) == 1:  # a long name alone makes any two facts about its bearer look alike
+        return _relation_similarity(pair, similarity) >= SAME_STATEMENT
+    return True
 
 
 def _takes_many(statement: Statement, span: Span) -> bool:
     """As after "likes" or "has a": one more does not end the first."""
     before = statement.tokens[: span[0].index]
-    opening = [token for token in before if token.kind is not Kind.NAME][:3]
+    opening = [token for token in before if token.kind is not Kind.NAME and not token.among(lexicon.ROLES)][
+        :4
+    ]
     has_one = any(t.lower in lexicon.HAVE and statement.word_at(t.index + 1) in {"a", "an"} for t in opening)
     verbs = [t for t in opening if t.among(lexicon.MANY_VALUED) and not t.lower.endswith("ing")]
-    is_object = bool(verbs) and not any(
-        t.lower in lexicon.PREPOSITIONS for t in before[verbs[-1].index + 2 :]
-    )
-    return has_one or is_object
+    if not verbs:
+        return has_one
+    return has_one or not any(t.lower in lexicon.PREPOSITIONS for t in before[verbs[-1].index + 2 :])
 
 
 def _names_an_attribute(statement: Statement, span: Span) -> bool:
@@ -121,10 +129,15 @@ def _names_an_attribute(statement: Statement, span: Span) -> bool:
     return "'s" in before or (span[0].kind is Kind.WORD and any(token.kind is Kind.VALUE for token in value))
 
 
-def _frame(statement: Statement) -> str:
-    """The statement without its names: "was born in"."""
-    named = {token for name in statement.names for token in name}
-    return _text(tuple(token for token in statement.tokens if token not in named))
+def _relation_similarity(pair: Pair, similarity: Similarity) -> float:
+    """Of the statements without their names and subjects: "was born in" against "comes from"."""
+
+    def relation(statement: Statement) -> str:
+        named = {token for name in statement.names for token in name}
+        words = (t for t in statement.tokens if t not in named and t.lower not in lexicon.ROLES | {"the"})
+        return _text(tuple(words))
+
+    return similarity(relation(pair.old), relation(pair.new))
 
 
 def _text(span: Span) -> str:

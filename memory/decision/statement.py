@@ -175,7 +175,7 @@ def _looks_like_verb(word: str) -> bool:
 def _opens_with_name(words: list[str], text: str) -> bool:
     """A first word is capitalised anyway, so what follows it must show that it is a name."""
     first, second = words[0].casefold(), words[1] if len(words) > 1 else ""
-    if first in lexicon.ROLES | lexicon.PRONOUNS | lexicon.PREPOSITIONS:
+    if first in lexicon.ROLES | lexicon.PRONOUNS | lexicon.PREPOSITIONS | lexicon.QUALIFIERS - lexicon.MODALS:
         return False
     if second in lexicon.COPULAS | lexicon.HAVE | lexicon.PAST | {"'s"} or text.startswith(f"{words[0]},"):
         return True
