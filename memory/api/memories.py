@@ -59,7 +59,7 @@ class MemoryApi(CrudApi):
         reply={200: WrittenMemorySerializer, 201: WrittenMemorySerializer},
     )
     def create(self, request: Request, **ids: str) -> Response:
-        """The store decides: `created` (201), `superseded` (200, the new memory) or `skipped` (200, the old)."""
+        """`action` is `created` (201), `superseded` (200, the new memory) or `skipped` (200, the old)."""
         fields = {name: value for name, value in self.body(NewMemorySerializer).items() if value is not None}
         store_id, owner = (
             fields.pop("memory_store_id"),

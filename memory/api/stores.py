@@ -79,7 +79,7 @@ class MemoryStoreApi(CrudApi):
         "exportMemoryStore", "Export a store", query=ExportFilter, reply={(200, NDJSON): OpenApiTypes.STR}
     )
     def export(self, request: Request, memory_store_id: str, **ids: str) -> StreamingHttpResponse:
-        """One memory a line, oldest first. The ledger's filters keep the memories with a matching assertion."""
+        """One memory a line, oldest first. Ledger filters keep the memories with a matching assertion."""
         filters = self.query(ExportFilter)
         own = {name: filters.pop(name) for name in ("tags", "include_invalidated") if name in filters}
         memories = selectors.list_memories(self.actor, memory_store_id, **own)

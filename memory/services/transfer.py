@@ -49,7 +49,7 @@ def export_memories(memories: QuerySet[Memory]) -> Iterator[str]:
 
 
 def import_store(*, actor: Actor, store_id: str, data: bytes | str) -> Imported:
-    """Every line is checked before any is written. Each is an ordinary write, so importing twice is harmless."""
+    """All lines are checked first. Each is then an ordinary write, so importing twice is harmless."""
     store = access_store(actor, store_id, Can.MANAGE)
     facts = [_read_line(store, number, line) for number, line in _lines(data)]
     if not facts:

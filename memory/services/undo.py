@@ -53,7 +53,7 @@ def restore(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> None:
 
 
 def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
-    """One short transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated."""
+    """One transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated."""
     written = standing(assertions)
     counts: Counter[str] = Counter()
     for memory in Memory.objects.filter(pk__in=written.values("memory_id")).order_by("created_at"):

@@ -29,24 +29,25 @@ def pick(rows, number):
     return rows[number % len(rows)] if rows else None
 
 
+def write(store, text, owner, turn, **more):
+    before = store.assertions.count()
+    line = commit_write(prepare_write(store, Fact(text, owner, **more)), Origin.of_turn(turn))
+    assert store.assertions.count() == before + 1
+    assert line.memory.is_live
+    assert (line.memory.content, line.memory.owner) == (text, owner)
+
+
 def test_the_store_stays_consistent(actor, store, play, run_jobs):
     turns = [play().generation for _ in range(3)]
-
-    def write(text, owner, turn, **more):
-        before = store.assertions.count()
-        line = commit_write(prepare_write(store, Fact(text, owner, **more)), Origin.of_turn(turn))
-        assert store.assertions.count() == before + 1
-        assert line.memory.is_live
-        assert (line.memory.content, line.memory.owner) == (text, owner)
 
     def take(kind, a, b, c):
         memory = pick(store.memories.order_by("created_at"), b)
         conflict = pick(store.conflicts.order_by("created_at"), b)
         match kind:
             case "write":
-                write(pick(TEXTS, a), pick(OWNERS, b), pick(turns, c))
+                write(store, pick(TEXTS, a), pick(OWNERS, b), pick(turns, c))
             case "replace" if memory:
-                write(pick(TEXTS, a), memory.owner, pick(turns, c), supersedes=memory.id)
+                write(store, pick(TEXTS, a), memory.owner, pick(turns, c), supersedes=memory.id)
             case "retract" | "delete" if memory:
                 (retract_memory if kind == "retract" else delete_memory)(actor=actor, memory_id=memory.id)
             case "undo":

@@ -1,4 +1,4 @@
-"""Scoring the memory store: real writes, the real search for conflicts and real searches, in a scratch database."""
+"""Scoring the memory store through its real services, in a scratch database."""
 
 import json
 from collections import Counter, defaultdict
