@@ -159,6 +159,7 @@ class Conversation(EditableModel):
     end_user = models.CharField(max_length=OWNER_LENGTH, blank=True)
     tenant = models.CharField(max_length=OWNER_LENGTH, blank=True)
     external_id = models.CharField(max_length=OWNER_LENGTH, blank=True)  # the caller's own id for it
+    is_importing = models.BooleanField(default=False)  # so that an interrupted import can go on
 
     class Meta:
         indexes = [models.Index(fields=["project", "-created_at"], name="conversation_newest")]

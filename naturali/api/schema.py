@@ -16,7 +16,11 @@ class Schema(AutoSchema):
 
     def get_summary(self) -> str:
         view: Any = self.view
-        verb = "put" if self.method == "PUT" and "patch" in view.action_map else _VERBS[view.action]
+        verb = (
+            "put"
+            if self.method == "PUT" and "patch" in view.action_map
+            else _VERBS.get(view.action, view.action)
+        )
         noun = (view.plural or f"{view.noun}s") if view.action == "list" else view.noun
         return f"{verb.capitalize()} {noun}"
 

@@ -1,5 +1,6 @@
 """An API view identifies the actor, parses input, calls one service and formats the result."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, TypeVar
 
@@ -75,7 +76,10 @@ def operation(
 
 def route(pattern: str, view: type[Api], **methods: str) -> URLPattern:
     """`route("memories/<memory_id>/retract", MemoryApi, post="retract")`"""
-    return path(pattern, view.as_view(dict(methods)))
+    typed = re.sub(
+        r"<(\w+)>", r"<str:\1>", pattern
+    )  # the OpenAPI document takes a parameter's type from here
+    return path(typed, view.as_view(dict(methods)))
 
 
 class CrudApi(Api):

@@ -45,6 +45,7 @@ NATURALI_ALLOWED_NETWORKS = env.allowed_networks(NATURALI_PUBLIC_URL, env.text("
 
 INSTALLED_APPS = [
     "naturali.site",
+    "naturali.site.transcripts",
     "approvals",
     "wiki",
     "memory",
@@ -160,6 +161,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Naturali",
+    "DESCRIPTION": "Teach AI agents with rules, memory and approvals. Send an API key as a bearer token.",
     "VERSION": naturali.__version__,
     "COMPONENT_SPLIT_REQUEST": True,
     "SCHEMA_PATH_PREFIX": r"/v1(/projects/\{project_id\}(?=/))?",

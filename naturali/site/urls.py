@@ -4,6 +4,7 @@ from django.conf import settings
 from django.urls import URLResolver, include, path, re_path
 
 from naturali.api.errors import unknown_route
+from naturali.site import reference
 from naturali.site.health import healthz
 
 PROJECT_PAGES = [
@@ -42,10 +43,12 @@ def _under(prefix: str, modules: list[str]) -> list[URLResolver]:
 
 
 urlpatterns = [
-    *_under("v1/projects/<project_id>/", PROJECT_API),
-    *_under("v1/", ["naturali.site.api.projects", "naturali.site.reference.urls"]),
+    *_under("v1/projects/<str:project_id>/", PROJECT_API),
+    *_under("v1/", ["naturali.site.api.projects"]),
+    path("v1/openapi.json", reference.openapi_document, name="openapi"),
     re_path(r"^v1(?:/|$)", unknown_route),
     *_under("p/<project_id>/", PROJECT_PAGES),
     *_under("", ["naturali.site.accounts.urls"]),
+    path("reference", reference.browse, name="reference"),
     path("healthz", healthz),
 ]

@@ -30,6 +30,7 @@ class Migration(migrations.Migration):
                 ("end_user", models.CharField(blank=True, max_length=255)),
                 ("tenant", models.CharField(blank=True, max_length=255)),
                 ("external_id", models.CharField(blank=True, max_length=255)),
+                ("is_importing", models.BooleanField(default=False)),
                 (
                     "project",
                     models.ForeignKey(

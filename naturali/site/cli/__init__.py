@@ -1,22 +1,46 @@
-"""The `naturali` command. Only commands that run on the server load Django."""
+"""The `naturali` command. Only the commands that run on the server load Django."""
 
 import os
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
-_APPS_WITH_COMMANDS = ("naturali.site", "memory")
+import naturali
+from naturali.site.cli.client import Client, Failure
 
 
 def main() -> None:
-    name = sys.argv[1].replace("-", "_") if len(sys.argv) > 1 else ""
-    if name in server_commands():
+    name, *arguments = sys.argv[1:] or ["--help"]
+    try:
+        _run(name, arguments)
+    except Failure as failure:
+        sys.exit(str(failure))
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    if name == "--version":
+        print(naturali.__version__)
+    elif name.replace("_", "-") in server_commands():
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", "naturali.site.settings")
         from django.core.management import execute_from_command_line
 
-        execute_from_command_line(["naturali", name, *sys.argv[2:]])
+        execute_from_command_line(["naturali", name.replace("-", "_"), *arguments])
+    elif name == "import-transcripts":
+        from naturali.site.cli.transcripts import import_transcripts
+
+        import_transcripts(Client.from_environment(), arguments)
+    else:
+        from naturali.site.cli import operations
+
+        if name in ("--help", "-h", "help"):
+            operations.print_help(Client.from_environment(), server_commands())
+        else:
+            operations.run(Client.from_environment(), name, arguments)
 
 
 def server_commands() -> list[str]:
-    folders = (Path(str(spec.origin)).parent for spec in map(find_spec, _APPS_WITH_COMMANDS) if spec)
-    return sorted(path.stem for folder in folders for path in folder.glob("management/commands/[a-z]*.py"))
+    folder = Path(__file__).parents[1] / "management" / "commands"
+    return sorted(path.stem.replace("_", "-") for path in folder.glob("[a-z]*.py"))

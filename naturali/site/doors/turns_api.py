@@ -154,6 +154,10 @@ def _begun(turn: Turn) -> dict[str, Any]:
 
 def _answer(attempt: ToolCall) -> dict[str, Any]:
     allowed = attempt.decision == Decision.ALLOW
+    if attempt.decision == Decision.HOLD and attempt.made:  # handed out by /release in the meantime
+        attempt.decision = Decision.HANDLED
+        if attempt.ok is None:
+            attempt.result = {"status": "already_released", "approval_id": attempt.approval_id}
     return vars(attempt) | {
         "arguments": attempt.final_arguments if allowed else None,
         "result": None if allowed else pipeline.model_result(attempt),

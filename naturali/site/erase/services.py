@@ -5,6 +5,7 @@ from django.db import transaction
 import approvals.services.upkeep
 import memory.services.erasing
 import naturali.notifications.services
+import naturali.site.transcripts.uploads
 import wiki.services.upkeep
 from memory.models import Memory
 from naturali.core.access import visible
@@ -49,6 +50,7 @@ def erase_end_user(*, actor: Actor, end_user: str, tenant: str = "") -> Footprin
     # The apps above find their rows through the turns, so those are blanked last. Approvals announce the
     # items that they end, so waiting webhooks are dropped first.
     naturali.notifications.services.erase_end_user(**owner)
+    naturali.site.transcripts.uploads.erase_end_user(**owner)
     approvals.services.upkeep.erase_end_user(**owner)
     wiki.services.upkeep.erase_end_user(**owner)
     memory.services.erasing.erase_end_user(**owner)

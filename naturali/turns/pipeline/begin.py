@@ -136,7 +136,9 @@ def _owner(request: TurnRequest, name: str) -> str:
 
 
 def _starts_conversation(request: TurnRequest) -> bool:
-    if request.initiator or any(message["role"] == "assistant" for message in request.messages):
+    roles = [message["role"] for message in request.messages]
+    # A greeting may come before the user's first message.
+    if request.initiator or ("user" in roles and "assistant" in roles[roles.index("user") :]):
         return False
     return request.conversation is None or not request.conversation.generations.exists()
 

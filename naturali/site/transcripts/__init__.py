@@ -1,0 +1,1 @@
+"""Importing the logs of an existing agent as ordinary turns."""

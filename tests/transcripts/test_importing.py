@@ -1,0 +1,86 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from naturali.agents.models import Conversation
+from naturali.turns.models import Generation
+from tests.support.http import call, calls
+
+REFUND_FIRST = [
+    {"role": "system", "content": "Be kind."},
+    {"role": "assistant", "content": "Welcome!"},
+    {"role": "user", "content": [{"type": "text", "text": "Refund order A, it came yesterday"}]},
+    calls(call("issue_refund", {"order_id": "A"}, "same")),
+    {"role": "tool", "tool_call_id": "same", "content": "done"},
+    {"role": "assistant", "content": "Refunded."},
+    {"role": "user", "content": "And B"},
+    calls(call("lookup_order", {"order_id": "B"}, "same")),
+    {"role": "tool", "tool_call_id": "same", "content": "found"},
+    calls(call("issue_refund", {"order_id": "B"}, "same")),
+    {"role": "tool", "tool_call_id": "same", "content": "done"},
+    {"role": "user", "content": "Bye"},
+]
+RECORDED = {"id": "t-1", "messages": REFUND_FIRST, "end_user": "ana", "created_at": "2025-03-10T09:00:00Z"}
+
+
+@pytest.fixture
+def send(api, agent):
+    def send(*conversations, expect=200, **more):
+        body = {"agent_id": agent.id, "conversations": list(conversations), **more}
+        return api.post("conversations/import", body, expect=expect)
+
+    return send
+
+
+def test_a_conversation_becomes_dated_turns_that_a_rule_can_be_tried_on(api, send):
+    assert send(RECORDED) == {"imported": 1, "skipped": 0, "turns": 2}
+    assert send(RECORDED) == {"imported": 0, "skipped": 1, "turns": 0}
+    assert {turn["occurred_at"][:16] for turn in api.get("generations")["data"]} == {"2025-03-10T09:00"}
+    said = api.get(f"conversations/{Conversation.objects.get().id}/messages")["data"]
+    assert [message["content"] for message in said][1:] == ["Refunded.", "And B", "Bye"]
+    result = api.post("rules/backtest", {"rule": {"text": "Always call lookup_order before issue_refund."}})
+    ignored = [
+        (each["external_id"], each["message_index"]) for each in result["findings"][: result["ignored"]]
+    ]
+    assert (result["fired"], ignored) == (2, [("t-1", 3)])
+
+
+def test_imported_turns_file_no_approval_and_feed_memory_only_if_asked(api, send, endpoint, run_jobs):
+    api.post(
+        "rules", {"trigger": {"type": "tool", "tools": ["issue_refund"]}, "action": "Ask.", "mode": "approve"}
+    )
+    api.post("webhooks", {"url": endpoint.url})
+    store = api.post("memory-stores", {"name": "Facts"})["id"]
+    tool = api.post("tools", {"name": "extract", "execute": {"url": endpoint.url}})["id"]
+    api.post("memory-rules", {"memory_store_id": store, "on": "agents.generation.completed", "tool_id": tool})
+    send(RECORDED)
+    run_jobs()
+    assert (api.get("approvals")["total"], endpoint.received) == (0, [])
+    send(RECORDED | {"id": "t-2"}, extract=True)
+    run_jobs()
+    assert len(endpoint.received) == 2
+
+
+def test_an_interrupted_import_goes_on_where_it_stopped(send):
+    send(RECORDED | {"messages": REFUND_FIRST[:6]})
+    Conversation.objects.update(is_importing=True)
+    assert send(RECORDED)["imported"] == 1
+    assert Generation.objects.count() == 2
+
+
+def test_a_bad_conversation_is_named_and_nothing_is_written(send):
+    refusal = send(RECORDED, {"id": "t-2", "messages": [{"role": "tool"}]}, expect=400)["error"]
+    assert refusal["message"].startswith("conversations.1: messages.0: a tool message needs")
+    assert not Conversation.objects.exists()
+
+
+def test_the_upload_page_imports_in_the_background_and_lists_bad_lines(member, project, agent, run_jobs):
+    rows = [RECORDED | {"id": number} for number in range(11)] + [RECORDED | {"created_at": "01/02/2025"}]
+    file = SimpleUploadedFile("log.jsonl", "\r\n".join(map(json.dumps, rows)).encode("utf-8-sig"))
+    url = member.client.post(f"/p/{project.id}/transcripts/import", {"content": file, "agent": agent.id}).url
+    assert "Importing 0 of 12" in member.client.get(url).text
+    run_jobs()
+    page = member.client.get(url).text
+    assert "Imported 11 conversations with 22 turns" in page
+    assert ">12</td><td>created_at: " in page
