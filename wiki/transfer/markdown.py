@@ -23,6 +23,7 @@ _RULE_WORDS = (
 )
 # A heading or an introduction without which the items under it would mean something else.
 _GOVERNS = rf"^(?:(?:if|when|whenever|before) (?!to\b)|(?:{NEVER}|(?:you must )?always|avoid)(?:s?$|.*\bto$))"
+_JOINED = "Its words open each rule under it."
 _LEAD_TITLE = re.compile(r"\*\*(?P<title>[^*]{1,80}?)(?::\*\*|\*\* ?[:—–-]) +(?P<rest>.+)", re.DOTALL)
 _BOLD = re.compile(r"(?<![\w*/])(\*\*|__|[*_])(?=\w|`)([^*_\n]{1,300})(?<=\S)\1(?![\w*/])")
 
@@ -87,10 +88,10 @@ def _read(blocks: Sequence[Block], section: _Context) -> Iterator[Entry | Skip]:
             yield _template(blocks[index : index + count], {"title": section.heading} if titled else {})
         elif block.kind == "heading" and not (block.text.endswith(".") and has(_RULE_WORDS, block.text)):
             context = section = _Context(_plain(block.text), _opening(block.text))
-            yield Skip(block.lines, "A heading.")
+            yield Skip(block.lines, _JOINED if context.opening else "A heading.")
         elif block.kind == "paragraph" and following and _introduces(block, following[0]):
             context = replace(section, opening=_opening(block.text) or section.opening)
-            yield Skip(block.lines, "Introduces the list under it.")
+            yield Skip(block.lines, _JOINED if _opening(block.text) else "Introduces the list under it.")
         else:
             context = context if block.kind == "item" else section
             yield from _read_block(block, context)
@@ -127,7 +128,7 @@ def _is_english(text: str) -> bool:
 def _read_item(item: Block, context: _Context) -> Iterator[Entry | Skip]:
     text = _plain(item.text)
     if item.children and (opening := _opening(text)) and text.endswith((":", ",")):
-        yield Skip(item.lines, "Introduces the list under it.")
+        yield Skip(item.lines, _JOINED)
         yield from _read(item.children, replace(context, opening=opening))
     elif item.children and label_of(item.children[0].text) and not label_of(item.text):
         yield _template([item], {})
