@@ -49,10 +49,10 @@ def schema_of(item: Approval) -> dict[str, Any]:
     return schema
 
 
-def misfit(item: Approval, arguments: Any) -> tuple[str, str] | None:
-    """(argument, what is wrong) if these arguments do not fit the tool."""
+def misfit(item: Approval, arguments: Any) -> Invalid | None:
+    """What is wrong, if these arguments do not fit the tool."""
     if not isinstance(arguments, dict):
-        return "", "The arguments are not a JSON object."
+        return Invalid("The arguments are not a JSON object.", code=INVALID_EDIT)
     schema, fixed = schema_of(item), presets(item)
     hidden = set(fixed) - set(schema.get("properties", {}))
     visible = {name: value for name, value in (arguments | fixed).items() if name not in hidden}
@@ -63,8 +63,8 @@ def misfit(item: Approval, arguments: Any) -> tuple[str, str] | None:
         return None
     if problem is None:
         return None
-    name = str(problem.absolute_path[0]) if problem.absolute_path else ""
-    return name, f"{name}: {shorten(problem.message, 300)}.".removeprefix(": ")
+    field = ".".join(["arguments", *map(str, list(problem.absolute_path)[:1])])
+    return Invalid(f"{field}: {shorten(problem.message, 300)}.", code=INVALID_EDIT, field=field)
 
 
 def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -75,6 +75,6 @@ def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, An
             raise Invalid(message, code=INVALID_EDIT)
         return None
     if problem := misfit(item, arguments):
-        raise Invalid(problem[1], code=INVALID_EDIT, field=problem[0])
+        raise problem
     edited = arguments | presets(item)
     return None if canonical_json(edited) == canonical_json(item.arguments) else edited

@@ -65,7 +65,7 @@ def load_recurrences(actor: Actor, keys: Sequence[str]) -> list[Recurrence]:
 
 
 def held_before(generation: Generation) -> ApprovalQuerySet:
-    """Its agent's held calls in this conversation, else for this end user; with neither, none. Oldest first."""
+    """Its agent's held calls in this conversation, else for this end user, else none. Oldest first."""
     if not (generation.conversation_id or generation.end_user):
         return Approval.objects.none()
     shared = ("project_id", "agent_id", "conversation_id", "end_user", "tenant")

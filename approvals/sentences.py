@@ -1,4 +1,4 @@
-"""A tool call in a reviewer's words: `issue_refund(order_id=7, amount=20)` is "issue a refund of 20 for order 7"."""
+"""An item in plain words: `refund(order_id=7, amount=20)` reads "refund 20 for order 7"."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -43,7 +43,7 @@ def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
-    """An open item speaks for every such call. A closed one does only for its own: a later turn may ask again."""
+    """An open item speaks for every such call. After it has closed, a later turn may ask again."""
     if attempt.approval_id or item.status == Status.PENDING or item.awaits_release:
         return True
     if item.status == Status.EXPIRED:

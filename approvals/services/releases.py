@@ -50,7 +50,7 @@ def release_held_attempt(item: Approval, key: str) -> bool:
 
 
 def release_approval(*, actor: Actor, approval_id: str, idempotency_key: str = "") -> Approval:
-    """The caller may run `final_arguments`. Only the same key is answered twice, for a reply that was lost."""
+    """The caller may run `final_arguments`. Only the same key is answered twice, as replies get lost."""
     item = expire_if_overdue(access_approval(actor, approval_id, Can.RUN))
     if item.awaits_release and release_held_attempt(item, idempotency_key):
         return item

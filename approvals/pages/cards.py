@@ -1,0 +1,194 @@
+"""What an item's card shows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.forms import BaseForm
+
+from approvals.arguments import misfit
+from approvals.models import Approval, Status
+from approvals.pages.editing import EditForm, display
+from approvals.pages.forms import RejectForm, RewordForm
+from approvals.selectors import list_approvals
+from approvals.sentences import describe_call, label
+from approvals.services.decisions import may_decide
+from approvals.services.teaching import can_teach, preview_rule
+from naturali.agents.chat import text_of
+from naturali.agents.models import Agent
+from naturali.core.actor import Actor, Can
+from naturali.core.text import as_text, shorten
+from naturali.turns.models import Generation, ToolCall
+from wiki.engine import wording
+from wiki.engine.spec import RuleSpec, SpecError, read_rule
+from wiki.models import ProceduralRule
+from wiki.selectors import visible_rules
+
+_MESSAGES_SHOWN = 3
+_SAVE_LABELS = {"approve": "hold such calls for approval", "block": "block such calls"}
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: str
+    before: str | None = None  # set where the value was changed
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    author: str
+    text: str
+
+
+def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None = None) -> dict[str, Any]:
+    """`mode` is view, edit or reject; `form` is that mode's, as it was sent."""
+    decidable = item.status == Status.PENDING and may_decide(actor, item)
+    rules = list(visible_rules(actor).filter(pk__in=item.rule_ids))
+    context = {
+        "item": item,
+        "decidable": decidable,
+        "mode": mode if decidable and mode in ("edit", "reject") else "view",
+        "rules": rules,
+        "saved_rule": visible_rules(actor).filter(pk=item.saved_rule_id).first(),
+        "conversation": _conversation(item, item.generation)
+        if item.generation and not item.erased_at
+        else [],
+        "reject_form": RejectForm(),
+    }
+    if not item.erased_at:
+        context |= (
+            _proposal(item, rules[0] if rules else None) if item.is_proposal else _call(actor, item, rules)
+        )
+    if item.status != Status.PENDING:
+        context["offer"] = offer(actor, item)
+    return context | ({f"{mode}_form": form} if form else {})
+
+
+def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
+    """Save as rule, for a correction that has no rule yet."""
+    if (
+        not (actor.can(Can.REVIEW) and can_teach(item))
+        or visible_rules(actor).filter(pk=item.saved_rule_id).exists()
+    ):
+        return None
+    draft = preview_rule(actor, item)
+    similar = draft.similar
+    return {
+        "item": item,
+        "draft": draft,
+        "when": wording.describe_trigger(draft.spec.trigger),
+        "check": wording.describe_check(draft.spec.check) if draft.spec.check else "",
+        "effect": wording.describe_mode(draft.spec.mode, draft.spec.check),
+        "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
+        "changes": [row for row in rule_rows(similar.spec, similar.rule.spec) if row.before]
+        if similar
+        else [],
+    }
+
+
+def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
+    """The rule as accepting would leave it. None if the rule to be changed is gone, or no longer fits."""
+    fields = (current.definition if current else {}) | (item.proposed_rule or {})
+    try:
+        return read_rule(
+            {name: value for name, value in fields.items() if name not in ("space_id", "status")}
+        )
+    except SpecError:
+        return None
+
+
+def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
+    new, old = _rule_words(rule), _rule_words(before or rule)
+    rows = [Row(name, text, old[name] if old[name] != text else None) for name, text in new.items()]
+    usual = {"Check": rule.check is None, "Priority": rule.priority == "normal", "Kind": True}
+    return [row for row in rows if row.before is not None or (row.value and not usual.get(row.label))]
+
+
+def _rule_words(rule: RuleSpec) -> dict[str, str]:
+    agent = Agent.objects.filter(pk=rule.scope.agent_id).first() if rule.scope.agent_id else None
+    linked = ProceduralRule.objects.values_list("title", flat=True)
+    return {
+        "Title": rule.title,
+        "When": wording.describe_trigger(rule.trigger),
+        "Fires on": "; ".join(getattr(rule.trigger, "examples", ())),
+        "Does not fire on": "; ".join(getattr(rule.trigger, "counter_examples", ())),
+        "Then": rule.action,
+        "Check": wording.describe_check(rule.check),
+        "Effect": wording.describe_mode(rule.mode, rule.check),
+        "Applies to": wording.describe_scope(rule.scope, agent.name if agent else "(deleted)"),
+        "Priority": rule.priority.capitalize(),
+        "Kind": rule.kind.capitalize(),
+        "Tier": "Core: in every prompt" if rule.tier == "core" else "",
+        "Conflicts with": "; ".join(linked.filter(pk__in=rule.conflicts_with)),
+        "Compatible with": "; ".join(linked.filter(pk__in=rule.compatible_with)),
+    }
+
+
+def _proposal(item: Approval, current: ProceduralRule | None) -> dict[str, Any]:
+    spec = proposed_spec(item, current)
+    rows = rule_rows(spec, current.spec if current else None) if spec else []
+    if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
+        rows.append(Row("Status", status.capitalize(), current.status.capitalize()))
+    return {
+        "rows": rows,
+        "evidence": list(item.evidence.order_by("-created_at")),
+        "edit_form": RewordForm(initial=spec.to_json() if spec else None),
+    }
+
+
+def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
+    if item.status != Status.PENDING:
+        return {"rows": _argument_rows(item), "findings": _findings(item, rules)}
+    rejected = list_approvals(actor).filter(status=Status.REJECTED, tool_name=item.tool_name, erased_at=None)
+    recent = rejected.order_by("-resolved_at").values_list("resolution_reason", flat=True)[:20]
+    problem = misfit(item, item.arguments)
+    return {
+        "rows": _argument_rows(item),
+        "findings": _findings(item, rules),
+        "misfit": problem and problem.message.removeprefix("arguments.").removeprefix("arguments: "),
+        "recent_reasons": list(dict.fromkeys(recent))[:3],
+        "edit_form": EditForm(item),
+    }
+
+
+def _findings(item: Approval, rules: list[ProceduralRule]) -> str:
+    """The gate's reason, without the rules' own words, which the card shows beside their titles."""
+    text = item.reasoning
+    for rule in rules:
+        text = text.replace(f"Rule: {rule.action}", "")
+    return text.strip()
+
+
+def _argument_rows(item: Approval) -> list[Row]:
+    before = item.arguments if isinstance(item.arguments, dict) else {"unreadable text": item.arguments}
+    after = before if item.edited_arguments is None else item.edited_arguments
+    rows = []
+    for name in before | after:
+        old, new = (display(values[name]) if name in values else "not given" for values in (before, after))
+        rows.append(Row(label(name), new, old if old != new else None))
+    return rows
+
+
+def _conversation(item: Approval, turn: Generation) -> list[Message]:
+    """What led up to the request: the last things said, and the calls made just before it."""
+    authors = {"user": item.end_user or "Customer", "assistant": turn.agent_name}
+    spoken = [(message["role"], text_of(message.get("content"))) for message in turn.transcript.input]
+    messages = [Message(role, authors[role], text) for role, text in spoken if role in authors and text]
+    if item.attempt is None:
+        return messages[-_MESSAGES_SHOWN:]
+    earlier = list(turn.calls.filter(position__lt=item.attempt.position, made=True))[-_MESSAGES_SHOWN:]
+    remark = (
+        [Message("assistant", turn.agent_name, item.attempt.assistant_text)]
+        if item.attempt.assistant_text
+        else []
+    )
+    return [*messages[-_MESSAGES_SHOWN:], *map(_call_message, earlier), *remark]
+
+
+def _call_message(call: ToolCall) -> Message:
+    result = call.result
+    if isinstance(result, dict):
+        result = " · ".join(f"{label(name)}: {as_text(value)}" for name, value in result.items())
+    text = "No result yet" if call.ok is None else shorten(as_text(result), 400)
+    return Message("tool", describe_call(call.name, call.final_arguments), text)

@@ -1,0 +1,194 @@
+"""The queue beside the open card. Every decision answers with the desk as it then stands."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.db.models.functions import Substr
+from django.forms import BaseForm
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django_htmx.http import replace_url, trigger_client_event
+
+from approvals.models import Approval, ApprovalQuerySet, Status
+from approvals.pages import cards
+from approvals.pages.editing import EditForm
+from approvals.pages.forms import Filters, RejectForm, RewordForm
+from approvals.pages.lists import filter_choices, tab_counts
+from approvals.selectors import access_approval, list_approvals
+from approvals.sentences import summary
+from approvals.services import decisions
+from approvals.services.expiry import expire_if_overdue
+from naturali.core import clock
+from naturali.core.actor import Can
+from naturali.core.crypto import digest
+from naturali.core.errors import Invalid
+from naturali.web.forms import service_errors, status_of
+from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
+
+ROWS_SHOWN = 100
+
+
+@page()
+def show_queue(request: PageRequest) -> HttpResponse:
+    return _render_desk(request, _waiting(request).first(), is_open=False)
+
+
+@page()
+def show_item(request: PageRequest, approval_id: str) -> HttpResponse:
+    item = expire_if_overdue(access_approval(request.actor, approval_id))
+    if item.status != Status.PENDING and not is_htmx(request):
+        return render_page(request, "approvals/item.html", cards.card(request.actor, item))
+    return _render_desk(request, item, mode=request.GET.get("mode", "view"))
+
+
+@page()
+def poll_queue(request: PageRequest) -> HttpResponse:
+    """Replaces the list only. The open card never changes under a reviewer's hands."""
+    context = _queue_context(request, request.GET.get("open", ""))
+    if context["version"] == request.GET.get("version"):
+        return HttpResponse(status=204)
+    if context["queue"] and not context["open_id"]:
+        first = access_approval(request.actor, context["queue"][0].id)
+        context |= cards.card(request.actor, first) | {"open_id": first.id}
+    return trigger_client_event(render(request, "approvals/_poll.html", context), "counts-changed")
+
+
+@action(Can.REVIEW)
+def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
+    item = access_approval(request.actor, approval_id)
+    return _decide(request, item, lambda: decisions.approve(actor=request.actor, approval_id=item.id))
+
+
+@action(Can.REVIEW)
+def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
+    item = access_approval(request.actor, approval_id)
+    form = RewordForm(data=request.POST) if item.is_proposal else EditForm(item, data=request.POST)
+
+    def approve_edited() -> Approval:
+        edit = {"rule": form.cleaned_data} if item.is_proposal else form.cleaned_data
+        return decisions.approve(actor=request.actor, approval_id=item.id, **edit)
+
+    return _decide_with(request, item, "edit", form, approve_edited)
+
+
+@action(Can.REVIEW)
+def reject_item(request: PageRequest, approval_id: str) -> HttpResponse:
+    item, form = access_approval(request.actor, approval_id), RejectForm(data=request.POST)
+
+    def reject() -> Approval:
+        return decisions.reject(actor=request.actor, approval_id=item.id, **form.cleaned_data)
+
+    return _decide_with(request, item, "reject", form, reject)
+
+
+@action(Can.REVIEW)
+def reject_several(request: PageRequest) -> HttpResponse:
+    ids = list(dict.fromkeys(request.POST.getlist("ids")))
+    if not ids:
+        raise Invalid("Tick the requests to reject first.")
+    rejected = decisions.reject_several(
+        actor=request.actor, approval_ids=ids, reason=request.POST.get("reason", "")
+    )
+    note = f"Rejected {len(rejected)} request{'' if len(rejected) == 1 else 's'}."
+    if late := len(ids) - len(rejected):
+        note += f" {late} had already been decided or had expired."
+    return _move_on(request, rejected[0] if rejected else None, note)
+
+
+def _decide_with(
+    request: PageRequest, item: Approval, mode: str, form: BaseForm, decide: Callable[[], Approval]
+) -> HttpResponse:
+    if form.is_valid():
+        with service_errors(form):
+            return _decide(request, item, decide)
+    return _render_desk(request, item, mode=mode, form=form, status=status_of(form))
+
+
+def _decide(request: PageRequest, item: Approval, decide: Callable[[], Approval]) -> HttpResponse:
+    try:
+        decided = decide()
+    except decisions.AlreadyDecided as error:
+        item.refresh_from_db()
+        return _render_desk(request, item, status=409, too_late=error.message)
+    verb = (
+        "Accepted"
+        if decided.is_proposal and decided.status == Status.APPROVED
+        else decided.status.capitalize()
+    )
+    edited = "" if decided.edited_arguments is None else " with changes"
+    return _move_on(request, decided, f"{verb}{edited}: {summary(decided)}")
+
+
+def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpResponse:
+    """Open the item that followed the decided one, under a receipt."""
+    waiting = _waiting(request)
+    after = (
+        waiting.filter(origin=decided.origin, created_at__gt=decided.created_at).first() if decided else None
+    )
+    following = after or waiting.first()
+    offer = cards.offer(request.actor, decided) if decided else None
+    if not is_htmx(request):
+        messages.success(request, note)
+        return HttpResponseRedirect(_address(request, decided if offer else following))
+    receipt = {"item": decided, "text": note, "offer": offer}
+    response = replace_url(_render_desk(request, following, receipt=receipt), _address(request, following))
+    return trigger_client_event(response, "counts-changed")
+
+
+def _render_desk(
+    request: PageRequest,
+    item: Approval | None,
+    *,
+    mode: str = "view",
+    form: BaseForm | None = None,
+    status: int = 200,
+    is_open: bool = True,
+    **more: Any,
+) -> HttpResponse:
+    """`is_open`: the reviewer asked for this item, so it takes the focus and, on a phone, the screen."""
+    context = _queue_context(request, item.id if item else "") | {
+        "title": "Approvals",
+        "is_open": is_open,
+        **more,
+    }
+    if item:
+        context |= cards.card(request.actor, item, mode, form)
+    else:
+        context["has_history"] = list_approvals(request.actor).exists()
+    if not is_htmx(request):
+        context |= filter_choices(request.actor, list_approvals(request.actor).waiting())
+    return render_page(
+        request, "approvals/queue.html", context, fragment="approvals/_desk.html", status=status
+    )
+
+
+def _queue_context(request: PageRequest, open_id: str) -> dict[str, Any]:
+    waiting = _waiting(request)
+    queue = list(waiting.annotate(said=Substr("generation__user_text", 1, 200))[:ROWS_SHOWN])
+    counts, chosen, total = tab_counts(request.actor), Filters(request.GET).chosen, waiting.count()
+    minute = clock.now().strftime("%M")  # ages are shown to the minute
+    return {
+        "queue": queue,
+        "total": total,
+        "counts": counts,
+        "open_id": open_id,
+        "chosen": chosen,
+        "query": urlencode(chosen),
+        "version": digest(repr([[item.id for item in queue], total, counts, minute]))[:12],
+    }
+
+
+def _waiting(request: PageRequest) -> ApprovalQuerySet:
+    """Held calls come before proposals, because a customer is waiting for each."""
+    return (
+        Filters(request.GET).apply(list_approvals(request.actor).waiting()).order_by("-origin", "created_at")
+    )
+
+
+def _address(request: PageRequest, item: Approval | None) -> str:
+    path = (
+        project_url(request, "approvals:item", item.id) if item else project_url(request, "approvals:queue")
+    )
+    return f"{path}?{urlencode(Filters(request.GET).chosen)}".removesuffix("?")

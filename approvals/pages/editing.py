@@ -1,0 +1,120 @@
+"""A form for a call's arguments, from the tool's schema. What is typed comes back in the schema's types."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+
+from approvals.arguments import presets, schema_of
+from approvals.models import Approval
+from approvals.sentences import label
+from naturali.core.text import as_text, load_json
+from naturali.web.forms import Form, JsonObjectField, TextField
+from wiki.engine.coercion import coerce
+
+_ABSENT: Any = object()
+_KINDS = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
+_LINE_LENGTH = 70
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    schema: dict[str, Any]
+    value: Any
+
+    @property
+    def kind(self) -> str:
+        """The declared type, null aside; failing that, the type of the agent's value."""
+        options = [self.schema, *(part for part in self.schema.get("anyOf", []) if isinstance(part, dict))]
+        types = [option.get("type", []) for option in options]
+        declared = [
+            kind for each in types for kind in ([each] if isinstance(each, str) else each) if kind != "null"
+        ]
+        own = _KINDS.get(type(self.value), "string")
+        return own if own in declared or not declared else str(declared[0])
+
+    @property
+    def choices(self) -> list[Any]:
+        return list(self.schema.get("enum") or ([True, False] if self.kind == "boolean" else []))
+
+    @property
+    def text(self) -> str:
+        if self.value is _ABSENT or self.value is None:
+            return ""
+        if self.kind == "string" and not self.choices:
+            return as_text(self.value).replace("\r\n", "\n")
+        return json.dumps(coerce(self.value, self.schema), ensure_ascii=False)
+
+    def field(self) -> forms.Field:
+        options: dict[str, Any] = {"label": label(self.name), "required": False, "initial": self.text}
+        options["help_text"] = self.schema.get("description", "")
+        if self.choices:
+            choices = [(json.dumps(choice, ensure_ascii=False), display(choice)) for choice in self.choices]
+            return forms.ChoiceField(choices=[("", "Not given"), *choices], **options)
+        if self.kind in ("array", "object") or "\n" in self.text or len(self.text) > _LINE_LENGTH:
+            return TextField(rows=3, mono=self.kind != "string", strip=False, **options)
+        widget = forms.TextInput({"inputmode": self.kind != "string" and "decimal", "autocomplete": "off"})
+        return forms.CharField(widget=widget, strip=False, **options)
+
+    def read(self, text: str) -> Any:
+        """A field that was left alone keeps the agent's value, which its text may only approximate."""
+        if text == self.text:
+            return coerce(self.value, self.schema)
+        if self.kind == "string" and not self.choices:
+            return text
+        if not text.strip():
+            return _ABSENT
+        is_number = self.kind in ("number", "integer") and not self.choices
+        try:
+            value = coerce(text, {"type": "number"}) if is_number else load_json(text)
+        except ValueError as error:
+            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+        if is_number and isinstance(value, str):
+            raise forms.ValidationError("Enter a number in digits, such as 30 or 29.95.")
+        return value
+
+
+class EditForm(Form):
+    reason = forms.CharField(
+        label="Why the change?",
+        required=False,
+        help_text="Optional. The agent is told, and it can become a rule.",
+    )
+
+    def __init__(self, item: Approval, **options: Any) -> None:
+        super().__init__(auto_id="edit-%s", **options)
+        given = item.arguments if isinstance(item.arguments, dict) else {}
+        declared, fixed = schema_of(item).get("properties", {}), presets(item)
+        # An argument may have any name, so it is prefixed to stay clear of the form's own fields.
+        self.arguments = {
+            f"arguments.{name}": Argument(
+                name, schema if isinstance(schema, dict) else {}, given.get(name, _ABSENT)
+            )
+            for name, schema in (dict.fromkeys(given) | declared).items()
+            if name not in fixed
+        }
+        fields = {key: argument.field() for key, argument in self.arguments.items()}
+        self.fields = (fields or {"arguments": JsonObjectField(label="Arguments, as JSON")}) | self.fields
+
+    def clean(self) -> dict[str, Any]:
+        values = {}
+        for key, argument in self.arguments.items():
+            try:
+                values[argument.name] = argument.read(self.cleaned_data.get(key, argument.text))
+            except forms.ValidationError as error:
+                self.add_error(key, error)
+        arguments = {name: value for name, value in values.items() if value is not _ABSENT}
+        return {
+            "arguments": self.cleaned_data.get("arguments") or arguments,
+            "reason": self.cleaned_data.get("reason", ""),
+        }
+
+
+def display(value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, list) and value and all(type(part) in (str, int, float) for part in value):
+        return ", ".join(map(str, value))
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,50 @@
+"""The wiki's rule editor, where what it saves concerns the queue."""
+
+from django.http import HttpResponse
+
+from approvals.selectors import access_approval
+from approvals.services.proposals import propose_rule
+from approvals.services.teaching import preview_rule, save_as_rule
+from naturali.core.actor import Can
+from naturali.web.forms import service_errors
+from naturali.web.pages import PageRequest, crumb, page, redirect_to
+from wiki.editor.forms import RuleForm
+from wiki.editor.views import render_editor
+from wiki.selectors import access_rule
+
+
+@page(Can.REVIEW)
+def edit_draft(request: PageRequest, approval_id: str) -> HttpResponse:
+    """Save as rule, for a reviewer who wants to change the draft first."""
+    item = access_approval(request.actor, approval_id)
+    form = RuleForm(
+        request.actor, request.POST, rule=preview_rule(request.actor, item).fields, call_id=item.attempt_id
+    )
+    if form.is_valid():
+        with service_errors(form):
+            rule = save_as_rule(actor=request.actor, approval_id=item.id, fields=form.rule_fields)
+            return redirect_to(request, "approvals:queue", message=f"Saved the rule “{rule.title}”.")
+    breadcrumbs = [
+        crumb(request, "Approvals", "approvals:queue"),
+        crumb(request, "Request", "approvals:item", item.id),
+    ]
+    return render_editor(
+        request, form, "Save as rule", template="approvals/editor.html", item=item, breadcrumbs=breadcrumbs
+    )
+
+
+@page(Can.REVIEW)
+def propose(request: PageRequest) -> HttpResponse:
+    """Where the editor posts for a reviewer, whose rules and changes wait for a member."""
+    rule_id = request.POST.get("rule_id", "").replace("\0", "")
+    form = RuleForm(
+        request.actor, request.POST, editing=access_rule(request.actor, rule_id) if rule_id else None
+    )
+    if form.is_valid():
+        with service_errors(form):
+            item = propose_rule(actor=request.actor, fields=form.rule_fields, rule_id=rule_id)
+            return redirect_to(
+                request, "approvals:item", item.id, message="Proposed. A member will decide on it."
+            )
+    title = "Propose a change" if rule_id else "Propose a rule"
+    return render_editor(request, form, title, breadcrumbs=[crumb(request, "Approvals", "approvals:queue")])

@@ -1,0 +1,70 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.db.models import TextField as TextColumn
+from django.db.models.functions import Cast
+
+from approvals.models import REASON_LENGTH, ApprovalQuerySet, Origin, Status
+from naturali.web.forms import Form, TextField
+
+
+class Filters(Form):
+    """Read from the address, so a value that makes no sense is dropped, not refused."""
+
+    q = forms.CharField(required=False, max_length=200)
+    agent = forms.CharField(required=False)
+    tool = forms.CharField(required=False)
+    origin = forms.ChoiceField(required=False, choices=Origin.choices)
+    status = forms.ChoiceField(required=False, choices=Status.choices)
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def apply(self, items: ApprovalQuerySet) -> ApprovalQuerySet:
+        chosen = self.chosen
+        columns = {"agent": "agent_id", "tool": "tool_name", "origin": "origin", "status": "status"}
+        items = items.filter(**{column: chosen[name] for name, column in columns.items() if name in chosen})
+        if "q" not in chosen:
+            return items
+        searched = [
+            "arguments_text",
+            "end_user",
+            "tenant",
+            "tool_name",
+            "requested_by",
+            "resolution_reason",
+            "reasoning",
+        ]
+        searched += ["resolved_by_name", "generation__user_text", "proposed_rule__action"]
+        items = items.alias(arguments_text=Cast("arguments", TextColumn()))
+        for word in chosen["q"].split()[:8]:
+            items = items.filter(
+                Q(*(Q(**{f"{name}__icontains": word}) for name in searched), _connector=Q.OR)
+            )
+        return items
+
+
+class RejectForm(Form):
+    reason = TextField(
+        label="Why not?",
+        rows=2,
+        max_length=REASON_LENGTH,
+        placeholder="For example: Refunds over $200 need a manager",
+        error_messages={"required": "Give a reason. The agent is told it, and a rule can be made from it."},
+    )
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(auto_id="reject-%s", **options)
+
+
+class RewordForm(Form):
+    """A proposed rule, put in better words before it is accepted."""
+
+    title = forms.CharField(max_length=200)
+    action = TextField(label="What the agent is told", rows=3)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(auto_id="edit-%s", **options)

@@ -1,0 +1,63 @@
+"""The desk's other tabs: what still needs following up, what keeps coming back, and what was decided."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from approvals import selectors
+from approvals.models import ApprovalQuerySet, Status
+from approvals.pages.forms import Filters
+from approvals.services.releases import settle_unknown_outcome
+from naturali.agents.models import Agent
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can
+from naturali.web.forms import named_choices
+from naturali.web.pages import PageRequest, action, page, paginate, redirect_to, render_page
+
+
+@page()
+def show_history(request: PageRequest) -> HttpResponse:
+    filters = Filters(request.GET)
+    decided = selectors.list_approvals(request.actor).exclude(status=Status.PENDING)
+    context = {
+        "page": paginate(request, filters.apply(decided).order_by("-resolved_at")),
+        "chosen": filters.chosen,
+    }
+    return _render_tab(request, "history", context | filter_choices(request.actor, decided))
+
+
+@page()
+def show_unfinished(request: PageRequest) -> HttpResponse:
+    items = selectors.list_unfinished(request.actor).order_by("-outcome", "resolved_at")
+    return _render_tab(request, "unfinished", {"page": paginate(request, items)})
+
+
+@page()
+def show_recurrences(request: PageRequest) -> HttpResponse:
+    keys = paginate(request, selectors.recurring_keys(request.actor))
+    found = selectors.load_recurrences(request.actor, list(keys))
+    return _render_tab(request, "recurrences", {"page": keys, "recurrences": found})
+
+
+@action(Can.REVIEW)
+def record_outcome(request: PageRequest, approval_id: str) -> HttpResponse:
+    happened = request.POST.get("happened") == "yes"
+    settle_unknown_outcome(actor=request.actor, approval_id=approval_id, happened=happened)
+    return redirect_to(request, "approvals:unfinished", message="Outcome recorded.")
+
+
+def tab_counts(actor: Actor) -> dict[str, int]:
+    return {
+        "waiting": selectors.count_waiting(actor.project_id),
+        "unfinished": selectors.list_unfinished(actor).count(),
+    }
+
+
+def filter_choices(actor: Actor, items: ApprovalQuerySet) -> dict[str, Any]:
+    tools = items.exclude(tool_name="").order_by("tool_name").values_list("tool_name", flat=True).distinct()
+    return {"agents": named_choices(visible(Agent, actor)), "tools": list(tools)}
+
+
+def _render_tab(request: PageRequest, name: str, context: dict[str, Any]) -> HttpResponse:
+    shared = {"title": "Approvals", "counts": tab_counts(request.actor)}
+    return render_page(request, f"approvals/{name}.html", shared | context)

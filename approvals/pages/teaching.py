@@ -1,0 +1,58 @@
+"""From decisions to rules: saving, strengthening, backtesting and proposing."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from approvals.models import Approval
+from approvals.pages.cards import proposed_spec
+from approvals.selectors import access_approval
+from approvals.services import teaching
+from approvals.synthesis.jobs import request_synthesis
+from naturali.core.actor import Can
+from naturali.web.pages import PageRequest, action, is_htmx, page, redirect_to
+from wiki.backtest import backtest_rule
+from wiki.models import ProceduralRule
+from wiki.selectors import visible_rules
+
+BACKTEST_TURNS = 2000  # enough to judge by, and quick enough to show between two decisions
+
+
+@action(Can.REVIEW)
+def save_rule(request: PageRequest, approval_id: str) -> HttpResponse:
+    rule = teaching.save_as_rule(actor=request.actor, approval_id=approval_id)
+    return _saved(request, approval_id, rule, "Saved. It applies from the agent's next turn.")
+
+
+@action(Can.REVIEW)
+def strengthen_rule(request: PageRequest, approval_id: str, rule_id: str) -> HttpResponse:
+    changed = teaching.strengthen_rule(actor=request.actor, approval_id=approval_id, rule_id=rule_id)
+    if isinstance(changed, Approval):
+        return _saved(
+            request, approval_id, None, "Proposed. A member of the project will decide on the change."
+        )
+    return _saved(request, approval_id, changed, "Strengthened. It applies from the agent's next turn.")
+
+
+@page()
+def show_backtest(request: PageRequest, approval_id: str) -> HttpResponse:
+    """For the rule that the item proposes, or that Save as rule would make of it."""
+    item = access_approval(request.actor, approval_id)
+    if item.is_proposal:
+        spec = proposed_spec(item, visible_rules(request.actor).filter(pk=item.changed_rule_id).first())
+    else:
+        spec = teaching.preview_rule(request.actor, item).spec
+    result = spec and backtest_rule(item.project_id, spec, agent_id=spec.scope.agent_id, limit=BACKTEST_TURNS)
+    return render(request, "approvals/_backtest.html", {"backtest": result})
+
+
+@action(Can.MANAGE)
+def run_synthesis(request: PageRequest) -> HttpResponse:
+    request_synthesis(actor=request.actor)
+    note = "Looking for corrections that keep recurring. Any new proposals will appear here."
+    return redirect_to(request, "approvals:queue", message=note)
+
+
+def _saved(request: PageRequest, approval_id: str, rule: ProceduralRule | None, note: str) -> HttpResponse:
+    if is_htmx(request):
+        return render(request, "approvals/_saved.html", {"rule": rule, "note": note})
+    return redirect_to(request, "approvals:item", approval_id, message=note)

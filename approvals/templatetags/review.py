@@ -1,0 +1,42 @@
+from datetime import timedelta
+
+from django import template
+from django.utils.safestring import SafeString
+
+from approvals import sentences
+from approvals.models import Approval, Outcome, Status
+from naturali.core import clock
+from naturali.web.templatetags.ui import badge
+
+register = template.Library()
+register.filter("headline", sentences.headline)
+register.filter("summary", sentences.summary)
+
+_SOON = timedelta(hours=2)
+_OUTCOMES: dict[str, tuple[str, str]] = {
+    Outcome.SUCCEEDED: ("Approved and run", "ok"),
+    Outcome.FAILED: ("Approved, but failed", "danger"),
+    Outcome.UNKNOWN: ("Outcome unknown", "warn"),
+    "": ("Approved, running", "accent"),
+}
+
+
+@register.simple_tag
+def state(item: Approval) -> SafeString:
+    label, tone = _state(item)
+    return badge(item.status, label, tone=tone)
+
+
+@register.filter
+def expires_soon(item: Approval) -> bool:
+    return item.expires_at - clock.now() < _SOON
+
+
+def _state(item: Approval) -> tuple[str, str]:
+    if item.is_overdue or item.status == Status.EXPIRED:
+        return "Expired", "neutral"
+    if item.status != Status.APPROVED:
+        return ("Waiting", "warn") if item.status == Status.PENDING else ("Rejected", "danger")
+    if item.is_proposal:
+        return "Accepted", "ok"
+    return ("Approved, not yet run", "accent") if item.awaits_release else _OUTCOMES[item.outcome]

@@ -1,0 +1,61 @@
+// The review desk: switching a card to its edit or reject form, and keeping a reviewer's place across swaps.
+(() => {
+  "use strict";
+
+  const boxes = () => [...document.querySelectorAll(".queue [name=ids]")];
+  const list = () => document.querySelector(".queue-list");
+  let ticked = new Set();
+  let scrollTop = 0;
+
+  function countTicks() {
+    ticked = new Set(boxes().filter((box) => box.checked).map((box) => box.value));
+    document.querySelectorAll("[data-ticked-count]").forEach((count) => (count.textContent = ticked.size));
+  }
+
+  // In the browser, so that a reason can be typed straight after the key that opens its form.
+  function switchMode(card, mode) {
+    card.dataset.mode = mode;
+    const field = card.querySelector(`form[data-in=${mode}] :is(textarea, select, input:not([type=hidden]))`);
+    const target = field ?? card.querySelector("h2");
+    if (!field) target.tabIndex = -1;
+    target.focus();
+  }
+
+  function revealOpenRow() {
+    const row = list()?.querySelector("[aria-current]");
+    if (!row) return;
+    const [inner, outer] = [row.getBoundingClientRect(), list().getBoundingClientRect()];
+    const bottom = Math.min(outer.bottom, innerHeight);
+    list().scrollTop += Math.min(inner.top - outer.top, 0) + Math.max(inner.bottom - bottom, 0);
+  }
+
+  document.addEventListener("click", (event) => {
+    const control = event.target.closest("[data-switch], [data-reason], [data-close]");
+    if (!control) return;
+    event.preventDefault();
+    if (control.dataset.switch) return switchMode(control.closest(".request"), control.dataset.switch);
+    if ("close" in control.dataset) return control.closest("dialog").close();
+    control.form.elements.reason.value = control.dataset.reason;
+    control.form.elements.reason.focus();
+  });
+
+  // The second click of a double click would land on the next request's button, and approve it unseen.
+  document.addEventListener(
+    "click",
+    (event) => event.detail > 1 && event.target.closest(".request-actions button") && event.preventDefault(),
+    { capture: true },
+  );
+
+  document.addEventListener("change", countTicks);
+  document.addEventListener("htmx:beforeSwap", () => (scrollTop = list()?.scrollTop ?? 0));
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (!list() || !target.matches("#desk, #queue")) return;
+    boxes().forEach((box) => (box.checked = ticked.has(box.value)));
+    countTicks();
+    list().scrollTop = scrollTop;
+    if (target.id !== "desk") return;
+    scrollTo(0, Math.min(scrollY, scrollY + target.getBoundingClientRect().top - 72));
+    revealOpenRow();
+  });
+  revealOpenRow();
+})();
