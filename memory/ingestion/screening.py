@@ -8,7 +8,7 @@ from memory.decision.statement import read
 
 CREDENTIAL = "It holds a password, key or card number."
 ECHO = "Only the assistant said it."
-SMALL_TALK = "It describes the conversation, not the user."
+JUNK = "It is not a fact about the user."
 
 _LONG_NUMBER = re.compile(r"(?<![\w+])\d(?:[ .\u2010-\u2015-]?\d){12,}")
 _CARD_WORD = re.compile(r"\b(?:card|visa|mastercard|amex)\b", re.IGNORECASE)
@@ -64,14 +64,18 @@ def holds_credential(text: str, source: str = "") -> bool:
     return repeats_one or bool(_secret_values(text) or _KEY.search(text) or _holds_card_number(text))
 
 
-def is_small_talk(fact: str) -> bool:
-    return _ABOUT_THE_CHAT.match(fact) is not None
+def is_junk(fact: str) -> bool:
+    """A remark on the conversation, a question, or a stray word such as "User"."""
+    return bool(_ABOUT_THE_CHAT.match(fact)) or fact.endswith(("?", "？")) or not _words(fact)
 
 
 def is_echo(fact: str, user_text: str, reply: str) -> bool:
     """Its words come from the reply and none from the user, as when an agent repeats what it recalled."""
-    words = _words(fact)
-    return bool(words & _words(reply)) and not words & _words(user_text)
+    return share_words(fact, reply) and not share_words(fact, user_text)
+
+
+def share_words(one: str, other: str) -> bool:
+    return not _words(one).isdisjoint(_words(other))
 
 
 def _words(text: str) -> set[str]:

@@ -125,7 +125,10 @@ class MemoryFilter(Form):
 
 class LedgerFilter(Form):
     outcome = forms.ChoiceField(
-        choices=[("", "Any outcome"), *(dict(Assertion.Outcome.choices) | {"superseded": "Replacement"}).items()],
+        choices=[
+            ("", "Any outcome"),
+            *(dict(Assertion.Outcome.choices) | {"superseded": "Replacement"}).items(),
+        ],
         required=False,
         widget=forms.Select({"aria-label": "Outcome"}),
     )

@@ -222,9 +222,12 @@ def test_facts_near_a_credential_are_kept(fact):
     assert not screening.holds_credential(fact)
 
 
-def test_remarks_on_the_conversation_are_dropped(rule, model, finish, kept):
+def test_remarks_questions_and_copied_examples_are_dropped(rule, model, finish, kept):
+    junk = ["User", "Am I allergic?", "User teaches cello."]
     model.say(
-        facts("User greeted the assistant", "The assistant offered help", "None", "User has an allergy")
+        facts(
+            *junk, "User greeted the assistant", "The assistant offered help", "None", "User has an allergy"
+        )
     )
     finish("Hello! I am allergic.", "Sorry about your allergy.")
     assert kept() == ["User has an allergy"]
