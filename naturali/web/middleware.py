@@ -34,7 +34,8 @@ class PageMiddleware:
             response = self.get_response(request)
         if is_htmx(request):
             response = _adapt_to_htmx(request, response)
-        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        if not (settings.DEBUG and response.status_code == 500):  # Django's traceback page is all inline
+            response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         patch_vary_headers(response, ["HX-Request"])
         return response
 

@@ -16,6 +16,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.models import NAME_LENGTH
 from naturali.projects.models import Project
 from naturali.projects.services import projects
+from naturali.site import projects as site_projects
 from naturali.web.forms import Form, Section, SwitchField, bind, named_choices, service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_form
 
@@ -94,7 +95,7 @@ def delete_project(request: PageRequest) -> HttpResponse:
     form = bind(request, DeleteForm)
     if form.is_valid():
         if form.cleaned_data["name"] == request.project.name.strip():
-            projects.delete_project(actor=request.actor)
+            site_projects.delete_project(actor=request.actor)
             messages.success(request, f"“{request.project}” was deleted.")
             return redirect("projects")
         form.add_error("name", f"The project is named “{request.project}”.")

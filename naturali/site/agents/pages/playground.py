@@ -1,9 +1,9 @@
 """Chat with a hosted agent. These are real turns: tools run, rules fire and memories are written."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
@@ -11,13 +11,15 @@ from django_htmx.http import replace_url
 
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.services.conversations import create_conversation
+from naturali.api.slots import long_request
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
+from naturali.core.errors import UpstreamError
 from naturali.core.models import OWNER_LENGTH
 from naturali.core.text import json_or_text
 from naturali.site.agents.pages.timeline import build_timeline
 from naturali.turns.hosted import services as hosted
-from naturali.turns.hosted.runner import awaited_calls
+from naturali.turns.hosted.runner import awaited_calls, run_turn
 from naturali.turns.models import Generation
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
@@ -77,11 +79,11 @@ def answer_calls(request: PageRequest, generation_id: str) -> HttpResponse:
     """Stand in for the application that would run the agent's client tools."""
     turn = access_turn(request.actor, generation_id)
     answers = zip(request.POST.getlist("call_id"), request.POST.getlist("output"), strict=False)
-    with transaction.atomic():
-        hosted.submit_tool_outputs(
-            actor=request.actor, turn=turn, outputs={id: json_or_text(text) for id, text in answers}
-        )
-        hosted.run_later(turn)
+    outputs = {call_id: json_or_text(text) for call_id, text in answers}
+    with long_request():
+        hosted.submit_tool_outputs(actor=request.actor, turn=turn, outputs=outputs)
+        with suppress(UpstreamError):  # saved on the turn, which the chat shows
+            run_turn(turn)
     return redirect(_chat_url(request, turn.generation))
 
 
