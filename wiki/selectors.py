@@ -20,7 +20,11 @@ MAX_SEARCH_WORDS = 12
 def visible_rules(actor: Actor, need: Can = Can.READ) -> QuerySet[ProceduralRule]:
     """The project's own rules, and the global rules of every project."""
     actor.require(need)
-    return ProceduralRule.objects.filter(Q(project_id=actor.project_id) | Q(is_global=True)).defer("vectors")
+    return ProceduralRule.objects.filter(_within_sight(actor)).defer("vectors")
+
+
+def _within_sight(actor: Actor) -> Q:
+    return Q(project_id=actor.project_id) | Q(is_global=True)
 
 
 def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralRule:
@@ -30,10 +34,10 @@ def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralR
 
 
 def traced_rule(actor: Actor, rule_id: str) -> ProceduralRule:
-    """Also a deleted rule of this project, since traces link to it."""
+    """Also a deleted rule, since traces link to it."""
     actor.require(Can.READ)
-    own = ProceduralRule.with_deleted.filter(project_id=actor.project_id, pk=rule_id).defer("vectors")
-    return own.first() or access_rule(actor, rule_id)
+    rules = ProceduralRule.with_deleted.filter(_within_sight(actor), pk=rule_id).defer("vectors")
+    return rules.first() or access_rule(actor, rule_id)
 
 
 def reaching(agent: Agent) -> Q:

@@ -5,7 +5,7 @@ from naturali.core.errors import Conflict, Forbidden
 from naturali.projects.models import AuditEvent
 from tests.support.concurrency import race
 from wiki import hooks
-from wiki.models import ProceduralRule, Revision, RuleSetVersion
+from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
 from wiki.selectors import always_asked_tools
 from wiki.services import rules, teaching, upkeep
 
@@ -232,10 +232,14 @@ def test_erasing_removes_an_end_users_rules_notes_and_examples(actor, api, play)
     pricing = api.post("rules", PRICING)["id"]
     teaching.add_example(actor=actor, rule_id=pricing, message="What does Tulipwood cost?", should_fire=True)
     api.post("rules", REFUND | {"action": "Call her Tulipwood.", "scope": {"end_user": "ana"}})
-    bens = api.post("rules", REFUND | {"scope": {"end_user": "ben"}})["id"]
+    namesakes = api.post("rules", REFUND | {"scope": {"end_user": "ana", "tenant": "acme"}})["id"]
     space = api.post("spaces", {"name": "Customer", "scope": {"end_user": "ana"}})
     api.post("pages", {"space_id": space["id"], "body": "Likes Tulipwood"})
     upkeep.erase_end_user(project_id=actor.project_id, end_user="ana")
-    assert {page["id"] for page in api.get("pages")["data"]} == {pricing, bens}
+    assert {page["id"] for page in api.get("pages")["data"]} == {pricing, namesakes}
     kept = [*ProceduralRule.with_deleted.values(), *Revision.objects.values(), *AuditEvent.objects.values()]
     assert "Tulipwood" not in str(kept)
+    assert not any(model.objects.filter(end_user="ana", tenant="") for model in (Space, ProceduralRule))
+    assert [rule["scope"].get("end_user") for rule in Revision.objects.values_list("rule", flat=True)].count(
+        "ana"
+    ) == 1

@@ -94,14 +94,16 @@ class RuleFields(Form):
 
     trigger_type = _choice("When", TRIGGERS, widget=forms.RadioSelect)
     topic = _line(
-        "The message is about", "the user asks about pricing", "It fires on any wording that means this."
+        "The situation",
+        "the user asks about pricing",
+        "It fires on messages that mean this, whatever their words.",
     )
     examples = _area("Should fire on", "Example messages, one a line.")
     counter_examples = _area("Should not fire on", "Messages that only sound alike.")
     phrases = _area(
         "The user mentions", "One word or phrase a line. “refund” also finds “Refunds”.", "refund"
     )
-    tools = _line("The agent calls", "", "Separate tools with commas; * is any tool.", "known-tools")
+    tools = _line("The agent calls", "", "Commas for several, * for any.", "known-tools")
     except_tools = _line("Except", suggest="known-tools")
     when = _condition("Only if")
     event = _choice(

@@ -26,7 +26,7 @@ LINKABLE_RULES = 100
 _MISSING = {
     "action": "Say what the agent should do, under Then.",
     "trigger.type": "Choose when the rule applies.",
-    "trigger.text": "Say what the message is about, under When.",
+    "trigger.text": "Describe the situation, under When.",
     "trigger.phrases": "Give a word or phrase to look for, under When.",
     "trigger.tools": "Name the tool, under When.",
     "trigger.name": "Name the event, under When.",
@@ -37,7 +37,7 @@ _MISSING = {
 }
 _PLAIN_NAMES = {
     "trigger.when": "The condition under When",
-    "trigger.text": "What the message is about",
+    "trigger.text": "The situation",
     "check.cel": "The check's condition",
     "check.result": "The condition on the result",
     "check.count": "The number of times",
@@ -49,8 +49,8 @@ _PLAIN_NAMES = {
 class RuleForm(RuleFields):
     """The editor. Once it is valid, `rule_fields` is what the rule services take, and `spec` the rule itself.
 
-    `rule` fills it with the API's fields (or `text`), `editing` with a stored rule. `call_id` names a rejected
-    tool call that the preview tries the rule on. `parsed` stands in for the parser's reading of the text.
+    `rule` fills it with the API's fields (or `text`), `editing` with a stored rule. `call_id` names a
+    rejected tool call for the preview to try. `parsed` stands in for the parser's reading of the text.
     """
 
     rule_fields: dict[str, Any]
@@ -157,7 +157,9 @@ class RuleForm(RuleFields):
         with suppress(Invalid, SpecError):
             body = _template(self.translator.assemble(self.values))
         with suppress(Invalid, SpecError):
-            if not always and body == _template(self._fields_from_text()):
+            said, chosen = self._fields_from_text(), settings_of(self.values)
+            agrees = all(said[name] == chosen[name] for name in ("scope", "title", "kind", "tier", "status"))
+            if agrees and not always and body == _template(said):
                 return False
         if body and not isinstance(self.parsed.fields.get("scope"), str):
             self.values["text"] = body

@@ -36,7 +36,7 @@ def prepare_rule(actor: Actor, fields: Fields, current: ProceduralRule | None = 
 def read_draft(
     actor: Actor, fields: Fields, current: ProceduralRule | None = None, *, scope: Scope | None = None
 ) -> Draft:
-    """Each layer wins over the one before: the space's scope, `scope`, the current rule, the text, the fields."""
+    """Later layers win: the space's scope, `scope`, the current rule, the text, the fields."""
     given = {name: value for name, value in fields.items() if name != "expected_version"}
     space_id = given.pop("space_id", None)
     space = refer_to_space(actor, space_id) if space_id else None

@@ -24,7 +24,7 @@ from wiki.services.drafts import Draft, read_draft
 from wiki.services.revisions import changed_fields, find_revision, require_editable, save_revision
 from wiki.services.spaces import procedural_space
 
-# Core rules are in every prompt and no budget drops them. The limit holds for each project, and for global ones.
+# Core rules are in every prompt and no budget drops them. Global ones are counted apart.
 MAX_CORE_RULES = 20
 Change = Revision.Change
 
@@ -172,7 +172,7 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
         raise Conflict(message, code="RULE_ALREADY_EXISTS", rule_id=twin.id)
     core = ProceduralRule.objects.filter(_peers(rule.project_id, spec), tier="core").exclude(pk=rule.id)
     if spec.tier == "core" and core.count() >= MAX_CORE_RULES:
-        message = f"At most {MAX_CORE_RULES} core rules can be active, as each is in every prompt. Retire one first."
+        message = f"At most {MAX_CORE_RULES} core rules can be active. Retire one first."
         raise Conflict(message, code="TOO_MANY_CORE_RULES", field="tier")
 
 
