@@ -253,3 +253,24 @@ def test_the_match_api_shows_a_near_miss_and_records_nothing(api, agent_api, rul
     assert saved.action in fired["instructions"]
     assert not Firing.objects.exists()
     agent_api.post("rules/match", {"message": "Hello"}, expect=403)
+
+
+def test_a_saved_semantic_rule_is_embedded_in_the_background(rule, run_jobs):
+    saved = rule(ASKS_FOR_REFUND)
+    run_jobs()
+    assert ProceduralRule.objects.get().vectors_key == rulesets.load_encoder().key_of(saved.spec.trigger)
+
+
+def test_a_long_system_prompt_reaches_the_provider_first_and_unchanged(rule, api, hosted_agent, model):
+    prompt = "You help customers.\r\n\n  Be exact.\t" * 400 + "The end."
+    api.patch(f"agents/{hosted_agent.id}", {"instructions": prompt})
+    rule(MENTIONS_REFUND, "Apologise.")
+    rule({"type": "keyword", "phrases": ["invoice"]}, "Ask for the number.")
+    for text in ("A refund", "An invoice"):
+        model.say("Hello.")
+        api.post(
+            f"agents/{hosted_agent.id}/generate?wait=true", {"messages": [{"role": "user", "content": text}]}
+        )
+    first, second = (request["messages"] for request in model.requests)
+    assert first[0] == second[0] == {"role": "system", "content": prompt}
+    assert ("Apologise." in first[1]["content"], "Apologise." in second[1]["content"]) == (True, False)
