@@ -108,8 +108,10 @@ class Pair:
         if not alike or any(token.among(lexicon.QUALIFIERS | lexicon.RELATIONS) for token in extra):
             return Finding(Relation.UNCLEAR, change)
         if self.added:
-            # "Does not eat raw fish" says less than "does not eat fish".
-            return Finding(Relation.UNCLEAR if self.old.negations else Relation.LONGER, change)
+            # "Does not eat raw fish" says less than "does not eat fish", and a word that we cannot read
+            # could be "mother's".
+            is_unread = any(token.kind is Kind.WORD and not token.text.isascii() for token in extra)
+            return Finding(Relation.UNCLEAR if self.old.negations or is_unread else Relation.LONGER, change)
         return Finding(Relation.SHORTER if self._drops_only_detail() else Relation.UNCLEAR, change)
 
     def _drops_only_detail(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory.decision import lexicon
 from memory.decision.comparison import Pair, Relation
-from memory.decision.statement import Kind, Span, Statement, quote
+from memory.decision.statement import Kind, Span, Statement, keys, quote
 
 Similarity = Callable[[str, str], float]
 
@@ -51,6 +51,8 @@ def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | N
         before, after = pair.edits[0]
         if _is_rival_word(pair, before, after, similarity):
             return f"The newer one says {quote(after)} instead of {quote(before)}."
+    if _gives_another_value(pair):
+        return f"The newer one {pair.finding.words}."
     if rivals := _rival_names(pair, similarity):
         return f"The newer one gives {quote(rivals[1])} where the older gives {quote(rivals[0])}."
     return None
@@ -73,6 +75,20 @@ def _is_rival_word(pair: Pair, before: Span, after: Span, similarity: Similarity
         return False  # of a named person, another phrase is usually another fact
     return (
         len(shared) >= min(len(before), len(after)) and similarity(_text(before), _text(after)) >= SAME_KIND
+    )
+
+
+def _gives_another_value(pair: Pair) -> bool:
+    """Both open with "Ana's address is" and go on with different names or numbers, however many."""
+    old, new = pair.old, pair.new
+    if old.copula is None or keys(old.tokens[: old.copula + 1]) != keys(new.tokens[: old.copula + 1]):
+        return False
+    attribute = (token for token in old.tokens[: old.copula] if token.kind is Kind.WORD)
+    values = (*old.tokens[old.copula + 1 :][:1], *new.tokens[old.copula + 1 :][:1])
+    return (
+        any(not token.among(_PEOPLE | lexicon.PRONOUNS) for token in attribute)
+        and all(token.kind in (Kind.NAME, Kind.VALUE) for token in values)
+        and bool(pair.added and pair.dropped)
     )
 
 

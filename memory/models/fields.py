@@ -13,7 +13,7 @@ def vector_literal(vector: Vector) -> str:
     return "[" + ("%.7g," * len(vector))[:-1] % tuple(vector.tolist()) + "]"
 
 
-class VectorField(models.Field):  # type: ignore[type-arg]
+class VectorField(models.Field):
     """A NumPy vector of any length: pgvector's type on PostgreSQL, the raw floats on SQLite."""
 
     empty_strings_allowed = False

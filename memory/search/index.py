@@ -1,6 +1,7 @@
 """Putting passages on shelves and taking them off. Callers hold a transaction and the shelf's lock."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import F, QuerySet
 
@@ -11,7 +12,13 @@ from naturali.embeddings import Embedding
 
 def lock_shelf(project_id: str, store_id: str | None, owner: Owner, **wiki_scope: str) -> Shelf:
     shelves = Shelf.objects.select_for_update(no_key=True)
-    return shelves.get_or_create(project_id=project_id, store_id=store_id, **owner._asdict(), **wiki_scope)[0]
+    identity: dict[str, Any] = {
+        "project_id": project_id,
+        "store_id": store_id,
+        **owner._asdict(),
+        **wiki_scope,
+    }
+    return shelves.get_or_create(**identity)[0]
 
 
 def lock_shelf_of(memory: Memory) -> Shelf:

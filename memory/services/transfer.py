@@ -85,7 +85,7 @@ def _read_line(store: MemoryStore, number: int, line: str) -> Fact | None:
     except Invalid as error:
         raise Invalid(f"Line {number}: {error.message} Nothing was imported.", field="content") from None
     stated_at = min(fields.pop("asserted_at", clock.now()), clock.now())
-    return Fact(**fields | {"tags": fields.get("tags") or {}}, owner=owner, stated_at=stated_at)
+    return Fact(tags=fields.pop("tags", None) or {}, **fields, owner=owner, stated_at=stated_at)
 
 
 def _without_identity(line: Any) -> dict[str, Any]:

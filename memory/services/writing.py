@@ -152,8 +152,9 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
         for id, (text, cosine) in near.items()
     ]
     decision = decide_write(content, neighbours, write.thresholds)
-    is_new = decision.outcome is Outcome.CREATED or decision.neighbour is None
-    return decision, None if is_new else close[decision.neighbour.id]
+    if decision.outcome is Outcome.CREATED or decision.neighbour is None:
+        return decision, None
+    return decision, close[decision.neighbour.id]
 
 
 def _declared(write: PreparedWrite) -> tuple[Decision, Memory]:
