@@ -39,7 +39,7 @@ def test_trigger_figures_count_a_wrong_firing(tmp_path):
 
 
 def test_a_folder_without_trigger_sets_is_named(tmp_path):
-    with pytest.raises(CommandError, match="rules.jsonl"):
+    with pytest.raises(CommandError, match=r"rules\.jsonl"):
         run("evaluate_triggers", tmp_path)
 
 
