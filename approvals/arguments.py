@@ -1,5 +1,6 @@
 """The arguments of a held call: their identity, and whether they fit the tool."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -47,6 +48,12 @@ def schema_of(item: Approval) -> dict[str, Any]:
     except SchemaError:
         return {}
     return schema
+
+
+def in_order(names: Iterable[str], schema: dict[str, Any]) -> list[str]:
+    """Required arguments first, as the tool lists them: PostgreSQL forgets the order of an object's keys."""
+    required = schema.get("required", [])
+    return sorted(names, key=lambda name: required.index(name) if name in required else len(required))
 
 
 def misfit(item: Approval, arguments: Any) -> Invalid | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from approvals.models import Approval
+from approvals.models import Approval, Status
 from naturali.core.text import shorten
 from wiki.parsing.words import words
 
@@ -43,14 +43,18 @@ _MASS_NOUNS = {"access", "cash", "credit", "data", "feedback", "money", "to"}
 _AMOUNTS = ("amount", "total", "price", "sum")
 _RECIPIENTS = ("to", "recipient")
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
+_PEOPLE = ("user", "customer", "account")
 _VALUE_LENGTH = 40
 
 
 def headline(item: Approval) -> str:
     """ "Support wants to issue a refund of 240 for order 1042"."""
+    waits = item.status == Status.PENDING
     if item.is_proposal:
-        return f"{item.requested_by} proposes {'changing a rule' if item.changed_rule_id else 'a new rule'}"
-    return f"{item.requested_by} wants to {describe_call(item.tool_name, item.arguments)}"
+        what = "changing a rule" if item.changed_rule_id else "a new rule"
+        return f"{item.requested_by} {'proposes' if waits else 'proposed'} {what}"
+    what = describe_call(item.tool_name, item.arguments)
+    return f"{item.requested_by} {'wants' if waits else 'asked'} to {what}"
 
 
 def summary(item: Approval) -> str:
@@ -66,7 +70,7 @@ def describe_call(name: str, arguments: Any) -> str:
     values = arguments if isinstance(arguments, Mapping) else {}
     parts = [word.lower() for word in words(name)]
     start = next((i for i, word in enumerate(parts) if word in _MAKING | _ACTING), None)
-    kind, identifier = _subject(values)
+    kind, identifier = _subject(values, parts)
     if start is None:
         return f"use {name}" + (f" for {kind} {identifier}" if kind else "")
     verb, noun = parts[start].replace("lookup", "look up"), parts[start + 1 :]
@@ -102,13 +106,15 @@ def _with_article(verb: str, noun: list[str]) -> str:
     return " ".join([article, *noun])
 
 
-def _subject(values: Mapping[str, Any]) -> tuple[str, str]:
-    """What the call is about: ("order", "1042") for `order_id`."""
+def _subject(values: Mapping[str, Any], tool_words: list[str]) -> tuple[str, str]:
+    """What the call is about: ("order", "1042") for `order_id`. The card names the customer already."""
+    found = []
     for key, value in values.items():
         *kind, last = [word.lower() for word in words(key)] or [""]
         if kind and last in ("id", "number") and _plain(value):
-            return " ".join(kind), _plain(value)
-    return "", ""
+            rank = (kind[-1] not in tool_words, kind[-1] in _PEOPLE, len(kind))
+            found.append((rank, (" ".join(kind), _plain(value))))
+    return min(found)[1] if found else ("", "")
 
 
 def _amount(values: Mapping[str, Any]) -> str:

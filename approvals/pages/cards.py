@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.forms import BaseForm
+from django.utils.text import capfirst
 
-from approvals.arguments import misfit
+from approvals.arguments import in_order, misfit, schema_of
 from approvals.models import Approval, Status
 from approvals.pages.editing import EditForm, display
 from approvals.pages.forms import RejectForm, RewordForm
@@ -73,13 +74,15 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
     ):
         return None
     draft = preview_rule(actor, item)
-    similar = draft.similar
+    similar, holders = draft.similar, visible_rules(actor).filter(pk__in=item.rule_ids)
     return {
         "item": item,
         "draft": draft,
         "when": wording.describe_trigger(draft.spec.trigger),
         "check": wording.describe_check(draft.spec.check) if draft.spec.check else "",
         "effect": wording.describe_mode(draft.spec.mode, draft.spec.check),
+        "held_already": draft.spec.mode == "approve"
+        and holders.filter(mode="approve", status="active").first(),
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rule_rows(similar.spec, similar.rule.spec) if row.before]
         if similar
@@ -164,7 +167,7 @@ def _argument_rows(item: Approval) -> list[Row]:
     before = item.arguments if isinstance(item.arguments, dict) else {"unreadable text": item.arguments}
     after = before if item.edited_arguments is None else item.edited_arguments
     rows = []
-    for name in before | after:
+    for name in in_order(before | after, schema_of(item)):
         old, new = (display(values[name]) if name in values else "not given" for values in (before, after))
         rows.append(Row(label(name), new, old if old != new else None))
     return rows
@@ -191,4 +194,4 @@ def _call_message(call: ToolCall) -> Message:
     if isinstance(result, dict):
         result = " · ".join(f"{label(name)}: {as_text(value)}" for name, value in result.items())
     text = "No result yet" if call.ok is None else shorten(as_text(result), 400)
-    return Message("tool", describe_call(call.name, call.final_arguments), text)
+    return Message("tool", str(capfirst(describe_call(call.name, call.final_arguments))), text)

@@ -24,6 +24,7 @@ from naturali.core import clock
 from naturali.core.actor import Can
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
+from naturali.core.text import clean_text
 from naturali.web.forms import service_errors, status_of
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
@@ -85,7 +86,7 @@ def reject_item(request: PageRequest, approval_id: str) -> HttpResponse:
 
 @action(Can.REVIEW)
 def reject_several(request: PageRequest) -> HttpResponse:
-    ids = list(dict.fromkeys(request.POST.getlist("ids")))
+    ids = list(dict.fromkeys(map(clean_text, request.POST.getlist("ids"))))
     if not ids:
         raise Invalid("Tick the requests to reject first.")
     rejected = decisions.reject_several(

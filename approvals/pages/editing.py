@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from approvals.arguments import presets, schema_of
+from approvals.arguments import in_order, presets, schema_of
 from approvals.models import Approval
 from approvals.sentences import label
 from naturali.core.text import as_text, load_json
@@ -86,13 +86,15 @@ class EditForm(Form):
     def __init__(self, item: Approval, **options: Any) -> None:
         super().__init__(auto_id="edit-%s", **options)
         given = item.arguments if isinstance(item.arguments, dict) else {}
-        declared, fixed = schema_of(item).get("properties", {}), presets(item)
+        schema = schema_of(item)
+        declared = {
+            name: part for name, part in schema.get("properties", {}).items() if isinstance(part, dict)
+        }
+        fixed = presets(item)
         # An argument may have any name, so it is prefixed to stay clear of the form's own fields.
         self.arguments = {
-            f"arguments.{name}": Argument(
-                name, schema if isinstance(schema, dict) else {}, given.get(name, _ABSENT)
-            )
-            for name, schema in (dict.fromkeys(given) | declared).items()
+            f"arguments.{name}": Argument(name, declared.get(name, {}), given.get(name, _ABSENT))
+            for name in in_order(given | declared, schema)
             if name not in fixed
         }
         fields = {key: argument.field() for key, argument in self.arguments.items()}

@@ -2,10 +2,11 @@
 
 from django.http import HttpResponse
 
+from approvals.models import Approval
 from approvals.selectors import access_approval
 from approvals.services.proposals import propose_rule
 from approvals.services.teaching import preview_rule, save_as_rule
-from naturali.core.actor import Can
+from naturali.core.actor import Actor, Can
 from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to
 from wiki.editor.forms import RuleForm
@@ -22,8 +23,7 @@ def edit_draft(request: PageRequest, approval_id: str) -> HttpResponse:
     )
     if form.is_valid():
         with service_errors(form):
-            rule = save_as_rule(actor=request.actor, approval_id=item.id, fields=form.rule_fields)
-            return redirect_to(request, "approvals:queue", message=f"Saved the rule “{rule.title}”.")
+            return redirect_to(request, "approvals:queue", message=_save(request.actor, item, form))
     breadcrumbs = [
         crumb(request, "Approvals", "approvals:queue"),
         crumb(request, "Request", "approvals:item", item.id),
@@ -48,3 +48,12 @@ def propose(request: PageRequest) -> HttpResponse:
             )
     title = "Propose a change" if rule_id else "Propose a rule"
     return render_editor(request, form, title, breadcrumbs=[crumb(request, "Approvals", "approvals:queue")])
+
+
+def _save(actor: Actor, item: Approval, form: RuleForm) -> str:
+    """A reviewer who widens the rule beyond this agent makes a proposal of it."""
+    fields = form.rule_fields
+    if actor.can(Can.MANAGE) or form.spec.scope.agent_id == item.agent_id:
+        return f"Saved the rule “{save_as_rule(actor=actor, approval_id=item.id, fields=fields).title}”."
+    propose_rule(actor=actor, fields=fields, reasoning=item.resolution_reason, evidence_ids=[item.id])
+    return "Proposed. A member will decide on it, as it reaches beyond this agent."

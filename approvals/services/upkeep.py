@@ -1,4 +1,5 @@
 from django.db import transaction
+from django.db.models import F
 
 from approvals.models import Approval, Origin
 from approvals.services.expiry import expire
@@ -16,7 +17,10 @@ def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
         item.pk for item in about_them if (item.proposed_rule or {})["scope"].get("tenant", tenant) == tenant
     ]
     erased = Approval.objects.filter(pk__in=[*items.values_list("pk", flat=True), *scoped])
-    blanks = dict.fromkeys(["arguments", "edited_arguments", "proposed_rule", "result", "metadata"])
+    blanks: dict[str, object] = dict.fromkeys(
+        ["arguments", "edited_arguments", "proposed_rule", "result", "metadata"]
+    )
+    blanks |= {"dedup_key": F("pk"), "alias_key": ""}  # each is a hash of who they are and what they asked
     erased.update(**blanks, reasoning="", resolution_reason="", end_user="", erased_at=clock.now())
     for item in erased:
         expire(item)

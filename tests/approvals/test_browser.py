@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from approvals.models import Approval
+from approvals.services.decisions import reject
 from wiki.models import ProceduralRule
 
 
@@ -83,3 +84,20 @@ def test_on_a_phone_a_double_tap_decides_one_request(hold, reviewer, open_page):
     expect(page.get_by_role("link", name="refund of 22")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert Approval.objects.waiting().count() == 1
+
+
+def test_a_reviewer_adjusts_a_draft_and_can_only_propose_to_change_it_later(hold, reviewer, open_page):
+    item = reject(actor=reviewer.actor, approval_id=hold(240).id, reason="Never refund over $200")
+    page = open_page(reviewer, f"approvals/{item.id}")
+    page.get_by_role("link", name="Adjust first").click()
+    page.locator("[name=action]").fill("Offer store credit instead.")
+    page.locator(".editor-bar button").click()
+    expect(page.get_by_text("Saved the rule")).to_be_visible()
+    rule = ProceduralRule.objects.get(source=f"approval:{item.id}", action="Offer store credit instead.")
+
+    page.goto(page.url.removesuffix("approvals") + f"rules/{rule.id}/edit")
+    page.locator("[name=action]").fill("Offer a voucher instead.")
+    page.locator(".editor-bar button").click()
+    expect(page.locator("#request-title")).to_have_text("Reviewer proposes changing a rule")
+    expect(page.locator("del", has_text="store credit")).to_be_visible()
+    expect(page.get_by_role("button", name="Accept")).to_have_count(0)
