@@ -25,7 +25,7 @@ def list_signals(request: PageRequest) -> HttpResponse:
         "title": "Signals",
         "subtitle": "Where the teaching is not working. Each one closes by itself when its cause ends.",
         "status": status,
-        "counts": dict(signals.values_list("status").annotate(Count("*"))),
+        "counts": dict(signals.values_list("status").annotate(size=Count("*"))),
         "page": paginate(request, signals.filter(status=status).order_by("-created_at")),
     }
     return render_page(request, "signals/list.html", context)

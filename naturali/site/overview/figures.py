@@ -71,5 +71,5 @@ def queue_age(actor: Actor) -> tuple[Bars, datetime | None]:
 def memory_writes(actor: Actor, since: datetime) -> Bars:
     outcomes = [outcome for outcome, _, _ in _WRITES]
     writes = visible(Assertion, actor).filter(outcome__in=outcomes, created_at__gte=since)
-    counts = dict(writes.order_by().values_list("outcome").annotate(Count("*")))
+    counts = dict(writes.order_by().values_list("outcome").annotate(size=Count("*")))
     return Bars([(label, counts.get(outcome, 0), tone) for outcome, label, tone in _WRITES])

@@ -76,9 +76,11 @@ class Trace:
     def entries(self) -> list[Entry]:
         steps = list(self.generation.steps.all())
         first_rules = next((step for step in steps if step.kind == RULES_STEP), None)
+        # Each call has one step, and both are saved in the same order. Erasing empties the step's own link.
+        call_ids = iter(sorted(self.calls))
         entries = []
         for index, step in enumerate(steps):
-            call = self.calls.get(step.data.get("call")) if step.kind == "turns.call" else None
+            call = self.calls.get(next(call_ids, 0)) if step.kind == "turns.call" else None
             # Every firing is listed above the model call, also those that a later call or event caused.
             own = self.firings if step is first_rules else self._firings_of(step, call)
             entries.append(Entry(index, step, call, own))
@@ -104,7 +106,7 @@ class Trace:
 
 
 def rules_by_id(rule_ids: Iterable[str]) -> dict[str, ProceduralRule]:
-    """Deleted rules too. Those of an erased end user are gone."""
+    """Deleted rules too, as the trace still names them."""
     return {
         rule.pk: rule for rule in ProceduralRule.with_deleted.filter(pk__in=set(rule_ids)).defer("vectors")
     }
