@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from naturali.core.decoding import decode
 from naturali.core.errors import Invalid
 from tests.parsing.shop import TOOLS, about, looked_up, on
-from wiki.transfer.decoding import decode
 from wiki.transfer.files import read_file
 
 POLICY = """\

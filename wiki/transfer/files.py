@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
+from naturali.core.decoding import tidy
 from naturali.core.errors import Invalid
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool, parse_rule
-from wiki.transfer.decoding import tidy
 from wiki.transfer.entries import USED, Entry, Skip
 from wiki.transfer.markdown import read_markdown
 from wiki.transfer.tables import header_score, read_csv

@@ -4,10 +4,10 @@ from django import forms
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor
+from naturali.core.decoding import decode, tidy
 from naturali.core.errors import Invalid
 from naturali.web.forms import Form, TextField, named_choices
 from wiki.models import Space
-from wiki.transfer.decoding import decode, tidy
 from wiki.transfer.files import MAX_CHARACTERS
 
 _EXAMPLE = "- Always verify order status before issuing a refund.\n- Refunds over $200 need a manager."
