@@ -36,12 +36,13 @@ CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
 if _public.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^demo/facts$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # Other names under the operator's domain are not ours to pin.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 NATURALI_ALLOWED_NETWORKS = env.allowed_networks(NATURALI_PUBLIC_URL, env.text("NATURALI_HOST", "127.0.0.1"))
+NATURALI_OWN_ADDRESS: tuple[str, int] | None = None  # set by `serve --demo`, whose tool calls this server
 
 INSTALLED_APPS = [
     "naturali.site",

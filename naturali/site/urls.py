@@ -5,6 +5,7 @@ from django.urls import URLResolver, include, path, re_path
 
 from naturali.api.errors import unknown_route
 from naturali.site import reference
+from naturali.site.demo.handler import extract_facts
 from naturali.site.health import healthz
 
 PROJECT_PAGES = [
@@ -50,5 +51,6 @@ urlpatterns = [
     *_under("p/<project_id>/", PROJECT_PAGES),
     *_under("", ["naturali.site.accounts.urls"]),
     path("reference", reference.browse, name="reference"),
+    path("demo/facts", extract_facts, name="demo-handler"),
     path("healthz", healthz),
 ]

@@ -6,11 +6,12 @@ from django.db import transaction
 
 from naturali.core.actor import Role
 from naturali.core.errors import ServiceError
-from naturali.projects.models import Project
-from naturali.projects.services.accounts import ensure_user
+from naturali.projects.models import Project, User
+from naturali.projects.services.accounts import ensure_user, update_account
 from naturali.projects.services.keys import create_account_key
 from naturali.projects.services.projects import create_project
 from naturali.site import server
+from naturali.site.demo.seed import OWNER_EMAIL
 from naturali.site.links import sign_in_url
 
 
@@ -33,6 +34,8 @@ class Command(BaseCommand):
 @transaction.atomic
 def _bootstrap(email: str, name: str) -> dict[str, str]:
     user = ensure_user(email)
+    if not User.objects.filter(is_superadmin=True).exclude(email=OWNER_EMAIL).exists():
+        update_account(user=user, fields={"is_superadmin": True})  # the demo's account does not count as the first
     owned = Project.objects.filter(name=name, memberships__user=user, memberships__role=Role.OWNER)
     project = owned.first() or create_project(user=user, fields={"name": name})
     _, token = create_account_key(user=user, name="Bootstrap")

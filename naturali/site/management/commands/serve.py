@@ -8,7 +8,8 @@ from django.db import connection
 
 from naturali.jobs import broker
 from naturali.projects.models import User
-from naturali.site import environment, server
+from naturali.site import environment, health, server
+from naturali.site.demo.seed import ensure_demo
 from naturali.site.links import sign_in_url
 
 
@@ -31,19 +32,23 @@ class Command(BaseCommand):
             web = stack.enter_context(server.listening(host, port))
             _adopt_address(host, port)
             server.migrate()
-            greeting = self._prepare_demo() if demo else _first_steps()
-            connection.close()
+            health.starting.set()
             server.warm_up()
+            threading.Thread(target=web.serve, name="web", daemon=True).start()
+            greeting = self._prepare_demo(host, port) if demo else _first_steps()
+            connection.close()
             if broker.is_embedded():
                 jobs.enter_context(server.working(scheduler=True))
-            threading.Thread(target=web.serve, name="web", daemon=True).start()
+            health.starting.clear()
             self._say(f"Naturali is running at {settings.NATURALI_PUBLIC_URL}\n{greeting}")
             server.wait_for_stop()
 
-    def _prepare_demo(self) -> str:
-        from naturali.site.demo.seed import ensure_demo
-
-        return f"Sign in with this link, which works once: {sign_in_url(ensure_demo(self._say))}"
+    def _prepare_demo(self, host: str, port: int) -> str:
+        self._say("Preparing the demo. The first start also downloads a 23 MB embedding model.")
+        name = _reachable_name(host)
+        settings.NATURALI_OWN_ADDRESS = (name.strip("[]"), port)
+        settings.ALLOWED_HOSTS.append(name)
+        return f"Sign in with this link, which works once: {sign_in_url(ensure_demo(f'http://{name}:{port}'))}"
 
     def _say(self, text: str) -> None:
         self.stdout.write(text.strip())
@@ -59,8 +64,12 @@ def _first_steps() -> str:
 def _adopt_address(host: str, port: int) -> None:
     """Settings are read before the flags are, and two of them depend on where we listen."""
     if not environment.text("NATURALI_PUBLIC_URL"):
-        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        name = _reachable_name(host)
         settings.NATURALI_PUBLIC_URL = f"http://{name}:{port}"
         settings.ALLOWED_HOSTS.append(name)
         (settings.NATURALI_DATA_DIR / "last_url").write_text(settings.NATURALI_PUBLIC_URL)
     settings.NATURALI_ALLOWED_NETWORKS = environment.allowed_networks(settings.NATURALI_PUBLIC_URL, host)
+
+
+def _reachable_name(host: str) -> str:
+    return {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)

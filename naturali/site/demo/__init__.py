@@ -1,0 +1,1 @@
+"""A sample project: a small coffee shop's support agent, played through the real pipeline."""
