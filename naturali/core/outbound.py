@@ -34,7 +34,11 @@ def permitted_addresses(host: str, port: int) -> list[str]:
         found = [str(info[4][0]) for info in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     except (OSError, UnicodeError):
         raise httpcore2.ConnectError(f"The name {host} was not found.") from None
-    permitted = [address for address in found if _is_permitted(address) or (address, port) == settings.NATURALI_OWN_ADDRESS]
+    permitted = [
+        address
+        for address in found
+        if _is_permitted(address) or (address, port) == settings.NATURALI_OWN_ADDRESS
+    ]
     if not permitted:
         raise httpcore2.ConnectError(
             f"{host} is a private address. The operator can allow it with NATURALI_ALLOWED_NETWORKS."

@@ -169,7 +169,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],  # enums stay inline, so that equal field names do not collide
 }
 
-CELERY_BROKER_URL = env.text("NATURALI_BROKER_URL", "memory://")
+CELERY_BROKER_URL = env.text("NATURALI_BROKER_URL", "memory://localhost")
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else {"socket_connect_timeout": 2}
 )

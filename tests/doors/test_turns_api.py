@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.http import call, calls
@@ -107,3 +109,18 @@ def test_a_turn_inherits_its_conversations_owner(agent_api, agent, begin):
 def test_malformed_messages_and_tools_are_named(agent_api, agent, more):
     body = {"agent_id": agent.id, "messages": [{"role": "user", "content": "Hi"}], **more}
     assert agent_api.post("turns", body, expect=400)["error"]["message"].startswith(f"{next(iter(more))}.0")
+
+
+def test_a_call_released_before_its_turn_completes_keeps_its_real_outcome(api, agent_api, begin):
+    api.post(
+        "rules", {"trigger": {"type": "tool", "tools": ["issue_refund"]}, "action": "Ask.", "mode": "approve"}
+    )
+    _, send = begin()
+    held = send("tool-calls", REFUND)
+    item = f"approvals/{held['approval_id']}"
+    api.post(f"{item}/approve")
+    agent_api.post(f"{item}/release")
+    assert send("tool-calls", REFUND)["decision"] == "handled"
+    told = {"role": "tool", "tool_call_id": "r1", "content": json.dumps(held["result"])}
+    send("complete", {"messages": [calls(call("issue_refund", REFUND["arguments"], "r1")), told]})
+    assert agent_api.post(f"{item}/result", {"output": "Error: declined"})["outcome"] == "failed"

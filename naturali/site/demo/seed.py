@@ -78,11 +78,19 @@ def _refresh(actor: Actor, project: Project, handler: dict[str, str], *, is_stal
 
 def _set_up_agent(actor: Actor, shop: dict[str, Any], handler: dict[str, str]) -> Agent:
     about = "What customers have told us about themselves."
-    store = create_store(actor=actor, fields={"name": "Customers", "description": about, "require_end_user": True})
-    finder = {"name": HANDLER_NAME, "description": "Finds facts in a transcript, with no model.", "execute": handler}
+    store = create_store(
+        actor=actor, fields={"name": "Customers", "description": about, "require_end_user": True}
+    )
+    finder = {
+        "name": HANDLER_NAME,
+        "description": "Finds facts in a transcript, with no model.",
+        "execute": handler,
+    }
     rule = {"on": "agents.generation.completed", "tool_id": create_tool(actor=actor, fields=finder).id}
     create_memory_rule(actor=actor, store_id=store.id, fields=rule)
-    tools = [create_tool(actor=actor, fields=_client_tool(name, **tool)) for name, tool in shop["tools"].items()]
+    tools = [
+        create_tool(actor=actor, fields=_client_tool(name, **tool)) for name, tool in shop["tools"].items()
+    ]
     extra = {"tool_ids": [tool.id for tool in tools], "knowledge_config": {"memory_store_ids": [store.id]}}
     return create_agent(actor=actor, fields=shop["agent"] | extra)
 

@@ -43,7 +43,9 @@ def play(cast: Cast, scenes: list[Scene]) -> None:
 
 def _reword(cast: Cast, when: datetime, title: str, action: str) -> None:
     with clock.starting_at(when):
-        update_rule(actor=cast.owner, rule_id=visible_rules(cast.owner).get(title=title).id, fields={"action": action})
+        update_rule(
+            actor=cast.owner, rule_id=visible_rules(cast.owner).get(title=title).id, fields={"action": action}
+        )
 
 
 def _converse(cast: Cast, when: datetime, scene: Scene) -> None:
@@ -88,6 +90,8 @@ def _review(cast: Cast, held: ToolCall, script: Scene) -> None:
             teaching.save_as_rule(actor=cast.reviewer, approval_id=item_id)
         return
     edited = held.arguments | review["approve"] if review["approve"] else None
-    decisions.approve(actor=cast.reviewer, approval_id=item_id, arguments=edited, reason=review.get("reason", ""))
+    decisions.approve(
+        actor=cast.reviewer, approval_id=item_id, arguments=edited, reason=review.get("reason", "")
+    )
     releases.release_approval(actor=cast.owner, approval_id=item_id)
     releases.report_result(actor=cast.owner, approval_id=item_id, output=script["calls"][-1][2])

@@ -54,7 +54,12 @@ def _the_loop(request: PageRequest) -> list[Stop]:
             "memory",
             "Read what the agent remembers",
             "Facts from finished turns, kept for each customer. Corrections replace what they correct.",
-            _first(request, visible(MemoryStore, request.actor).values_list("pk"), "memory:store", "memory:stores"),
+            _first(
+                request,
+                visible(MemoryStore, request.actor).values_list("pk"),
+                "memory:store",
+                "memory:stores",
+            ),
         ),
     ]
 
@@ -69,15 +74,40 @@ def _more(request: PageRequest) -> list[Stop]:
     feeding = _first(request, visible(MemoryRule, actor).values_list("pk"), "memory:rule", "memory:stores")
     agent = _first(request, visible(Agent, actor).values_list("pk"), "agents:detail", "agents:list")
     return [
-        Stop("edit", "Write a rule", "Type it in plain words, and see it tried on past turns.", f"{url('wiki:rule-new')}?{draft}"),
+        Stop(
+            "edit",
+            "Write a rule",
+            "Type it in plain words, and see it tried on past turns.",
+            f"{url('wiki:rule-new')}?{draft}",
+        ),
         Stop("signal", "Signals", "One rule keeps firing and is ignored. Find out why.", url("signals:list")),
-        Stop("chart", "Did a rewording help?", "A rule’s adherence by day, with its edits marked.", _first(request, reworded, "wiki:rule", "wiki:rules")),
-        Stop("history", "Backtest every rule", "Which would the agent have broken most?", url("wiki:rules-backtest")),
+        Stop(
+            "chart",
+            "Did a rewording help?",
+            "A rule’s adherence by day, with its edits marked.",
+            _first(request, reworded, "wiki:rule", "wiki:rules"),
+        ),
+        Stop(
+            "history",
+            "Backtest every rule",
+            "Which would the agent have broken most?",
+            url("wiki:rules-backtest"),
+        ),
         Stop("filter", "What feeds a store", "A memory rule, its yield and its failures.", feeding),
-        Stop("alert", "Conflicting memories", "Facts that may contradict each other wait for one click.", url("memory:conflicts")),
+        Stop(
+            "alert",
+            "Conflicting memories",
+            "Facts that may contradict each other wait for one click.",
+            url("memory:conflicts"),
+        ),
         Stop("wiki", "The wiki", "Notes and documents that the agent can recall.", url("wiki:spaces")),
         Stop("code", "Connect your own agent", "Change a base URL, or make three calls.", agent),
-        Stop("upload", "Import old transcripts", "Try rules on your own history before anything goes live.", url("transcripts:upload")),
+        Stop(
+            "upload",
+            "Import old transcripts",
+            "Try rules on your own history before anything goes live.",
+            url("transcripts:upload"),
+        ),
         Stop("trash", "Erase a customer", "Remove one person’s words from everything.", url("erase:form")),
         Stop("file", "API reference", "Everything here is also an API and a command.", reverse("reference")),
     ]

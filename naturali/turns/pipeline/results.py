@@ -30,8 +30,11 @@ def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool = Fal
 @transaction.atomic(savepoint=False)
 def record_result(turn: Turn, attempt: ToolCall, output: Any, *, is_error: bool = False) -> str:
     """Save the result of a call that was made. Returns the instructions that it adds."""
+    result = parse_result(output)
+    if _is_our_notice(attempt, result):
+        return ""
     turn.lock()
-    attempt.result = None if turn.generation.erased_at else parse_result(output)
+    attempt.result = None if turn.generation.erased_at else result
     attempt.ok = not (is_error or looks_failed(attempt.result))
     attempt.settled_from = max(len(turn.attempts), attempt.batch + attempt.parallel_calls)
     attempt.finished_at = clock.now()
@@ -42,6 +45,16 @@ def record_result(turn: Turn, attempt: ToolCall, output: Any, *, is_error: bool 
     added = raise_event(turn, "tool.failed") if turn.generation.is_open and not attempt.ok else ""
     turn.flush()
     return added
+
+
+def _is_our_notice(attempt: ToolCall, result: Any) -> bool:
+    """A call released after a hold still has "pending approval" as its result in the caller's messages."""
+    return (
+        bool(attempt.approval_id)
+        and isinstance(result, dict)
+        and result.get("approval_id") == attempt.approval_id
+        and result.get("status") in ("pending_approval", "already_released")
+    )
 
 
 def record_release(attempt: ToolCall, arguments: dict[str, Any]) -> None:

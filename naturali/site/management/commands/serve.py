@@ -48,7 +48,9 @@ class Command(BaseCommand):
         name = _reachable_name(host)
         settings.NATURALI_OWN_ADDRESS = (name.strip("[]"), port)
         settings.ALLOWED_HOSTS.append(name)
-        return f"Sign in with this link, which works once: {sign_in_url(ensure_demo(f'http://{name}:{port}'))}"
+        return (
+            f"Sign in with this link, which works once: {sign_in_url(ensure_demo(f'http://{name}:{port}'))}"
+        )
 
     def _say(self, text: str) -> None:
         self.stdout.write(text.strip())
