@@ -171,3 +171,11 @@ def test_a_reviewers_editor_proposes_and_cannot_save(reviewer):
     reviewer.client.post(page.context["post_url"], dict(browser_data(form).lists()))
     assert reviewer.api.get("approvals")["data"][0]["proposed_rule"]["action"] == "Be brief."
     assert not ProceduralRule.objects.exists()
+
+
+def test_superseding_in_the_editor_keeps_the_scope(member, api):
+    id = api.post("rules", {"trigger": REFUNDS, "action": "Wait.", "scope": {"tenant": "acme"}})["id"]
+    form = member.client.get(f"/p/{member.project.id}/rules/{id}/supersede").context["form"]
+    post(member, f"rules/{id}/supersede", form, action="Wait longer.")
+    successor = api.get(f"rules/{api.get(f'rules/{id}')['superseded_by']}")
+    assert (successor["title"], successor["scope"]) == ("Wait longer.", {"tenant": "acme"})
