@@ -10,6 +10,7 @@ from memory.ingestion import selectors, services
 from memory.models import MemoryRule, MemoryRuleRun
 from naturali.api.fields import JsonObject, OptionalId, OptionalText, Tags, Text, Time
 from naturali.api.serializers import Resource, Shape
+from naturali.api.slots import long_request
 from naturali.api.views import CrudApi, operation, route
 from naturali.core.models import NAME_LENGTH
 
@@ -139,7 +140,8 @@ class MemoryRuleApi(CrudApi):
     )
     def dry_run(self, request: Request, memory_rule_id: str, **ids: str) -> Response:
         body = self.body(MemoryRuleDryRunRequestSerializer)
-        trial = services.dry_run_memory_rule(actor=self.actor, rule_id=memory_rule_id, fields={}, **body)
+        with long_request():
+            trial = services.dry_run_memory_rule(actor=self.actor, rule_id=memory_rule_id, fields={}, **body)
         facts = [vars(fact) | vars(decision) for fact, decision in trial.facts]
         return Response(MemoryRuleDryRunSerializer(vars(trial) | {"facts": facts}).data)
 

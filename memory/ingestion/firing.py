@@ -113,7 +113,8 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
 def _finish(run: MemoryRuleRun, generation: Generation, reading: Reading, started: datetime) -> None:
     origin = Origin.of_turn(generation, rule_id=run.rule_id)
     assertions = [commit_write(write, origin) for write in reading.writes]
-    counts = Counter([assertion.outcome for assertion in assertions], candidates=len(assertions))
+    counts = Counter(assertion.outcome for assertion in assertions)
+    counts["candidates"] = len(assertions)
     for name in COUNTS:
         setattr(run, name, counts[name])
     run.status, run.error = Status.FAILED if reading.error else Status.SUCCEEDED, reading.error
