@@ -108,7 +108,7 @@ def _silent_rules(project_id: str) -> Iterator[Finding]:
             days = (clock.now() - rule.updated_at).days
             yield Finding(
                 rule.pk,
-                f"“{rule}” has never fired, and has been active for {days} days as it stands.",
+                f"“{rule}” has never fired, {days} days after it was last saved.",
                 rule_ids=[rule.pk],
                 trace_ids=[trace_id for _, trace_id in turns[:MAX_EXAMPLES]],
             )

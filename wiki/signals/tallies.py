@@ -5,7 +5,7 @@ A firing is in its tally exactly while it is marked `tallied`, so tallies and th
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import date
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class Counts:
         return Counts(*(getattr(self, name) + getattr(other, name) for name in COLUMNS))
 
     def __mul__(self, times: int) -> "Counts":
-        return Counts(*(count * times for count in astuple(self)))
+        return Counts(*(getattr(self, name) * times for name in COLUMNS))
 
     @property
     def decided(self) -> int:

@@ -12,7 +12,7 @@ from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.engine.wording import describe_check, describe_mode, describe_trigger
 from wiki.models import Firing, ProceduralRule, Signal
-from wiki.signals.services import set_signal_status
+from wiki.signals.services import by_urgency, set_signal_status
 
 Kind, Status = Signal.Kind, Signal.Status
 
@@ -26,7 +26,7 @@ def list_signals(request: PageRequest) -> HttpResponse:
         "subtitle": "Where the teaching is not working. Each one closes by itself when its cause ends.",
         "status": status,
         "counts": dict(signals.values_list("status").annotate(size=Count("*"))),
-        "page": paginate(request, signals.filter(status=status).order_by("-created_at")),
+        "page": paginate(request, by_urgency(signals.filter(status=status))),
     }
     return render_page(request, "signals/list.html", context)
 
@@ -81,9 +81,10 @@ def _rule_card(rule: ProceduralRule) -> dict[str, Any]:
 
 
 def _agent_prompt(examples: list[Generation]) -> dict[str, Any] | None:
-    """The system prompt of the latest example: an external agent's is known only from its turns."""
-    for turn in examples:
-        if not turn.erased_at:
-            own = (text_of(m.get("content")) for m in turn.transcript.input if m["role"] in SYSTEM_ROLES)
-            return {"turn": turn, "text": "\n\n".join(own) or (turn.agent and turn.agent.instructions)}
-    return None
+    """That of the latest example that has one: an external agent's is known only from its turns."""
+    turns = [turn for turn in examples if not turn.erased_at]
+    for turn in turns:
+        own = (text_of(m.get("content")) for m in turn.transcript.input if m["role"] in SYSTEM_ROLES)
+        if text := "\n\n".join(own) or (turn.agent and turn.agent.instructions):
+            return {"turn": turn, "text": text}
+    return {"turn": turns[0]} if turns else None

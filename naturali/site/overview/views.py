@@ -16,6 +16,7 @@ from wiki.models import Signal
 from wiki.selectors import visible_rules
 from wiki.signals import stats
 from wiki.signals.charts import adherence_chart
+from wiki.signals.services import by_urgency
 
 PERIODS = (7, 14, 30)
 DEFAULT_PERIOD = 14
@@ -35,7 +36,7 @@ def _figures(actor: Actor, period: int) -> dict[str, Any]:
     days, by_day = stats.last_days(period), stats.counts_by_day(actor.project_id, days=period)
     since = timezone.make_aware(datetime.combine(days[0], time.min))
     queue, oldest = figures.queue_age(actor)
-    signals = visible(Signal, actor).filter(status=Signal.Status.OPEN).order_by("-created_at")
+    signals = by_urgency(visible(Signal, actor).filter(status=Signal.Status.OPEN))
     return {
         "since": days[0],
         "turns": visible(Generation, actor).filter(occurred_at__gte=since).count(),

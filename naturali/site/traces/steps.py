@@ -9,6 +9,7 @@ from naturali.core.text import as_text
 from naturali.site.traces.payloads import payloads_of, preview
 from naturali.site.traces.trace import Entry, rules_by_id
 from naturali.turns.messages import Message, requested_calls
+from wiki.editor.fields import MODES
 
 MESSAGES_SHOWN = 40
 MESSAGE_CHARACTERS = 6000
@@ -29,6 +30,7 @@ def step_context(entry: Entry) -> dict[str, Any]:
         "step": entry.step,
         "call": entry.call,
         "payloads": {name: preview(entry, name, value) for name, value in parts.items()},
+        "mode_names": MODES,
         "step_templates": _templates(entry),
     }
     if entry.is_rules:
