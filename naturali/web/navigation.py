@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from naturali.projects.models import Project
 
@@ -57,17 +57,10 @@ def build_navigation(request: HttpRequest, project: Project | None) -> list[Link
     view_name = request.resolver_match.view_name if request.resolver_match else ""
     current = next((section for section in sections if view_name.startswith(section.prefixes)), None)
     args = [project.pk] if project else []
-    return [Link(s.group, s.label, s.icon, _url(s.url_name, args), s is current) for s in sections]
+    return [Link(s.group, s.label, s.icon, reverse(s.url_name, args=args), s is current) for s in sections]
 
 
 def _sections_of(project: Project | None) -> tuple[Section, ...]:
     if project is None:
         return OUTSIDE_A_PROJECT
     return (*SECTIONS, TOUR) if project.is_demo else SECTIONS
-
-
-def _url(name: str, args: list[str]) -> str:
-    try:
-        return reverse(name, args=args)
-    except NoReverseMatch:
-        return "#"

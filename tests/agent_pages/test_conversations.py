@@ -1,6 +1,7 @@
 import pytest
 
 from naturali.agents.models import Conversation
+from wiki.services.teaching import set_always_ask
 
 
 @pytest.fixture
@@ -53,3 +54,16 @@ def test_pages_take_as_many_queries_for_many_rows_as_for_2(owner, project, play,
         return count_queries(owner, url), count_queries(owner, f"{url}/{turn.generation.conversation_id}")
 
     assert add(2, 1) == add(6, 48)
+
+
+def test_a_held_call_links_to_its_request_and_a_failed_one_says_so(viewer, actor, play, url):
+    set_always_ask(actor=actor, tool_name="issue_refund", enabled=True)
+    turn = play("Refund A1", conversation="c1")
+    turn.call("lookup_order", {"order_id": "A1"}, {"error": "No such order"})
+    held = turn.call("issue_refund", {"order_id": "A1", "amount": 5})
+
+    page = viewer.client.get(f"{url}/{turn.reply().conversation_id}").text
+
+    assert (
+        page.index("Failed") < page.index("Held for approval") < page.index(f"approvals/{held.approval_id}")
+    )

@@ -12,6 +12,7 @@ from naturali.turns.selectors import list_generations
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
+from wiki.editor.fields import MODES
 from wiki.selectors import rules_for_agent
 
 SHOWN_ON_AGENT_PAGE = 6
@@ -37,6 +38,7 @@ def show_agent(request: PageRequest, agent_id: str) -> HttpResponse:
         "recall_stores": stores.filter(pk__in=agent.knowledge.get("memory_store_ids") or []),
         "write_store": stores.filter(pk=agent.knowledge.get("write_memory_store_id")).first(),
         "rules": rules[:SHOWN_ON_AGENT_PAGE],
+        "modes": MODES,
         "rule_count": rules.count(),
         "turns": list_generations(request.actor).filter(agent=agent)[:SHOWN_ON_AGENT_PAGE],
         "api_url": f"{settings.NATURALI_PUBLIC_URL}/v1/projects/{request.project.pk}",
