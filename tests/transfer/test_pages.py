@@ -29,7 +29,7 @@ def test_a_file_that_is_not_text_is_refused_with_the_remedy(member, project):
     file = SimpleUploadedFile("policy.docx", b"PK\x03\x04\x14\x00")
     response = member.client.post(f"/p/{project.id}/rules/import", {"file": file})
     assert response.status_code == 422
-    assert "Save it as CSV, Markdown or plain text" in response.text
+    assert "Save it as a text file" in response.text
 
 
 def test_a_viewer_may_export_but_not_import(viewer, api, project):
