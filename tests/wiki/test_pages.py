@@ -143,3 +143,9 @@ def test_lists_take_as_many_queries_for_50_rows_as_for_2(owner, actor, agent, sp
     few = counts()
     add(range(2, 50))
     assert counts() == few
+
+
+def test_a_deleted_agents_space_does_not_fall_open_to_every_agent(api, visit, agent):
+    space = api.post("spaces", {"name": "Private", "scope": {"agent_id": agent.id}})
+    api.delete(f"agents/{agent.id}")
+    assert f'value="{agent.id}" selected' in visit(f"wiki/spaces/{space['id']}/edit").text

@@ -121,7 +121,7 @@ class RuleChangeSerializer(GuardedSerializer, RuleInputSerializer):
 
 class RuleFilterSerializer(PageFilterSerializer):
     type = None  # type: ignore[assignment]
-    source = Text(required=False, help_text="A whole source, or its kind alone, such as `approval`.")
+    source = Text(required=False, help_text="Whole, or its kind: `approval`.")  # type: ignore[assignment]
 
 
 class RevisionSerializer(Resource):

@@ -1,6 +1,6 @@
 """The editor's inputs and their words. None is required here: the rule is judged as a whole."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -60,6 +60,12 @@ class IdsField(forms.MultipleChoiceField):
 
     def valid_value(self, value: str) -> bool:
         return True  # the service looks them up; the choices are only the newest rules
+
+
+def agent_choices(agents: Sequence[tuple[str, str]], chosen: str) -> list[tuple[str, str]]:
+    """A deleted agent stays on offer, or saving the form would widen the scope to every agent."""
+    unknown = [(chosen, "An agent that does not exist")] if chosen not in {"", *dict(agents)} else []
+    return [("", "Every agent"), *agents, *unknown]
 
 
 def _line(label: str, placeholder: str = "", help_text: str = "", suggest: str = "") -> forms.CharField:

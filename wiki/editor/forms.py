@@ -13,7 +13,7 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_text
 from naturali.web.forms import named_choices
-from wiki.editor.fields import RuleFields
+from wiki.editor.fields import RuleFields, agent_choices
 from wiki.editor.values import Translator, settings_of, split_names
 from wiki.engine.spec import GATING_MODES, RuleSpec, SpecError, read_rule
 from wiki.models import Page, ProceduralRule, Space
@@ -114,7 +114,7 @@ class RuleForm(RuleFields):
     def _posted(self, data: QueryDict) -> dict[str, Any]:
         values = {}
         for name, field in self.fields.items():
-            value = field.widget.value_from_datadict(data, {}, name)  # type: ignore[arg-type]
+            value = field.widget.value_from_datadict(data, {}, name)
             is_text = value is None or isinstance(value, str)
             values[name] = clean_text(value or "").replace("\r\n", "\n").strip() if is_text else value
         version = values["expected_version"]
@@ -137,7 +137,7 @@ class RuleForm(RuleFields):
             for name, value in self.parsed.fields.items()
             if not isinstance(value, str) or name != "scope"
         }
-        fields = settings_of(self.values) | {"action": ""} | said
+        fields: dict[str, Any] = settings_of(self.values) | {"action": ""} | said
         if "mode" not in said and fields["mode"] in GATING_MODES and self._gate_is_in_doubt(said):
             fields["mode"] = "instruct"
         if agent := fields["scope"].get("agent_id"):
@@ -167,9 +167,7 @@ class RuleForm(RuleFields):
         return bool(body)
 
     def _offer_choices(self) -> None:
-        agent = self.values["agent_id"]
-        unknown = [(agent, "An agent that does not exist")] if agent not in {"", *dict(self.agents)} else []
-        self.offer("agent_id", [("", "Every agent"), *self.agents, *unknown])
+        self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
         default = [] if self.values["space_id"] else [("", "The project's rules")]
         self.offer("space_id", [*default, *named_choices(visible(Space, self.actor))])
         others = visible_rules(self.actor).exclude(pk=self.values["rule_id"]).values_list("pk", "title")

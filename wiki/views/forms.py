@@ -7,7 +7,7 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.web.forms import Cards, Form, Section, SwitchField, TextField, named_choices
-from wiki.editor.fields import MODES, TRIGGERS
+from wiki.editor.fields import MODES, TRIGGERS, agent_choices
 from wiki.editor.values import SCOPE_FILTERS
 from wiki.models import Page, Space
 
@@ -43,7 +43,8 @@ class SpaceForm(Form):
 
     def __init__(self, actor: Actor, **options: Any) -> None:
         super().__init__(**options)
-        self.offer("agent_id", [("", "Every agent"), *named_choices(visible(Agent, actor))])
+        agents = named_choices(visible(Agent, actor))
+        self.offer("agent_id", agent_choices(agents, self.initial.get("agent_id", "")))
         if not actor.is_superadmin:
             del self.fields["is_global"]
 
