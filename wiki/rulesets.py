@@ -87,7 +87,8 @@ def embed_rule(rule_id: str) -> None:
 
 def _slot_of(project_id: str) -> _Slot:
     with _slots_lock:
-        slot = _slots[project_id] = _slots.pop(project_id, None) or _Slot()
+        slot = _slots.setdefault(project_id, _Slot())
+        _slots.move_to_end(project_id)
         if len(_slots) > MAX_PROJECTS:
             _slots.popitem(last=False)
     return slot

@@ -15,7 +15,8 @@ def coerce(value: Any, schema: object) -> Any:
     options = [schema, *_listed(schema.get("anyOf")), *_listed(schema.get("oneOf"))]
     options = [option for option in options if isinstance(option, Mapping)]
     if isinstance(value, Mapping):
-        known = next((o["properties"] for o in options if isinstance(o.get("properties"), Mapping)), {})
+        declared = (option.get("properties") for option in options)
+        known: Mapping[str, Any] = next((each for each in declared if isinstance(each, Mapping)), {})
         return {name: coerce(item, known.get(name)) for name, item in value.items()}
     if isinstance(value, list):
         items = next((option["items"] for option in options if "items" in option), None)

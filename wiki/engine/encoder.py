@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -124,9 +125,12 @@ def pack(vectors: Matrix) -> bytes:
     return vectors.astype(np.float16).tobytes()
 
 
-@lru_cache(maxsize=2)
 def encoder_for(embedder: Embedder) -> Encoder:
-    return Encoder(embedder)
+    """Kept, because making one embeds the generic sentences."""
+    return _kept_encoder(cast(Hashable, embedder))
+
+
+_kept_encoder = lru_cache(maxsize=2)(Encoder)
 
 
 def _excess_in_common(generic: Matrix) -> Matrix:

@@ -24,7 +24,8 @@ class CallFiring:
     @property
     def reason(self) -> str:
         """Why the call was stopped, and what to do instead."""
-        return " ".join(filter(None, [self.outcome and self.outcome.evidence, f"Rule: {self.rule.action}"]))
+        evidence = f"{self.outcome.evidence} " if self.outcome else ""
+        return f"{evidence}Rule: {self.rule.action}"
 
 
 def judge_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | None:
