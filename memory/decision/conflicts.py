@@ -64,7 +64,9 @@ def _is_rival_word(pair: Pair, before: Span, after: Span, similarity: Similarity
     shared = [token for token in old.claim if token not in before]
     if not (before and after and shared) or max(len(before), len(after)) > 3:
         return False
-    if _takes_many(old, before) or _names_an_attribute(old, before[:1]):
+    # One can drink many things, but only one amount of each.
+    is_amount = all(token.key[-1].isdigit() for token in before + after)
+    if (_takes_many(old, before) and not is_amount) or _names_an_attribute(old, before[:1]):
         return False
     shares_only_subject = all(token in old.subject or token.among(_PEOPLE) for token in shared)
     if {token.kind for token in before + after} <= {Kind.NAME, Kind.VALUE}:

@@ -151,6 +151,7 @@ def test_odd_text_is_decided_without_error(text):
         ("Customer lives in Lisbon", "Customer no longer lives in Lisbon"),
         ("Ana's address is 8 Rua das Flores, Porto", "Ana's address is 120 Avenida da Igreja, Lisbon"),
         ("The phone number is +351 912 555 014", "The phone number is +351 933 555 871"),
+        ("The customer drinks 2 bags a month", "The customer drinks 4 bags a month"),
         ("Ana is vegetarian", "Ana is not vegetarian"),
         ("客户喜欢电子邮件", "客户讨厌电子邮件"),
     ],
