@@ -46,7 +46,8 @@ _STATE = re.compile(
 _ABOUT_THE_CHAT = re.compile(
     r"""(?:the\ )?(?:
         assistant\b(?!\ manager)
-      | (?:user|customer)\ (?:is\ )?(?:greet|thank|sa(?:id|ys|ying)\ ["“']?(?:hi|hello|thanks?|bye|goodbye|ok)\b)
+      | (?:user|customer)\ (?:is\ )?
+        (?:greet|thank|sa(?:id|ys|ying)\ ["“']?(?:hi|hello|thanks?|bye|goodbye|ok)\b)
       | (?:user|assistant):
       | (?:there\ (?:is|are)\ )?no\ (?:\w+\ )?(?:facts?|information)\b
       | (?:none|n/a|hi|hello|thanks|thank\ you|ok|okay)\W*$
