@@ -121,6 +121,8 @@ def _amount(values: Mapping[str, Any]) -> str:
     """A currency is named only where the call names it."""
     for key, value in values.items():
         name, _, unit = key.lower().partition("_")
+        if (unit or name) in ("percent", "percentage") and type(value) in (int, float):
+            return f"{value}%"
         if name in _AMOUNTS and type(value) in (int, float) and unit.upper() in ("", *_SYMBOLS):
             currency = unit.upper() or _plain(values.get("currency")).upper()
             figure = (

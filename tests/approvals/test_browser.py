@@ -99,5 +99,5 @@ def test_a_reviewer_adjusts_a_draft_and_can_only_propose_to_change_it_later(hold
     page.locator("[name=action]").fill("Offer a voucher instead.")
     page.locator(".editor-bar button").click()
     expect(page.locator("#request-title")).to_have_text("Reviewer proposes changing a rule")
-    expect(page.locator("del", has_text="store credit")).to_be_visible()
+    expect(page.locator("dt:text-is('Then') + dd del")).to_have_text("Offer store credit instead.")
     expect(page.get_by_role("button", name="Accept")).to_have_count(0)

@@ -12,6 +12,7 @@ from approvals.sentences import describe_call
         ("refund", {"amount_cents": 24000}, "refund"),
         ("cancel_pending_order", {"order_id": "#W1"}, "cancel pending order #W1"),
         ("refund", {"user_id": "u", "payment_method_id": "p", "order_id": 1}, "refund for order 1"),
+        ("apply_discount", {"order_id": 3, "percent": 25}, "apply a discount of 25% for order 3"),
         ("sendEmail", {"to": "ana@example.com"}, "send an email to ana@example.com"),
         ("update_address", {"userId": 7}, "update the address for user 7"),
         ("stripe_create_refund", {"amount_usd": 5}, "create a refund of $5 in stripe"),
