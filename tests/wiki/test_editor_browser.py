@@ -41,6 +41,7 @@ def test_a_sentence_becomes_an_enforced_rule_with_no_code(refunds, open_page, me
     told = page.locator(".agent-text").inner_text()
 
     page.get_by_role("button", name="Save and block these calls").click()
+    page.wait_for_url("**/rules/page_*")
     expect(page.get_by_text("Rule saved.")).to_be_visible()
     assert ProceduralRule.objects.get().trigger["when"] == "args.amount > 200"
     turn = play("Refund order C")
