@@ -49,7 +49,7 @@ def _grouped(
     if rule_ids is not None:
         tallies = tallies.filter(rule_id__in=rule_ids)
     groups: dict[Any, Counts] = defaultdict(Counts)
-    for key, *sums in tallies.values_list(by).annotate(*map(Sum, COLUMNS)):
+    for key, *sums in tallies.values_list(by).annotate(*(Sum(name) for name in COLUMNS)):
         groups[key] = Counts(*sums)
     # Narrowed here, not in SQL, where a filter on the rule would lead the planner to all of its firings.
     for cell, counts in sum_firings(untallied().filter(project_id=project_id)).items():

@@ -69,8 +69,14 @@ def sum_firings(firings: QuerySet[Firing]) -> dict[Cell, Counts]:
     sums: dict[Cell, Counts] = defaultdict(Counts)
     for row in groups.annotate(size=Count("*")):
         verdict = (row["verdict"] or "unchecked") if row["injected"] else ""
-        verdicts = (verdict == name for name in ("followed", "ignored", "unchecked"))
-        one = Counts(1, *verdicts, row["prevented"], row["overridden_by"] is not None)
+        one = Counts(
+            fired=1,
+            followed=verdict == "followed",
+            ignored=verdict == "ignored",
+            unchecked=verdict == "unchecked",
+            prevented=row["prevented"],
+            overridden=row["overridden_by"] is not None,
+        )
         sums[Cell(row["rule_id"], row["day"], row["rule_version"])] += one * row["size"]
     return sums
 

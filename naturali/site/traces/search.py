@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from naturali.core.access import visible
@@ -12,8 +12,9 @@ from naturali.core.actor import Actor
 from naturali.turns.models import Generation
 from wiki.models import Firing
 
-# Text has no index, so one request reads only this many turns, and offers to go on from there.
+# Where no index serves a filter, one request tries it on only so many rows, and offers to go on from there.
 TURNS_SEARCHED = 20_000
+JOINS_SEARCHED = 5000  # a row costs more when another table has to be asked about it
 MAX_WORDS = 8
 
 
@@ -27,7 +28,7 @@ class Filters:
     status: str = ""
     since: date | None = None
     until: date | None = None
-    before: datetime | None = None  # where an earlier text search stopped
+    before: datetime | None = None  # where an earlier search stopped
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,35 +43,47 @@ def find_turns(actor: Actor, filters: Filters, *, offset: int = 0, limit: int) -
         column = "pk" if filters.q.startswith("gen_") else "trace_id"
         if named := list(visible(Generation, actor).filter(**{column: filters.q})):
             return Found(named, False, None)
-    rows, path = _driving_rows(actor, filters)
-    times = rows.values_list("occurred_at", flat=True).order_by("-occurred_at")
-    stopped_at = next(iter(times[TURNS_SEARCHED : TURNS_SEARCHED + 1]), None) if filters.q else None
-    if stopped_at:
-        rows = rows.filter(occurred_at__gte=stopped_at)
-    newest = rows.filter(_words(filters.q, path)).order_by("-occurred_at", f"-{path}id")
-    pairs = newest.values_list(f"{path}id", "occurred_at")
-    ids = [id for id, _ in (pairs.distinct() if path else pairs)[offset : offset + limit + 1]]
+    plan = _plan(actor, filters)
+    times = plan.rows.values_list("occurred_at", flat=True).order_by("-occurred_at")
+    stopped_at = next(iter(times[plan.reach : plan.reach + 1]), None) if plan.rest else None
+    rows = plan.rows.filter(plan.rest, _given(occurred_at__gte=stopped_at))
+    pairs = rows.order_by("-occurred_at", f"-{plan.turn_id}").values_list(plan.turn_id, "occurred_at")
+    ids = [id for id, _ in (pairs if plan.turn_id == "id" else pairs.distinct())[offset : offset + limit + 1]]
     by_id = Generation.objects.defer("prior_calls", "metadata", "tool_names").in_bulk(ids[:limit])
-    return Found([by_id[id] for id in ids if id in by_id], len(ids) > limit, stopped_at)
+    return Found([by_id[id] for id in ids[:limit] if id in by_id], len(ids) > limit, stopped_at)
 
 
-def _driving_rows(actor: Actor, filters: Filters) -> tuple[QuerySet[Any], str]:
-    """Turns or, for a rule or a verdict, firings: both are indexed by time. Also the path to a turn."""
-    rows: QuerySet[Any] = visible(Generation, actor)
-    path = ""
-    if filters.rule or filters.verdict:
-        rows, path = visible(Firing, actor), "generation__"
-    wanted = {
-        "rule_id": filters.rule,
-        "verdict": filters.verdict,
-        f"{path}agent_id": filters.agent,
-        f"{path}end_user": filters.end_user,
-        f"{path}status": filters.status,
-        "occurred_at__gte": filters.since and _local(filters.since, time.min),
-        "occurred_at__lte": filters.until and _local(filters.until, time.max),
-        "occurred_at__lt": filters.before,
-    }
-    return rows.filter(**{name: value for name, value in wanted.items() if value}), path
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    rows: QuerySet[Any]  # turns or firings, which an index gives in time order
+    turn_id: str  # their column for it
+    rest: Q  # what has to be tried on each
+    reach: int
+
+
+def _plan(actor: Actor, filters: Filters) -> _Plan:
+    """Start from whichever of turns and firings is likely to be fewer."""
+    period = _given(
+        occurred_at__gte=filters.since and _local(filters.since, time.min),
+        occurred_at__lte=filters.until and _local(filters.until, time.max),
+        occurred_at__lt=filters.before,
+    )
+    fired = _given(rule_id=filters.rule, verdict=filters.verdict)
+    if fired and not filters.end_user and filters.status in ("", Generation.Status.COMPLETED):
+        rest = _given(generation__agent_id=filters.agent, generation__status=filters.status)
+        firings = visible(Firing, actor).filter(period, fired)
+        return _Plan(firings, "generation_id", rest & _words(filters.q, "generation__"), JOINS_SEARCHED)
+    own = _given(agent_id=filters.agent, end_user=filters.end_user, status=filters.status)
+    turns, words = visible(Generation, actor).filter(period, own), _words(filters.q, "")
+    if not fired:
+        return _Plan(turns, "id", words, TURNS_SEARCHED)
+    # A firing has its turn's time. Saying so keeps the lookup short whichever index the planner takes.
+    its_own = Firing.objects.filter(fired, generation_id=OuterRef("pk"), occurred_at=OuterRef("occurred_at"))
+    return _Plan(turns, "id", words & Q(Exists(its_own)), JOINS_SEARCHED)
+
+
+def _given(**lookups: object) -> Q:
+    return Q(**{name: value for name, value in lookups.items() if value})
 
 
 def _local(day: date, at: time) -> datetime:

@@ -78,5 +78,5 @@ def rules_url(turn: Generation) -> str:
     """The trace, open on its rules."""
     entry = Trace(turn).rules_entry
     return reverse(
-        "traces:detail", args=[turn.project_id, turn.trace_id], query=entry and {"step": entry.index}
+        "traces:detail", args=[turn.project_id, turn.trace_id], query={"step": entry.index} if entry else None
     )
