@@ -135,7 +135,7 @@ def test_a_server_that_is_down_does_not_fail_the_turn(actor, crm, crm_agent, mod
     crm.is_down = True
     model.say("I cannot look that up.")
     assert ask(actor, crm_agent).status == "completed"
-    assert "tools" not in model.requests[0]
+    assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == ["remember_rule"]
 
 
 def test_the_model_hears_of_a_server_that_has_gone_down(actor, crm, crm_agent, model):
