@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run install test lint bench
+.PHONY: run install test test-clients lint
 
 run: install ## Start Naturali with a demo project
 	$(BIN)/naturali serve --demo --port $(PORT)
@@ -11,6 +11,10 @@ install: .venv/installed
 
 test: install ## Set DATABASE_URL to run the same tests on PostgreSQL
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-clients: install ## A generated TypeScript client and the API fuzzer; needs Node.js 20.19+
+	npm install --prefix tests/sdk --no-package-lock --no-audit --no-fund --ignore-scripts
+	$(BIN)/python -m pytest -m clients $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ from naturali.agents.models import Provider
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
+from naturali.turns import gemini
 from naturali.turns.assembly import Assembly
 from naturali.turns.messages import Message, build_prompt, check_messages
 from naturali.turns.models import Step, Transcript
@@ -25,6 +26,7 @@ def call_model(
     transcript, started = turn.transcript, clock.now()
     # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
     sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
+    sent["gemini"] = gemini.is_gemini(provider, parameters["model"])
     body = {**parameters, "messages": _prompt(transcript, sent)}
     data: Json = {"provider": provider.name, "parameters": parameters, "sent": sent}
     try:
@@ -68,10 +70,9 @@ def replace_input(turn: Turn, input: list[Message]) -> None:
 
 def _prompt(transcript: Transcript, sent: Json) -> list[Message]:
     instructions = transcript.instructions[: sent["instructions"]]
-    return [
-        *build_prompt(sent.get("input", transcript.input), instructions, transcript.context),
-        *transcript.output[: sent["outputs"]],
-    ]
+    messages = build_prompt(sent.get("input", transcript.input), instructions, transcript.context)
+    messages += transcript.output[: sent["outputs"]]
+    return gemini.adapt(messages) if sent["gemini"] else messages
 
 
 def _stream(provider: Provider, body: Json, limits: Json) -> Generator[Json, None, Json]:

@@ -168,3 +168,16 @@ def test_a_conversation_keeps_replies_and_what_was_looked_up(api, model, hosted_
     assert api.get(f"generations/{reply['generation_id']}")["end_user"] == "ana"
     api.patch(path, {"status": "closed"})
     api.post(f"{path}/generate", {"agent_id": hosted_agent.id}, expect=409)
+
+
+def test_gemini_gets_one_system_message_and_a_signature_on_every_call(api, model, generate, provider):
+    api.patch(f"ai-providers/{provider.id}", {"provider": "google"})
+    api.post("rules", {"trigger": {"type": "always"}, "action": "Be brief."})
+    signed = call("nope") | {"extra_content": {"google": {"thought_signature": "its own"}}}
+    model.say(calls(signed), calls(call("nope")), "Done")
+    api.post(f"{generate}?wait=true", HELLO)
+    system, *rest = model.requests[-1]["messages"]
+    assert system["content"].startswith("You help customers of a shop.") and "Be brief." in system["content"]
+    asked = [message["tool_calls"][0] for message in rest if message["role"] == "assistant"]
+    signatures = [each["extra_content"]["google"]["thought_signature"] for each in asked]
+    assert signatures == ["its own", "skip_thought_signature_validator"]

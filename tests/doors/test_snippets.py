@@ -1,0 +1,72 @@
+"""The programs that the docs and an agent's page show, run as they are against a real server."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.doors.test_turns_api import LOOK_UP_FIRST
+from tests.support.http import call, calls
+from tests.support.server import ROOT
+
+SNIPPETS = ROOT / "templates/snippets"
+OVER_100 = {
+    "trigger": {"type": "tool", "tools": ["issue_refund"], "when": "args.amount > 100"},
+    "action": "Refunds over $100 need approval.",
+    "mode": "approve",
+}
+
+
+@pytest.fixture
+def environment(http, model):
+    provider = {"name": "Scripted", "provider": "custom", "default_model": "m", "base_url": model.url}
+    agent = http.post(
+        "agents", json={"ai_provider_id": http.post("ai-providers", json=provider).json()["id"]}
+    )
+    project_url = str(http.base_url).rstrip("/")
+    return os.environ | {
+        "NATURALI_TOKEN": http.post("api-keys", json={"name": "Agent", "role": "agent"}).json()["token"],
+        "NATURALI_PROJECT_URL": project_url,
+        "NATURALI_AGENT": agent.json()["id"],
+        "NATURALI_GATEWAY_URL": f"{project_url}/agents/{agent.json()['id']}/openai",
+        "MODEL": "m",
+        "OPENAI_BASE_URL": model.url,
+        "OPENAI_API_KEY": "unused",
+    }
+
+
+@pytest.mark.parametrize("name", ["gateway.py", "agents_sdk.py", "turns_api.py"])
+def test_an_agent_is_blocked_looks_up_is_held_and_resumes_once_approved(name, http, model, environment):
+    for rule in (LOOK_UP_FIRST, OVER_100):
+        http.post("rules", json=rule)
+
+    def refund():
+        return calls(call("issue_refund", {"order_id": "A", "amount": 240}))
+
+    model.say(refund(), calls(call("lookup_order", {"order_id": "A"})), refund(), "A colleague will check.")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    with subprocess.Popen([sys.executable, SNIPPETS / name], env=environment, **pipes) as agent:
+        agent.stdin.write("Refund order A\n")
+        assert agent.stdout.readline() == "A colleague will check.\n"
+        item = http.get("approvals").json()["data"][0]["id"]
+        http.post(f"approvals/{item}/approve")
+        # The gateway hands the approved call over itself. Through the turns API, the model is told to repeat it.
+        model.say(*([refund()] if name == "turns_api.py" else []), "Refunded.")
+        assert agent.communicate("Any news?\n", timeout=60)[0] == "Refunded.\n"
+    assert http.get(f"approvals/{item}").json()["outcome"] == "succeeded"
+    assert model.prompt().count("refunded") == 1
+    assert [turn["status"] for turn in http.get("generations").json()["data"]] == ["completed"] * 2
+
+
+@pytest.mark.parametrize("name", ["hosted.sh", "first_turn.sh"])
+def test_a_curl_leaves_a_trace(name, http, model, environment):
+    model.say("On its way.")
+    reply = subprocess.run(["sh", SNIPPETS / name], env=environment, capture_output=True, check=True).stdout
+    assert http.get(f"traces/{json.loads(reply)['trace_id']}").status_code == 200
+
+
+@pytest.mark.parametrize("name", ["gateway.py", "hosted.sh"])
+def test_the_docs_show_the_tested_code(name):
+    assert (SNIPPETS / name).read_text() in (ROOT / "docs/connecting.md").read_text()
