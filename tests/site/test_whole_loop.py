@@ -59,7 +59,7 @@ def test_a_rejection_becomes_a_rule_and_a_turn_becomes_a_memory(
         page.get_by_role("button").first.click()
         page.goto(f"{installation.url}/p/{http.project_id}/approvals")
         expect(page.locator("#request-title")).to_contain_text("refund of 240")
-        page.get_by_role("button", name="Reject").last.click()
+        page.get_by_role("link", name="Reject").click()
         page.locator("textarea:visible").fill(REASON)
         page.keyboard.press("Control+Enter")
         page.get_by_role("button", name="Save as rule").click()
