@@ -5,7 +5,7 @@ from django.db import models
 from naturali.agents.models import Agent, Conversation, Message
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
-from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel, PublicModel
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, PublicModel
 from naturali.projects.models import Project
 
 

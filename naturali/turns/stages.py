@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 from django.conf import settings
@@ -74,6 +73,4 @@ class Stage:
 
 @cache
 def all_stages() -> tuple[Stage, ...]:
-    return tuple(
-        import_string(path)() for path in settings.NATURALI_STAGES if find_spec(path.rpartition(".")[0])
-    )
+    return tuple(import_string(path)() for path in settings.NATURALI_STAGES)

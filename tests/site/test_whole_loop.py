@@ -63,7 +63,7 @@ def test_a_rejection_becomes_a_rule_and_a_turn_becomes_a_memory(
         page.locator("textarea:visible").fill(REASON)
         page.keyboard.press("Control+Enter")
         page.get_by_role("button", name="Save as rule").click()
-        expect(page.get_by_text("Saved.")).to_be_visible()
+        expect(page.locator(".offer")).to_contain_text("Saved.")
 
         turn, prompt = say("Refund order A after all, and please answer by email")
         assert any(REASON in message["content"] for message in prompt if message["role"] == "system")

@@ -2,8 +2,9 @@
 
 import django.core.validators
 import django.db.models.deletion
-import naturali.core.clock
 from django.db import migrations, models
+
+import naturali.core.clock
 
 
 class Migration(migrations.Migration):

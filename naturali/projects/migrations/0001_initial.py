@@ -2,9 +2,10 @@
 
 import django.core.validators
 import django.db.models.deletion
-import naturali.core.clock
 from django.conf import settings
 from django.db import migrations, models
+
+import naturali.core.clock
 
 
 class Migration(migrations.Migration):

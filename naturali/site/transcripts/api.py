@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,7 +17,7 @@ from naturali.site.transcripts.shapes import RecordedConversationSerializer
 
 class ConversationImportSerializer(Shape):
     agent_id = Text()
-    conversations = serializers.ListSerializer(
+    conversations: serializers.ListSerializer[Any] = serializers.ListSerializer(
         child=RecordedConversationSerializer(), allow_empty=False, max_length=MAX_BATCH
     )
     extract = serializers.BooleanField(default=False, help_text="Let memory rules read the imported turns.")

@@ -48,7 +48,7 @@ def upload(request: PageRequest) -> HttpResponse:
         form,
         "Import transcripts",
         template="components/form_page.html" if agents else "transcripts/no_agent.html",
-        subtitle="Bring in an agent’s past conversations, then try rules on them. Nothing is sent or held for approval.",
+        subtitle="Bring in an agent’s past conversations, then try rules on them. Nothing is sent or held.",
         submit="Import",
         breadcrumbs=[pages.crumb(request, "Traces", "traces:list")],
     )

@@ -15,7 +15,7 @@ from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.begin import builtin_tools
 from naturali.turns.pipeline.finish import require_open
 from naturali.turns.pipeline.results import record_result
-from naturali.turns.pipeline.rulings import ask_stages, new_attempt, announce_attempt, strictest
+from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt, strictest
 from naturali.turns.seen_tools import learn_schema, tool_schema
 from naturali.turns.stages import Ruling, all_stages
 from naturali.turns.turn import Turn
