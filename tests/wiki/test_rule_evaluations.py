@@ -64,7 +64,6 @@ def test_enforcement_passes_only_on_the_oracles_message_indexes(tmp_path, instal
 
 
 def test_the_benchmark_leaves_nothing_behind(db, monkeypatch):
-    monkeypatch.setattr("naturali.site.evaluation.rule_speed._THINGS", ["kettle"])
-    monkeypatch.setattr("naturali.site.evaluation.rule_speed._DEEDS", ["repair"])
+    monkeypatch.setattr("naturali.site.bench.texts.TOPICS", [("repair", "red", "kettle")])
     assert "Would have fired on 6 of 6 turns." in run("bench_rules", rules=4, turns=6)
     assert not Project.objects.exists()

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from naturali.embeddings import EmbedderUnavailable
-from naturali.site.evaluation.rule_speed import measure_rules
+from naturali.site.bench.rule_speed import measure_rules
 
 
 class Command(BaseCommand):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice, product
+from itertools import cycle, islice
 from statistics import median
 
 from django.db import transaction
@@ -11,6 +11,8 @@ from naturali.agents.models import Conversation
 from naturali.core.ids import new_id
 from naturali.embeddings import get_embedder
 from naturali.projects.models import Project
+from naturali.site.bench import texts
+from naturali.site.bench.project import add_rules
 from naturali.turns.facts import TurnFacts
 from naturali.turns.models import Decision, Door, Generation, ToolCall
 from wiki.backtest import backtest_rule
@@ -20,18 +22,10 @@ from wiki.engine.match import match_turn
 from wiki.engine.prompt import write_prompt
 from wiki.engine.spec import RuleSpec
 from wiki.engine.text import split_message
-from wiki.models import ProceduralRule, TurnVectors
+from wiki.models import TurnVectors
 from wiki.rulesets import load_rules
-from wiki.services.rules import columns_of, touch_rules
 from wiki.turn_vectors import vectors_row
 
-_THINGS = "kettle lamp sofa bicycle tent camera jacket printer mattress guitar".split()  # noqa: SIM905
-_COLOURS = "red blue green black white yellow grey brown pink orange".split()  # noqa: SIM905
-_DEEDS = "return repair clean insure assemble replace rent recycle engrave collect".split()  # noqa: SIM905
-_FORMS = (
-    "How do I {} my {} {}?",
-    "Hello there. I need to {} the {} {} that I bought. Can it be done this week?",
-)
 _TURNS_PER_CONVERSATION = 5
 
 DRAFTS = {
@@ -48,11 +42,10 @@ DRAFTS = {
 
 def measure_rules(rule_count: int, turn_count: int) -> Iterator[str]:
     """One line for each figure. Times are CPU time of this process."""
-    topics = list(product(_DEEDS, _COLOURS, _THINGS))
-    messages = [form.format(*topic) for topic, form in zip(topics[::7], cycle(_FORMS))]
+    messages = [(texts.long_question if number % 2 else texts.question)(number) for number in range(140)]
     with transaction.atomic():
         project = Project.objects.create(name="Benchmark")
-        _add_rules(project, list(islice(cycle(topics), rule_count)))
+        add_rules(project, range(rule_count))
         yield from _time_matching(project, messages, rule_count)
         _add_turns(project, messages, turn_count)
         for name, draft in DRAFTS.items():
@@ -87,16 +80,6 @@ def _ms(work: Callable[[str], object], message: str) -> float:
     started = time.process_time()
     work(message)
     return (time.process_time() - started) * 1000
-
-
-def _add_rules(project: Project, topics: list[tuple[str, str, str]]) -> None:
-    """Half by meaning and half by keyword."""
-    for number, (deed, colour, thing) in enumerate(topics):
-        by_meaning = spec.Semantic(f"the user wants to {deed} a {colour} {thing}")
-        trigger = by_meaning if number % 2 else spec.Keyword((f"{deed} my {colour} {thing}", f"code{number}"))
-        columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}."))
-        ProceduralRule.objects.create(project=project, type="rule", **columns)
-    touch_rules(project.id)
 
 
 def _add_turns(project: Project, messages: list[str], count: int) -> None:

@@ -1,0 +1,23 @@
+"""`python -m naturali.site.bench STEP [SIZE]` works on the database under test, and prints JSON."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import django
+
+django.setup()
+
+from naturali.site.bench import memories, project  # noqa: E402
+
+STEPS: list[Callable[..., Any]] = [
+    project.set_up,
+    project.grow_rules,
+    project.grow_turns,
+    memories.grow_memories,
+    memories.measure_recall,
+]
+
+name, *sizes = sys.argv[1:]
+sys.stdout.write(json.dumps({step.__name__: step for step in STEPS}[name](*map(int, sizes))))

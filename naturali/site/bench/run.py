@@ -1,0 +1,184 @@
+"""What is measured on one database, in the order in which its data grows."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+from statistics import median, quantiles
+
+from naturali.site.bench import texts
+from naturali.site.bench.client import Client, time_ms
+from naturali.site.bench.installation import Installation
+from naturali.site.bench.project import FIRINGS_PER_TURN
+from naturali.site.bench.report import Report
+from naturali.site.bench.timing import direct_stream, first_token_ms, in_turns, open_streams, sample
+from naturali.site.bench.upstream import QUICK, upstream
+
+PARTS = ["turns", "memory", "gateway", "growth", "pages", "footprint", "rules"]
+RULES, MEMORIES, TURNS, STREAMS = 1000, 10_000, 10_000, 50
+SOAK_SECONDS = 600
+PAGE_MS = 150
+PAGES = [
+    *("", "?days=30", "counts", "search?q=kettle", "search?q=nowhere", "signals", "approvals"),
+    *("approvals/history", "rules", "rules?q=kettle", "rules/new", "rules/{rule}", "rules/{rule}/edit"),
+    *("traces", "traces?q=nowhere", "traces?rule={rule}&verdict=ignored", "traces?end_user=customer-7"),
+    *("traces/{trace}", "traces/{trace}/why", "wiki", "wiki/spaces/{space}", "memory", "memory/conflicts"),
+    *("memory/stores/{store}", "memory/stores/{store}?q=kettle", "memory/stores/{store}/ledger"),
+    *("memory/memories/{memory}", "agents", "agents/{agent}", "tools", "conversations", "settings"),
+]
+
+
+class Run:
+    def __init__(self, site: Installation, report: Report, scale: float, parts: Collection[str]) -> None:
+        self._site, self._scale, self._parts = site, scale, parts
+        self._add, self._add_ratio = partial(report.add, site.name), partial(report.add_ratio, site.name)
+
+    def prepare(self) -> None:
+        """Nothing here is timed, so both databases may do it at once."""
+        site = self._site
+        site.ids = site.step("set_up")
+        site.step("grow_rules", self._size(RULES))
+        site.shelf = site.step("grow_memories", self._size(MEMORIES))
+        with site.serving():
+            client = Client(site)
+            self._play(client, 1)
+            if "footprint" in self._parts:
+                self._soak(client)
+        site.ids |= site.step("grow_turns", self._size(TURNS))
+
+    def measure(self) -> None:
+        site = self._site
+        self._start_up()
+        with site.serving():
+            if site.is_postgres:
+                self._grow("memories", MEMORIES, is_needed=True)
+            for part, measure in (("turns", self._turns), ("memory", self._memory), ("gateway", self._gateway)):
+                if part in self._parts:
+                    measure()
+            self._grow("turns", TURNS, is_needed="pages" in self._parts)
+            if "pages" in self._parts:
+                self._pages()
+            self._grow("rules", RULES)
+            if not site.is_postgres:
+                self._grow("memories", MEMORIES)
+
+    def _size(self, full: int) -> int:
+        return max(round(full * self._scale), 10)
+
+    def _rounds(self, full: int) -> int:
+        return min(self._size(full), full)
+
+    def _against_floor(self, work: str, ms: float, floor: Collection[float], limit: float) -> None:
+        self._add_ratio(work, ms, median(floor), limit, "the floor")
+
+    def _turns(self) -> None:
+        client = Client(self._site)
+        floor, begin, _, gate, complete = in_turns(
+            self._rounds(400), client.floor, client.begin, client.look_up, client.refund, client.complete
+        )
+        self._against_floor("Begin a turn", median(begin), floor, 3)
+        self._add_ratio("Begin a turn, p99", quantiles(begin, n=100)[-1], median(begin), 4, "the median")
+        self._against_floor("Gate a tool call", median(gate), floor, 1.5)
+        self._against_floor("Complete a turn", median(complete), floor, 0)
+        works = (partial(work, texts.long_question) for work in (client.floor, client.begin))
+        floor, begin = in_turns(self._rounds(100), *works)
+        self._against_floor("Begin a turn, three sentences", median(begin), floor, 3)
+
+    def _memory(self) -> None:
+        client = Client(self._site)
+        floor, search = in_turns(self._rounds(200), client.floor, client.search)
+        self._against_floor("Search memories", median(search), floor, 1.5)
+        # A write starts a search for conflicts in the background, which must not slow the floor.
+        floor, write = in_turns(self._rounds(50), partial(client.floor, texts.fact), client.write, pause=0.08)
+        self._against_floor("Write a memory", median(write), floor, 1.5)
+        if self._site.is_postgres:
+            owners = ("shared memories", "an end user with 0.1% of the store")
+            for owner, share in zip(owners, self._site.step("measure_recall"), strict=True):
+                self._add(f"Exact top 10 found, {owner}", "95%", f"{share:.1%}", met=share >= 0.95)
+
+    def _gateway(self) -> None:
+        client = Client(self._site)
+        with upstream() as model:
+            agent_id = self._gateway_agent(client, model.server_port)
+            calls = []
+
+            def through() -> float:
+                before, ms = model.calls, first_token_ms(partial(client.stream, agent_id, QUICK))
+                calls.append(model.calls - before)
+                return ms
+
+            direct = partial(first_token_ms, direct_stream(model))
+            floor, gateway, bare = sample(self._rounds(60), partial(time_ms, client.floor), through, direct)
+            self._against_floor("Gateway: added time to the first token", median(gateway) - median(bare), floor, 4)
+            self._add("Gateway: upstream calls for a reply", "1", str(max(calls)), met=max(calls) == 1)
+            alone = self._begin_ms()
+            with open_streams(self._site, model, agent_id, STREAMS):
+                beside = self._begin_ms()
+        self._add_ratio(f"Begin a turn beside {STREAMS} open streams", beside, alone, 2, "without them")
+
+    def _gateway_agent(self, client: Client, port: int) -> str:
+        address = f"http://127.0.0.1:{port}"
+        fields = {"name": "Loopback", "provider": "custom", "default_model": QUICK, "base_url": address}
+        agent = {
+            "name": "Gateway",
+            "ai_provider_id": client.post("ai-providers", fields)["id"],
+            "knowledge_config": {"memory_store_ids": [self._site.ids["store"]]},
+        }
+        return str(client.post("agents", agent)["id"])
+
+    def _begin_ms(self) -> float:
+        client = Client(self._site)
+        return median(in_turns(self._rounds(150), client.begin, client.complete)[0])
+
+    def _grow(self, what: str, size: int, *, is_needed: bool = False) -> None:
+        compares, small = "growth" in self._parts, self._size(size)
+        before = self._begin_ms() if compares else 0
+        if compares or is_needed:
+            grown = self._site.step(f"grow_{what}", small * 10)
+            self._site.shelf = grown if what == "memories" else self._site.shelf
+        if compares:
+            work = f"Begin a turn with {small * 10:,} {what}"
+            self._add_ratio(work, self._begin_ms(), before, 2, f"with {small:,}")
+
+    def _pages(self) -> None:
+        client, turns = Client(self._site), self._size(TURNS) * 10
+        times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
+        slowest = sorted(times, key=lambda path: -times[path])
+        named = [path for path in slowest if times[path] >= PAGE_MS] or slowest[:1]
+        self._add(
+            f"Slowest of {len(PAGES)} pages, with {turns:,} turns and {turns * FIRINGS_PER_TURN:,} firings",
+            f"{PAGE_MS} ms",
+            ", ".join(f"{times[path]:.0f} ms (`/{path}`)" for path in named),
+            met=times[slowest[0]] < PAGE_MS,
+        )
+        ms = time_ms(partial(client.page, "rules/backtest"))
+        self._add("The page that backtests every rule", f"{PAGE_MS} ms", f"{ms:,.0f} ms", met=ms < PAGE_MS)
+
+    def _start_up(self) -> None:
+        if "footprint" not in self._parts:
+            return
+        started = time.monotonic()
+        with self._site.serving():
+            Client(self._site).begin()
+            seconds = time.monotonic() - started
+            time.sleep(1)
+            size = self._site.resident_mb()
+        self._add("Start, until the first turn is answered", "5 s", f"{seconds:.1f} s", met=seconds <= 5)
+        self._add("Idle server with the embedder loaded", "400 MB", f"{size:.0f} MB", met=size < 400)
+
+    def _soak(self, client: Client) -> None:
+        """Caches and threads fill during the first fifth. Flat means that the rest adds less than 5%."""
+        turns = self._size(TURNS)
+        played = self._play(client, turns // 5)
+        early = self._site.resident_mb()
+        played += self._play(client, turns - played)
+        late = self._site.resident_mb()
+        work = f"Memory after {turns // 5:,} turns, then after {played:,}"
+        self._add(work, "flat: within 5%", f"{early:.0f} MB, {late:.0f} MB", met=late <= early * 1.05)
+
+    def _play(self, client: Client, turns: int) -> int:
+        deadline, played = time.monotonic() + SOAK_SECONDS, 0
+        while played < turns and time.monotonic() < deadline:
+            client.begin()
+            client.complete()
+            played += 1
+        return played

@@ -1,0 +1,51 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from naturali.site.bench.installation import installed
+from naturali.site.bench.report import Report
+from naturali.site.bench.run import PARTS, RULES, TURNS, Run
+
+
+class Command(BaseCommand):
+    help = "Measure throwaway servers over HTTP, and print the table of docs/performance.md."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--postgres-url",
+            default="",
+            help="a superuser's URL; a database is created there and dropped. Without it only SQLite runs",
+        )
+        parser.add_argument("--scale", type=float, default=1, help="multiplies every size, such as 0.1")
+        parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+
+    def handle(self, *, postgres_url: str, scale: float, only: list[str], **options: Any) -> None:
+        if not 0.01 <= scale <= 100:
+            raise CommandError("--scale must be between 0.01 and 100.")
+        if only != ["rules"]:
+            self._measure_servers(["", postgres_url] if postgres_url else [""], scale, only)
+        if "rules" in only:
+            self._measure_rules(scale)
+
+    def _measure_servers(self, urls: list[str], scale: float, parts: list[str]) -> None:
+        with ExitStack() as stack:
+            sites = [stack.enter_context(installed(url)) for url in urls]
+            report = Report([site.name for site in sites])
+            runs = [Run(site, report, scale, parts) for site in sites]
+            self.stderr.write("Loading data…", self.style.NOTICE)
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(Run.prepare, runs))
+            for site, run in zip(sites, runs, strict=True):
+                self.stderr.write(f"Measuring {site.name}…", self.style.NOTICE)
+                run.measure()
+            self.stdout.write("\n".join(report.lines()))
+
+    def _measure_rules(self, scale: float) -> None:
+        sizes = [f"--rules={round(RULES * scale)}", f"--turns={round(TURNS * scale)}"]
+        with installed() as site:
+            site.run("django", "migrate")
+            lines = site.run("django", "bench_rules", *sizes).splitlines()
+        self.stdout.write("".join(f"\n- {line}" for line in lines))
