@@ -87,16 +87,18 @@ def _run_http(tool: Tool, arguments: dict[str, Any], headers: dict[str, str], ti
     try:
         request = _build_request(tool.execute or {}, arguments, secrets, headers, timeout_seconds)
         status, text = _send(request, time.monotonic() + timeout_seconds)
+    except UnicodeEncodeError:
+        raise ToolError(f"A secret of {tool.name} has characters that HTTP does not allow.") from None
     except _NEVER_SENT as error:
         raise ToolError(secrets.hide(f"{tool.name} could not be reached: {error}")) from None
     except httpx2.HTTPError as error:
         raise OutcomeUnknown(
             secrets.hide(f"{tool.name} did not answer: {str(error) or 'timed out'}")
         ) from None
-    text = secrets.hide(text)
+    result = secrets.hide_within(json_or_text(secrets.hide(text)))
     if not httpx2.codes.is_success(status):
-        raise ToolError(f"{tool.name} answered {status}: {shorten(text, 500)}", status=status)
-    return json_or_text(text)
+        raise ToolError(f"{tool.name} answered {status}: {shorten(as_text(result), 500)}", status=status)
+    return result
 
 
 def _build_request(

@@ -100,13 +100,17 @@ def _client(provider: Provider, timeout_seconds: float, retries: int) -> Iterato
     key = decrypt(provider.secret.encrypted_value) if provider.secret else ""
     release_connection()
     try:
-        yield openai.OpenAI(
+        client = openai.OpenAI(
             base_url=provider.endpoint,
             api_key=key or "none",  # never empty, or the client would send the server's own OPENAI_API_KEY
             http_client=http_client(),
             timeout=httpx2.Timeout(timeout_seconds, connect=10),
             max_retries=retries,
         )
+        # It fills these from the server's OPENAI_* variables, and no argument tells it not to.
+        client.organization = client.project = client.admin_api_key = None
+        client._custom_headers = {}
+        yield client
     except openai.APIStatusError as error:
         body = clean_text(hide_secret(error.response.text, key))
         message = f"{provider.name} answered {error.status_code}: {shorten(body, 500)}"

@@ -119,16 +119,7 @@ class McpServer:
         return McpFailure(f"{self._name} did not answer: {cause}", may_have_run=True)
 
     def _without_secrets(self, value: Any) -> Any:
-        match value:
-            case str():
-                return clean_text(self._secrets.hide(value))
-            case dict():
-                return {
-                    self._without_secrets(key): self._without_secrets(item) for key, item in value.items()
-                }
-            case list() | tuple():
-                return [self._without_secrets(item) for item in value]
-        return load_json(json.dumps(value))  # refuses NaN, which no database stores
+        return self._secrets.hide_within(load_json(json.dumps(value)))  # no database stores NaN
 
 
 def _value_of(result: "CallToolResult") -> Any:

@@ -3,10 +3,11 @@
 import json
 import re
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from naturali.agents.models import Tool
 from naturali.core.crypto import decrypt
+from naturali.core.text import clean_text
 
 PLACEHOLDER = re.compile(r"\{\{\s*secret:\s*([^}\s]*)\s*\}\}")
 HIDDEN = "[secret]"
@@ -32,8 +33,21 @@ class ToolSecrets:
             text = hide_secret(text, value)
         return text
 
+    def hide_within(self, value: Any) -> Any:
+        """For parsed JSON, whose text could spell a secret with any escapes."""
+        match value:
+            case str():
+                return clean_text(self.hide(value))
+            case dict():
+                return {self.hide_within(key): self.hide_within(item) for key, item in value.items()}
+            case list() | tuple():
+                return [self.hide_within(item) for item in value]
+        return value
+
 
 def hide_secret(text: str, value: str) -> str:
-    for spelling in (value, quote(value, safe=""), json.dumps(value)[1:-1]) if value else ():
+    in_json = json.dumps(value)[1:-1]
+    in_urls = (quote(value, safe=""), quote(value), quote_plus(value))
+    for spelling in (value, *in_urls, in_json, in_json.replace("/", "\\/")) if value else ():
         text = text.replace(spelling, HIDDEN)
     return text

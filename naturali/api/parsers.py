@@ -1,13 +1,12 @@
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from django.conf import settings
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from naturali.core.errors import Invalid, TooLarge
+from naturali.core.errors import Invalid
 from naturali.core.text import load_json
 
 
@@ -17,10 +16,7 @@ class JsonParser(BaseParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> dict[str, Any]:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        raw = stream.read(limit + 1)
-        if len(raw) > limit:
-            raise TooLarge(f"The request body is over {limit // 2**20} MB.")
+        raw = stream.read()  # `bound_bodies` has checked its size
         try:
             body = load_json(raw) if raw.strip() else {}
         except ValueError as error:

@@ -17,6 +17,14 @@ from django.conf import settings
 
 from naturali.core.errors import Invalid
 
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
+# Not public, though some versions of Python say so: protocol assignments, Teredo, 6to4, and Azure's host agent.
+_NOT_PUBLIC = [
+    ipaddress.ip_network(network)
+    for network in ("192.0.0.0/24", "2001::/23", "2002::/16", "168.63.129.16/32")
+]
+
 
 def check_url(url: str, *, field: str) -> str:
     try:
@@ -49,9 +57,16 @@ def permitted_addresses(host: str, port: int) -> list[str]:
 def _is_permitted(text: str) -> bool:
     address = ipaddress.ip_address(text)
     address = getattr(address, "ipv4_mapped", None) or address
-    if address.is_global and not address.is_multicast:
-        return True
-    return any(address in ipaddress.ip_network(network) for network in settings.NATURALI_ALLOWED_NETWORKS)
+    allowed = (ipaddress.ip_network(network, strict=False) for network in settings.NATURALI_ALLOWED_NETWORKS)
+    return _is_public(address) or any(address in network for network in allowed)
+
+
+def _is_public(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
+    if address in _NAT64:  # how a host with only IPv6 reaches IPv4
+        return _is_public(ipaddress.IPv4Address(address.packed[-4:]))
+    if address.version == 6 and address not in _GLOBAL_UNICAST:
+        return False
+    return address.is_global and not address.is_multicast and not any(address in n for n in _NOT_PUBLIC)
 
 
 class _Backend(httpcore2.SyncBackend):

@@ -1,5 +1,6 @@
 """Reading the operator's settings."""
 
+import ipaddress
 import os
 import secrets
 from pathlib import Path
@@ -50,4 +51,13 @@ def allowed_networks(public_url: str, host: str) -> list[str]:
     Loopback is open while only this machine can reach the server, so that local models work.
     """
     is_local = {urlsplit(public_url).hostname, host} <= {"localhost", "127.0.0.1", "::1"}
-    return items("NATURALI_ALLOWED_NETWORKS") + (["127.0.0.0/8", "::1/128"] if is_local else [])
+    networks = items("NATURALI_ALLOWED_NETWORKS")
+    for network in networks:
+        try:
+            ipaddress.ip_network(network, strict=False)
+        except ValueError:
+            message = (
+                f"NATURALI_ALLOWED_NETWORKS takes addresses and ranges such as 10.0.0.0/8, not “{network}”."
+            )
+            raise ImproperlyConfigured(message) from None
+    return networks + (["127.0.0.0/8", "::1/128"] if is_local else [])

@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.embeddings import try_embed
 from naturali.jobs.worker import Worker, start_scheduler
 
@@ -55,6 +56,7 @@ def listening(host: str, port: int) -> Iterator[Server]:
     )
     server.keep_alive_conn_limit = 500
     server.max_request_header_size = 64 * 1024
+    server.max_request_body_size = MAX_UPLOAD_BYTES
     try:
         server.prepare()
     except OSError as error:

@@ -72,6 +72,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "naturali.api.middleware.keep_from_caches",
+    "naturali.api.middleware.bound_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -92,6 +94,7 @@ NATURALI_STAGES = [
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
 NATURALI_THREADS = env.number("NATURALI_THREADS", 128)
+NATURALI_RATE_LIMIT = env.number("NATURALI_RATE_LIMIT", 18_000)  # requests a minute, for each key
 APPEND_SLASH = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
@@ -150,6 +153,7 @@ TIME_ZONE = env.text("NATURALI_TIME_ZONE", "UTC")
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["naturali.api.auth.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["naturali.api.auth.HasKey"],
+    "DEFAULT_THROTTLE_CLASSES": ["naturali.api.rates.KeyRateLimit"],
     "DEFAULT_PARSER_CLASSES": ["naturali.api.parsers.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "naturali.api.parsers.AlwaysJson",

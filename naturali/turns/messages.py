@@ -12,6 +12,8 @@ from naturali.core.text import as_text, json_or_text
 Message = dict[str, Any]
 SYSTEM_ROLES = ("system", "developer")
 ROLES = (*SYSTEM_ROLES, "user", "assistant", "tool")
+MAX_MESSAGES, MAX_TOOLS = 10_000, 1000  # in one request
+MAX_TURN_CALLS = 1000  # each call is judged against all those before it
 
 
 @dataclass(slots=True)
@@ -48,10 +50,16 @@ def check_messages(messages: Any, *, field: str = "messages") -> list[Message]:
     """Only what we read is checked. Other keys belong to the provider, and pass through."""
     if not isinstance(messages, list):
         raise Invalid(f"{field} must be a list.", field=field)
+    check_count(len(messages), MAX_MESSAGES, field)
     for index, message in enumerate(messages):
         if problem := _problem(message):
             raise Invalid(f"{field}.{index}: {problem}", field=field)
     return messages
+
+
+def check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Invalid(f"{count:,} {what} are too many; the limit is {limit:,}.")
 
 
 def _problem(message: Any) -> str:
@@ -81,6 +89,7 @@ def check_tools(tools: Any) -> list[dict[str, Any]]:
     """The `function` (or `custom`) part of each tool definition. A provider's own tool types have none."""
     if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
         raise Invalid("tools must be a list of objects.", field="tools")
+    check_count(len(tools), MAX_TOOLS, "tools")
     functions = []
     for index, tool in enumerate(tools):
         match tool.get("function", tool.get("custom")):

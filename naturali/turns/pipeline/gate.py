@@ -10,7 +10,7 @@ from jsonschema.exceptions import best_match
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.text import canonical_json
 from naturali.turns.facts import Call
-from naturali.turns.messages import CallRequest
+from naturali.turns.messages import MAX_TURN_CALLS, CallRequest, check_count
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.begin import builtin_tools
 from naturali.turns.pipeline.finish import require_open
@@ -30,6 +30,7 @@ def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -
         require_open(turn)
         attempt = _find_unfinished(turn.attempts, request) if may_be_retry else None
         if attempt is None:
+            check_count(len(turn.attempts) + 1, MAX_TURN_CALLS, "tool calls in one turn")
             attempt = _decide(turn, request)
         elif attempt.decision == Decision.HOLD and not attempt.made:
             _ask_again(turn, attempt)

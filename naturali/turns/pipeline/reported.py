@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from naturali.core import clock
 from naturali.core.text import canonical_json
-from naturali.turns.messages import Message, WrittenCall, written_calls
+from naturali.turns.messages import MAX_TURN_CALLS, Message, WrittenCall, check_count, written_calls
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.results import raise_event, record_result
 from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt
@@ -16,7 +16,9 @@ Pair = tuple[ToolCall, WrittenCall | None]
 
 def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     """Fill in results that were not reported, and judge the calls that skipped the gate."""
-    pairs = _pair(turn, written_calls(output))
+    calls = written_calls(output)
+    check_count(len(calls), MAX_TURN_CALLS, "tool calls in one turn")
+    pairs = _pair(turn, calls)
     ungated = [attempt for attempt, _ in pairs if attempt.pk is None]
     for attempt, written in pairs:
         if written and written.answered and attempt.pk and attempt.made and attempt.ok is None:
