@@ -17,6 +17,7 @@ from memory.tasks import run_rule
 from naturali.agents.chat import ProviderError
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
+from naturali.core.outages import DATABASE_OUTAGES
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
@@ -97,6 +98,8 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
         proposal = propose(rule, generation)
     except ServiceError as error:
         return Reading(error=error.message, may_pass=isinstance(error, ProviderError) and error.is_transient)
+    except DATABASE_OUTAGES:
+        raise  # no fault of the handler, so the job runs again
     except Exception:
         logger.exception("The handler of the memory rule %s failed", rule.id)
         return Reading(error="The handler failed on the server. Its log has the details.")

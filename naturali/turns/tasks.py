@@ -3,6 +3,7 @@ from datetime import timedelta
 
 from naturali.core import clock
 from naturali.core.errors import ServiceError
+from naturali.jobs.leases import LEASE
 from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.models import Generation
@@ -14,7 +15,7 @@ from naturali.turns.turn import Turn
 def run_hosted_turn(generation_id: str) -> None:
     """A turn may already have called tools, so it never reruns: if its worker dies, its lease lapses."""
     waiting = Generation.objects.filter(pk=generation_id, status=Generation.Status.IN_PROGRESS, claimed=False)
-    if waiting.update(claimed=True):
+    if waiting.update(claimed=True, expires_at=clock.now() + LEASE):
         with suppress(ServiceError):  # saved on the turn, where its caller looks
             run_turn(Turn.load(generation_id))
 

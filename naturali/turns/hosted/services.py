@@ -5,13 +5,15 @@ from django.db import transaction
 
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.toolbox import offered_tools
+from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.jobs.outbox import enqueue
 from naturali.turns import pipeline
 from naturali.turns.hosted.runner import awaited_calls, definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
-from naturali.turns.models import Door
+from naturali.turns.models import Door, Generation
+from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.tasks import run_hosted_turn
 from naturali.turns.turn import Turn
 
@@ -35,7 +37,11 @@ def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options
     return pipeline.begin_turn(actor=actor, request=request)
 
 
+@transaction.atomic(savepoint=False)
 def run_later(turn: Turn) -> None:
+    """It may wait long for a worker, which is no sign that it was abandoned."""
+    waiting = Generation.objects.filter(pk=turn.id, status=Generation.Status.IN_PROGRESS, claimed=False)
+    waiting.update(expires_at=clock.now() + IDLE_LIMIT)
     enqueue(run_hosted_turn, turn.id, project_id=turn.project_id, key=turn.id)
 
 

@@ -14,6 +14,7 @@ from naturali.core.crypto import digest
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.ids import new_id
 from naturali.core.text import canonical_json
+from naturali.jobs.leases import LEASE
 from naturali.turns import history, messages, seen_tools
 from naturali.turns.facts import PastCall
 from naturali.turns.messages import Message, WrittenCall
@@ -111,7 +112,7 @@ def _new_generation(request: TurnRequest) -> Generation:
         door=request.door,
         source=request.source,
         initiator=request.initiator,
-        expires_at=clock.now() + IDLE_LIMIT,
+        expires_at=clock.now() + _time_to_start(request),
         idempotency_key=request.idempotency_key,
         request_hash=_fingerprint(request) if request.idempotency_key else "",
         conversation=request.conversation,
@@ -125,6 +126,12 @@ def _new_generation(request: TurnRequest) -> Generation:
         prior_calls=history.dump_calls(_supplied_history(request)),
         occurred_at=request.occurred_at or clock.now(),
     )
+
+
+def _time_to_start(request: TurnRequest) -> timedelta:
+    """A turn that we drive is run or queued at once, unless we crash. A continuation's job finds it again."""
+    is_ours = request.door in (Door.HOSTED, Door.GATEWAY) and not request.note
+    return LEASE if is_ours else IDLE_LIMIT
 
 
 def _owner(request: TurnRequest, name: str) -> str:
