@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from naturali.projects.services import accounts, keys
+from naturali.site.accounts import recovery
 from naturali.site.accounts.forms import NameForm, PasswordForm, ProfileForm
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import UserRequest, render_form, render_page
@@ -30,7 +31,7 @@ def edit_profile(request: UserRequest) -> HttpResponse:
 @login_required
 def change_password(request: UserRequest) -> HttpResponse:
     user, form = request.user, bind(request, PasswordForm)
-    if not user.has_usable_password():
+    if not user.has_usable_password() or recovery.may_reset(request):
         del form.fields["current"]
     elif form.is_valid() and not check_password(user.email, form.cleaned_data["current"]):
         form.add_error("current", "That is not your current password.")
@@ -38,6 +39,7 @@ def change_password(request: UserRequest) -> HttpResponse:
         with service_errors(form):
             accounts.set_password(user=user, password=form.cleaned_data["password"])
             update_session_auth_hash(request, user)
+            recovery.end_reset(request)
             messages.success(request, "Password saved.")
             return redirect("account")
     return render_form(request, form, "Password", template=TEMPLATE, submit="Save password")

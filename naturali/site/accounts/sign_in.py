@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from naturali.core.errors import NotFound
 from naturali.projects.models import User
 from naturali.projects.services import accounts, members
+from naturali.site.accounts import recovery
 from naturali.site.accounts.forms import NewAccountForm, SignInForm
 from naturali.site.project_settings.roles import ROLE_HINTS
 from naturali.web.forms import bind, service_errors
@@ -32,7 +33,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
     try:
         if request.method == "POST":
-            return _enter(request, accounts.redeem_sign_in_token(token=token))
+            response = _enter(request, accounts.redeem_sign_in_token(token=token))
+            recovery.allow_reset(request)
+            return response
         link = accounts.find_sign_in_link(token)
     except NotFound:
         if request.user.is_authenticated:
