@@ -1,3 +1,4 @@
 """Importing a module registers its jobs."""
 
-import naturali.site.overview.jobs  # noqa: F401
+import naturali.site.overview.jobs
+import naturali.site.retention  # noqa: F401
