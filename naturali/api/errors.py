@@ -10,6 +10,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from naturali.core.errors import Invalid, NotFound, ServiceError, TooLarge
+from naturali.core.outages import as_outage
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +46,9 @@ def as_service_error(exception: Exception) -> ServiceError:
         error.status = exception.status_code
         return error
     logger.error("Unexpected error in the API", exc_info=exception)
-    return ServiceError("Something went wrong on the server. Its log has the details.")
+    return as_outage(exception) or ServiceError(
+        "Something went wrong on the server. Its log has the details."
+    )
 
 
 @csrf_exempt

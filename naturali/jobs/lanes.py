@@ -42,6 +42,9 @@ class Lanes:
         """Start nothing more. What still waits is in the outbox."""
         self._closed = True
 
+    def is_idle(self) -> bool:
+        return not self._running
+
     def _start_next(self) -> int | None:
         with self._lock:
             lane = next(filter(self._has_room, self._waiting), None)

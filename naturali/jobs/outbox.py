@@ -35,7 +35,7 @@ _heartbeat = Heartbeat(_renew_leases)
 def enqueue(
     job: Job, *args: Any, project_id: str = "", lane: str = "", key: str = "", delay: timedelta | None = None
 ) -> None:
-    """Run `job(*args)` once this transaction commits. With `key`, an equal entry that still waits is enough."""
+    """Run `job(*args)` once this transaction commits. With `key`, an equal entry that waits is enough."""
     run_at = clock.now() + (delay or timedelta())
     send_now = delay is None and broker.is_reachable()
     entry = OutboxEntry(
@@ -64,7 +64,8 @@ def run_entry(entry_id: int) -> None:
         with _heartbeat.keeping(entry.pk):
             job.function(*entry.args)
     except Exception as error:
-        logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts)
+        fields = {"job": entry.name, "project_id": entry.project_id}
+        logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts, extra=fields)
         _retry_or_give_up(entry, job, clean_text(f"{type(error).__name__}: {error}"))
     else:
         entry.delete()

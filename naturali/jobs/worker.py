@@ -67,11 +67,12 @@ class Worker:
         broker.embedded_worker_started.set()
         self._thread.start()
 
-    def stop(self, timeout_seconds: float) -> None:
-        """Let running jobs finish."""
+    def stop(self, timeout_seconds: float) -> bool:
+        """Let running jobs finish. False if some have not."""
         lanes.close()
         state.should_stop = 0
         self._thread.join(timeout_seconds)
+        return lanes.is_idle()
 
 
 def start_scheduler() -> None:

@@ -3,9 +3,12 @@
 import ipaddress
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
@@ -23,20 +26,78 @@ def items(name: str) -> list[str]:
 
 
 def number(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or not int(value):
+        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not “{value}”.")
+    return int(value)
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    value = text(name, default).lower()
+    if value not in (default, *others):
+        raise ImproperlyConfigured(f"{name} must be {', '.join(others)} or {default}, not “{text(name)}”.")
+    return value
+
+
+def data_dir(default: Path) -> Path:
+    path = Path(text("NATURALI_DATA_DIR", str(default))).expanduser().resolve()
     try:
-        return int(text(name, str(default)))
-    except ValueError:
-        raise ImproperlyConfigured(f"{name} must be a whole number, not “{text(name)}”.") from None
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from None
+    if not os.access(path, os.W_OK | os.X_OK):
+        raise _unwritable(path, "Permission denied")
+    return path
+
+
+def _unwritable(folder: Path, cause: str | None) -> ImproperlyConfigured:
+    return ImproperlyConfigured(
+        f"Cannot write to {folder}: {cause}. Set NATURALI_DATA_DIR to another folder."
+    )
+
+
+def database(data_dir: Path) -> dict[str, Any]:
+    """No error repeats the address, which holds a password."""
+    if not (url := text("DATABASE_URL")):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": data_dir / "naturali.sqlite3"}
+    with suppress(ValueError):
+        config = dict(dj_database_url.parse(url))
+        if config["NAME"] and url.startswith(("postgres://", "postgresql://", "sqlite://")):
+            return config
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://user:password@host:5432/name, "
+        "with any special characters in the password percent-encoded."
+    )
+
+
+def broker_url() -> str:
+    url = text("NATURALI_BROKER_URL", "memory://localhost")
+    if not url.startswith(("redis://", "rediss://", "memory://")):
+        raise ImproperlyConfigured("NATURALI_BROKER_URL must look like redis://host:6379/0.")
+    return url
+
+
+def generates_secret_key() -> bool:
+    return not text("NATURALI_SECRET_KEY")
 
 
 def stored_secret_key(data_dir: Path) -> str:
     """Generated once. It signs sessions and encrypts secrets, so it belongs in every backup."""
     path = data_dir / "secret_key"
-    with FileLock(data_dir / "secret_key.lock"):
-        if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(50))
-        return path.read_text().strip()
+    try:
+        with FileLock(data_dir / "secret_key.lock"):
+            if not path.exists() or not path.stat().st_size:
+                replace_secret_key(data_dir, secrets.token_urlsafe(50))
+            return path.read_text().strip()
+    except OSError as error:
+        raise _unwritable(data_dir, error.strerror) from None
+
+
+def replace_secret_key(data_dir: Path, key: str) -> None:
+    partial = data_dir / "secret_key.new"
+    partial.touch(mode=0o600)
+    partial.write_text(key)
+    partial.replace(data_dir / "secret_key")
 
 
 def last_url(data_dir: Path) -> str:

@@ -1,6 +1,8 @@
-"""One process: a threaded web server, with the job worker and the scheduler beside it where they are wanted."""
+"""One process: a threaded web server, with the job worker and the scheduler beside it if wanted."""
 
 import errno
+import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -9,23 +11,16 @@ from contextlib import ExitStack, contextmanager
 from cheroot.wsgi import Server
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
-from django.core.management import CommandError, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
 from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.embeddings import try_embed
 from naturali.jobs.worker import Worker, start_scheduler
 
+logger = logging.getLogger(__name__)
+
 DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
-
-
-def migrate() -> None:
-    with FileLock(settings.NATURALI_DATA_DIR / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 @contextmanager
@@ -78,7 +73,9 @@ def working(*, scheduler: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        worker.stop(DRAIN_SECONDS)
+        if not worker.stop(DRAIN_SECONDS):
+            logger.warning("Stopping with jobs still running. They stay in the outbox for the next worker.")
+            os._exit(1)  # a normal exit would wait for their threads
 
 
 def warm_up() -> None:

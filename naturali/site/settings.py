@@ -1,10 +1,7 @@
 """Operators set environment variables; docs/deployment.md lists them."""
 
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
-
-import dj_database_url
 
 import naturali
 from naturali.site import environment as env
@@ -15,8 +12,7 @@ IS_CHECKOUT = not (PACKAGE_DIR / "templates").is_dir()
 ASSETS_DIR = PACKAGE_DIR.parent if IS_CHECKOUT else PACKAGE_DIR
 
 _default_data_dir = ASSETS_DIR / "data" if IS_CHECKOUT else Path.home() / ".naturali"
-NATURALI_DATA_DIR = Path(env.text("NATURALI_DATA_DIR", str(_default_data_dir))).expanduser().resolve()
-NATURALI_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+NATURALI_DATA_DIR = env.data_dir(_default_data_dir)
 
 DEBUG = env.flag("NATURALI_DEBUG")
 SECRET_KEY = env.text("NATURALI_SECRET_KEY") or env.stored_secret_key(NATURALI_DATA_DIR)
@@ -70,6 +66,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "naturali.site.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "naturali.api.middleware.keep_from_caches",
@@ -121,11 +118,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # there is no build step, so there is nothing to collect
 
-_database: dict[str, Any]
-if env.text("DATABASE_URL"):
-    _database = dict(dj_database_url.parse(env.text("DATABASE_URL"), conn_health_checks=True))
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": NATURALI_DATA_DIR / "naturali.sqlite3"}
+_database = env.database(NATURALI_DATA_DIR)
 if _database["ENGINE"].endswith("sqlite3"):
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
@@ -134,8 +127,14 @@ if _database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
     }
 else:
-    _pool = {"min_size": 1, "max_size": env.number("NATURALI_DATABASE_POOL_SIZE", 20), "timeout": 30}
-    _database.setdefault("OPTIONS", {})["pool"] = _pool
+    _database["ENGINE"] = "naturali.site.postgres"
+    _pool = {
+        "min_size": 1,
+        "max_size": env.number("NATURALI_DATABASE_POOL_SIZE", 20),
+        "timeout": 30,
+        "reconnect_timeout": 5,  # then the next request tries afresh, instead of the pool ever more rarely
+    }
+    _database["OPTIONS"] = {"connect_timeout": 10, **_database.get("OPTIONS", {}), "pool": _pool}
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -173,7 +172,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],  # enums stay inline, so that equal field names do not collide
 }
 
-CELERY_BROKER_URL = env.text("NATURALI_BROKER_URL", "memory://localhost")
+CELERY_BROKER_URL = env.broker_url()
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else {"socket_connect_timeout": 2}
 )
@@ -198,15 +197,25 @@ EMAIL_USE_TLS = not EMAIL_USE_SSL and not env.flag("NATURALI_EMAIL_PLAIN")
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.text("NATURALI_EMAIL_FROM", f"Naturali <naturali@{_public.hostname}>")
 
+_log_level = env.choice("NATURALI_LOG_LEVEL", "warning", "debug", "info", "error").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.text("NATURALI_LOG_LEVEL", "WARNING").upper()},
+    "formatters": {
+        "text": {"()": "naturali.site.logs.TextFormatter"},
+        "json": {"()": "naturali.site.logs.JsonFormatter"},
+    },
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": env.choice("NATURALI_LOG_FORMAT", "text", "json"),
+        }
+    },
+    # Below warnings, libraries log addresses, headers and bodies, which may hold a secret.
+    "root": {"handlers": ["console"], "level": "ERROR" if _log_level == "ERROR" else "WARNING"},
     "loggers": {
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},
-        "httpx2": {"level": "WARNING"},  # it logs addresses, which may hold a secret
+        **{package: {"level": _log_level} for package in ("naturali", "memory", "wiki", "approvals")},
     },
 }

@@ -6,7 +6,7 @@ from django.urls import URLResolver, include, path, re_path
 from naturali.api.errors import unknown_route
 from naturali.site import reference
 from naturali.site.demo.handler import extract_facts
-from naturali.site.health import healthz
+from naturali.site.health import healthz, server_error
 
 PROJECT_PAGES = [
     "naturali.site.overview.urls",
@@ -42,6 +42,8 @@ def _under(prefix: str, modules: list[str]) -> list[URLResolver]:
     present = (m for m in modules if (Path(settings.ASSETS_DIR) / f"{m.replace('.', '/')}.py").exists())
     return [path(prefix, include(module)) for module in present]
 
+
+handler500 = server_error
 
 urlpatterns = [
     *_under("v1/projects/<str:project_id>/", PROJECT_API),

@@ -1,6 +1,7 @@
+from contextlib import suppress
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 
 from naturali.core import clock
 from naturali.core.access import access
@@ -48,7 +49,8 @@ def delete_account_key(*, user: User, key_id: str) -> None:
 def authenticate_key(token: str) -> ApiKey | None:
     for key in ApiKey.objects.select_related("user").filter(token_hash=digest(token)):
         if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
-            ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
+            with suppress(OperationalError):  # reading goes on while the disk is full
+                ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
         return key
     return None
 

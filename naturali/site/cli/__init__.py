@@ -24,10 +24,7 @@ def _run(name: str, arguments: list[str]) -> None:
     if name == "--version":
         print(naturali.__version__)
     elif name.replace("_", "-") in server_commands():
-        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "naturali.site.settings")
-        from django.core.management import execute_from_command_line
-
-        execute_from_command_line(["naturali", name.replace("-", "_"), *arguments])
+        _run_on_server(name.replace("-", "_"), arguments)
     elif name == "import-transcripts":
         from naturali.site.cli.transcripts import import_transcripts
 
@@ -39,6 +36,21 @@ def _run(name: str, arguments: list[str]) -> None:
             operations.print_help(Client.from_environment(), server_commands())
         else:
             operations.run(Client.from_environment(), name, arguments)
+
+
+def _run_on_server(name: str, arguments: list[str]) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    from naturali.core.outages import DATABASE_OUTAGES, first_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "naturali.site.settings")
+    try:
+        execute_from_command_line(["naturali", name, *arguments])
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    except DATABASE_OUTAGES as error:
+        sys.exit(f"The database cannot be used: {first_line(error)}")
 
 
 def server_commands() -> list[str]:

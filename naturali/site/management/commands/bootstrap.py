@@ -10,7 +10,7 @@ from naturali.projects.models import Project, User
 from naturali.projects.services.accounts import ensure_user, update_account
 from naturali.projects.services.keys import create_account_key
 from naturali.projects.services.projects import create_project
-from naturali.site import server
+from naturali.site import schema
 from naturali.site.demo.seed import OWNER_EMAIL
 from naturali.site.links import sign_in_url
 
@@ -24,7 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--project", required=True, metavar="NAME")
 
     def handle(self, *, email: str, project: str, **options: Any) -> None:
-        server.migrate()
+        schema.migrate()
         try:
             self.stdout.write(json.dumps(_bootstrap(email, project)))
         except ServiceError as error:

@@ -8,7 +8,7 @@ from django.db import connection
 
 from naturali.jobs import broker
 from naturali.projects.models import User
-from naturali.site import environment, health, server
+from naturali.site import environment, health, schema, server
 from naturali.site.demo.seed import ensure_demo
 from naturali.site.links import sign_in_url
 
@@ -31,7 +31,7 @@ class Command(BaseCommand):
             jobs = stack.enter_context(ExitStack())  # stopped after the last request has been answered
             web = stack.enter_context(server.listening(host, port))
             _adopt_address(host, port)
-            server.migrate()
+            schema.migrate()
             health.starting.set()
             server.warm_up()
             threading.Thread(target=web.serve, name="web", daemon=True).start()

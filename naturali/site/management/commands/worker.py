@@ -1,9 +1,10 @@
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import connection
 
 from naturali.jobs import broker
-from naturali.site import server
+from naturali.site import schema, server
 
 
 class Command(BaseCommand):
@@ -11,11 +12,15 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--scheduler", action="store_true", help="also run the schedule; one worker must")
+        parser.add_argument(
+            "--scheduler", action="store_true", help="also run the schedule; at least one must"
+        )
 
     def handle(self, *, scheduler: bool, **options: Any) -> None:
         if broker.is_embedded():
             raise CommandError("Set NATURALI_BROKER_URL. Without it, `naturali serve` works the jobs itself.")
+        schema.migrate()
+        connection.close()
         server.warm_up()
         with server.working(scheduler=scheduler):
             self.stdout.write("The worker is running.")

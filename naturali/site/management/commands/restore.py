@@ -1,0 +1,36 @@
+import zlib
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import DataError, IntegrityError
+
+from naturali.core.outages import first_line
+from naturali.site import server
+from naturali.site.backup.restoring import restore_backup
+
+
+class Command(BaseCommand):
+    help = "Fill an empty database, SQLite or PostgreSQL, from a file that `naturali backup` made."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--forget-secrets",
+            action="store_true",
+            help="go on without the backup's secret key; stored secrets must be entered again",
+        )
+
+    def handle(self, *, file: Path, forget_secrets: bool, **options: Any) -> None:
+        try:
+            with server.sole_server(), ZipFile(file) as archive:
+                manifest = restore_backup(archive, forget_secrets=forget_secrets)
+        except OSError as error:
+            raise CommandError(f"Cannot restore {file}: {error.strerror}.") from None
+        except (BadZipFile, zlib.error, KeyError, ValueError) as error:
+            raise CommandError(f"{file} is damaged, or is not a Naturali backup: {error}") from None
+        except (DataError, IntegrityError) as error:
+            raise CommandError(f"The database refused a row of {file}: {first_line(error)}") from None
+        self.stdout.write(f"Restored {sum(manifest.rows.values()):,} rows, as of {manifest.created_at}.")
