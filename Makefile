@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+SHELL := bash
 
-.PHONY: run install test test-clients lint
+.PHONY: run install test test-clients test-faults bench lint
 
 run: install ## Start Naturali with a demo project
 	$(BIN)/naturali serve --demo --port $(PORT)
@@ -15,6 +16,12 @@ test: install ## Set DATABASE_URL to run the same tests on PostgreSQL
 test-clients: install ## A generated TypeScript client and the API fuzzer; needs Node.js 20.19+
 	npm install --prefix tests/sdk --no-package-lock --no-audit --no-fund --ignore-scripts
 	$(BIN)/python -m pytest -m clients $(ARGS)
+
+test-faults: install ## Crashes of real processes, PostgreSQL and Redis; FAULT_TURNS=1000 for the long form
+	source .ci/services && $(BIN)/python -m pytest -m faults -n 2 -rP $(ARGS)
+
+bench: install ## The table in docs/performance.md, on both databases
+	source .ci/services && start_postgres && $(BIN)/python manage.py bench --postgres-url "$$POSTGRES_URL" $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,0 +1,168 @@
+"""A shop's turns, sent by a client that repeats each request until it is answered, and notes the answers."""
+
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+
+from tests.support.http import call, calls
+from tests.support.server import eventually
+
+PATIENCE_SECONDS = 120
+WORK_SECONDS = 0.1  # how long the model and the tools take, so that crashes catch calls under way
+REPLY = {"role": "assistant", "content": "Done."}
+
+
+class Traffic:
+    def __init__(self, installation, webs, model, endpoint, seed):
+        self._webs, self._seed, self._endpoint = webs, seed, endpoint
+        self._base = f"/v1/projects/{installation.account['project_id']}/"
+        self.http = httpx2.Client(headers={"Authorization": f"Bearer {installation.token}"}, timeout=60)
+        self.written = {}  # path: the fields that it must still have
+        self.releases = {}  # approval id: the statuses that two rival releases got
+        self.applied = {}  # rule id: whether it fired on the very next turn
+        self.repeats = 0
+        model.otherwise, endpoint.answer = _chat, _tool
+        self._set_up(model, endpoint)
+
+    def send(self, method, path, body=None, *, web=None, accept=()):
+        url, deadline = (web or self._webs[0]).url + self._base + path, time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                reply = self.http.request(method, url, json=body)
+            except httpx2.TransportError:
+                pass
+            else:
+                if reply.status_code != 503:
+                    assert reply.is_success or reply.status_code in accept, (path, reply.text)
+                    return reply
+            assert time.monotonic() < deadline, f"{path} was never answered"
+            self.repeats += 1
+            time.sleep(0.2)
+
+    def post(self, path, body=None, **options):
+        return self.send("POST", path, body, **options).json()
+
+    def every(self, path):
+        rows, joint = [], "&" if "?" in path else "?"
+        while page := self.send("GET", f"{path}{joint}limit=100&offset={len(rows)}").json()["data"]:
+            rows += page
+        return rows
+
+    def play(self, number):
+        chance = random.Random(f"{self._seed}:{number}")
+        webs = chance.sample(self._webs, len(self._webs))
+        kinds = [self._external, self._refund, self._new_rule, self._hosted, self._hosted_refund]
+        chance.choices(kinds, [3, 2, 1, 2, 2])[0](number, webs[0], webs[-1])
+
+    def refunds_sent(self):
+        return [request.json["order"] for request in self._endpoint.received if request.path == "/refund"]
+
+    def _set_up(self, model, endpoint):
+        def create(path, **fields):
+            return self.post(path, fields)["id"]
+
+        provider = create("ai-providers", name="M", provider="custom", default_model="m", base_url=model.url)
+        schema = {"type": "object", "properties": {"order": {"type": "string"}}}
+        refund, facts = (
+            create("tools", name=name, type="http", parameters=p, execute={"url": f"{endpoint.url}/{name}"})
+            for name, p in [("refund", schema), ("facts", {"type": "object"})]
+        )
+        self._agent = create("agents", name="External")
+        bindings = [{"tool_id": refund}]
+        self._hosted_agent = create("agents", name="Hosted", ai_provider_id=provider, tool_bindings=bindings)
+        self.facts, self._notes = (create("memory-stores", name=name) for name in ("Facts", "Notes"))
+        create("memory-rules", memory_store_id=self.facts, on="agents.generation.completed", tool_id=facts)
+        create("rules", trigger={"type": "tool", "tools": ["refund"]}, action="Ask first.", mode="approve")
+
+    def _turn(self, number, text):
+        messages = [{"role": "user", "content": text}]
+        return {"messages": messages, "end_user": f"user-{number}", "idempotency_key": f"turn-{number}"}
+
+    def _begin(self, number, text, web):
+        return self.post("turns", self._turn(number, text) | {"agent_id": self._agent}, web=web)
+
+    def _complete(self, turn, web):
+        self.post(f"turns/{turn['id']}/complete", {"messages": [REPLY]}, web=web)
+        self.written[f"generations/{turn['id']}"] = {"status": "completed"}
+
+    def _external(self, number, web, other):
+        self._complete(self._begin(number, "Where is my parcel?", web), other)
+        note = {"content": f"Lives at {number} Elm Street.", "end_user": f"user-{number}"}
+        memory = self.post("memories", note | {"memory_store_id": self._notes}, web=web)
+        self.written[f"memories/{memory['id']}"] = note
+
+    def _refund(self, number, web, other):
+        turn = self._begin(number, "I want my money back.", web)
+        attempt = {"id": f"call_{number}", "name": "refund", "arguments": {"order": f"own-{number}"}}
+        approval = self.post(f"turns/{turn['id']}/tool-calls", attempt, web=web)["approval_id"]
+        self._approve(approval, other)
+
+        def release(key, web):
+            path = f"approvals/{approval}/release"
+            return self.send("POST", path, {"idempotency_key": key}, web=web, accept=[409]).status_code
+
+        with ThreadPoolExecutor(2) as rivals:
+            self.releases[approval] = sorted(rivals.map(release, ["one", "another"], [web, other]))
+        self.post(f"approvals/{approval}/result", {"output": "Refunded."}, web=web)
+        self.written[f"approvals/{approval}"] |= {"outcome": "succeeded"}
+        self._complete(turn, web)
+
+    def _approve(self, approval, web):
+        self.post(f"approvals/{approval}/approve", web=web, accept=[409])  # 409: the first reply was lost
+        self.written[f"approvals/{approval}"] = {"status": "approved"}
+
+    def _new_rule(self, number, web, other):
+        word = f"voucher{number}x"
+        fields = {"trigger": {"type": "keyword", "phrases": [word]}, "action": f"Explain {word}."}
+        saved = self.post("rules", fields, web=web, accept=[409])
+        turn = self._begin(number, f"What is {word}?", other)
+        if "id" in saved:
+            self.written[f"rules/{saved['id']}"] = {"action": fields["action"]}
+        self.applied[word] = fields["action"] in [firing["action"] for firing in turn["firings"]]
+        self._complete(turn, other)
+
+    def _hosted(self, number, web, other):
+        """502: a crash cut the turn short, and the repeated request was told so."""
+        path = f"agents/{self._hosted_agent}/generate?wait=true"
+        reply = self.post(path, self._turn(number, "Hello"), web=web, accept=[502])
+        if reply.get("status") == "completed":
+            self.written[f"generations/{reply['id']}"] = {"status": "completed"}
+
+    def _hosted_refund(self, number, web, other):
+        body = self._turn(number, f"Refund order-{number}")
+        turn_id = self.post(f"agents/{self._hosted_agent}/generate", body, web=web)["generation_id"]
+        self.written[f"generations/{turn_id}"] = {"id": turn_id}
+        self.approve_waiting(other)
+
+    def approve_waiting(self, web=None):
+        """The calls of hosted turns, which a worker then makes."""
+        for item in self.send("GET", "approvals?status=pending", web=web).json()["data"]:
+            if item["agent_id"] == self._hosted_agent:
+                self._approve(item["id"], web)
+
+    def settle(self, outbox_size):
+        """Wait for leases to lapse and for the work to be picked up again."""
+
+        def is_quiet():
+            time.sleep(1)
+            self.approve_waiting()
+            return not self.every("generations?status=in_progress") and not outbox_size()
+
+        eventually(is_quiet, PATIENCE_SECONDS * 2)
+        self.approve_waiting()
+        eventually(is_quiet, PATIENCE_SECONDS)
+
+
+def _chat(request):
+    time.sleep(WORK_SECONDS)
+    last = request["messages"][-1]
+    if last["role"] == "user" and last["content"].startswith("Refund "):
+        return calls(call("refund", {"order": last["content"].split()[-1]}))
+    return REPLY
+
+
+def _tool(request):
+    time.sleep(WORK_SECONDS)
+    return {"facts": [f"Wrote to us in {request.json['generation_id']}."]} if request.path == "/facts" else {}
