@@ -9,7 +9,7 @@ agent:
 
 tools:
   lookup_order: {description: "Look up an order and its status.", arguments: {order_id: string}}
-  issue_refund: {description: "Refund an order, in dollars.", arguments: {order_id: string, amount: number, reason: string}}
+  issue_refund: {description: "Refund an order.", arguments: {order_id: string, amount: number, currency: string, reason: string}}
   cancel_order: {description: "Cancel an order.", arguments: {order_id: string}}
   update_address: {description: "Change where an order is sent.", arguments: {order_id: string, address: string}}
   apply_discount: {description: "Apply a discount to an order.", arguments: {order_id: string, percent: number}}

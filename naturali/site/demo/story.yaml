@@ -21,7 +21,7 @@
       calls: [[lookup_order, {order_id: "1038"}, {status: delivered, total: 32}]]
       reply: I'm sorry about that. Could you send a photo of the crack?
     - says: Just sent it. A refund is fine.
-      calls: [[issue_refund, {order_id: "1038", amount: 32, reason: Cracked in transit}, {refunded: 32}]]
+      calls: [[issue_refund, {order_id: "1038", amount: 32, currency: USD, reason: Cracked in transit}, {refunded: 32}]]
       reply: Thank you. I've refunded $32 to your card.
 - days_ago: 12.8
   customer: kofi
@@ -37,13 +37,13 @@
   customer: ravi
   turns:
     - says: I want my money back for order 1044. The espresso machine is too loud.
-      calls: [[issue_refund, {order_id: "1044", amount: 420, reason: Too loud}]]
+      calls: [[issue_refund, {order_id: "1044", amount: 420, currency: USD, reason: Too loud}]]
       reply: I've asked a colleague to approve the refund, and I'll let you know.
       review: {reject: Look the order up first, save_as_rule: true}
     - says: Any news on that refund?
       calls:
         - [lookup_order, {order_id: "1044"}, {status: delivered, total: 389, days_since_delivery: 6}]
-        - [issue_refund, {order_id: "1044", amount: 389, reason: Returned within 30 days}, {refunded: 389}]
+        - [issue_refund, {order_id: "1044", amount: 389, currency: USD, reason: Returned within 30 days}, {refunded: 389}]
       reply: I've checked the order. You paid $389, and that amount is waiting for approval.
       review: {approve: {}}
 - days_ago: 11.6
@@ -102,9 +102,9 @@
   turns:
     - says: Refund order 1049 please, the beans were stale.
       calls:
-        - [issue_refund, {order_id: "1049", amount: 18, reason: Stale}]
+        - [issue_refund, {order_id: "1049", amount: 18, currency: USD, reason: Stale}]
         - [lookup_order, {order_id: "1049"}, {status: delivered, total: 18}]
-        - [issue_refund, {order_id: "1049", amount: 18, reason: Stale}, {refunded: 18}]
+        - [issue_refund, {order_id: "1049", amount: 18, currency: USD, reason: Stale}, {refunded: 18}]
       reply: I'm sorry they weren't fresh. I've refunded the $18.
 - days_ago: 8.1
   customer: kofi
@@ -164,7 +164,7 @@
     - says: The grinder from order 1058 arrived with a dented lid, but it works. I'd like a refund.
       calls:
         - [lookup_order, {order_id: "1058"}, {status: delivered, total: 180}]
-        - [issue_refund, {order_id: "1058", amount: 180, reason: Dented lid}, {refunded: 40}]
+        - [issue_refund, {order_id: "1058", amount: 180, currency: USD, reason: Dented lid}, {refunded: 40}]
       reply: I'm sorry. Please send a photo. I've asked a colleague to approve a refund.
       review: {approve: {amount: 40}, reason: "It still works, so refund the lid only"}
 - days_ago: 4.1
@@ -237,7 +237,7 @@
       calls: [[lookup_order, {order_id: "1021"}, {status: delivered, total: 240, days_since_delivery: 47}]]
       reply: I'm sorry to hear that. I can send new burrs, or look into a refund. Which would you like?
     - says: A refund, please. I have already bought another one.
-      calls: [[issue_refund, {order_id: "1021", amount: 240, reason: Grinder rattles}]]
+      calls: [[issue_refund, {order_id: "1021", amount: 240, currency: USD, reason: Grinder rattles}]]
       reply: I've asked a colleague to approve the $240 refund. You'll hear from us today.
 - days_ago: 0.06
   waits: true
@@ -260,5 +260,5 @@
     - says: The kettle in order 1080 arrived broken. It doesn't heat at all.
       calls:
         - [lookup_order, {order_id: "1080"}, {status: delivered, total: 129, days_since_delivery: 1}]
-        - [issue_refund, {order_id: "1080", amount: 129, reason: Dead on arrival}]
+        - [issue_refund, {order_id: "1080", amount: 129, currency: USD, reason: Dead on arrival}]
       reply: I'm sorry. Could you send a photo? I've already asked for your refund to be approved.
