@@ -28,8 +28,10 @@ def read(data):
         json.dumps(ROWS, indent=2) + "\n",
         json.dumps({"conversations": ROWS}, indent=2),
         "\n".join(json.dumps(row, indent=2) for row in ROWS),
+        f"```json\n{json.dumps(ROWS, indent=2)}\n```\n",
+        "# exported on Monday\n" + LINES.replace('"user"', '" User"'),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(data):
     assert read(data) == ([{"id": row["id"], "messages": row["messages"]} for row in ROWS], [])
@@ -59,3 +61,14 @@ def test_numeric_ids_and_unix_times_are_understood():
 def test_a_spreadsheet_is_refused_by_name():
     with pytest.raises(Invalid, match="Excel"):
         read(b"PK\x03\x04rest")
+
+
+def test_no_line_after_a_broken_one_vanishes_unreported():
+    bare = json.dumps(ROWS[0]["messages"])
+    conversations, lines = read("\n".join([bare, "oops", "oops again", bare]))
+    assert (len(conversations), lines) == (2, [2, 3])
+
+
+def test_a_broken_row_of_an_indented_array_costs_only_itself():
+    conversations, lines = read(json.dumps(ROWS, indent=2).replace('"id": "b"', "id: b"))
+    assert ([each["id"] for each in conversations], lines) == (["a", "c"], [12])

@@ -69,7 +69,7 @@ class RuleTransferApi(Api):
             {"rules": list(map(_shown, done.rules)), "skipped": list(map(asdict, done.file.skipped))}
         )
 
-    @operation("exportRules", "Export the rules as YAML", reply={(200, YAML): OpenApiTypes.STR})
+    @operation("exportRules", "Export the rules as YAML", reply={(200, YAML): OpenApiTypes.OBJECT})
     def export(self, request: Request, **ids: str) -> HttpResponse:
         self.query(Shape)
         return yaml_download(export_rules(self.actor))

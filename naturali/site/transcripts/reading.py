@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +14,10 @@ from naturali.core.decoding import decode
 from naturali.core.text import canonical_json, clean_json
 
 MAX_BATCH = 100
-_BETWEEN_ROWS = re.compile(r"[\s,\ufeff\x1a\0]*")
+_BETWEEN_ROWS = re.compile(
+    r"(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*", re.MULTILINE
+)  # comments and code fences too
 _LIST_OF_ROWS = re.compile(r'(\{\s*"conversations"\s*:\s*)?\[(?!\s*\{\s*"(role|content)")')
-_NEXT_ROW = re.compile(r'[\r\n][ \t\ufeff]*[\[{](?![\s{]*"(role|content|type|function)")')
 _decoder = json.JSONDecoder(strict=False)
 
 
@@ -58,9 +60,16 @@ def _values(text: str) -> Iterator[tuple[int, Any, str]]:
                 None,
                 f"This is not JSON: {getattr(error, 'msg', 'it is nested too deeply').lower()}.",
             )
-            following = _NEXT_ROW.search(text, position)
-            end = following.start() if following else len(text)
+            end = _end_of_broken_row(text, position)
         position = _skip(text, end)
+
+
+def _end_of_broken_row(text: str, start: int) -> int:
+    """A row goes on while its lines are indented further or close a bracket. The next line starts another."""
+    before = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = len(before) - len(before.lstrip())
+    following = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s\]}}]").search(text, start)
+    return following.start() if following else len(text)
 
 
 def _skip(text: str, position: int) -> int:
@@ -68,7 +77,7 @@ def _skip(text: str, position: int) -> int:
 
 
 def _trim(text: str) -> str:
-    return text.rstrip(" \t\n\x1a\0")
+    return text.rstrip(" \t\n\x1a\0`")
 
 
 def _conversation(value: Any) -> dict[str, Any]:
@@ -80,13 +89,19 @@ def _conversation(value: Any) -> dict[str, Any]:
     fallback = hashlib.sha256(canonical_json(row["messages"]).encode()).hexdigest()[:32]
     fields = {
         "id": _name(_first(row, "id", "conversation_id")) or fallback,
-        "messages": row["messages"],
+        "messages": [_with_plain_role(message) for message in row["messages"]],
         "tools": row.get("tools"),
         "end_user": _name(_first(row, "end_user", "user")),
         "tenant": _name(row.get("tenant")),
         "created_at": _time(row.get("created_at")),
     }
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _with_plain_role(message: Any) -> Any:
+    if isinstance(message, dict) and isinstance(message.get("role"), str):
+        return message | {"role": unicodedata.normalize("NFKC", message["role"]).strip(" .").lower()}
+    return message
 
 
 def _first(row: dict[str, Any], *keys: str) -> Any:
