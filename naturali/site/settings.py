@@ -42,6 +42,7 @@ NATURALI_OWN_ADDRESS: tuple[str, int] | None = None  # set by `serve --demo`, wh
 
 INSTALLED_APPS = [
     "naturali.site",
+    "naturali.site.plugins",
     "naturali.site.transcripts",
     "approvals",
     "wiki",

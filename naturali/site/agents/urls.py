@@ -9,6 +9,7 @@ urlpatterns = [
     path("agents/<str:agent_id>", agents.show_agent, name="detail"),
     path("agents/<str:agent_id>/edit", agents.edit_agent, name="edit"),
     path("agents/<str:agent_id>/delete", agents.delete_agent, name="delete"),
+    path("agents/<str:agent_id>/files/<str:name>", agents.show_memory_file, name="file"),
     path("tools", tools.list_tools, name="tools"),
     path("tools/new", tools.new_tool, name="tool-new"),
     path("tools/always-ask", tools.switch_always_ask, name="always-ask"),

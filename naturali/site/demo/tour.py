@@ -108,6 +108,7 @@ def _more(request: PageRequest) -> list[Stop]:
             "Try rules on your own history before anything goes live.",
             url("transcripts:upload"),
         ),
+        Stop("plug", "Plugins", "Let your own Python write rules and read memory.", url("plugins:list")),
         Stop("trash", "Erase a customer", "Remove one person’s words from everything.", url("erase:form")),
         Stop("file", "API reference", "Everything here is also an API and a command.", reverse("reference")),
     ]

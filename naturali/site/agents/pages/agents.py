@@ -8,6 +8,8 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.site.agents import services
 from naturali.site.agents.pages.agent_form import AgentForm
+from naturali.site.plugins.files import list_files, read_file
+from naturali.site.plugins.holdings import Holdings
 from naturali.turns.selectors import list_generations
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -40,10 +42,19 @@ def show_agent(request: PageRequest, agent_id: str) -> HttpResponse:
         "rules": rules[:SHOWN_ON_AGENT_PAGE],
         "modes": MODES,
         "rule_count": rules.count(),
+        "files": list_files(Holdings.seen_by(request.actor).of_agent(agent)),
         "turns": list_generations(request.actor).filter(agent=agent)[:SHOWN_ON_AGENT_PAGE],
         "api_url": f"{settings.NATURALI_PUBLIC_URL}/v1/projects/{request.project.pk}",
     }
     return render_page(request, "agents/detail.html", context)
+
+
+@page()
+def show_memory_file(request: PageRequest, agent_id: str, name: str) -> HttpResponse:
+    agent = access(Agent, request.actor, agent_id)
+    file = read_file(Holdings.seen_by(request.actor).of_agent(agent), name)
+    context = {"title": name, "breadcrumbs": _trail(request, agent), "agent": agent, "file": file}
+    return render_page(request, "agents/memory_file.html", context)
 
 
 @page(Can.MANAGE)

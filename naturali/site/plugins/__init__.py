@@ -1,0 +1,1 @@
+"""The host of plugins. Their authors import from `naturali.plugin`."""
