@@ -3,7 +3,7 @@
 from django.db.models import F, Q
 
 from approvals.models import Approval, ApprovalQuerySet, Status
-from approvals.selectors import held_before, ready_to_run
+from approvals.selectors import held_before, ready_to_run, was_ever_held
 from naturali.core import clock
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Door
@@ -17,6 +17,8 @@ _MOST = 10
 
 
 def tell_news(turn: Turn) -> None:
+    if not was_ever_held(turn.generation):
+        return
     items = list(_untold(turn)[:_MOST])
     for item in items:
         turn.add_event(_EVENTS[item.status])

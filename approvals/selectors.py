@@ -7,6 +7,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from approvals.models import Approval, ApprovalQuerySet, Origin, Outcome, Status
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
+from naturali.core.prepared import prepared
 from naturali.turns.models import Generation
 
 
@@ -68,13 +69,26 @@ def held_before(generation: Generation) -> ApprovalQuerySet:
     """Its agent's held calls in this conversation, else for this end user, else none. Oldest first."""
     if not (generation.conversation_id or generation.end_user):
         return Approval.objects.none()
+    return Approval.objects.filter(origin=Origin.TOOL_CALL, **_party(generation)).order_by("created_at")
+
+
+def was_ever_held(generation: Generation) -> bool:
+    """Whether `held_before` has anything. For most turns it has not, and this is far quicker to ask."""
+    return bool((generation.conversation_id or generation.end_user) and _one_held(**_party(generation)))
+
+
+def _party(generation: Generation) -> dict[str, str | None]:
     shared = ("project_id", "agent_id", "conversation_id", "end_user", "tenant")
-    items = Approval.objects.filter(
-        origin=Origin.TOOL_CALL, **{name: getattr(generation, name) for name in shared}
-    )
-    return items.order_by("created_at")
+    return {name: getattr(generation, name) for name in shared}
+
+
+@prepared
+def _one_held(**party: str | None) -> QuerySet[Approval, Any]:
+    return Approval.objects.filter(origin=Origin.TOOL_CALL, **party).order_by().values("pk")[:1]
 
 
 def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Approval]:
     """The approved calls that this turn could make. Gating one with its `final_arguments` releases it."""
+    if not (tool_names and was_ever_held(generation)):
+        return []
     return list(held_before(generation).releasable().filter(tool_name__in=tool_names))

@@ -4,13 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
+from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
 from naturali.turns.models import Generation
+from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 
 STEP_KIND = "memory.recall"
@@ -46,8 +48,7 @@ def as_context(hits: Sequence[Hit]) -> str:
 
 def recalled_in(generation: Generation) -> list[dict[str, Any]]:
     """What the turn was given, as `Hit.as_json` has it."""
-    steps = generation.steps.filter(kind=STEP_KIND).values_list("data", flat=True)
-    return [hit for data in steps for hit in data.get("hits", [])]
+    return [hit for data in data_of_steps(generation.id, STEP_KIND) for hit in data.get("hits", [])]
 
 
 def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
@@ -78,17 +79,22 @@ def _rivals(hits: Sequence[Hit], search: Search) -> list[Hit]:
     found = {hit.memory.id: hit for hit in hits if hit.memory}
     if not found:
         return []
-    conflicts = MemoryConflict.objects.filter(Q(older__in=found) | Q(newer__in=found))
-    contradictions = conflicts.filter(
-        status=MemoryConflict.Status.OPEN, kind=MemoryConflict.Kind.CONTRADICTION
-    )
     scores = {}
-    for older_id, newer_id in contradictions.values_list("older_id", "newer_id"):
+    for older_id, newer_id in _contradictions(list(found)):
         if (older_id in found) != (newer_id in found):
             hit_id, rival_id = (older_id, newer_id) if older_id in found else (newer_id, older_id)
             scores[rival_id] = found[hit_id].score
     rivals = Memory.objects.filter(pk__in=scores).order_by("-asserted_at")[: search.limit] if scores else []
     return [Hit(m.content, scores[m.id], None, m) for m in rivals if search.tags.items() <= m.tags.items()]
+
+
+@prepared
+def _contradictions(memory_ids: list[str]) -> QuerySet[MemoryConflict, tuple[str, str]]:
+    return MemoryConflict.objects.filter(
+        Q(older__in=memory_ids) | Q(newer__in=memory_ids),
+        status=MemoryConflict.Status.OPEN,
+        kind=MemoryConflict.Kind.CONTRADICTION,
+    ).values_list("older_id", "newer_id")
 
 
 def _quote(text: str) -> str:

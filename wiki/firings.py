@@ -3,7 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
+from naturali.core.prepared import prepared
 from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.checks import Outcome, all_said, check_turn
 from wiki.engine.conflicts import find_overridden, rank
@@ -59,7 +63,7 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
 def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
     """Apply the checks that wait for the turn's end, each as it stood when its rule fired."""
     turn.flush()
-    undecided = Firing.objects.filter(generation_id=turn.id, verdict="", overridden_by=None)
+    undecided = [firing for firing in open_firings(turn.id) if firing.overridden_by_id is None]
     due = [
         (firing, check) for firing in undecided if isinstance(check := _check_of(firing, rules), TurnCheck)
     ]
@@ -69,7 +73,18 @@ def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
     calls = turn.made_calls
     for firing, check in due:
         _decide(firing, check_turn(check, said, calls))
-    Firing.objects.bulk_update([firing for firing, _ in due], ["verdict", "decided_by", "evidence"])
+        firing.save(update_fields=["verdict", "decided_by", "evidence"])
+
+
+@prepared
+def open_firings(generation_id: str) -> QuerySet[Firing]:
+    return Firing.objects.filter(generation_id=generation_id, verdict="")
+
+
+@prepared
+def firings_on(generation_id: str, call_key: str = "") -> QuerySet[Firing]:
+    """Those of one call or, without it, those of the turn itself. Oldest first."""
+    return Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at")
 
 
 def describe_step(firings: Sequence[Firing], prompt: Prompt, rules: Mapping[str, RuleSpec]) -> dict[str, Any]:
@@ -122,7 +137,7 @@ def _attach(firing: Firing, turn: Turn) -> Firing:
 
 def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
     """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
-    step = turn.generation.steps.filter(kind=STEP).values_list("data", flat=True).first() or {}
+    step = next(iter(data_of_steps(turn.id, STEP)), None) or {}
     return {entry["rule_id"] for entry in step.get("in_context", ())}, dict(step.get("overridden", {}))
 
 

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from django.db.models import QuerySet
+
+from naturali.core.prepared import prepared
 from naturali.embeddings import EmbedderUnavailable, Vector, get_embedder
 from naturali.jobs.registry import job
 from wiki.engine.encoder import Encoder, Matrix, encoder_for, pack
@@ -59,8 +62,7 @@ def encode_message(
 
 def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
     """One query, unless a rule has changed. In a transaction, pass no encoder: nothing is embedded then."""
-    versions = RuleSetVersion.objects.filter(key__in=[project_id, RuleSetVersion.GLOBAL])
-    tokens = frozenset(versions.values_list("token", flat=True))
+    tokens = frozenset(_tokens_of(project_id))
     slot = _slot_of(project_id)
     if (compiled := slot.compiled).serves(tokens, encoder):
         return compiled.rules
@@ -83,6 +85,12 @@ def embed_rule(rule_id: str) -> None:
         with suppress(EmbedderUnavailable):
             if _refresh_vectors(rule, trigger, encoder):
                 ProceduralRule.objects.bulk_update([rule], _VECTOR_COLUMNS)
+
+
+@prepared
+def _tokens_of(project_id: str) -> QuerySet[RuleSetVersion, str]:
+    versions = RuleSetVersion.objects.filter(key__in=[project_id, RuleSetVersion.GLOBAL])
+    return versions.values_list("token", flat=True)
 
 
 def _slot_of(project_id: str) -> _Slot:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from approvals.arguments import call_key, lineage
 from approvals.models import CALL_LIFETIME, Approval, Origin, Status
@@ -12,6 +12,7 @@ from approvals.services.records import announce_item
 from approvals.services.releases import claim
 from naturali.agents.models import Tool
 from naturali.core import clock
+from naturali.core.prepared import prepared
 from naturali.turns import pipeline
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.stages import Ruling
@@ -35,11 +36,16 @@ def settle(turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
 
 def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
     """The item that this attempt is waiting for, else the one that speaks for the same call."""
-    same = Q(pk=attempt.approval_id) if attempt.approval_id else Q(dedup_key=key) | Q(alias_key=key)
-    found = Approval.objects.filter(same, project_id=turn.project_id).order_by("-created_at")
-    # Locked, so that no decision or release falls between our reading an item and acting on it.
-    items = [expire_if_overdue(item) for item in found.select_for_update(no_key=True)[:10]]
+    items = [expire_if_overdue(item) for item in _lock_items(turn.project_id, attempt.approval_id, key)]
     return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
+
+
+@prepared
+def _lock_items(project_id: str, approval_id: str, key: str) -> QuerySet[Approval]:
+    """Locked, so that no decision or release falls between our reading an item and acting on it."""
+    same = Q(pk=approval_id) if approval_id else Q(dedup_key=key) | Q(alias_key=key)
+    found = Approval.objects.filter(same, project_id=project_id).order_by("-created_at")
+    return found.select_for_update(no_key=True)[:10]
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:

@@ -19,6 +19,7 @@ from memory.serializers import (
 from memory.services import memories
 from memory.services.writing import Fact, write_memory
 from naturali.api import fields as api_fields
+from naturali.api.rendering import render
 from naturali.api.serializers import Shape
 from naturali.api.views import CrudApi, operation
 from naturali.core.errors import Invalid
@@ -66,7 +67,11 @@ class MemoryApi(CrudApi):
             Owner(fields.pop("tenant", ""), fields.pop("end_user", "")),
         )
         written = write_memory(actor=self.actor, store_id=store_id, fact=Fact(owner=owner, **fields))
-        reply = {**MemorySerializer(written.memory).data, "action": written.outcome, "reason": written.reason}
+        reply = {
+            **render(MemorySerializer, written.memory),
+            "action": written.outcome,
+            "reason": written.reason,
+        }
         return Response(reply, status=201 if written.outcome == Assertion.Outcome.CREATED else 200)
 
     @operation("retractMemory", "Retract a memory", body=ExpectedVersionSerializer, reply=MemorySerializer)

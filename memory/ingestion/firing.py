@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from memory.ingestion.handlers import is_handler_turn, propose
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
@@ -18,6 +18,7 @@ from naturali.agents.chat import ProviderError
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.outages import DATABASE_OUTAGES
+from naturali.core.prepared import prepared
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
@@ -49,19 +50,27 @@ def on_turn_completed(generation: Generation) -> None:
 @transaction.atomic(savepoint=False)
 def queue_rules(generation: Generation) -> None:
     """Have every rule that reads this completed turn do so, unless it already has."""
-    rules = MemoryRule.objects.filter(
-        Q(reads_all_agents=True) | Q(source_agents__id__in=[generation.agent_id]),
-        project_id=generation.project_id,
-        enabled=True,
-    ).exclude(runs__generation=generation)
-    if generation.reply_message_id is None:
-        rules = rules.exclude(on=MemoryRule.Event.MESSAGE_GENERATED)
-    rule_ids = dict.fromkeys(rules.order_by("created_at").values_list("pk", flat=True))
+    has_message = generation.reply_message_id is not None
+    rule_ids = dict.fromkeys(
+        _rules_due(generation.project_id, generation.agent_id, generation.pk, has_message)
+    )
     if rule_ids and not (generation.erased_at or is_handler_turn(generation)):
         for rule_id in rule_ids:
             run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)
             run.save()
             queue_run(run)
+
+
+@prepared
+def _rules_due(
+    project_id: str, agent_id: str | None, generation_id: str, has_message: bool
+) -> QuerySet[MemoryRule, str]:
+    rules = MemoryRule.objects.filter(
+        Q(reads_all_agents=True) | Q(source_agents__id__in=[agent_id]), project_id=project_id, enabled=True
+    ).exclude(runs__generation=generation_id)
+    if not has_message:
+        rules = rules.exclude(on=MemoryRule.Event.MESSAGE_GENERATED)
+    return rules.order_by("created_at").values_list("pk", flat=True)
 
 
 def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:

@@ -7,18 +7,25 @@ from django.db.models import F, QuerySet
 
 from memory.models import Memory, Owner, Passage, Shelf
 from memory.search.terms import digest_of, shelved, terms_of
+from naturali.core.prepared import prepared
 from naturali.embeddings import Embedding
 
 
 def lock_shelf(project_id: str, store_id: str | None, owner: Owner, **wiki_scope: str) -> Shelf:
-    shelves = Shelf.objects.select_for_update(no_key=True)
     identity: dict[str, Any] = {
         "project_id": project_id,
         "store_id": store_id,
         **owner._asdict(),
         **wiki_scope,
     }
-    return shelves.get_or_create(**identity)[0]
+    for shelf in _locked(**identity):
+        return shelf
+    return Shelf.objects.select_for_update(no_key=True).get_or_create(**identity)[0]
+
+
+@prepared
+def _locked(**identity: str | None) -> QuerySet[Shelf]:
+    return Shelf.objects.select_for_update(no_key=True).filter(**identity)
 
 
 def lock_shelf_of(memory: Memory) -> Shelf:

@@ -11,6 +11,7 @@ from memory.models import Memory, Owner, Shelf
 from memory.search.dialect import dialect
 from memory.search.hybrid import Ranked, rank
 from naturali.core import clock
+from naturali.core.prepared import prepared
 from naturali.embeddings import Embedding, try_embed
 
 
@@ -66,10 +67,7 @@ def embed_query(text: str) -> Embedding | None:
 
 def readable_shelves(project_id: str, search: Search) -> list[Shelf]:
     """The reader's own, their tenant's and the project's."""
-    tenant, end_user = search.reader
-    shelves = Shelf.objects.filter(
-        project_id=project_id, end_user__in={"", end_user}, tenant__in={"", tenant}
-    )
+    shelves = _shelves_within(project_id, *search.reader)
     return [shelf for shelf in shelves if shelf.size and _is_wanted(shelf, search)]
 
 
@@ -83,12 +81,26 @@ def search_shelves(shelves: Sequence[Shelf], search: Search, query: Embedding | 
     ranked = [
         each for each in rank(shelves, search.text, query, search.limit, among) if _is_close(each, search)
     ]
-    memories = Memory.objects.in_bulk([each.row.memory_id for each in ranked if each.row.memory_id])
+    memories = memories_by_id([each.row.memory_id for each in ranked if each.row.memory_id])
     return [
         Hit(each.row.text, each.score, each.row.similarity, memory, each.row.page_id, each.row.title)
         for each in ranked
-        if (memory := memories.get(each.row.memory_id)) or each.row.page_id
+        if (memory := memories.get(each.row.memory_id or "")) or each.row.page_id
     ]
+
+
+def memories_by_id(ids: list[str]) -> dict[str, Memory]:
+    return {memory.id: memory for memory in _memories(ids)}
+
+
+@prepared
+def _memories(ids: list[str]) -> QuerySet[Memory]:
+    return Memory.objects.filter(pk__in=ids)
+
+
+@prepared
+def _shelves_within(project_id: str, tenant: str, end_user: str) -> QuerySet[Shelf]:
+    return Shelf.objects.filter(project_id=project_id, end_user__in={"", end_user}, tenant__in={"", tenant})
 
 
 def _is_wanted(shelf: Shelf, search: Search) -> bool:

@@ -11,6 +11,7 @@ from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_wri
 from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, Owner, Shelf
 from memory.search import index
 from memory.search.dialect import dialect
+from memory.search.knowledge import memories_by_id
 from memory.services import ledger
 from memory.services.ledger import Origin
 from memory.services.stores import resolve_thresholds
@@ -144,9 +145,7 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
     near = {row.memory_id or "": (row.text, round(min(row.similarity or 0, 1), 4)) for row in rows}
-    close = Memory.objects.in_bulk(
-        [id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede]
-    )
+    close = memories_by_id([id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede])
     neighbours = [
         Neighbour(id, text, cosine, is_newer=id in close and close[id].asserted_at > stated_at)
         for id, (text, cosine) in near.items()

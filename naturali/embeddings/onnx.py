@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from naturali.core.text import clean_text
 from naturali.embeddings.base import Vector, unit_vector
 
 USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 MAX_TOKENS = 256
+MAX_RECENT = 2000
 MAX_UNKNOWN_SHARE = 0.25
 MAX_CHARACTERS = 8000  # more than those tokens can span; spares tokenising the rest of a long text
 
@@ -39,11 +41,21 @@ class OnnxEmbedder:
         # By content, so that moving a model keeps its vectors and replacing it in place does not.
         with model.open("rb") as file:
             self.id = f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+        self._recent: dict[bytes, Vector] = {}
         self.dimensions = len(self.embed("test"))
 
     def embed(self, text: str) -> Vector:
-        # One text per call: in a batch, a quantised model's output depends on the other texts.
+        """Clauses such as "Thank you." come again and again. They are kept by digest, so no text lingers."""
         ids = np.array([self._tokenize(text)], dtype=np.int64)
+        key = hashlib.blake2b(ids.tobytes(), digest_size=16).digest()
+        if (vector := self._recent.get(key)) is None:
+            if len(self._recent) >= MAX_RECENT:
+                self._recent = {}
+            vector = self._recent[key] = self._run(ids)
+        return vector.copy()
+
+    def _run(self, ids: NDArray[np.int64]) -> Vector:
+        # One text per call: in a batch, a quantised model's output depends on the other texts.
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run([self._output], {name: inputs[name] for name in self._inputs})[0][0]
         if output.ndim == 2:

@@ -3,15 +3,16 @@ from django.db.models import QuerySet
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.errors import NotFound
+from naturali.core.prepared import prepared
 from naturali.projects.models import ApiKey, Membership, Project, User
 
 
 def user_actor(user: User, project_id: str) -> Actor:
     """The user within a project. To an outsider the project does not exist."""
     if user.is_superadmin:
-        role = Role.OWNER.value if Project.objects.filter(pk=project_id).exists() else None
+        role = Role.OWNER.value if _project_named(project_id) else None
     else:
-        role = user.memberships.filter(project_id=project_id).values_list("role", flat=True).first()
+        role = next(iter(_role_of(user.id, project_id)), None)
     if role is None:
         raise _no_project(project_id)
     return Actor("user", user.id, str(user), project_id, role, user.is_superadmin)
@@ -23,6 +24,16 @@ def key_actor(key: ApiKey, project_id: str) -> Actor:
     if key.project_id != project_id:
         raise _no_project(project_id)
     return Actor("api_key", key.id, key.name, project_id, key.role)
+
+
+@prepared
+def _project_named(project_id: str) -> QuerySet[Project, str]:
+    return Project.objects.filter(pk=project_id).values_list("pk", flat=True)
+
+
+@prepared
+def _role_of(user_id: str, project_id: str) -> QuerySet[Membership, str]:
+    return Membership.objects.filter(user_id=user_id, project_id=project_id).values_list("role", flat=True)
 
 
 def _no_project(project_id: str) -> NotFound:

@@ -1,10 +1,14 @@
 """Operators set environment variables; docs/deployment.md lists them."""
 
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import naturali
 from naturali.site import environment as env
+
+# Before NumPy loads. Requests run side by side already, and its idle threads would spin on the other cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # A wheel carries templates and static files inside the package; a checkout keeps them beside it.
 PACKAGE_DIR = Path(naturali.__file__).resolve().parent

@@ -1,9 +1,13 @@
 """Which earlier calls a call can see. The live gate and the backtest both ask here."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Protocol
 
+from django.db.models import F, QuerySet
+
 from naturali.agents.models import Conversation
+from naturali.core.prepared import prepared
 from naturali.turns.facts import Call, PastCall
 from naturali.turns.models import Generation, ToolCall
 
@@ -61,16 +65,34 @@ def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> l
     """The conversation's calls, after any that were supplied before we had a record of it."""
     if generation.conversation_id is None:
         return load_calls(generation.prior_calls)
-    others = Generation.objects.filter(conversation_id=generation.conversation_id).exclude(pk=generation.pk)
-    if as_of_its_start:
-        others = others.filter(created_at__lt=generation.created_at)
-    supplied = generation.prior_calls or (
-        others.exclude(prior_calls=[]).order_by("created_at").values_list("prior_calls", flat=True).last()
+
+    def counts(started: datetime) -> bool:
+        return not as_of_its_start or started < generation.created_at
+
+    others = (generation.conversation_id, generation.pk)
+    supplied = generation.prior_calls or next(
+        (calls for at, calls in _supplied_to(*others) if counts(at)), []
     )
-    made = ToolCall.objects.filter(generation__in=others, made=True).order_by(
-        "generation__created_at", "position"
-    )
-    return [*load_calls(supplied or []), *map(past_call, made)]
+    return [
+        *load_calls(supplied),
+        *(past_call(call) for call in _made_by(*others) if counts(call.turn_started)),
+    ]
+
+
+def _other_turns(conversation_id: str, generation_id: str) -> QuerySet[Generation]:
+    return Generation.objects.filter(conversation_id=conversation_id).exclude(pk=generation_id)
+
+
+@prepared
+def _supplied_to(conversation_id: str, generation_id: str) -> QuerySet[Generation, tuple[datetime, Any]]:
+    others = _other_turns(conversation_id, generation_id).exclude(prior_calls=[])
+    return others.order_by("-created_at").values_list("created_at", "prior_calls")
+
+
+@prepared
+def _made_by(conversation_id: str, generation_id: str) -> QuerySet[Any]:
+    made = ToolCall.objects.filter(generation__in=_other_turns(conversation_id, generation_id), made=True)
+    return made.annotate(turn_started=F("generation__created_at")).order_by("turn_started", "position")
 
 
 def dump_calls(calls: Iterable[PastCall]) -> list[dict[str, Any]]:
@@ -87,4 +109,9 @@ def load_calls(stored: Iterable[dict[str, Any]]) -> list[PastCall]:
 def lock_conversation(conversation_id: str | None) -> None:
     """So that two turns of one conversation cannot both be "the first" to make a call."""
     if conversation_id:
-        list(Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id).values("pk"))
+        _lock(conversation_id)
+
+
+@prepared
+def _lock(conversation_id: str) -> QuerySet[Conversation, Any]:
+    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id).values("pk")

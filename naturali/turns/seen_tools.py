@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
+
 from naturali.agents.models import Tool
+from naturali.core.prepared import prepared
 from naturali.turns.models import SeenTool
 
 
@@ -25,9 +28,7 @@ def known_tools(project_id: str) -> list[KnownTool]:
 
 def tool_schema(project_id: str, name: str) -> dict[str, Any] | None:
     for model in (SeenTool, Tool):
-        for schema in model.objects.filter(project_id=project_id, name=name).values_list(
-            "parameters", flat=True
-        ):
+        for _, _, schema in _definitions(model, project_id, [name]):
             return dict(schema or {})
     return None
 
@@ -35,8 +36,7 @@ def tool_schema(project_id: str, name: str) -> dict[str, Any] | None:
 def changed_tools(project_id: str, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
-    stored = SeenTool.objects.filter(project_id=project_id, name__in=offered)
-    for name, *definition in stored.values_list("name", "description", "parameters"):
+    for name, *definition in _definitions(SeenTool, project_id, list(offered)):
         if offered[name] == tuple(definition):
             del offered[name]
     return [
@@ -64,6 +64,12 @@ def learn_schema(project_id: str, name: str, arguments: Any) -> dict[str, Any]:
             [SeenTool(project_id=project_id, name=name, parameters=schema)], ignore_conflicts=True
         )
     return schema
+
+
+@prepared
+def _definitions(model: type[SeenTool | Tool], project_id: str, names: list[str]) -> QuerySet[Any, Any]:
+    named = model.objects.filter(project_id=project_id, name__in=names)
+    return named.values_list("name", "description", "parameters")
 
 
 def _sketch(value: Any) -> dict[str, str]:

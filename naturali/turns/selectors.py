@@ -1,9 +1,12 @@
+from typing import Any
+
 from django.db.models import QuerySet
 
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
-from naturali.turns.models import Generation
+from naturali.core.prepared import prepared
+from naturali.turns.models import Generation, Step
 from naturali.turns.turn import Turn
 
 
@@ -16,7 +19,8 @@ def access_generation(actor: Actor, generation_id: str, need: Can = Can.READ_OUT
 
 
 def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
-    for generation in visible(Generation, actor, need).select_related("agent").filter(pk=generation_id):
+    actor.require(need)
+    for generation in _with_agent(actor.project_id, generation_id):
         return Turn(generation)
     raise NotFound(f"This project has no turn with the id {generation_id[:64]}.")
 
@@ -25,3 +29,13 @@ def access_trace(actor: Actor, trace_id: str) -> Generation:
     for generation in visible(Generation, actor).filter(trace_id=trace_id):
         return generation
     raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")
+
+
+@prepared
+def data_of_steps(generation_id: str, kind: str) -> QuerySet[Step, Any]:
+    return Step.objects.filter(generation_id=generation_id, kind=kind).values_list("data", flat=True)
+
+
+@prepared
+def _with_agent(project_id: str, generation_id: str) -> QuerySet[Generation]:
+    return Generation.objects.select_related("agent").filter(project_id=project_id, pk=generation_id)

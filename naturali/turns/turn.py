@@ -5,12 +5,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 from naturali.agents.models import Agent
 from naturali.core import clock
 from naturali.core.actor import Actor, Role
 from naturali.core.models import NAME_LENGTH
+from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
 from naturali.turns import history
@@ -51,6 +52,9 @@ class Turn:
 
     @property
     def transcript(self) -> Transcript:
+        if not Generation.transcript.is_cached(self.generation):  # type: ignore[attr-defined]
+            for transcript in _transcript_of(self.id):
+                self.generation.transcript = transcript
         return self.generation.transcript
 
     @property
@@ -69,7 +73,10 @@ class Turn:
 
     @cached_property
     def attempts(self) -> list[ToolCall]:
-        return list(self.generation.calls.all())
+        attempts = _calls_of(self.id)
+        for attempt in attempts:
+            attempt.generation = self.generation
+        return attempts
 
     @cached_property
     def earlier_calls(self) -> list[PastCall]:
@@ -141,9 +148,25 @@ class Turn:
         """Within a transaction: wait for other requests on this conversation or turn, and see what they did."""
         turn = self.generation
         history.lock_conversation(turn.conversation_id)
-        changing = ("status", "events", "erased_at", "conversation_id")
-        current = Generation.objects.select_for_update(no_key=True).values(*changing).get(pk=turn.pk)
-        for name, value in current.items():
+        if not (current := _locked_state(turn.pk)):
+            raise Generation.DoesNotExist
+        for name, value in current[0].items():
             setattr(turn, name, value)
         self.__dict__.pop("attempts", None)
         self.__dict__.pop("earlier_calls", None)
+
+
+@prepared
+def _transcript_of(generation_id: str) -> QuerySet[Transcript]:
+    return Transcript.objects.filter(pk=generation_id)
+
+
+@prepared
+def _calls_of(generation_id: str) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(generation_id=generation_id)
+
+
+@prepared
+def _locked_state(generation_id: str) -> QuerySet[Generation, Any]:
+    changing = ("status", "events", "erased_at", "conversation_id")
+    return Generation.objects.select_for_update(no_key=True).filter(pk=generation_id).values(*changing)

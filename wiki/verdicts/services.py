@@ -12,6 +12,7 @@ from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 from naturali.turns.models import Generation, ToolCall
 from naturali.turns.turn import Turn
+from wiki.firings import open_firings
 from wiki.models import Firing
 from wiki.verdicts.jobs import judge_firings
 from wiki.verdicts.recording import record_verdicts
@@ -23,10 +24,8 @@ NOTE_LENGTH = 1000
 def finish_firings(turn: Turn) -> None:
     """In the completing transaction, after the checks. What they left open is unchecked until judged."""
     turn.flush()
-    open_firings = Firing.objects.filter(generation_id=turn.id, verdict="")
-    rows = open_firings.values_list("pk", "held", "overridden_by")
     waits = turn.generation.is_live
-    left = {pk: overridden_by for pk, held, overridden_by in rows if not (held and waits)}
+    left = {row.pk: row.overridden_by_id for row in open_firings(turn.id) if not (row.held and waits)}
     judgeable = [pk for pk, overridden_by in left.items() if overridden_by is None]
     if overridden := left.keys() - judgeable:
         Firing.objects.filter(pk__in=overridden).update(verdict=Verdict.UNCHECKED)

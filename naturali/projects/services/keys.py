@@ -2,6 +2,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import OperationalError, transaction
+from django.db.models import QuerySet
 
 from naturali.core import clock
 from naturali.core.access import access
@@ -10,6 +11,7 @@ from naturali.core.crypto import digest
 from naturali.core.db import save_fields
 from naturali.core.errors import Invalid, NotFound
 from naturali.core.ids import new_id
+from naturali.core.prepared import prepared
 from naturali.projects.audit import record_event
 from naturali.projects.models import ApiKey, User
 
@@ -47,12 +49,17 @@ def delete_account_key(*, user: User, key_id: str) -> None:
 
 
 def authenticate_key(token: str) -> ApiKey | None:
-    for key in ApiKey.objects.select_related("user").filter(token_hash=digest(token)):
+    for key in _key_with(digest(token)):
         if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
             with suppress(OperationalError):  # reading goes on while the disk is full
                 ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
         return key
     return None
+
+
+@prepared
+def _key_with(token_hash: str) -> QuerySet[ApiKey]:
+    return ApiKey.objects.select_related("user").filter(token_hash=token_hash)
 
 
 def _issue(key: ApiKey, name: str) -> tuple[ApiKey, str]:

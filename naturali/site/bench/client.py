@@ -18,10 +18,14 @@ _numbers = count(1_000_000)
 def send(connection: HTTPConnection, path: str, body: Any, headers: dict[str, str]) -> HTTPResponse:
     """A POST, or without a body a GET."""
     content = None if body is None else json.dumps(body).encode()
-    connection.request("POST" if content else "GET", path, content, headers | {"Content-Type": "application/json"})
+    connection.request(
+        "POST" if content else "GET", path, content, headers | {"Content-Type": "application/json"}
+    )
     response = connection.getresponse()
     if response.status >= 300:
-        raise CommandError(f"{path} answered {response.status}: {response.read()[:500].decode(errors='replace')}")
+        raise CommandError(
+            f"{path} answered {response.status}: {response.read()[:500].decode(errors='replace')}"
+        )
     return response
 
 
@@ -83,7 +87,9 @@ class Client:
         _expect(self.post("knowledge/search", body)["results"], "A search found nothing.")
 
     def write(self) -> None:
-        self.post("memories", {"memory_store_id": self._site.ids["store"], "content": texts.fact(next(_numbers))})
+        self.post(
+            "memories", {"memory_store_id": self._site.ids["store"], "content": texts.fact(next(_numbers))}
+        )
 
     def stream(self, agent_id: str, model: str) -> Iterator[bytes]:
         number = next(_numbers)

@@ -45,7 +45,9 @@ class Installation:
     def run(self, *arguments: str) -> str:
         """A module's output."""
         line = [sys.executable, "-m", *arguments]
-        done = subprocess.run(line, env=self._environment, capture_output=True, text=True, timeout=STEP_SECONDS)
+        done = subprocess.run(
+            line, env=self._environment, capture_output=True, text=True, timeout=STEP_SECONDS
+        )
         if done.returncode:
             raise CommandError(f"{' '.join(arguments)} failed on {self.name}:\n{done.stderr}")
         return done.stdout

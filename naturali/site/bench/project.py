@@ -35,7 +35,11 @@ FIRINGS_PER_TURN = 5
 HISTORY = timedelta(days=30)
 
 _STANDING_RULES: list[dict[str, Any]] = [
-    {"trigger": {"type": "always"}, "action": "Thank the customer.", "check": spec.Says(("thank",)).to_json()},
+    {
+        "trigger": {"type": "always"},
+        "action": "Thank the customer.",
+        "check": spec.Says(("thank",)).to_json(),
+    },
     {
         "trigger": {"type": "tool", "tools": ["issue_refund"]},
         "action": "Look the order up first.",

@@ -21,7 +21,6 @@ from wiki.engine.encoder import encoder_for
 from wiki.engine.match import match_turn
 from wiki.engine.prompt import write_prompt
 from wiki.engine.spec import RuleSpec
-from wiki.engine.text import split_message
 from wiki.models import TurnVectors
 from wiki.rulesets import load_rules
 from wiki.turn_vectors import vectors_row
@@ -56,23 +55,24 @@ def measure_rules(rule_count: int, turn_count: int) -> Iterator[str]:
 
 
 def _time_matching(project: Project, messages: list[str], rule_count: int) -> Iterator[str]:
-    embedder = get_embedder()
-    encoder = encoder_for(embedder)
+    encoder = encoder_for(get_embedder())
     rules = load_rules(project.id, encoder)
+
+    parts = {}
+
+    def embed(message: str) -> None:
+        parts[message] = encoder.encode_message(message)
 
     def match(message: str) -> None:
         facts = TurnFacts(message)
-        write_prompt(rules, facts, match_turn(rules, facts, encoder.encode_message(message)))
+        write_prompt(rules, facts, match_turn(rules, facts, parts[message]))
 
     for name, sample in (("One sentence", messages[::2]), ("Three sentences", messages[1::2])):
-        # In turns, so that both see the same state of the machine.
-        pairs = [
-            (_ms(lambda m: [*map(embedder.embed, split_message(m))], m), _ms(match, m)) for m in sample * 3
-        ]
+        pairs = [(_ms(embed, m), _ms(match, m)) for m in sample]
         embedding, matching = map(median, zip(*pairs, strict=True))
         yield (
-            f"{name}, {rule_count:,} rules: embedding {embedding:.2f} ms; with matching and the prompt "
-            f"{matching:.2f} ms ({matching / embedding:.2f}×)"
+            f"{name}, {rule_count:,} rules: embedding {embedding:.2f} ms, "
+            f"then matching and the prompt {matching:.2f} ms"
         )
 
 

@@ -51,7 +51,11 @@ class Run:
         with site.serving():
             if site.is_postgres:
                 self._grow("memories", MEMORIES, is_needed=True)
-            for part, measure in (("turns", self._turns), ("memory", self._memory), ("gateway", self._gateway)):
+            for part, measure in (
+                ("turns", self._turns),
+                ("memory", self._memory),
+                ("gateway", self._gateway),
+            ):
                 if part in self._parts:
                     measure()
             self._grow("turns", TURNS, is_needed="pages" in self._parts)
@@ -108,7 +112,9 @@ class Run:
 
             direct = partial(first_token_ms, direct_stream(model))
             floor, gateway, bare = sample(self._rounds(60), partial(time_ms, client.floor), through, direct)
-            self._against_floor("Gateway: added time to the first token", median(gateway) - median(bare), floor, 4)
+            self._against_floor(
+                "Gateway: added time to the first token", median(gateway) - median(bare), floor, 4
+            )
             self._add("Gateway: upstream calls for a reply", "1", str(max(calls)), met=max(calls) == 1)
             alone = self._begin_ms()
             with open_streams(self._site, model, agent_id, STREAMS):

@@ -25,7 +25,7 @@ def question(number: int) -> str:
 
 
 def long_question(number: int) -> str:
-    return "Hello there. I need to {} the {} {} of order {}. Can it be done this week?".format(
+    return "Hello, this is customer {3}. I need to {0} the {1} {2} of order {3}. Can ticket {3} be done today?".format(
         *_topic(number), number
     )
 

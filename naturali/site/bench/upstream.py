@@ -45,7 +45,12 @@ class _Handler(BaseHTTPRequestHandler):
         """Silent."""
 
     def _choice(self, choice: dict[str, Any]) -> None:
-        chunk = {"id": "1", "object": "chat.completion.chunk", "model": "m", "choices": [{"index": 0, **choice}]}
+        chunk = {
+            "id": "1",
+            "object": "chat.completion.chunk",
+            "model": "m",
+            "choices": [{"index": 0, **choice}],
+        }
         self._write(f"data: {json.dumps(chunk)}\n\n")
 
     def _write(self, text: str) -> None:

@@ -11,6 +11,7 @@ from memory.serializers import HitSerializer
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text
+from naturali.api.rendering import render
 from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
@@ -24,6 +25,7 @@ from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 from wiki.api.firings import FiringSerializer
+from wiki.firings import firings_on
 
 
 class BeginTurnSerializer(TurnOptionsSerializer):
@@ -107,17 +109,17 @@ class TurnsApi(Api):
     def check_call(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn = self._turn(generation_id)
         attempt = pipeline.gate_call(turn, CallRequest(**self.body(ToolCallSerializer)), may_be_retry=True)
-        return Response(GateAnswerSerializer(_answer(attempt)).data)
+        return Response(render(GateAnswerSerializer, _answer(attempt)))
 
     @operation(
         "reportToolResult", "Report a tool's result", body=ToolResultSerializer, reply=ResultAnswerSerializer
     )
     def report_result(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn, body = self._turn(generation_id), self.body(ToolResultSerializer)
-        known = list(turn.generation.firings.values_list("pk", flat=True))
+        known = {firing.pk for firing in firings_on(turn.id)}
         added = pipeline.report_result(turn, body["tool_call_id"], body["output"], is_error=body["is_error"])
-        firings = turn.generation.firings.filter(call=None).exclude(pk__in=known).order_by("created_at")
-        return Response(ResultAnswerSerializer({"instructions": added, "firings": firings}).data)
+        firings = [firing for firing in firings_on(turn.id) if firing.pk not in known]
+        return Response(render(ResultAnswerSerializer, {"instructions": added, "firings": firings}))
 
     @operation(
         "completeTurn", "Complete a turn", body=CompleteTurnSerializer, reply=GenerationDetailSerializer
@@ -127,7 +129,7 @@ class TurnsApi(Api):
         if turn.generation.is_open:
             turn.note_usage(body.get("model", ""), **body.get("usage", {}))
         pipeline.complete_turn(turn, body["messages"])
-        return Response(GenerationDetailSerializer(turn.generation).data)
+        return Response(render(GenerationDetailSerializer, turn.generation))
 
     def _turn(self, generation_id: str) -> Turn:
         turn = access_turn(self.actor, generation_id)
@@ -145,9 +147,7 @@ def _begun(turn: Turn) -> dict[str, Any]:
         "instructions": turn.transcript.instructions,
         "context": turn.transcript.context,
         "tools": pipeline.builtin_definitions(turn),
-        "firings": FiringSerializer(
-            generation.firings.filter(call=None).order_by("created_at"), many=True
-        ).data,
+        "firings": [render(FiringSerializer, firing) for firing in firings_on(generation.id)],
         "memories": recalled_in(generation),
     }
 
@@ -161,5 +161,5 @@ def _answer(attempt: ToolCall) -> dict[str, Any]:
     return vars(attempt) | {
         "arguments": attempt.final_arguments if allowed else None,
         "result": None if allowed else pipeline.model_result(attempt),
-        "firings": attempt.firings.order_by("created_at"),
+        "firings": firings_on(attempt.generation_id, str(attempt.pk)),
     }

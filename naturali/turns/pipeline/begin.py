@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent, Conversation
@@ -13,6 +14,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.ids import new_id
+from naturali.core.prepared import prepared
 from naturali.core.text import canonical_json
 from naturali.jobs.leases import LEASE
 from naturali.turns import history, messages, seen_tools
@@ -156,10 +158,7 @@ def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
     calls = messages.written_calls(request.messages)
     if not calls:
         return []
-    if (
-        request.conversation
-        and ToolCall.objects.filter(generation__conversation=request.conversation).exists()
-    ):
+    if request.conversation and _a_call_in(request.conversation.pk):
         return []
     return [
         PastCall(
@@ -170,6 +169,11 @@ def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
         )
         for c in _without_stopped(request, calls)
     ]
+
+
+@prepared
+def _a_call_in(conversation_id: str) -> QuerySet[ToolCall, Any]:
+    return ToolCall.objects.filter(generation__conversation=conversation_id).order_by().values("pk")[:1]
 
 
 def _without_stopped(request: TurnRequest, calls: list[WrittenCall]) -> list[WrittenCall]:
@@ -200,8 +204,7 @@ def _save(turn: Turn, request: TurnRequest) -> None:
 def _find_repeat(request: TurnRequest) -> Turn | None:
     if not request.idempotency_key:
         return None
-    keyed = Generation.objects.filter(project_id=request.agent.project_id).exclude(idempotency_key="")
-    for generation in keyed.filter(idempotency_key=request.idempotency_key):
+    for generation in _keyed(request.agent.project_id, request.idempotency_key):
         if generation.request_hash != _fingerprint(request):
             raise Conflict(
                 "This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED"
@@ -210,6 +213,11 @@ def _find_repeat(request: TurnRequest) -> Turn | None:
         turn.is_repeat = True
         return turn
     return None
+
+
+@prepared
+def _keyed(project_id: str, key: str) -> QuerySet[Generation]:
+    return Generation.objects.filter(project_id=project_id, idempotency_key=key).exclude(idempotency_key="")
 
 
 def _fingerprint(request: TurnRequest) -> str:
