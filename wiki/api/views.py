@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_view
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -43,14 +44,17 @@ class RevisedApi(CrudApi):
     def bring_back(self, id: str, fields: dict[str, Any]) -> Page:
         raise NotImplementedError
 
+    @action(detail=True)  # or `extend_schema_view` would not find it
     def supersede(self, request: Request, **ids: str) -> Response:
         successor = self.replace(ids[self.id_parameter()], self.body(self.update_shape or Shape))
         return Response(self.serializer_class(successor).data, status=201)
 
+    @action(detail=True)
     def restore(self, request: Request, **ids: str) -> Response:
         page = self.bring_back(ids[self.id_parameter()], self.body(shapes.RestoreSerializer))
         return Response(self.serializer_class(page).data)
 
+    @action(detail=True)
     def revisions(self, request: Request, **ids: str) -> Response:
         self.query(Shape)
         page = self.find(ids[self.id_parameter()])
