@@ -73,7 +73,7 @@ def run_entry(entry_id: int) -> None:
 
 def run_due(*, limit: int = 10_000) -> list[OutboxEntry]:
     """Run due work, and what it causes, in this thread. Returns the entries that raised."""
-    ran = []
+    ran: list[int] = []
     while len(ran) < limit and (entry := OutboxEntry.objects.filter(_claimable()).order_by("id").first()):
         run_entry(entry.pk)
         ran.append(entry.pk)

@@ -70,7 +70,7 @@ class Worker:
     def stop(self, timeout_seconds: float) -> bool:
         """Let running jobs finish. False if some have not."""
         lanes.close()
-        state.should_stop = 0
+        state.should_stop = 0  # type: ignore[assignment]  # an exit code, which the stubs do not know
         self._thread.join(timeout_seconds)
         return lanes.is_idle()
 

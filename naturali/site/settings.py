@@ -96,7 +96,7 @@ NATURALI_STAGES = [
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
 NATURALI_THREADS = env.number("NATURALI_THREADS", 128)
-NATURALI_RATE_LIMIT = env.number("NATURALI_RATE_LIMIT", 18_000)  # requests a minute, for each key
+NATURALI_RATE_LIMIT = env.number("NATURALI_RATE_LIMIT", 18_000, least=0)  # requests a minute, for each key
 APPEND_SLASH = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
