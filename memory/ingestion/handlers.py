@@ -8,7 +8,7 @@ from memory.ingestion.candidates import HandlerError, Proposal, read_candidates,
 from memory.ingestion.extractor import extract
 from memory.models import MemoryRule, Owner
 from memory.services.writing import check_owner
-from naturali.agents.calling import run_tool
+from naturali.agents.calling import resolve_action, run_tool
 from naturali.agents.models import Agent, Tool
 from naturali.agents.toolbox import offered_name
 from naturali.core.actor import Actor
@@ -81,10 +81,11 @@ def _call_tool(rule: MemoryRule, tool: Tool, generation: Generation, transcript:
         "transcript": transcript,
     }
     arguments = (rule.preset_parameters or {}) | (tool.preset_parameters or {}) | reserved
-    _pass_gate(Turn(generation), offered_name(tool, rule.action), arguments, tool.parameters)
+    action = resolve_action(tool, rule.action)  # before the gate, as rules know an operation by its own name
+    _pass_gate(Turn(generation), offered_name(tool, action), arguments, tool.parameters)
     tool = copy(tool)
     tool.preset_parameters = None  # merged above, where they cannot replace the turn's own fields
-    return run_tool(tool, arguments, action=rule.action, timeout_seconds=HANDLER_SECONDS)
+    return run_tool(tool, arguments, action=action, timeout_seconds=HANDLER_SECONDS)
 
 
 def _pass_gate(turn: Turn, name: str, arguments: dict[str, Any], schema: dict[str, Any] | None) -> None:

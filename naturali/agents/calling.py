@@ -44,7 +44,7 @@ def run_tool(
     arguments = {**arguments, **(tool.preset_parameters or {})}
     headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
     if tool.type == Tool.Type.MCP:
-        return _run_mcp(tool, action or _only_action(tool), arguments, headers, timeout_seconds)
+        return _run_mcp(tool, resolve_action(tool, action), arguments, headers, timeout_seconds)
     return _run_http(tool, arguments, headers, timeout_seconds)
 
 
@@ -56,7 +56,10 @@ def list_operations(tool: Tool) -> list[Operation]:
         raise ToolError(str(failure)) from None
 
 
-def _only_action(tool: Tool) -> str:
+def resolve_action(tool: Tool, action: str) -> str:
+    """The operation that a call would run. An MCP tool that has only one needs no `action`."""
+    if action or tool.type != Tool.Type.MCP:
+        return action
     names = [operation.name for operation in list_operations(tool)]
     if len(names) != 1:
         offered = shorten(", ".join(names), 500) or "it has none"

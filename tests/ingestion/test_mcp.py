@@ -23,6 +23,7 @@ from naturali.projects.services.secrets import create_secret
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_turn
 from tests.support.http import Raw, call, calls
+from wiki.services.rules import create_rule
 
 
 def _crm():
@@ -53,9 +54,9 @@ def _crm():
 
 
 class Crm:
-    def __init__(self):
+    def __init__(self, server):
         self.requests, self.is_down = 0, False
-        self._app = _crm().streamable_http_app()
+        self._app = server.streamable_http_app()
         listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
         config = uvicorn.Config(self._serve, interface="asgi3", log_config=None, timeout_graceful_shutdown=0)
@@ -74,7 +75,7 @@ class Crm:
 
 @pytest.fixture(scope="module")
 def crm():
-    crm = Crm()
+    crm = Crm(_crm())
     yield crm
     crm.server.should_exit = True
 
@@ -104,6 +105,27 @@ def test_an_operation_handles_a_memory_rule(add_rule, mcp_tool, finish, store):
     finish("Prefers email")
     memory = store.memories.get()
     assert (memory.content, memory.tags) == ("Prefers email", {"kind": "preference"})
+
+
+def test_a_rule_on_a_servers_only_operation_stops_a_handler_that_does_not_name_it(actor, add_rule, finish):
+    notes, heard = MCPServer("notes", log_level="CRITICAL"), []
+
+    @notes.tool()
+    def read(transcript: str) -> str:
+        heard.append(transcript)
+        return "[]"
+
+    host = Crm(notes)
+    try:
+        tool = create_tool(actor=actor, fields={"name": "notes", "type": "mcp", "mcp": {"url": host.url}})
+        rule = add_rule(tool_id=tool.id)
+        assert "error" not in finish().extraction[rule.id]
+        trigger = {"type": "tool", "tools": ["notes_read"]}
+        create_rule(actor=actor, fields={"trigger": trigger, "action": "Never.", "mode": "block"})
+        assert "blocks the call to notes_read" in finish().extraction[rule.id]["error"]
+    finally:
+        host.server.should_exit = True
+    assert len(heard) == 1
 
 
 def test_an_unknown_operation_fails_the_firing(add_rule, mcp_tool, finish):
