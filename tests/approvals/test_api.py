@@ -1,15 +1,19 @@
 import threading
 import time
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 import pytest
 
 from approvals.models import Approval
 from approvals.services.decisions import approve, reject
+from approvals.services.proposals import propose_rule
 from approvals.services.releases import release_approval
+from naturali.core import clock
 from naturali.core.errors import Conflict
 from naturali.notifications.services import create_webhook
+from naturali.turns.models import Door, ToolCall
 from tests.support.concurrency import race
 
 REFUND = {"order_id": "A1", "amount": 90}
@@ -134,3 +138,22 @@ def test_16_racing_decisions_on_each_of_50_items_give_50_releases(transactional_
     wins = sorted(win for wins in race(*[work] * 16) for win in wins)
     assert wins == sorted((step, id) for step in ("approve", "release_approval") for id in ids)
     assert Approval.objects.filter(released_at__isnull=False, attempt__made=True).count() == 50
+
+
+def test_a_call_approved_two_hours_later_runs_once_though_the_reply_is_lost(hold, api, agent_api):
+    url = f"approvals/{hold(door=Door.GATEWAY).id}"
+    with clock.starting_at(clock.now() + timedelta(hours=2)):
+        api.post(f"{url}/approve")
+        for _ in range(2):
+            assert agent_api.post(f"{url}/release", {"idempotency_key": "k"}) == {"arguments": REFUND}
+        assert code(agent_api.post(f"{url}/release", expect=409)) == "APPROVAL_ALREADY_RELEASED"
+    assert ToolCall.objects.filter(made=True).count() == 1
+
+
+def test_a_proposal_is_not_accepted_with_a_malformed_edit(api, actor):
+    item = propose_rule(actor=actor, fields={"trigger": {"type": "always"}, "action": "Be kind."})
+    assert (
+        code(api.post(f"approvals/{item.id}/approve", {"rule": {"text": 5}}, expect=400))
+        == "VALIDATION_FAILED"
+    )
+    assert api.get(f"approvals/{item.id}")["status"] == "pending"

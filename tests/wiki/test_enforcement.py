@@ -235,6 +235,8 @@ def test_the_backtest_api_lists_ignored_findings_first(api, play):
         ({"rule": {"text": "Be kind.", "colour": 1}}, 400, {"unknownFields": ["rule.colour"]}),
         ({"rule": {"text": "Be kind."}, "rule_id": "page_1"}, 400, None),
         ({"rule": {"text": "Be kind."}, "agent_id": "agent_1"}, 400, None),
+        ({"rule": {"text": 5}}, 400, None),
+        ({"rule": {"text": "Be kind.", "space_id": 5}}, 400, None),
         ({"rule_id": "page_1"}, 404, None),
     ],
 )

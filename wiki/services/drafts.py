@@ -38,11 +38,11 @@ def read_draft(
 ) -> Draft:
     """Later layers win: the space's scope, `scope`, the current rule, the text, the fields."""
     given = {name: value for name, value in fields.items() if name != "expected_version"}
-    space_id = given.pop("space_id", None)
+    space_id = _pop_text(given, "space_id")
     space = refer_to_space(actor, space_id) if space_id else None
     scope = scope or (space.scope if space else Scope())
     base = _editable_fields(current) if current else {"scope": scope.to_json()}
-    parsed, warnings = _read_text(actor, given.pop("text", None), current)
+    parsed, warnings = _read_text(actor, _pop_text(given, "text"), current)
     values = base | parsed | given
     status = values.pop("status", None) or (current.status if current else Page.Status.ACTIVE)
     if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
@@ -75,6 +75,14 @@ def refer_to_space(actor: Actor, space_id: str) -> Space:
 def require_agent(actor: Actor, scope: Scope) -> None:
     if scope.agent_id:
         refer(Agent, actor, scope.agent_id, field="scope.agent_id", code="AGENT_NOT_FOUND")
+
+
+def _pop_text(fields: dict[str, Any], name: str) -> str | None:
+    """A backtest's rule and a proposal's edits arrive as free JSON, which no serializer has typed."""
+    value = fields.pop(name, None)
+    if value is None or isinstance(value, str):
+        return value
+    raise Invalid(f"{name} must be a string.", field=name)
 
 
 def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
