@@ -221,7 +221,9 @@ def _keyed(project_id: str, key: str) -> QuerySet[Generation]:
 
 
 def _fingerprint(request: TurnRequest) -> str:
-    said = [message for message in request.messages if message["role"] not in messages.SYSTEM_ROLES]
+    # A conversation's stored messages are no part of the request: by the retry, they hold its reply.
+    sent = [] if request.input_is_stored else request.messages
+    said = [message for message in sent if message["role"] not in messages.SYSTEM_ROLES]
     parts = [request.agent.id, request.door, said, request.end_user, request.tenant, list(request.events)]
     return digest(
         canonical_json([*parts, request.metadata, request.conversation and request.conversation.id])
