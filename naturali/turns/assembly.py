@@ -20,6 +20,7 @@ class Assembly:
             delta = dict(choice.get("delta") or {})
             for part in delta.pop("tool_calls", None) or []:
                 self._add_call(dict(part))
+            self._message["content"] = _joined(self._message["content"], delta.pop("content", None))
             _merge(self._message, delta)
 
     def completion(self) -> Json:
@@ -35,6 +36,27 @@ class Assembly:
             call = self._by_index[index] = {"type": "function"}
             self._calls.append(call)
         _merge(call, part)
+
+
+def _joined(content: Any, more: Any) -> Any:
+    """Content may come as text, as lists of parts, or as both in turn. Text that was cut stays one part."""
+    if not isinstance(more, str | list):
+        return content
+    if isinstance(more, str) and not isinstance(content, list):
+        return (content or "") + more
+    parts = _parts(content)
+    for part in _parts(more):
+        if parts and parts[-1].get("type") == part.get("type") == "text":
+            parts[-1] = parts[-1] | {"text": parts[-1].get("text", "") + part.get("text", "")}
+        else:
+            parts.append(part)
+    return parts
+
+
+def _parts(content: Any) -> list[Json]:
+    if isinstance(content, list):
+        return list(content)
+    return [{"type": "text", "text": content}] if content else []
 
 
 def _merge(whole: Json, part: Json) -> None:

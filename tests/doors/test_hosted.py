@@ -170,6 +170,37 @@ def test_a_conversation_keeps_replies_and_what_was_looked_up(api, model, hosted_
     api.post(f"{path}/generate", {"agent_id": hosted_agent.id}, expect=409)
 
 
+def test_a_retry_in_a_conversation_gives_the_same_turn_though_its_reply_is_now_stored(
+    api, model, hosted_agent
+):
+    path = f"conversations/{api.post('conversations')['id']}"
+    api.post(f"{path}/messages", {"role": "user", "message": "Hi"})
+    model.say("Once")
+    body = {"agent_id": hosted_agent.id, "idempotency_key": "k"}
+    assert api.post(f"{path}/generate?wait=true", body) == api.post(f"{path}/generate?wait=true", body)
+    assert api.get(f"{path}/messages")["total"] == 2
+
+
+def _text_part(text):
+    return [{"type": "text", "text": text}]
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [None, _text_part("Hel"), _text_part("lo")],
+        ["", [{"type": "thinking", "thinking": "Greet them."}], "Hel", None, "lo"],
+    ],
+)
+def test_content_streamed_as_parts_is_passed_through_and_traced_whole(api, model, hosted_agent, pieces):
+    choices = [*({"delta": {"content": piece}} for piece in pieces), {"delta": {}, "finish_reason": "stop"}]
+    model.say(Raw(events=[*({"choices": [choice]} for choice in choices), "[DONE]"]))
+    reply = api.send("POST", f"agents/{hosted_agent.id}/openai/chat/completions", HELLO | {"stream": True})
+    stream = b"".join(reply.streaming_content).decode()
+    assert all(json.dumps(piece) in stream for piece in pieces if piece) and "[DONE]" in stream
+    assert api.get(f"generations/{reply['Naturali-Generation-Id']}")["output"]["content"] == "Hello"
+
+
 def test_gemini_gets_one_system_message_and_a_signature_on_every_call(api, model, generate, provider):
     api.patch(f"ai-providers/{provider.id}", {"provider": "google"})
     api.post("rules", {"trigger": {"type": "always"}, "action": "Be brief."})
