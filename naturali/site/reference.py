@@ -8,12 +8,14 @@ from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 
+from naturali.site.api.examples import add_examples
 from naturali.web.middleware import CONTENT_SECURITY_POLICY
 
 
 @cache
 def _document() -> bytes:
     schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    add_examples(schema)
     return bytes(OpenApiJsonRenderer().render(schema))
 
 
