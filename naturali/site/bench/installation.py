@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -23,7 +24,13 @@ STEP_SECONDS = 3600
 
 
 class Installation:
-    def __init__(self, folder: Path, database_url: str) -> None:
+    """On SQLite, or in a database of its own on a PostgreSQL server. Closing `stack` removes it."""
+
+    def __init__(self, stack: ExitStack, postgres_url: str = "", template: str = "template1") -> None:
+        self._stack, self._postgres_url = stack, postgres_url
+        self._folder = folder = Path(stack.enter_context(TemporaryDirectory(prefix="naturali-bench-")))
+        self._database = f"naturali_bench_{uuid4().hex[:12]}"
+        database_url = postgres_url and stack.enter_context(_database(postgres_url, self._database, template))
         self.is_postgres = bool(database_url)
         self.name = "PostgreSQL" if database_url else "SQLite"
         self.ids: dict[str, str] = {}
@@ -41,6 +48,21 @@ class Installation:
             "NATURALI_DATA_DIR": str(folder),
             "PYTHONPATH": str(settings.PACKAGE_DIR.parent),
         }
+
+    def copy(self) -> "Installation":
+        """While no server runs."""
+        twin = Installation(self._stack, self._postgres_url, template=self._database)
+        shutil.copytree(self._folder, twin._folder, dirs_exist_ok=True)
+        twin.ids, twin.shelf = dict(self.ids), self.shelf
+        return twin
+
+    def grow(self, what: str, size: int) -> "Installation":
+        added = self.step(f"grow_{what}", size)
+        if what == "memories":
+            self.shelf = added
+        else:
+            self.ids |= added or {}
+        return self
 
     def run(self, *arguments: str) -> str:
         """A module's output."""
@@ -91,24 +113,15 @@ class Installation:
 
 
 @contextmanager
-def installed(postgres_url: str = "") -> Iterator[Installation]:
-    """On SQLite, or in a database of its own on that PostgreSQL server."""
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(prefix="naturali-bench-"))
-        yield Installation(Path(folder), postgres_url and stack.enter_context(_database(postgres_url)))
-
-
-@contextmanager
-def _database(server_url: str) -> Iterator[str]:
+def _database(server_url: str, name: str, template: str) -> Iterator[str]:
     import psycopg
 
-    name = f"naturali_bench_{uuid4().hex[:12]}"
     try:
         server = psycopg.connect(server_url, autocommit=True, connect_timeout=10)
     except psycopg.Error as error:
         raise CommandError(f"Cannot reach PostgreSQL at --postgres-url: {error}") from None
     with server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
         try:
             yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
         finally:

@@ -20,6 +20,7 @@ from naturali.embeddings import Embedding, get_embedder
 from naturali.site.bench import texts
 from naturali.site.bench.bulk import bulk_loading, copy_row
 
+CLUSTERS = 250
 RECALL_QUERIES = 50
 
 
@@ -92,7 +93,7 @@ def _add_passages(store: MemoryStore, numbers: range) -> None:
 def _vectors(numbers: range) -> Iterator[Any]:
     """Clusters round real embeddings: a memory's own topic, some of another, and noise."""
     embedder, random = get_embedder(), np.random.default_rng(numbers.start)
-    centres = np.array([embedder.embed(texts.fact(number)) for number in range(len(texts.TOPICS))])
+    centres = np.array([embedder.embed(texts.fact(number)) for number in range(CLUSTERS)])
     field = Passage._meta.get_field("vector")
     for number in numbers:
         noise = random.normal(scale=0.3 / embedder.dimensions**0.5, size=embedder.dimensions)

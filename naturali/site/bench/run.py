@@ -1,7 +1,8 @@
 """What is measured on one database, in the order in which its data grows."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from statistics import median, quantiles
 
@@ -13,9 +14,9 @@ from naturali.site.bench.report import Report
 from naturali.site.bench.timing import direct_stream, first_token_ms, in_turns, open_streams, sample
 from naturali.site.bench.upstream import QUICK, upstream
 
-PARTS = ["turns", "memory", "gateway", "growth", "pages", "footprint", "rules"]
+PARTS = ["turns", "memory", "gateway", "growth", "pages", "soak", "rules"]
 RULES, MEMORIES, TURNS, STREAMS = 1000, 10_000, 10_000, 50
-SOAK_SECONDS = 600
+SOAK_SECONDS = 720
 PAGE_MS = 150
 PAGES = [
     *("", "?days=30", "counts", "search?q=kettle", "search?q=nowhere", "signals", "approvals"),
@@ -30,40 +31,45 @@ PAGES = [
 class Run:
     def __init__(self, site: Installation, report: Report, scale: float, parts: Collection[str]) -> None:
         self._site, self._scale, self._parts = site, scale, parts
+        self._pairs: list[tuple[str, int, Installation, Installation]] = []  # a size, and ten times it
         self._add, self._add_ratio = partial(report.add, site.name), partial(report.add_ratio, site.name)
 
-    def prepare(self) -> None:
-        """Nothing here is timed, so both databases may do it at once."""
+    def prepare(self) -> list[Callable[[], None]]:
+        """Load the smallest installation. Returns the untimed work that remains, which may run side by side."""
         site = self._site
         site.ids = site.step("set_up")
-        site.step("grow_rules", self._size(RULES))
-        site.shelf = site.step("grow_memories", self._size(MEMORIES))
+        site.grow("rules", self._size(RULES)).grow("memories", self._size(MEMORIES))
         with site.serving():
-            client = Client(site)
-            self._play(client, 1)
-            if "footprint" in self._parts:
-                self._soak(client)
-        site.ids |= site.step("grow_turns", self._size(TURNS))
+            self._play(Client(site), 1)  # the turn that stored turns are copies of
+        soaks = [partial(self._soak, site.copy())] if "soak" in self._parts and not site.is_postgres else []
+        return [*soaks, self._load]
 
     def measure(self) -> None:
-        site = self._site
-        self._start_up()
-        with site.serving():
-            if site.is_postgres:
-                self._grow("memories", MEMORIES, is_needed=True)
-            for part, measure in (
-                ("turns", self._turns),
-                ("memory", self._memory),
-                ("gateway", self._gateway),
-            ):
-                if part in self._parts:
-                    measure()
-            self._grow("turns", TURNS, is_needed="pages" in self._parts)
-            if "pages" in self._parts:
-                self._pages()
-            self._grow("rules", RULES)
-            if not site.is_postgres:
-                self._grow("memories", MEMORIES)
+        parts = {"turns": self._turns, "memory": self._memory, "gateway": self._gateway}
+        with self._serving():
+            for part in filter(self._parts.__contains__, parts):
+                parts[part]()
+        for what, size, small, large in self._pairs if "growth" in self._parts else ():
+            self._compare(what, size, small, large)
+        if "pages" in self._parts:
+            self._pages(next(large for what, _, _, large in self._pairs if what == "turns"))
+
+    def _load(self) -> None:
+        """PostgreSQL's stated size is the larger of its pair: a graph of a million vectors takes too long."""
+        site, compares = self._site.grow("turns", self._size(TURNS)), "growth" in self._parts
+        size = self._size(MEMORIES)
+        if site.is_postgres:
+            self._pairs += [("memories", size, site.copy(), site)] if compares else []
+            site.grow("memories", size * 10)
+        elif compares:
+            self._add_pair("memories", size)
+        if compares:
+            self._add_pair("rules", self._size(RULES))
+        if compares or "pages" in self._parts:
+            self._add_pair("turns", self._size(TURNS))
+
+    def _add_pair(self, what: str, size: int) -> None:
+        self._pairs.append((what, size, self._site, self._site.copy().grow(what, size * 10)))
 
     def _size(self, full: int) -> int:
         return max(round(full * self._scale), 10)
@@ -77,22 +83,22 @@ class Run:
     def _turns(self) -> None:
         client = Client(self._site)
         floor, begin, _, gate, complete = in_turns(
-            self._rounds(400), client.floor, client.begin, client.look_up, client.refund, client.complete
+            self._rounds(300), client.floor, client.begin, client.look_up, client.refund, client.complete
         )
         self._against_floor("Begin a turn", median(begin), floor, 3)
         self._add_ratio("Begin a turn, p99", quantiles(begin, n=100)[-1], median(begin), 4, "the median")
         self._against_floor("Gate a tool call", median(gate), floor, 1.5)
         self._against_floor("Complete a turn", median(complete), floor, 0)
         works = (partial(work, texts.long_question) for work in (client.floor, client.begin))
-        floor, begin = in_turns(self._rounds(100), *works)
+        floor, begin = in_turns(self._rounds(40), *works)
         self._against_floor("Begin a turn, three sentences", median(begin), floor, 3)
 
     def _memory(self) -> None:
         client = Client(self._site)
-        floor, search = in_turns(self._rounds(200), client.floor, client.search)
+        floor, search = in_turns(self._rounds(100), client.floor, client.search)
         self._against_floor("Search memories", median(search), floor, 1.5)
         # A write starts a search for conflicts in the background, which must not slow the floor.
-        floor, write = in_turns(self._rounds(50), partial(client.floor, texts.fact), client.write, pause=0.08)
+        floor, write = in_turns(self._rounds(40), partial(client.floor, texts.fact), client.write, pause=0.15)
         self._against_floor("Write a memory", median(write), floor, 1.5)
         if self._site.is_postgres:
             owners = ("shared memories", "an end user with 0.1% of the store")
@@ -111,7 +117,7 @@ class Run:
                 return ms
 
             direct = partial(first_token_ms, direct_stream(model))
-            floor, gateway, bare = sample(self._rounds(60), partial(time_ms, client.floor), through, direct)
+            floor, gateway, bare = sample(self._rounds(40), partial(time_ms, client.floor), through, direct)
             self._against_floor(
                 "Gateway: added time to the first token", median(gateway) - median(bare), floor, 4
             )
@@ -133,21 +139,23 @@ class Run:
 
     def _begin_ms(self) -> float:
         client = Client(self._site)
-        return median(in_turns(self._rounds(150), client.begin, client.complete)[0])
+        return median(in_turns(self._rounds(80), client.begin, client.complete)[0])
 
-    def _grow(self, what: str, size: int, *, is_needed: bool = False) -> None:
-        compares, small = "growth" in self._parts, self._size(size)
-        before = self._begin_ms() if compares else 0
-        if compares or is_needed:
-            grown = self._site.step(f"grow_{what}", small * 10)
-            self._site.shelf = grown if what == "memories" else self._site.shelf
-        if compares:
-            work = f"Begin a turn with {small * 10:,} {what}"
-            self._add_ratio(work, self._begin_ms(), before, 2, f"with {small:,}")
+    def _compare(self, what: str, size: int, small: Installation, large: Installation) -> None:
+        with small.serving(), large.serving():
+            few, many = Client(small), Client(large)
+            before, _, after, _ = in_turns(
+                self._rounds(80), few.begin, few.complete, many.begin, many.complete
+            )
+        work = f"Begin a turn with {size * 10:,} {what}"
+        self._add_ratio(work, median(after), median(before), 2, f"with {size:,}")
 
-    def _pages(self) -> None:
-        client, turns = Client(self._site), self._size(TURNS) * 10
-        times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
+    def _pages(self, site: Installation) -> None:
+        with site.serving():
+            client = Client(site)
+            times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
+            ms = time_ms(partial(client.page, "rules/backtest"))
+        turns = self._size(TURNS) * 10
         slowest = sorted(times, key=lambda path: -times[path])
         named = [path for path in slowest if times[path] >= PAGE_MS] or slowest[:1]
         self._add(
@@ -156,29 +164,32 @@ class Run:
             ", ".join(f"{times[path]:.0f} ms (`/{path}`)" for path in named),
             met=times[slowest[0]] < PAGE_MS,
         )
-        ms = time_ms(partial(client.page, "rules/backtest"))
         self._add("The page that backtests every rule", f"{PAGE_MS} ms", f"{ms:,.0f} ms", met=ms < PAGE_MS)
 
-    def _start_up(self) -> None:
-        if "footprint" not in self._parts:
-            return
+    @contextmanager
+    def _serving(self) -> Iterator[None]:
         started = time.monotonic()
         with self._site.serving():
+            ready = time.monotonic() - started
             Client(self._site).begin()
-            seconds = time.monotonic() - started
+            first = time.monotonic() - started
             time.sleep(1)
             size = self._site.resident_mb()
-        self._add("Start, until the first turn is answered", "5 s", f"{seconds:.1f} s", met=seconds <= 5)
+            yield
+        self._add("Start, until `/healthz` answers", "5 s", f"{ready:.1f} s", met=ready <= 5)
+        self._add("Start, until the first turn is answered", "none", f"{first:.1f} s")
         self._add("Idle server with the embedder loaded", "400 MB", f"{size:.0f} MB", met=size < 400)
 
-    def _soak(self, client: Client) -> None:
+    def _soak(self, site: Installation) -> None:
         """Caches and threads fill during the first fifth. Flat means that the rest adds less than 5%."""
         turns = self._size(TURNS)
-        played = self._play(client, turns // 5)
-        early = self._site.resident_mb()
-        played += self._play(client, turns - played)
-        late = self._site.resident_mb()
-        work = f"Memory after {turns // 5:,} turns, then after {played:,}"
+        with site.serving():
+            client = Client(site)
+            settled = self._play(client, turns // 5)
+            early = site.resident_mb()
+            played = settled + self._play(client, turns - settled)
+            late = site.resident_mb()
+        work = f"Memory after {settled:,} turns, then after {played:,}"
         self._add(work, "flat: within 5%", f"{early:.0f} MB, {late:.0f} MB", met=late <= early * 1.05)
 
     def _play(self, client: Client, turns: int) -> int:

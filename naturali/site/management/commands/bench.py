@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from naturali.site.bench.installation import installed
+from naturali.site.bench.installation import Installation
 from naturali.site.bench.report import Report
 from naturali.site.bench.run import PARTS, RULES, TURNS, Run
 
@@ -32,20 +32,24 @@ class Command(BaseCommand):
 
     def _measure_servers(self, urls: list[str], scale: float, parts: list[str]) -> None:
         with ExitStack() as stack:
-            sites = [stack.enter_context(installed(url)) for url in urls]
+            sites = [Installation(stack, url) for url in urls]
             report = Report([site.name for site in sites])
             runs = [Run(site, report, scale, parts) for site in sites]
             self.stderr.write("Loading data…", self.style.NOTICE)
             with ThreadPoolExecutor() as pool:
-                list(pool.map(Run.prepare, runs))
+                loading = [pool.submit(work) for rest in pool.map(Run.prepare, runs) for work in rest]
+            for work in loading:
+                work.result()
             for site, run in zip(sites, runs, strict=True):
                 self.stderr.write(f"Measuring {site.name}…", self.style.NOTICE)
                 run.measure()
             self.stdout.write("\n".join(report.lines()))
+            self.stdout.flush()
 
     def _measure_rules(self, scale: float) -> None:
         sizes = [f"--rules={round(RULES * scale)}", f"--turns={round(TURNS * scale)}"]
-        with installed() as site:
+        with ExitStack() as stack:
+            site = Installation(stack)
             site.run("django", "migrate")
             lines = site.run("django", "bench_rules", *sizes).splitlines()
         self.stdout.write("".join(f"\n- {line}" for line in lines))
