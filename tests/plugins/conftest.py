@@ -1,11 +1,11 @@
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
 from naturali.plugin import Plugin
+from naturali.site.plugins import registry
 from naturali.site.plugins.manifest import PERMISSIONS
-from naturali.site.plugins.registry import as_if_installed
 from naturali.site.plugins.running import require_enabled
 from naturali.site.plugins.services import switch_plugin
 
@@ -17,9 +17,11 @@ def plugin():
 
 
 @pytest.fixture
-def install():
+def install(monkeypatch):
+    """On a server with no other plugin, whatever this environment has."""
+    monkeypatch.setattr(registry, "_discover", cache(dict))
     with ExitStack() as installed:
-        yield lambda plugin: installed.enter_context(as_if_installed(plugin))
+        yield lambda plugin: installed.enter_context(registry.as_if_installed(plugin))
 
 
 @pytest.fixture

@@ -121,4 +121,6 @@ def test_a_handler_acts_as_a_job_and_its_failure_stops_nothing(enable, plugin, a
     rule = enable(plugin).context(actor).memory.rules.add(scope="project", project="Shop", text="Hi.")
     run_due()
     assert seen == [[rule]]
-    assert PluginFailure.objects.get().error == "ZeroDivisionError: division by zero"
+    assert {failure.error for failure in PluginFailure.objects.all()} == {
+        "ZeroDivisionError: division by zero"
+    }

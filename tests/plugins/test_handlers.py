@@ -129,6 +129,14 @@ def test_a_crash_is_shown_to_admins_only(handler, error, plugin, acme, owner, me
     assert error not in press(owner, "failures/clear").text
 
 
+def test_erasing_an_end_user_drops_failures_that_may_quote_them(plugin, acme, owner):
+    plugin.route("GET", "crash")(lambda ctx, request: {}["Ana lives in Porto"])
+    owner.api.get("plugins/acme/routes/crash", expect=500)
+    assert "Ana lives in Porto" in page_of(owner)
+    owner.api.post("end-users/erase", {"end_user": "ana"})
+    assert "Ana lives in Porto" not in page_of(owner)
+
+
 def test_a_job_that_crashes_is_retried_and_one_that_is_refused_is_not(plugin, ctx, api):
     plugin.job("refused")(lambda ctx: ctx.memory.rules.add(**RULE))
     plugin.job("crash")(lambda ctx: sys.exit())

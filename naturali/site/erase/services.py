@@ -5,6 +5,7 @@ from django.db import transaction
 import approvals.services.upkeep
 import memory.services.erasing
 import naturali.notifications.services
+import naturali.site.plugins.services
 import naturali.site.transcripts.uploads
 import wiki.services.upkeep
 from memory.models import Memory
@@ -54,6 +55,7 @@ def erase_end_user(*, actor: Actor, end_user: str, tenant: str = "") -> Footprin
     approvals.services.upkeep.erase_end_user(**owner)
     wiki.services.upkeep.erase_end_user(**owner)
     memory.services.erasing.erase_end_user(**owner)
+    naturali.site.plugins.services.forget_failures(project.id)
     blank_end_user(**owner)
     record_event(actor, "end_user.erased", project, turns=footprint.turns, memories=footprint.memories)
     return footprint

@@ -34,6 +34,11 @@ def clear_failures(*, actor: Actor, plugin_id: str) -> None:
     PluginFailure.objects.filter(project_id=actor.project_id, plugin_id=plugin_id).delete()
 
 
+def forget_failures(project_id: str) -> None:
+    """For erasing an end user: an error may quote anybody."""
+    PluginFailure.objects.filter(project_id=project_id).delete()
+
+
 @transaction.atomic
 def record_failure(state: PluginState, handler: str, error: BaseException) -> None:
     owner = {"project_id": state.project_id, "plugin_id": state.plugin_id}
