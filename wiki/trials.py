@@ -42,7 +42,9 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
     rules, draft = rules_with(project_id, draft, encoder)
     scope = draft.scope
     facts = replace(
-        facts or TurnFacts("", scope.agent_id, scope.role, scope.tenant, scope.end_user), message=message
+        facts or TurnFacts("", scope.agent_id, scope.role, scope.tenant, scope.end_user),
+        message=message,
+        new_input="",
     )
     if not any(draft in shelf.rules for shelf in rules.shelves_for(facts)):
         return Trial(False, "The turn is outside the rule's scope.", in_context=False)

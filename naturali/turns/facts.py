@@ -17,6 +17,7 @@ class TurnFacts:
     events: Sequence[str] = ()
     tool_names: Sequence[str] = ()  # the tools on offer
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    new_input: str = ""  # all that the user wrote since the agent last spoke, which may be several messages
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,7 +60,7 @@ class RecordedTurn:
 _TURN_COLUMNS = (
     *("id", "trace_id", "occurred_at", "status", "conversation_id", "conversation__external_id"),
     *("agent_id", "agent__role", "tenant", "end_user", "events", "tool_names", "metadata"),
-    *("user_text", "input_index", "output_text", "output_index", "prior_calls"),
+    *("user_text", "input_text", "input_index", "output_text", "output_index", "prior_calls"),
 )
 
 
@@ -90,6 +90,7 @@ def recorded_turns(
             row["events"],
             row["tool_names"],
             row["metadata"] or {},
+            row["input_text"],
         )
         yield RecordedTurn(
             id=row["id"],

@@ -69,6 +69,7 @@ class Turn:
             events=tuple(turn.events),
             tool_names=tuple(turn.tool_names),
             metadata=turn.metadata or {},
+            new_input=turn.input_text,
         )
 
     @cached_property

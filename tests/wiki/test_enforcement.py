@@ -245,6 +245,14 @@ def test_a_bad_backtest_request_is_refused(api, body, status, meta):
     assert reply["error"].get("meta") == meta
 
 
+def test_a_keyword_fires_on_any_message_since_the_agent_last_spoke(api, play):
+    rule = api.post("rules", {"trigger": {"type": "keyword", "phrases": ["refund"]}, "action": "Look first."})
+    asks, nudges = ({"role": "user", "content": text} for text in ("I want a refund", "Hello?"))
+    assert "Look first." in play([asks, nudges]).instructions
+    assert "Look first." not in play([asks, {"role": "assistant", "content": "Done."}, nudges]).instructions
+    assert api.post("rules/backtest", {"rule_id": rule["id"]})["fired"] == 1
+
+
 def test_the_match_api_shows_a_near_miss_and_records_nothing(api, agent_api, rule):
     saved = rule(ASKS_FOR_REFUND)
     quiet = api.post("rules/match", {"message": "When do you open?"})

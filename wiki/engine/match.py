@@ -36,11 +36,11 @@ def match_turn(rules: RuleSet, facts: TurnFacts, parts: Matrix | None) -> Match:
     shelves = rules.shelves_for(facts)
     hits = [Hit(rule, "It applies to every turn.") for shelf in shelves for rule in shelf.always]
     hits += match_events(shelves, facts.events)
+    for shelf in shelves:
+        found = shelf.keywords.find(facts.new_input or facts.message)
+        hits += [Hit(rules.rules[id], f"The message mentions {quote(found[id])}.") for id in found]
     if not facts.message.strip():
         return Match(hits)
-    for shelf in shelves:
-        found = shelf.keywords.find(facts.message)
-        hits += [Hit(rules.rules[id], f"The message mentions {quote(found[id])}.") for id in found]
     indexes = [shelf.semantic for shelf in shelves if shelf.semantic]
     unjudged = [rule for shelf in shelves for rule in shelf.unembedded]
     if parts is None or not len(parts) or not indexes:
