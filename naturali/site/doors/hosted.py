@@ -129,7 +129,6 @@ class HostedApi(Api):
         "submitAgentToolOutputs",
         "Resume a turn with the results of its client tools",
         body=ToolOutputsSerializer,
-        query=WaitSerializer,
         reply=OutcomeSerializer,
     )
     def submit_outputs(
