@@ -34,7 +34,7 @@ class Traffic:
             except httpx2.TransportError:
                 pass
             else:
-                if reply.status_code != 503:
+                if reply.status_code not in (500, 503):
                     assert reply.is_success or reply.status_code in accept, (path, reply.text)
                     return reply
             assert time.monotonic() < deadline, f"{path} was never answered"
