@@ -19,10 +19,10 @@ from naturali.projects.selectors import user_actor
 from naturali.projects.services.accounts import ensure_user
 from naturali.projects.services.keys import create_project_key
 from naturali.projects.services.projects import create_project
-from naturali.site import server
 from naturali.site.agents.services import create_agent
 from naturali.site.bench import texts
 from naturali.site.bench.bulk import bulk_loading, copy_row
+from naturali.site.schema import migrate
 from naturali.turns.models import Generation, Step
 from wiki.engine import spec
 from wiki.engine.encoder import encoder_for, pack
@@ -51,7 +51,7 @@ _STANDING_RULES: list[dict[str, Any]] = [
 
 def set_up() -> dict[str, str]:
     """Returns what a client needs: ids, an API key and a signed-in browser's cookie."""
-    server.migrate()
+    migrate()
     with connection.cursor() as cursor:
         cursor.execute("CREATE TABLE bench_floor (text text)")
     user = ensure_user("bench@example.com")
@@ -112,7 +112,7 @@ def grow_turns(total: int) -> dict[str, str]:
                 for n, (id, time) in enumerate(stored.items())
             ),
         )
-        for row in (turn.transcript, turn.rule_vectors, *Step.objects.filter(generation=turn)):
+        for row in (turn.transcript, turn.rule_vectors, Step.objects.filter(generation=turn)[0]):
             copy_row(row, ["generation_id"], ([id] for id in times))
         _add_firings(turn, times, total * FIRINGS_PER_TURN - Firing.objects.count())
     return {"trace": turn.trace_id, "memory": f"mem_{1:016d}"}
