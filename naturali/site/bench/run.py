@@ -16,7 +16,7 @@ from naturali.site.bench.upstream import QUICK, upstream
 
 PARTS = ["turns", "memory", "gateway", "growth", "pages", "soak", "rules"]
 RULES, MEMORIES, TURNS, STREAMS = 1000, 10_000, 10_000, 50
-SOAK_SECONDS = 720
+SOAK_MEMORIES, SOAK_SECONDS = 1000, 600
 PAGE_MS = 150
 PAGES = [
     *("", "?days=30", "counts", "search?q=kettle", "search?q=nowhere", "signals", "approvals"),
@@ -38,7 +38,7 @@ class Run:
         """Load the smallest installation. Returns the untimed work that remains, which may run side by side."""
         site = self._site
         site.ids = site.step("set_up")
-        site.grow("rules", self._size(RULES)).grow("memories", self._size(MEMORIES))
+        site.grow("rules", self._size(RULES)).grow("memories", self._size(SOAK_MEMORIES))
         with site.serving():
             self._play(Client(site), 1)  # the turn that stored turns are copies of
         soaks = [partial(self._soak, site.copy())] if "soak" in self._parts and not site.is_postgres else []
@@ -56,8 +56,8 @@ class Run:
 
     def _load(self) -> None:
         """PostgreSQL's stated size is the larger of its pair: a graph of a million vectors takes too long."""
-        site, compares = self._site.grow("turns", self._size(TURNS)), "growth" in self._parts
-        size = self._size(MEMORIES)
+        size, compares = self._size(MEMORIES), "growth" in self._parts
+        site = self._site.grow("memories", size).grow("turns", self._size(TURNS))
         if site.is_postgres:
             self._pairs += [("memories", size, site.copy(), site)] if compares else []
             site.grow("memories", size * 10)
