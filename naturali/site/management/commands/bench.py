@@ -40,11 +40,14 @@ class Command(BaseCommand):
                 loading = [pool.submit(work) for rest in pool.map(Run.prepare, runs) for work in rest]
             for work in loading:
                 work.result()
+            stack.callback(self._print, report)  # what was measured is printed even if a later part fails
             for site, run in zip(sites, runs, strict=True):
                 self.stderr.write(f"Measuring {site.name}…", self.style.NOTICE)
                 run.measure()
-            self.stdout.write("\n".join(report.lines()))
-            self.stdout.flush()
+
+    def _print(self, report: Report) -> None:
+        self.stdout.write("\n".join(report.lines()))
+        self.stdout.flush()
 
     def _measure_rules(self, scale: float) -> None:
         sizes = [f"--rules={round(RULES * scale)}", f"--turns={round(TURNS * scale)}"]
