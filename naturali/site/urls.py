@@ -1,6 +1,3 @@
-from pathlib import Path
-
-from django.conf import settings
 from django.urls import URLResolver, include, path, re_path
 
 from naturali.api.errors import unknown_route
@@ -39,8 +36,7 @@ PROJECT_API = [
 
 
 def _under(prefix: str, modules: list[str]) -> list[URLResolver]:
-    present = (m for m in modules if (Path(settings.ASSETS_DIR) / f"{m.replace('.', '/')}.py").exists())
-    return [path(prefix, include(module)) for module in present]
+    return [path(prefix, include(module)) for module in modules]
 
 
 handler500 = server_error
