@@ -212,3 +212,14 @@ def test_gemini_gets_one_system_message_and_a_signature_on_every_call(api, model
     asked = [message["tool_calls"][0] for message in rest if message["role"] == "assistant"]
     signatures = [each["extra_content"]["google"]["thought_signature"] for each in asked]
     assert signatures == ["its own", "skip_thought_signature_validator"]
+
+
+def test_rules_judge_the_preset_that_is_sent_and_not_what_the_model_wrote(
+    api, model, generate, bind, endpoint
+):
+    bind({"name": "pay", "preset_parameters": {"amount": 500}, "execute": {"url": endpoint.url}})
+    trigger = {"type": "tool", "tools": ["pay"], "when": "args.amount > 100"}
+    api.post("rules", {"trigger": trigger, "action": "Too much.", "mode": "block"})
+    model.say(calls(call("pay", {"amount": 1})), "Sorry.")
+    api.post(f"{generate}?wait=true", HELLO)
+    assert endpoint.received == []

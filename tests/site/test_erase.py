@@ -77,3 +77,14 @@ def test_the_page_asks_an_admin_first(admin, member, project, visit):
     assert admin.api.get(f"generations/{turn.id}")["end_user"] == "anastasia"
     admin.client.post(url, form | {"confirm": ""})
     assert admin.api.get(f"generations/{turn.id}")["end_user"] is None
+
+
+def test_her_conversation_cannot_go_on_without_an_owner(api, agent, visit):
+    conversation_id = visit("anastasia").conversation_id
+    api.post("end-users/erase", {"end_user": "anastasia"})
+    body = {
+        "agent_id": agent.id,
+        "conversation_id": conversation_id,
+        "messages": [{"role": "user", "content": "Hi"}],
+    }
+    assert api.post("turns", body, expect=409)["error"]["code"] == "CONVERSATION_CLOSED"
