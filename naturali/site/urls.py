@@ -43,11 +43,11 @@ handler500 = server_error
 
 urlpatterns = [
     *_under("v1/projects/<str:project_id>/", PROJECT_API),
-    *_under("v1/", ["naturali.site.api.projects"]),
+    path("v1/", include("naturali.site.api.projects")),
     path("v1/openapi.json", reference.openapi_document, name="openapi"),
     re_path(r"^v1(?:/|$)", unknown_route),
     *_under("p/<project_id>/", PROJECT_PAGES),
-    *_under("", ["naturali.site.accounts.urls"]),
+    path("", include("naturali.site.accounts.urls")),
     path("reference", reference.browse, name="reference"),
     path("demo/facts", extract_facts, name="demo-handler"),
     path("healthz", healthz),

@@ -124,3 +124,10 @@ def test_a_call_released_before_its_turn_completes_keeps_its_real_outcome(api, a
     told = {"role": "tool", "tool_call_id": "r1", "content": json.dumps(held["result"])}
     send("complete", {"messages": [calls(call("issue_refund", REFUND["arguments"], "r1")), told]})
     assert agent_api.post(f"{item}/result", {"output": "Error: declined"})["outcome"] == "failed"
+
+
+def test_a_conversation_keeps_the_owner_that_a_later_turn_names(agent_api, begin):
+    begin(conversation_id="ticket-7")
+    begin(conversation_id="ticket-7", end_user="ana")
+    third, _ = begin(conversation_id="ticket-7")
+    assert agent_api.get(f"generations/{third['id']}")["end_user"] == "ana"

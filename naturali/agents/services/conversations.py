@@ -39,6 +39,12 @@ def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant:
     )[0]
 
 
+def adopt_owner(conversation: Conversation, *, end_user: str, tenant: str) -> None:
+    """Once a turn has named the customer, a later one that does not must not write memories for everyone."""
+    if (conversation.end_user, conversation.tenant) != (end_user, tenant):
+        Conversation.objects.filter(pk=conversation.pk).update(end_user=end_user, tenant=tenant)
+
+
 def require_open(conversation: Conversation) -> None:
     if conversation.status == Conversation.Status.CLOSED:
         raise Conflict("This conversation is closed. Reopen it or start another.", code="CONVERSATION_CLOSED")

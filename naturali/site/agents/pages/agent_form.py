@@ -54,7 +54,7 @@ class AgentForm(Form):
         label="Recalls from", required=False, widget=forms.CheckboxSelectMultiple
     )
     include_documents = forms.NullBooleanField(
-        label="Recalls wiki notes and documents", widget=forms.Select(choices=_WIKI_CHOICES)
+        label="Recalls wiki notes and documents", required=False, widget=forms.Select(choices=_WIKI_CHOICES)
     )
     limit = forms.IntegerField(
         label="Memories recalled per turn",

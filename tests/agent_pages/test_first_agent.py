@@ -1,0 +1,9 @@
+from playwright.sync_api import expect
+
+
+def test_an_empty_project_leads_to_an_agent_that_needs_only_a_name(owner, open_page):
+    page = open_page(owner)
+    page.get_by_role("link", name="New agent").click()
+    page.get_by_label("Name").fill("Support")
+    page.get_by_role("button", name="Create agent").click()
+    expect(page.get_by_text("export NATURALI_AGENT=agent_")).to_be_visible()
