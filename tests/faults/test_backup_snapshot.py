@@ -7,6 +7,7 @@ from naturali.projects.models import User
 from naturali.site.backup import writing
 
 
+@pytest.mark.faults
 @pytest.mark.django_db(transaction=True)
 def test_a_write_during_a_backup_neither_waits_nor_gets_in(owner, tmp_path, monkeypatch):
     write_table = writing._write_table
