@@ -20,6 +20,7 @@ from tests.support.browser import chromium, open_page  # noqa: F401
 from tests.support.http import ScriptedModel, Server
 from tests.support.server import http, installation  # noqa: F401
 from tests.support.turns import Play
+from tests.support.world import world  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

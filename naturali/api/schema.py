@@ -24,7 +24,7 @@ class Schema(AutoSchema):
         noun = (view.plural or f"{view.noun}s") if view.action == "list" else view.noun
         return f"{verb.capitalize()} {noun}"
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         view: Any = self.view
         return str(getattr(view, view.action).__doc__ or "")
 

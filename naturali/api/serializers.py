@@ -91,5 +91,5 @@ def _flatten(errors: Any, field: Any, path: str = "") -> Iterator[tuple[str, str
         if isinstance(nested, str) or key == "non_field_errors":
             yield from _flatten(nested, field, path)
         else:
-            child = field.fields[key] if isinstance(field, serializers.Serializer) else field.child
+            child = field.child if hasattr(field, "child") else field.fields[key]
             yield from _flatten(nested, child, f"{path}.{key}".lstrip("."))

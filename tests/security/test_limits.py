@@ -93,3 +93,12 @@ def test_a_turn_with_too_many_calls_is_refused_and_can_still_be_completed(api, a
     for id, status in (("1", 200), ("2", 400), ("1", 200)):
         api.post(f"{path}/tool-calls", {"id": id, "name": "lookup", "arguments": {}}, expect=status)
     assert api.post(f"{path}/complete", {"messages": []})["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    "said", [[HELLO, calls(call("lookup"))] * 1001, [HELLO, calls(*[call("lookup")] * 1001)]], ids=["turns", "calls"]
+)
+def test_an_endless_conversation_is_refused_before_any_of_it_is_imported(api, agent, said):
+    body = {"agent_id": agent.id, "conversations": [{"id": "1", "messages": said}]}
+    assert "limit is 1,000" in api.post("conversations/import", body, expect=400)["error"]["message"]
+    assert api.get("conversations")["total"] == 0

@@ -1,0 +1,292 @@
+# Who may use each route: `METHODS: who`, or `METHODS: [who, a valid body]`. A bare `who` is for GET and POST.
+# A role stands for itself and those above it. `runner` is an agent key or a member; `anyone` is every role.
+# `$name` is an id from tests/support/world.py. Each is also tried with the id of another project.
+api:
+  "": {GET: anyone, PATCH: [admin, {default_ai_provider_id: $provider}], DELETE: owner}
+  /members: {GET: viewer, POST: [admin, {email: new@example.com, role: viewer}]}
+  /members/$member: {GET: viewer, PATCH: [admin, {role: member}], DELETE: admin}
+  /api-keys: {GET: admin, POST: [admin, {name: New, role: agent}]}
+  /api-keys/$key: {DELETE: admin}
+  /secrets: {GET: admin, POST: [admin, {name: New, value: v}]}
+  /secrets/$secret: {GET PATCH DELETE: admin}
+  /ai-providers:
+    GET: viewer
+    POST: [admin, {name: New, provider: custom, base_url: $url, default_model: m, secret_id: $secret}]
+  /ai-providers/$provider: {GET: viewer, PATCH: [admin, {secret_id: $secret}], DELETE: admin}
+  /webhooks: {GET: admin, POST: [admin, {url: $url}]}
+  /webhooks/$webhook: {GET PATCH DELETE: admin}
+  /end-users/erase: {POST: [admin, {end_user: ana}]}
+
+  /agents:
+    GET: viewer
+    POST:
+      - member
+      - &agent
+        ai_provider_id: $provider
+        tool_bindings: [{tool_id: $tool}]
+        knowledge_config: {memory_store_ids: [$store]}
+  /agents/$agent:
+    GET: viewer
+    PATCH: [member, *agent]
+    PUT: [member, {knowledge_config: {write_memory_store_id: $store}}]
+    DELETE: member
+  /tools: {GET: viewer, POST: [member, {name: new, type: client}]}
+  /tools/$tool: {GET: viewer, PATCH DELETE: member}
+  /tools/$tool/call: {POST: admin}
+  /conversations: {GET: viewer, POST: runner}
+  /conversations/$conversation: {GET: anyone, PATCH: runner, DELETE: member}
+  /conversations/$conversation/messages: {GET: anyone, POST: [runner, {role: user, message: Hi}]}
+  /conversations/$conversation/generate: {POST: [runner, {agent_id: $agent}]}
+  /conversations/import:
+    POST: [member, {agent_id: $agent, conversations: [{id: c1, messages: &hello [{role: user, content: Hi}]}]}]
+
+  /agents/$agent/generate: {POST: [runner, {messages: *hello}]}
+  /agents/$agent/generate/$turn/tool-outputs: {POST: [runner, {tool_outputs: [&output {tool_call_id: "1", output: ok}]}]}
+  /agents/$agent/openai/chat/completions: {POST: [runner, {messages: *hello}]}
+  /agents/$agent/openai/models: {GET: runner}
+  /turns: {POST: [runner, {agent_id: $agent, messages: *hello}]}
+  /turns/$open_turn/tool-calls: {POST: [runner, {id: "2", name: find, arguments: {}}]}
+  /turns/$open_turn/tool-results: {POST: [runner, *output]}
+  /turns/$open_turn/complete: {POST: [runner, {messages: []}]}
+  /generations: {GET: viewer}
+  /generations/$turn: {GET: anyone}
+  /generations/$turn/transcript: {GET: anyone}
+  /generations/$turn/undo-memories: {POST: member}
+  /traces: {GET: viewer}
+  /traces/$trace: {GET: viewer}
+
+  /memory-stores: {GET: viewer, POST: [member, {name: New}]}
+  /memory-stores/$store: {GET: viewer, PATCH PUT DELETE: member}
+  /memory-stores/$store/assertions: {GET: viewer}
+  /memory-stores/$store/export: {GET: viewer}
+  /memory-stores/$store/import: {POST: [member, {content: '{"content": "Has a cat"}'}]}
+  /memories: {POST: [member, {memory_store_id: $store, content: Likes coffee, supersedes: $memory}]}
+  /memories?memory_store_id=$store: {GET: viewer}
+  /memories/$memory: {GET: viewer, PATCH PUT: [member, {content: Likes coffee}], DELETE: member}
+  /memories/$memory/retract: {POST: member}
+  /memories/$memory/assertions: {GET: viewer}
+  /memory-conflicts?memory_store_id=$store: {GET: viewer}
+  /memory-conflicts/$conflict: {GET: viewer}
+  /memory-conflicts/$conflict/resolve: {POST: [member, {keep: both}]}
+  /memory-conflicts/$conflict/reopen: {POST: member}
+  /knowledge/search: {POST: [viewer, {query: tea, memory_store_ids: [$store]}]}
+  /memory-rules:
+    GET: viewer
+    POST: [member, {memory_store_id: $store, "on": agents.generation.completed, tool_id: $tool, source_agent_ids: [$agent]}]
+  /memory-rules/$memory_rule: {GET: viewer, PATCH: [member, {tool_id: null, ai_provider_id: $provider}], DELETE: member}
+  /memory-rules/$memory_rule?: {PATCH: [member, {tool_id: null, agent_id: $agent}]}
+  /memory-rules/$memory_rule/runs: {GET: viewer}
+  /memory-rules/$memory_rule/retry: {POST: [member, {generation_id: $turn}]}
+  /memory-rules/$memory_rule/dry-run: {POST: [member, {generation_id: $turn}]}
+  /memory-rules/$memory_rule/undo: {POST: member}
+
+  /spaces: {GET: viewer, POST: [member, {name: New, scope: {agent_id: $agent}}]}
+  /spaces/$space: {GET: viewer, PATCH: [member, {scope: {agent_id: $agent}}], DELETE: member}
+  /pages: {GET: viewer, POST: [member, &page {space_id: $space, body: New}]}
+  /pages/$page: {GET: viewer, PATCH: [member, *page], DELETE: member}
+  /pages/$page/supersede: {POST: [member, *page]}
+  /pages/$page/restore: {POST: [member, {version: 1}]}
+  /pages/$page/revisions: {GET: viewer}
+  /rules:
+    GET: viewer
+    POST:
+      - member
+      - &rule
+        trigger: {type: keyword, phrases: [tax]}
+        action: Be exact.
+        space_id: $space
+        scope: {agent_id: $agent}
+        conflicts_with: [$rule]
+  /rules/$meaning_rule: {GET: viewer, PATCH: [member, *rule], DELETE: member}
+  /rules/$meaning_rule/supersede: {POST: [member, *rule]}
+  /rules/$rule/restore: {POST: [member, {version: 1}]}
+  /rules/$rule/revisions: {GET: viewer}
+  /rules/$rule/stats: {GET: viewer}
+  /rules/match: {POST: [viewer, {message: Hi, agent_id: $agent}]}
+  /rules/backtest: {POST: [viewer, {rule_id: $rule, agent_id: $agent}]}
+  /rules/parse: {POST: [viewer, {text: Always be brief.}]}
+  /rules/import: {POST: [member, {content: "- Always be brief.", space_id: $space}]}
+  /rules/export: {GET: viewer}
+  /signals: {GET: viewer}
+  /signals/$signal: {GET: viewer, PATCH: [member, {status: dismissed}]}
+
+  /approvals: {GET: viewer}
+  /approvals/recurrences: {GET: viewer}
+  /approvals/$pending: {GET: anyone}
+  /approvals/$pending/approve: {POST: reviewer}
+  /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
+  /approvals/$approved/release: {POST: runner}
+  /approvals/$approved/result: {POST: [runner, {output: ok}]}
+  /approvals/$rejected/rule-draft: {GET: viewer}
+  /approvals/$rejected/save-as-rule: {POST: [reviewer, {space_id: $space, compatible_with: [$rule]}]}
+
+pages:
+  /: viewer
+  /counts: viewer
+  /refresh-signals: {POST: reviewer}
+  /search?q=x-y: viewer
+  /tour: viewer
+
+  /approvals: viewer
+  /approvals?agent=$agent&open=$pending: {GET: viewer}
+  /approvals/poll?open=$pending: viewer
+  /approvals/reject: {POST: [reviewer, {ids: $pending, reason: Too much}]}
+  /approvals/follow-up: viewer
+  /approvals/recurring: viewer
+  /approvals/history: viewer
+  /approvals/propose: {GET: reviewer, POST: [reviewer, {rule_id: $meaning_rule, text: Always be kind.}]}
+  /approvals/synthesize: {POST: member}
+  /approvals/$pending: viewer
+  /approvals/$pending?mode=edit: {GET: viewer}
+  /approvals/$pending?mode=reject: {GET: viewer}
+  /approvals/$rejected: {GET: viewer}
+  /approvals/$pending/approve: {POST: reviewer}
+  /approvals/$pending/edit: {POST: reviewer}
+  /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
+  /approvals/$approved/outcome: {POST: reviewer}
+  /approvals/$rejected/backtest: viewer
+  /approvals/$rejected/save-rule: {POST: reviewer}
+  /approvals/$rejected/rule: reviewer
+  /approvals/$rejected/strengthen/$rule: {POST: reviewer}
+
+  /rules: viewer
+  /rules/new?space=$space: {GET: reviewer}
+  /rules/new: {POST: [member, {text: Always be kind.}]}
+  /rules/preview: {POST: [reviewer, {text: Always be kind., rule_id: $rule}]}
+  /rules/preview/backtest: {POST: reviewer}
+  /rules/backtest: viewer
+  /rules/import: {GET: member, POST: [member, {content: "- Always be kind.", space: $space}]}
+  /rules/export: {GET: viewer}
+  /rules/$rule: viewer
+  /rules/$meaning_rule/edit: {GET: reviewer, POST: [member, {text: Always be kind.}]}
+  /rules/$rule/supersede: member
+  /rules/$rule/status: {POST: [member, {status: inactive}]}
+  /rules/$rule/history: viewer
+  /rules/$rule/delete: member
+  /wiki: viewer
+  /wiki/spaces/new: {GET: member, POST: [member, {name: New, type: wiki, agent_id: $agent}]}
+  /wiki/spaces/$space: viewer
+  /wiki/spaces/$space/edit: member
+  /wiki/spaces/$space/delete: member
+  /wiki/spaces/$space/pages/new: member
+  /wiki/pages/preview: {POST: [member, {body: $text}]}
+  /wiki/pages/$page: viewer
+  /wiki/pages/$page/edit: {GET: member, POST: [member, {title: New, type: note, space_id: $space}]}
+  /wiki/pages/$page/supersede: member
+  /wiki/pages/$page/delete: member
+  /wiki/pages/$page/history: viewer
+  /wiki/pages/$page/history/1/restore: {POST: member}
+  /signals: viewer
+  /signals/$signal: viewer
+  /signals/$signal/status: {POST: [member, {status: dismissed}]}
+
+  /traces: viewer
+  /traces?agent=$agent&rule=$rule: {GET: viewer}
+  /traces/$trace: viewer
+  /traces/$trace/panel: viewer
+  /traces/$trace/steps/0/messages: viewer
+  /traces/$trace/why?rule=$rule: viewer
+  /traces/$trace/teach: {POST: [reviewer, {rule_id: $meaning_rule, should_fire: "yes"}]}
+  /traces/$trace/replay: reviewer
+  /firings/$firing/verdict: {POST: [reviewer, {verdict: ignored}]}
+
+  /memory: viewer
+  /memory/stores/new: member
+  /memory/stores/$store: viewer
+  /memory/stores/$store/settings: member
+  /memory/stores/$store/delete: member
+  /memory/stores/$store/export: viewer
+  /memory/stores/$store/import: member
+  /memory/stores/$store/ledger?rule_id=$memory_rule: viewer
+  /memory/stores/$store/conflicts: viewer
+  /memory/stores/$store/memories/new: member
+  /memory/stores/$store/rules: viewer
+  /memory/stores/$store/rules/new:
+    GET: member
+    POST: [member, {sources: some, source_agents: $agent, handler: tool, tool: $tool, "on": agents.generation.completed}]
+  /memory/memories/$memory: viewer
+  /memory/memories/$memory/edit: member
+  /memory/memories/$memory/retract: {POST: member}
+  /memory/memories/$memory/delete: member
+  /memory/rules/$memory_rule: viewer
+  /memory/rules/$memory_rule/edit: member
+  /memory/rules/$memory_rule/switch: {POST: member}
+  /memory/rules/$memory_rule/retry: {POST: [member, {generation: $turn}]}
+  /memory/rules/$memory_rule/undo: member
+  /memory/rules/$memory_rule/delete: member
+  /memory/turns/$turn/undo: member
+  /memory/conflicts: viewer
+  /memory/conflicts/$conflict/resolve: {POST: [member, {keep: both}]}
+  /memory/conflicts/$conflict/reopen: {POST: member}
+
+  /agents: viewer
+  /agents/new:
+    GET: member
+    POST:
+      - member
+      - {name: New, max_steps: 5, limit: 5, rule_writing: "off", ai_provider_id: $provider, tool_ids: $tool, memory_store_ids: $store}
+  /agents/$agent: viewer
+  /agents/$agent/edit: member
+  /agents/$agent/delete: member
+  /tools: viewer
+  /tools/new: member
+  /tools/always-ask: {POST: [member, {tool: refund, enabled: "on"}]}
+  /tools/$tool: {GET: viewer, POST: admin}
+  /tools/$tool/edit: member
+  /tools/$mcp_tool/operations: member
+  /tools/$tool/delete: member
+  /conversations: viewer
+  /conversations/$conversation: viewer
+  /conversations/$conversation/status: {POST: [member, {status: closed}]}
+  /conversations/$conversation/delete: member
+  /playground?agent=$agent&conversation=$conversation: {GET: member, POST: [member, {message: Hi}]}
+  /playground/turns/$turn/outputs: {POST: member}
+  /transcripts/import: member
+  /transcripts/import/$upload: member
+
+  /settings: {GET: viewer, POST: [admin, {name: New, judge_sample_rate: 5, default_ai_provider_id: $provider}]}
+  /settings/delete: owner
+  /settings/people: {GET: viewer, POST: [admin, {email: new@example.com, role: viewer}]}
+  /settings/people/$member: admin
+  /settings/people/$member/remove: admin
+  /settings/invitations/$invitation/revoke: {POST: admin}
+  /settings/keys: admin
+  /settings/keys/$key/delete: {POST: admin}
+  /settings/secrets: admin
+  /settings/secrets/new: admin
+  /settings/secrets/$secret: admin
+  /settings/secrets/$secret/delete: admin
+  /settings/providers: admin
+  /settings/providers/new:
+    GET: admin
+    POST: [admin, {name: New, provider: custom, base_url: $url, default_model: m, secret_id: $secret}]
+  /settings/providers/$provider: admin
+  /settings/providers/$provider/test: {POST: admin}
+  /settings/providers/$provider/delete: admin
+  /settings/audit: admin
+  /settings/webhooks: admin
+  /settings/webhooks/new: admin
+  /settings/webhooks/$webhook: admin
+  /settings/webhooks/$webhook/test: {POST: admin}
+  /settings/webhooks/$webhook/delete: admin
+  /settings/erase: admin
+
+# Outside any project. `user` is anyone signed in or with a key.
+others:
+  /: user
+  /projects: user
+  /projects/new: user
+  /account: user
+  /account/password: user
+  /account/keys: user
+  /account/keys/$key/delete: {POST: user}
+  /v1/projects: user
+  /sign-in: public
+  /sign-in/unknown: public
+  /invitations/unknown: public
+  /sign-out: {POST: public}
+  /reference: {GET: public}
+  /v1/openapi.json: {GET: public}
+  /v1/unknown: public
+  /demo/facts: {POST: public}
+  /healthz: {GET: public}
