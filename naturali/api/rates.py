@@ -19,10 +19,15 @@ _allowances: dict[str, tuple[float, float]] = {}  # by key: the requests left, a
 
 class KeyRateLimit(BaseThrottle):
     def allow_request(self, request: Request, view: Any) -> bool:
-        limit = settings.NATURALI_RATE_LIMIT
-        if limit > 0 and isinstance(request.auth, ApiKey) and (wait := _spend(request.auth.pk, limit)):
-            raise Throttled(wait, f"This key has used its {limit:,} requests a minute.")
+        if isinstance(request.auth, ApiKey):
+            count_request(request.auth)
         return True
+
+
+def count_request(key: ApiKey) -> None:
+    limit = settings.NATURALI_RATE_LIMIT
+    if limit > 0 and (wait := _spend(key.pk, limit)):
+        raise Throttled(wait, f"This key has used its {limit:,} requests a minute.")
 
 
 def _spend(key_id: str, limit: int) -> float:

@@ -26,7 +26,9 @@ def whole_pages(client, world):
             yield row, path
 
 
-def test_no_page_has_a_serious_fault_in_either_theme_or_overflows_a_phone(open_page, live_server, owner, world):
+def test_no_page_has_a_serious_fault_in_either_theme_or_overflows_a_phone(
+    open_page, live_server, owner, world
+):
     pages, page, faults = list(whole_pages(owner.client, world)), open_page(owner), []
     page.add_init_script(Axe().axe_script)
     for index, (row, path) in enumerate(pages):

@@ -7,7 +7,10 @@ from naturali.projects.services.projects import create_project
 
 def test_lists_take_as_many_queries_for_50_rows_as_for_2(owner, actor, api, agent, endpoint, count_queries):
     always = {"trigger": {"type": "always"}, "scope": {"agent_id": agent.id}}
-    rule, webhook = api.post("rules", always | {"action": "Say it."}), api.post("webhooks", {"url": endpoint.url})
+    rule, webhook = (
+        api.post("rules", always | {"action": "Say it."}),
+        api.post("webhooks", {"url": endpoint.url}),
+    )
     lists = ["", "search?q=say", f"agents/{agent.id}", f"rules/{rule['id']}/history", "settings/webhooks"]
     paths = [f"/p/{actor.project_id}/{path}" for path in [*lists, f"settings/webhooks/{webhook['id']}"]]
 

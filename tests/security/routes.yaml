@@ -15,6 +15,9 @@ api:
   /ai-providers/$provider: {GET: viewer, PATCH: [admin, {secret_id: $secret}], DELETE: admin}
   /webhooks: {GET: admin, POST: [admin, {url: $url}]}
   /webhooks/$webhook: {GET PATCH DELETE: admin}
+  /plugins: {GET: admin}
+  /plugins/acme: {PATCH: [admin, {enabled: false}]}
+  /plugins/acme/routes/ping: {GET: anyone}
   /end-users/erase: {POST: [admin, {end_user: ana}]}
 
   /agents:
@@ -226,6 +229,7 @@ pages:
       - member
       - {name: New, max_steps: 5, limit: 5, rule_writing: "off", ai_provider_id: $provider, tool_ids: $tool, memory_store_ids: $store}
   /agents/$agent: viewer
+  /agents/$agent/files/rules.md: viewer
   /agents/$agent/edit: member
   /agents/$agent/delete: member
   /tools: viewer
@@ -270,6 +274,11 @@ pages:
   /settings/webhooks/$webhook/test: {POST: admin}
   /settings/webhooks/$webhook/delete: admin
   /settings/erase: admin
+  /settings/plugins: viewer
+  /settings/plugins/acme/enable: {POST: admin}
+  /settings/plugins/acme/disable: {POST: admin}
+  /settings/plugins/acme/failures/clear: {POST: admin}
+  /settings/plugins/acme/callbacks/ping: {POST: viewer}
 
 # Outside any project. `user` is anyone signed in or with a key.
 others:
@@ -287,6 +296,7 @@ others:
   /sign-out: {POST: public}
   /reference: {GET: public}
   /v1/openapi.json: {GET: public}
+  /v1/projects/$project/plugins/acme/webhooks/ping: {POST: public}
   /v1/unknown: public
   /demo/facts: {POST: public}
   /healthz: {GET: public}

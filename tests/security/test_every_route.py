@@ -54,7 +54,8 @@ def faults_of(row, reply, statuses):
     is_html = reply.get("Content-Type", "").startswith("text/html")
     checks = {
         f"status {reply.status_code}: {reply.said[:150] * (not is_html)}": reply.status_code not in statuses,
-        f"wrote {reply.writes[:1]}": reply.writes and (row.method == "GET" or reply.status_code in (401, 403, 404)),
+        f"wrote {reply.writes[:1]}": reply.writes
+        and (row.method == "GET" or reply.status_code in (401, 403, 404)),
         "shows a secret": SECRET in reply.said,
         "shows another project": "Elsewhere " in reply.said,
         "shows text as markup": is_html and "<x-y" in reply.said,
@@ -69,6 +70,12 @@ def admitted(row):
     if row.section == "api":
         return {200, 201, 202, 204, 409}
     return {200, 204, 286, 302, 409} | ({400, 422} if row.method == "POST" and not row.body else set())
+
+
+def worth_trying(row):
+    """All that are refused, the lowest that is admitted, and the owner, who is shown the most."""
+    lowest = next(rank for rank, role in enumerate(LADDER) if role in ADMITS[row.who])
+    return {"agent", *LADDER[: lowest + 1], *["owner"] * (row.method == "GET")}
 
 
 def report(faults):
@@ -115,7 +122,10 @@ def test_the_api_admits_exactly_the_roles_of_its_row(request, world, theirs, own
             f"{role}: {fault}"
             for row in rows_of("api")
             for role, api in callers
-            for fault in faults_of(row, send(api, row, world), admitted(row) if role in ADMITS[row.who] else {403})
+            if role in worth_trying(row)
+            for fault in faults_of(
+                row, send(api, row, world), admitted(row) if role in ADMITS[row.who] else {403}
+            )
         ]
     )
 
@@ -123,9 +133,7 @@ def test_the_api_admits_exactly_the_roles_of_its_row(request, world, theirs, own
 def test_pages_admit_exactly_the_roles_of_their_row(request, world, theirs):
     faults = []
     for row in rows_of("pages"):
-        lowest = ADMITS[row.who][0]
-        # Between the lowest role and the owner, permissions only grow.
-        for role in dict.fromkeys([*LADDER[: LADDER.index(lowest) + 1], *["owner"] * (row.method == "GET")]):
+        for role in worth_trying(row) - {"agent"}:
             reply = send(request.getfixturevalue(role).client, row, world)
             is_admitted = role in ADMITS[row.who]
             faults += [f"{role}: {f}" for f in faults_of(row, reply, admitted(row) if is_admitted else {403})]
@@ -168,7 +176,9 @@ def test_an_id_of_another_project_is_never_found(world, theirs, superadmin):
 def test_a_page_takes_no_post_without_its_csrf_token_and_acts_on_no_get(world, owner):
     forger = Client(enforce_csrf_checks=True)
     forger.force_login(owner.user)
-    rows = [row for row in rows_of("pages", "others", method="POST") if not row.path.startswith(("/v1", "/demo"))]
+    rows = [
+        row for row in rows_of("pages", "others", method="POST") if not row.path.startswith(("/v1", "/demo"))
+    ]
     assert [str(row) for row in rows if send(forger, row, world).status_code != 403] == []
     readable = {row.path for row in ROWS if row.method == "GET"}
     as_get = [replace(row, method="GET") for row in rows if row.path not in readable]

@@ -96,7 +96,9 @@ def test_a_turn_with_too_many_calls_is_refused_and_can_still_be_completed(api, a
 
 
 @pytest.mark.parametrize(
-    "said", [[HELLO, calls(call("lookup"))] * 1001, [HELLO, calls(*[call("lookup")] * 1001)]], ids=["turns", "calls"]
+    "said",
+    [[HELLO, calls(call("lookup"))] * 1001, [HELLO, calls(*[call("lookup")] * 1001)]],
+    ids=["turns", "calls"],
 )
 def test_an_endless_conversation_is_refused_before_any_of_it_is_imported(api, agent, said):
     body = {"agent_id": agent.id, "conversations": [{"id": "1", "messages": said}]}

@@ -3,8 +3,10 @@
 import pytest
 
 from memory.models import MemoryConflict
+from naturali.plugin import Plugin
 from naturali.projects.models import User
 from naturali.projects.services.members import invite
+from naturali.site.plugins.registry import as_if_installed
 from naturali.site.transcripts.models import Upload
 from wiki.models import Signal
 
@@ -14,7 +16,13 @@ SECRET = "s3cr3t-value"
 
 @pytest.fixture
 def world(owner, endpoint, model):
-    return populate(owner, endpoint, model)
+    plugin = Plugin({"id": "acme", "apiVersion": 10, "permissions": []})
+    plugin.route("GET", "ping")(lambda ctx, request: "pong")
+    plugin.webhook("ping")(lambda ctx, request: "pong")
+    plugin.callback("ping", label=MARKUP)(lambda ctx: MARKUP)
+    with as_if_installed(plugin):
+        owner.api.patch("plugins/acme", {"enabled": True})
+        yield populate(owner, endpoint, model)
 
 
 def populate(person, endpoint, model):
@@ -70,7 +78,10 @@ def _add_wiki(add, ids):
 
 def _add_agent(add, ids):
     text = ids["text"]
-    fields = {"tool_bindings": [{"tool_id": ids["tool"]}], "knowledge_config": {"memory_store_ids": [ids["store"]]}}
+    fields = {
+        "tool_bindings": [{"tool_id": ids["tool"]}],
+        "knowledge_config": {"memory_store_ids": [ids["store"]]},
+    }
     add("agent", "agents", name=text, instructions=text, role=text, ai_provider_id=ids["provider"], **fields)
     add("conversation", "conversations", name=text, end_user=text, tenant=text)
 
@@ -90,7 +101,9 @@ def _add_turns(add, ids, api):
     reply = {"messages": [{"role": "assistant", "content": text}]}
     ids["trace"] = api.post(f"turns/{turn}/complete", reply)["trace_id"]
     api.post(f"conversations/{ids['conversation']}/messages", {"role": "user", "message": text})
-    api.post(f"turns/{add('open_turn', 'turns', **begin)}/tool-calls", {"id": "1", "name": "find", "arguments": {}})
+    api.post(
+        f"turns/{add('open_turn', 'turns', **begin)}/tool-calls", {"id": "1", "name": "find", "arguments": {}}
+    )
 
 
 def _add_findings(ids):
@@ -101,4 +114,6 @@ def _add_findings(ids):
     about = {"key": ids["rule"], "rule_ids": [ids["rule"]], "trace_ids": [ids["trace"]]}
     ids["signal"] = Signal.objects.create(kind=Signal.Kind.NEVER_FIRES, summary=text, **about, **own).id
     problems = [{"line": 1, "problem": text}]
-    ids["upload"] = Upload.objects.create(agent_id=ids["agent"], filename=text, total=0, problems=problems, **own).id
+    ids["upload"] = Upload.objects.create(
+        agent_id=ids["agent"], filename=text, total=0, problems=problems, **own
+    ).id

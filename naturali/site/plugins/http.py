@@ -13,6 +13,7 @@ from rest_framework.request import Request as ApiRequest
 
 from naturali.api.auth import KeyAuthentication
 from naturali.api.errors import handle_exception
+from naturali.api.rates import count_request
 from naturali.core.actor import Actor
 from naturali.core.errors import Forbidden, Invalid, NotFound
 from naturali.projects.selectors import key_actor
@@ -71,6 +72,7 @@ def serve_webhook(request: HttpRequest, project_id: str, plugin_id: str, name: s
 
 def _identify(request: HttpRequest, project_id: str) -> Actor:
     _, key = KeyAuthentication().authenticate(ApiRequest(request))
+    count_request(key)
     return key_actor(key, project_id)
 
 

@@ -8,7 +8,14 @@ from naturali.core.errors import Invalid
 from naturali.core.models import OWNER_LENGTH
 from naturali.site.doors.shapes import messages_field
 from naturali.site.transcripts.importing import turn_spans
-from naturali.turns.messages import MAX_TURN_CALLS, Message, check_count, check_messages, check_tools, written_calls
+from naturali.turns.messages import (
+    MAX_TURN_CALLS,
+    Message,
+    check_count,
+    check_messages,
+    check_tools,
+    written_calls,
+)
 
 MAX_TURNS = 1000  # each is stored with the messages before it
 
