@@ -40,8 +40,9 @@ def schema_lock() -> AbstractContextManager[Any]:
 @contextmanager
 def _advisory_lock() -> Iterator[None]:
     """Outside the pool, which would hide why it cannot connect. The lock ends with the connection."""
+    parameters: dict[str, Any] = connection.get_connection_params() | {"autocommit": True}
     try:
-        direct = psycopg.connect(**connection.get_connection_params() | {"autocommit": True})
+        direct = psycopg.connect(**parameters)
     except psycopg.Error as error:
         raise CommandError(f"Cannot reach the database in DATABASE_URL: {first_line(error)}") from None
     with direct:

@@ -70,7 +70,7 @@ def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> l
         return not as_of_its_start or started < generation.created_at
 
     others = (generation.conversation_id, generation.pk)
-    supplied = generation.prior_calls or next(
+    supplied: list[dict[str, Any]] = generation.prior_calls or next(
         (calls for at, calls in _supplied_to(*others) if counts(at)), []
     )
     return [

@@ -52,7 +52,7 @@ class Turn:
 
     @property
     def transcript(self) -> Transcript:
-        if not Generation.transcript.is_cached(self.generation):  # type: ignore[attr-defined]
+        if not Generation.transcript.is_cached(self.generation):
             for transcript in _transcript_of(self.id):
                 self.generation.transcript = transcript
         return self.generation.transcript
@@ -170,4 +170,5 @@ def _calls_of(generation_id: str) -> QuerySet[ToolCall]:
 @prepared
 def _locked_state(generation_id: str) -> QuerySet[Generation, Any]:
     changing = ("status", "events", "erased_at", "conversation_id")
-    return Generation.objects.select_for_update(no_key=True).filter(pk=generation_id).values(*changing)
+    locked: QuerySet[Generation] = Generation.objects.select_for_update(no_key=True)
+    return locked.filter(pk=generation_id).values(*changing)
