@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from functools import partial
 from http.client import HTTPConnection
 
+from django.core.management import CommandError
+
 from naturali.site.bench.client import Client, send, time_ms, tokens
 from naturali.site.bench.installation import Installation
 from naturali.site.bench.upstream import QUICK, SLOW, Upstream
 
 WARM_UP_ROUNDS = 3
-MAX_SECONDS = 25
+MAX_SECONDS = 20
 
 
 def in_turns(rounds: int, *works: Callable[[], object], pause: float = 0) -> list[Sequence[float]]:
@@ -56,6 +58,8 @@ def open_streams(site: Installation, model: Upstream, agent_id: str, count: int)
         try:
             reading = [readers.submit(list, Client(site).stream(agent_id, SLOW)) for _ in range(count)]
             yield
+            if any(each.done() for each in reading):
+                raise CommandError("A stream ended before the measurement did.")
         finally:
             model.finish.set()
     model.finish.clear()

@@ -9,7 +9,7 @@ from typing import Any
 
 QUICK, SLOW = "quick", "slow"  # the slow model goes on until it is told to finish
 TOKENS_PER_SECOND = 20
-MAX_TOKENS = 120 * TOKENS_PER_SECOND
+MAX_TOKENS = 300 * TOKENS_PER_SECOND
 
 
 class Upstream(ThreadingHTTPServer):
