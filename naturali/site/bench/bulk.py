@@ -41,4 +41,4 @@ def copy_row(row: Model, changed: Sequence[str], copies: Iterable[Sequence[Any]]
                     stream.write_row(values)
         else:
             marks = ", ".join(["%s"] * (len(changed) + len(kept)))
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", list(rows))

@@ -123,7 +123,8 @@ def _add_firings(turn: Generation, times: dict[str, Any], count: int) -> None:
     if not times:
         return
     busiest, *others = ProceduralRule.objects.order_by("created_at").values_list("id", flat=True)
-    random, rows = Random(0), []
+    random = Random(0)
+    rows: list[tuple[Any, ...]] = []
     sums: Counter[tuple[str, Any, str]] = Counter()
     for place, (id, time) in enumerate(times.items()):
         stored = connection.ops.adapt_datetimefield_value(time)
