@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 SHELL := bash
 
-.PHONY: run install test test-clients test-faults bench lint
+.PHONY: run install test test-pages test-clients test-faults bench lint
 
 run: install ## Start Naturali with a demo project
 	$(BIN)/naturali serve --demo --port $(PORT)
@@ -12,6 +12,9 @@ install: .venv/installed
 
 test: install ## Set DATABASE_URL to run the same tests on PostgreSQL
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-pages: install ## axe in both themes, and the phone width, on every page
+	$(BIN)/python -m pytest -m pages $(ARGS)
 
 test-clients: install ## A generated TypeScript client and the API fuzzer; needs Node.js 20.19+
 	npm install --prefix tests/sdk --no-package-lock --no-audit --no-fund --ignore-scripts

@@ -25,7 +25,7 @@ class WebhookForm(Form):
 @page(Can.ADMINISTER)
 def list_webhooks(request: PageRequest) -> HttpResponse:
     webhooks = pages.paginate(request, visible(Webhook, request.actor).order_by("created_at"))
-    context = {"title": "Notifications", "page": webhooks, "sends_email": bool(settings.EMAIL_HOST)}
+    context = {"title": "Webhooks", "page": webhooks, "sends_email": bool(settings.EMAIL_HOST)}
     return pages.render_page(request, "notifications/list.html", context)
 
 
@@ -80,4 +80,4 @@ def delete_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
 
 
 def _trail(request: PageRequest) -> list[tuple[str, str]]:
-    return [pages.crumb(request, "Notifications", "webhooks:list")]
+    return [pages.crumb(request, "Webhooks", "webhooks:list")]

@@ -1,6 +1,9 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.support.routes import rows_of
+
+pytestmark = pytest.mark.pages
 
 # One load serves all three looks. Only colours differ between the themes.
 AUDIT = """async (withSidebar) => {

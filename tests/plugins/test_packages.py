@@ -13,7 +13,7 @@ from naturali.site.plugins import registry
 from tests.support.turns import Play
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "examples" / "acme-support"
+EXAMPLE = ROOT / "docs" / "examples" / "acme-support"
 POLICY = "Never answer a refund request without the order id."
 GOOD = "from naturali.plugin import Plugin\nplugin = Plugin({'id': 'good', 'apiVersion': 10})"
 
