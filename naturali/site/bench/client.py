@@ -44,7 +44,7 @@ class Client:
 
     def __init__(self, site: Installation) -> None:
         self._site = site
-        self._connection = HTTPConnection("127.0.0.1", site.port, timeout=120)
+        self._connection = HTTPConnection("127.0.0.1", site.port, timeout=600)
         self._api = f"/v1/projects/{site.ids['project']}/"
         self._key = {"Authorization": f"Bearer {site.ids['token']}"}
         self._turn = self._order = ""

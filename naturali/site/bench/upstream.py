@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -40,6 +40,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._choice({"delta": {}, "finish_reason": "stop"})
         self._write("data: [DONE]\n\n")
         self._write("")
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the server under test is killed with its connections open
+            super().handle()
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent."""
