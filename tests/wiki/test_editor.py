@@ -27,7 +27,7 @@ def browser_data(form, **edits):
             for column in ("field", "operator", "value"):
                 data.setlist(f"{name}_{column}", [getattr(row, column) for row in value.rows])
         elif isinstance(value, list):
-            data.setlist(name, value)
+            data.setlist("links", [*data.getlist("links"), *(f"{name}:{id}" for id in value)])
         elif value not in (False, None):
             data[name] = str(value).replace("\n", "\r\n")
     return data
@@ -179,3 +179,18 @@ def test_superseding_in_the_editor_keeps_the_scope(member, api):
     post(member, f"rules/{id}/supersede", form, action="Wait longer.")
     successor = api.get(f"rules/{api.get(f'rules/{id}')['superseded_by']}")
     assert (successor["title"], successor["scope"]) == ("Wait longer.", {"tenant": "acme"})
+
+
+def test_without_javascript_the_search_for_a_rule_to_link_saves_nothing(member):
+    other = member.api.post("rules", {"text": "Always offer a voucher."})["id"]
+    form = RuleForm(member.actor, rule={"text": "Always be brief."})
+    found = post(member, "rules/new", form, link_query="VOUCHER", find_links="1")
+    assert (found.status_code, ProceduralRule.objects.count()) == (200, 1)
+    assert f'value="conflicts_with:{other}"' in found.text
+    assert "Always be brief." in found.text
+
+    post(member, "rules/new", form, conflicts_with=[other])
+    saved = ProceduralRule.objects.exclude(pk=other).get()
+    assert saved.conflicts_with == [other]
+    editor = member.client.get(f"/p/{member.project.id}/rules/{saved.id}/edit")
+    assert f'value="conflicts_with:{other}" selected' in editor.text

@@ -65,3 +65,19 @@ def test_trying_a_message_says_why_and_teaches_the_rule(open_page, member):
     expect(page.locator("#editor-trial")).to_contain_text("Fires")
     expect(page.get_by_label(TEXT)).to_have_value(re.compile("Examples: .*vouchers"))
     assert ProceduralRule.objects.count() == 1
+
+
+def test_an_overlapping_rule_is_offered_for_marking_and_any_other_can_be_found(open_page, member):
+    texts = ('Trigger: user mentions "refund"\nAction: Apologise.', "Always offer a voucher.")
+    same, far = (member.api.post("rules", {"text": text}) for text in texts)
+    page = open_page(member, "rules/new")
+    page.get_by_label(TEXT).fill('Trigger: user mentions "refund"\nAction: Ask why.')
+    expect(page.locator("#editor-overlaps")).to_contain_text(same["title"])
+    page.get_by_text("Title, space and conflicts").click()
+    page.get_by_label(f"Mark “{same['title']}”").select_option(label="Compatible")
+    page.get_by_label("Conflicts with other rules").fill("voucher")
+    page.get_by_label(f"Mark “{far['title']}”").select_option(label="Conflicts")
+    page.get_by_role("button", name="Save and").click()
+    page.wait_for_url("**/rules/page_*")
+    saved = ProceduralRule.objects.get(action="Ask why.")
+    assert (saved.compatible_with, saved.conflicts_with) == ([same["id"]], [far["id"]])

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 from django.utils.text import capfirst
 
+from naturali.core.text import clean_text
 from naturali.web.forms import Cards, Form, SwitchField, TextField
 from wiki.editor.builder import Condition, Row
 from wiki.editor.values import OWN_EVENT
@@ -20,6 +22,7 @@ TRIGGERS = {
     "always": "Always",
 }
 MODES = {"observe": "Observe", "instruct": "Instruct", "approve": "Ask a person", "block": "Block"}
+LINKS = {"": "Not marked", "conflicts_with": "Conflicts", "compatible_with": "Compatible"}
 _MODE_HINTS = {
     "observe": "Record it. The agent is not told.",
     "instruct": "Tell the agent. Nothing is stopped.",
@@ -55,11 +58,19 @@ class ConditionInput(forms.Widget):
         return Condition(rows, data.get(f"{name}_joiner", "&&"), data.get(f"{name}_cel", "").strip())
 
 
-class IdsField(forms.MultipleChoiceField):
-    widget = forms.CheckboxSelectMultiple
+class LinksInput(forms.Widget):
+    """Reads one kind of mark from the selects that templates/wiki/editor/_links.html draws."""
 
-    def valid_value(self, value: str) -> bool:
-        return True  # the service looks them up; the choices are only the newest rules
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        if isinstance(data, QueryDict):
+            return [id for id, kind in posted_links(data).items() if kind == name]
+        return list(data[name])
+
+
+def posted_links(data: QueryDict) -> dict[str, str]:
+    """Each rule on screen, and how it is marked."""
+    pairs = (clean_text(value).partition(":") for value in data.getlist("links"))
+    return {id: kind for kind, _, id in pairs}
 
 
 def agent_choices(agents: Sequence[tuple[str, str]], chosen: str) -> list[tuple[str, str]]:
@@ -146,10 +157,10 @@ class RuleFields(Form):
     kind = _choice("Kind", _named(spec.KINDS))
     tier = _choice("Tier", _named(spec.TIERS), help_text="Core is never overridden.")
     status = _choice("Status", _named(["active", "inactive"]))
-    conflicts_with = IdsField(
-        label="Conflicts with", required=False, help_text="Of two, the lower is left out."
-    )
-    compatible_with = IdsField(label="Compatible with", required=False, help_text="Both are always given.")
+    conflicts_with = forms.Field(required=False, widget=LinksInput)
+    compatible_with = forms.Field(required=False, widget=LinksInput)
+    link_query = _line("Conflicts with other rules", "Find a rule by its words")
+    links_found_for = _hidden()  # the search whose results are on screen
 
     trial_message = _line("Try a message", "Type what a customer might say")
     rule_id = _hidden()

@@ -13,16 +13,15 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_text
 from naturali.web.forms import named_choices
-from wiki.editor.fields import RuleFields, agent_choices
+from wiki.editor.fields import RuleFields, agent_choices, posted_links
 from wiki.editor.values import Translator, settings_of, split_names
 from wiki.engine.spec import GATING_MODES, RuleSpec, SpecError, read_rule
-from wiki.models import Page, ProceduralRule, Space
+from wiki.models import ProceduralRule, Space
 from wiki.parsing import Parsed, parse_rule, render_rule
 from wiki.parsing.template import read_template
-from wiki.selectors import access_rule, project_tools, visible_rules
+from wiki.selectors import access_rule, project_tools
 from wiki.services.drafts import MAX_TEXT_LENGTH, default_title, prepare_rule
 
-LINKABLE_RULES = 100
 _MISSING = {
     "action": "Say what the agent should do, under Then.",
     "trigger.type": "Choose when the rule applies.",
@@ -77,7 +76,10 @@ class RuleForm(RuleFields):
             self.values |= self.translator.flatten(self._fields_from_text())
         self.text_is_rewritten = (bool(parsed) or not self.text_is_newer) and self._rewrite_text(bool(parsed))
         self.values["synced_text"] = self.values["text"]
-        self.is_bound, self.data, self.initial = bool(data), self.values, self.values
+        self.links_shown = posted_links(data) if data else {}
+        # Without JavaScript, the search for a rule to link sends the form, which must not save it.
+        self.is_bound = bool(data and "find_links" not in data)
+        self.data = self.initial = self.values
         self._offer_choices()
 
     @cached_property
@@ -170,12 +172,6 @@ class RuleForm(RuleFields):
         self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
         default = [] if self.values["space_id"] else [("", "The project's rules")]
         self.offer("space_id", [*default, *named_choices(visible(Space, self.actor))])
-        others = visible_rules(self.actor).exclude(pk=self.values["rule_id"]).values_list("pk", "title")
-        linked = others.filter(pk__in=[*self.values["conflicts_with"], *self.values["compatible_with"]])
-        newest = others.filter(status=Page.Status.ACTIVE).order_by("-created_at")[:LINKABLE_RULES]
-        choices = list(dict([*linked, *newest]).items())
-        self.offer("conflicts_with", choices)
-        self.offer("compatible_with", choices)
 
 
 def _template(fields: Mapping[str, Any]) -> str:

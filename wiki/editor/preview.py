@@ -9,6 +9,7 @@ from naturali.core.text import canonical_json
 from naturali.turns.models import ToolCall
 from wiki.cases import case_from_call, catches, missed_cases
 from wiki.editor.forms import RuleForm
+from wiki.editor.links import Links
 from wiki.engine import wording
 from wiki.engine.overlaps import Overlap
 from wiki.engine.spec import GATING_MODES, RuleSpec, ToolUse
@@ -97,6 +98,10 @@ class Preview:
     @cached_property
     def overlaps(self) -> list[Overlap]:
         return find_overlaps(self.project_id, self.spec) if self.spec else []
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.form, self.overlaps)
 
     @cached_property
     def backtest_key(self) -> str:

@@ -11,6 +11,7 @@ from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, action, page, project_url, redirect_to, render_page
 from wiki.backtest import backtest_rule
 from wiki.editor.builder import COMPARISONS, SUBJECTS, Row
+from wiki.editor.fields import LINKS
 from wiki.editor.forms import RuleForm
 from wiki.editor.preview import Preview
 from wiki.models import ProceduralRule, Space
@@ -130,6 +131,7 @@ def _context(request: PageRequest, form: RuleForm) -> dict[str, Any]:
         "preview": Preview(form),
         "comparisons": COMPARISONS,
         "subjects": [label for label, variable in SUBJECTS.items() if variable != "result"],
+        "link_kinds": LINKS,
         "empty_row": Row(),
         "examples": EXAMPLES,
         "rule_template": TEMPLATE,
