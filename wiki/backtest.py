@@ -1,7 +1,7 @@
 """What rules would have done on past turns. The same functions judge a live turn."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -23,6 +23,7 @@ from wiki.turn_vectors import StoredVectors
 
 DEFAULT_LIMIT = 10_000
 MAX_FINDINGS = 1000
+PROGRESS_STEP = 1000  # turns
 
 
 @dataclass(slots=True)
@@ -108,21 +109,32 @@ def backtest_rule(
     return result
 
 
-def backtest_every_rule(project_id: str, *, limit: int = DEFAULT_LIMIT) -> dict[str, Backtest]:
-    """Counts for each active rule, by its id, from one pass over the turns. It keeps no findings."""
+@dataclass(frozen=True, slots=True)
+class Progress:
+    done: int
+    turns: int
+    rules: Mapping[str, RuleSpec]
+    results: Mapping[str, Backtest]  # by rule id, without findings
+
+
+def backtest_every_rule(project_id: str) -> Iterator[Progress]:
+    """The counts so far for each active rule, ever more complete, from one pass over the newest turns."""
     encoder = load_encoder()
-    rules, window = load_rules(project_id, encoder), backtest_window(project_id)[:limit]
+    rules, window = load_rules(project_id, encoder), backtest_window(project_id)[:DEFAULT_LIMIT]
     turns = list(recorded_turns(project_id, window))
     vectors = StoredVectors(project_id, window, encoder if rules.vectors else None)
-    results = {id: Backtest(turns=len(turns)) for id in rules.rules}
-    for turn in turns:
-        for finding in _replay(rules, turn, vectors.of(turn)):
-            results[finding.rule.id].count(finding)
+    results = {id: Backtest() for id in rules.rules}
+    for start in range(0, len(turns) or 1, PROGRESS_STEP):
+        for turn in turns[start : start + PROGRESS_STEP]:
+            for finding in _replay(rules, turn, vectors.of(turn)):
+                results[finding.rule.id].count(finding)
+        done = min(start + PROGRESS_STEP, len(turns))
+        for id, result in results.items():
+            result.turns = done
+            if isinstance(rules.rules[id].trigger, spec.Semantic):
+                result.unjudged_turns = vectors.missing if len(rules.vectors.get(id, ())) else done
+        yield Progress(done, len(turns), rules.rules, results)
     vectors.save()
-    for id, rule in rules.rules.items():
-        if isinstance(rule.trigger, spec.Semantic):
-            results[id].unjudged_turns = vectors.missing if len(rules.vectors.get(id, ())) else len(turns)
-    return results
 
 
 def _find_by_meaning(

@@ -195,7 +195,7 @@ def test_a_backtest_agrees_with_the_live_turns(rule, play, project):
         for tool in tools:
             turn.call(tool, REFUND)
         turn.reply("Sorry." if "long" in message else "Done.")
-    at_once = backtest_every_rule(project.id)
+    at_once = list(backtest_every_rule(project.id))[-1].results
     for saved in rules:
         live = sorted(saved.firings.values_list("generation_id", "verdict"))
         result = backtest_rule(project.id, saved.spec)

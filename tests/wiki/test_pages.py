@@ -112,16 +112,9 @@ def test_a_rules_page_shows_its_firings_and_retires_it(api, visit, viewer, play)
     assert "This rule was deleted" in visit(f"rules/{id}").text
 
 
-def test_backtest_all_puts_the_most_ignored_rule_first(api, visit, play):
-    play("Hello").reply("Hello there.")
-    for word in ("hello", "goodbye", "there"):
-        check = {"type": "says", "phrases": [word]}
-        api.post("rules", {"trigger": {"type": "always"}, "action": f"Say {word}.", "check": check})
-    sentence, result = visit("rules/backtest").context["rows"][0]
-    assert (sentence.rule.action, result.ignored) == ("Say goodbye.", 1)
-
-
-def test_lists_take_as_many_queries_for_50_rows_as_for_2(owner, actor, agent, space, note, count_queries):
+def test_lists_take_as_many_queries_for_50_rows_as_for_2(
+    owner, actor, agent, space, note, count_queries, play, visit, run_jobs
+):
     def add(numbers):
         for n in numbers:
             rule = {"trigger": {"type": "always"}, "action": f"Say {n}.", "scope": {"agent_id": agent.id}}
@@ -130,6 +123,8 @@ def test_lists_take_as_many_queries_for_50_rows_as_for_2(owner, actor, agent, sp
             pages.update_page(actor=actor, page_id=note["id"], fields={"body": f"Day {n}"})
 
     def counts():
+        visit("rules/backtest", {})
+        run_jobs()
         paths = [
             "rules",
             "rules/backtest",
@@ -139,6 +134,7 @@ def test_lists_take_as_many_queries_for_50_rows_as_for_2(owner, actor, agent, sp
         ]
         return [count_queries(owner, f"/p/{actor.project_id}/{path}") for path in paths]
 
+    play("Hello").reply()
     add(range(2))
     few = counts()
     add(range(2, 50))

@@ -1,9 +1,12 @@
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
-from naturali.web.pages import PAGE_SIZE, PageRequest, page, render_page
-from wiki.backtest import backtest_every_rule
+from naturali.web.pages import PAGE_SIZE, PageRequest, page, redirect_to, render_page
+from wiki.models import BacktestRun, Page
 from wiki.selectors import visible_rules
+from wiki.services.backtests import RuleResult, latest_run, start_backtest
 from wiki.views.rules import as_sentences, rule_crumbs
 
 ORDERS = {"ignored": "Most ignored", "fired": "Most fired", "stopped": "Most calls stopped"}
@@ -11,20 +14,30 @@ ORDERS = {"ignored": "Most ignored", "fired": "Most fired", "stopped": "Most cal
 
 @page()
 def backtest_all(request: PageRequest) -> HttpResponse:
+    if request.method == "POST":
+        start_backtest(actor=request.actor)
+        return redirect_to(request, "wiki:rules-backtest")
+    run = latest_run(request.actor)
+    context = {"title": "Backtest of every rule", "breadcrumbs": rule_crumbs(request), "run": run}
+    context |= _ranking(request, run) if run else {}
+    return render_page(request, "wiki/backtests.html", context, fragment="wiki/_backtest_run.html")
+
+
+def _ranking(request: PageRequest, run: BacktestRun) -> dict[str, Any]:
+    """Without the rules that have been retired since the run."""
     order = request.GET.get("order", "")
     order = order if order in ORDERS else "ignored"
-    results = backtest_every_rule(request.project.pk)
+    active = visible_rules(request.actor).filter(status=Page.Status.ACTIVE)
+    versions = dict(active.values_list("pk", "version"))
+    results = {id: RuleResult(*counts) for id, counts in run.results.items() if id in versions}
     ranked = sorted(results, key=lambda id: (-getattr(results[id], order), -results[id].fired, id))
-    shown = Paginator(ranked, PAGE_SIZE).get_page(request.GET.get("page"))
-    rules = visible_rules(request.actor).in_bulk(list(shown))
+    shown = Paginator(ranked if run.turns_done else [], PAGE_SIZE).get_page(request.GET.get("page"))
+    rules = active.in_bulk(list(shown))
     sentences = as_sentences(request.actor, (rules[id] for id in shown if id in rules))
-    context = {
-        "title": "Backtest of every rule",
-        "breadcrumbs": rule_crumbs(request),
+    return {
         "page": shown,
         "rows": [(sentence, results[sentence.rule.pk]) for sentence in sentences],
-        "turns": max((result.turns for result in results.values()), default=0),
+        "is_outdated": versions != {id: RuleResult(*counts).version for id, counts in run.results.items()},
         "order": order,
         "orders": ORDERS,
     }
-    return render_page(request, "wiki/backtests.html", context)

@@ -1,0 +1,52 @@
+"""Backtesting every rule takes seconds, so a job does it and stores its counts as it goes."""
+
+from typing import NamedTuple
+
+from django.db import transaction
+
+from naturali.core import clock
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can
+from naturali.jobs.outbox import enqueue
+from naturali.jobs.registry import job
+from wiki.backtest import backtest_every_rule
+from wiki.models import BacktestRun
+
+
+class RuleResult(NamedTuple):
+    version: int
+    fired: int
+    followed: int
+    ignored: int
+    stopped: int
+    unjudged_turns: int
+
+
+def latest_run(actor: Actor) -> BacktestRun | None:
+    return visible(BacktestRun, actor).order_by("pk").last()
+
+
+@transaction.atomic
+def start_backtest(*, actor: Actor) -> None:
+    """Any reader may, since it changes no rule or turn. A run that is under way stops."""
+    visible(BacktestRun, actor, Can.READ).delete()
+    run = BacktestRun.objects.create(project_id=actor.project_id)
+    enqueue(run_backtest, run.pk, project_id=actor.project_id, lane="backtest")
+
+
+@job("wiki.run_backtest", retries=1)
+def run_backtest(run_id: int) -> None:
+    wanted = BacktestRun.objects.filter(pk=run_id, finished_at=None)
+    if (run := wanted.first()) is None:
+        return
+    for progress in backtest_every_rule(run.project_id):
+        results = {
+            id: RuleResult(
+                progress.rules[id].version, r.fired, r.followed, r.ignored, r.stopped, r.unjudged_turns
+            )
+            for id, r in progress.results.items()
+        }
+        columns = {"turns": progress.turns, "turns_done": progress.done, "results": results}
+        if not wanted.update(**columns, updated_at=clock.now()):
+            return
+    wanted.update(finished_at=clock.now())
