@@ -3,12 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.exceptions import best_match
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
 from approvals.models import CONTINUATION, Approval
+from approvals.schemas import Uncheckable, find_problem, is_schema
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json, shorten
@@ -43,11 +39,7 @@ def presets(item: Approval) -> dict[str, Any]:
 def schema_of(item: Approval) -> dict[str, Any]:
     """The tool's JSON Schema. Callers supply their own, so one that is broken counts as none."""
     schema = tool_schema(item.project_id, item.tool_name) or {}
-    try:
-        Draft202012Validator.check_schema(schema)
-    except SchemaError:
-        return {}
-    return schema
+    return schema if is_schema(schema) else {}
 
 
 def in_order(names: Iterable[str], schema: dict[str, Any]) -> list[str]:
@@ -64,9 +56,8 @@ def misfit(item: Approval, arguments: Any) -> Invalid | None:
     hidden = set(fixed) - set(schema.get("properties", {}))
     visible = {name: value for name, value in (arguments | fixed).items() if name not in hidden}
     try:
-        # An empty registry, or a `$ref` would make us fetch an address of the caller's choosing.
-        problem = best_match(Draft202012Validator(schema, registry=Registry()).iter_errors(visible))
-    except (Unresolvable, RecursionError):
+        problem = find_problem(schema, visible)
+    except Uncheckable:
         return None
     if problem is None:
         return None

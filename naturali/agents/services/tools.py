@@ -111,3 +111,5 @@ def _check_schema(schema: Any) -> None:
         validator_for(schema, Draft202012Validator).check_schema(schema)
     except SchemaError as error:
         raise Invalid(f"parameters is not a JSON Schema: {error.message}", field="parameters") from None
+    except (OverflowError, RecursionError):
+        raise Invalid("parameters has a pattern that is too large to read.", field="parameters") from None
