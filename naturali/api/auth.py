@@ -6,6 +6,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
+from naturali.api.rates import count_stranger, shed_stranger
 from naturali.projects.models import ApiKey, User
 from naturali.projects.services.keys import authenticate_key
 
@@ -13,12 +14,14 @@ from naturali.projects.services.keys import authenticate_key
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User | None, ApiKey]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise AuthenticationFailed("Send an API key in the header “Authorization: Bearer nat_sk_…”.")
-        key = authenticate_key(token.strip())
-        if key is None:
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        shed_stranger(token)
+        if token and (key := authenticate_key(token)):
+            return key.user, key
+        count_stranger()
+        if token:
             raise AuthenticationFailed("This API key is unknown. It may have been deleted.")
-        return key.user, key
+        raise AuthenticationFailed("Send an API key in the header “Authorization: Bearer nat_sk_…”.")
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

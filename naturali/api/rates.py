@@ -1,6 +1,10 @@
-"""Each key has an allowance that refills evenly. It lives in the process, so a request pays no query for it."""
+"""Each key has an allowance that refills evenly. It lives in the process, so a request pays no query for it.
+
+Requests with no valid key share one. It is not kept by address: behind a proxy, everyone has the same address.
+"""
 
 import threading
+from functools import lru_cache
 from time import monotonic
 from typing import Any
 
@@ -9,9 +13,11 @@ from rest_framework.exceptions import Throttled
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
+from naturali.core.crypto import digest
 from naturali.projects.models import ApiKey
 
 WINDOW_SECONDS = 60
+STRANGERS = "strangers"
 
 _lock = threading.Lock()
 _allowances: dict[str, tuple[float, float]] = {}  # by key: the requests left, and when they were counted
@@ -26,17 +32,42 @@ class KeyRateLimit(BaseThrottle):
 
 def count_request(key: ApiKey) -> None:
     limit = settings.NATURALI_RATE_LIMIT
-    if limit > 0 and (wait := _spend(key.pk, limit)):
+    if limit > 0 and (wait := _wait(key.pk, limit, spend=True)):
         raise Throttled(wait, f"This key has used its {limit:,} requests a minute.")
 
 
-def _spend(key_id: str, limit: int) -> float:
-    """Takes one request from the allowance, or returns the seconds until there is one."""
+def count_stranger() -> None:
+    if limit := _strangers_limit():
+        _wait(STRANGERS, limit, spend=True)
+
+
+def shed_stranger(token: str) -> None:
+    """Once strangers have used their allowance, only a key that exists gets as far as the database."""
+    limit = _strangers_limit()
+    wait = limit and _wait(STRANGERS, limit, spend=False)
+    if wait and digest(token) not in _key_hashes(int(monotonic())):
+        raise Throttled(wait, "This request has no known API key, and too many like it have arrived.")
+
+
+def _strangers_limit() -> int:
+    limit: int = settings.NATURALI_RATE_LIMIT
+    return limit and max(1, limit // 10)
+
+
+@lru_cache(maxsize=1)
+def _key_hashes(second: int) -> frozenset[str]:
+    """Read anew each second, so a key made during a flood works by the time that `Retry-After` names."""
+    return frozenset(ApiKey.objects.values_list("token_hash", flat=True))
+
+
+def _wait(name: str, limit: int, *, spend: bool) -> float:
+    """The seconds until the allowance has a request. If it has one now, `spend` takes it."""
     with _lock:
         now = monotonic()
-        left, counted_at = _allowances.get(key_id, (limit, now))
+        left, counted_at = _allowances.get(name, (limit, now))
         left = min(limit, left + (now - counted_at) * limit / WINDOW_SECONDS)
         if left < 1:
             return (1 - left) * WINDOW_SECONDS / limit
-        _allowances[key_id] = (left - 1, now)
+        if spend:
+            _allowances[name] = (left - 1, now)
         return 0

@@ -3,9 +3,11 @@ import json
 import pytest
 
 from naturali.api import rates
+from naturali.projects.services.keys import create_project_key
 from naturali.turns import messages
 from naturali.turns.messages import tool_definition, tool_message
 from naturali.turns.pipeline import gate
+from tests.support.api import ApiClient
 from tests.support.http import call, calls
 
 HELLO = {"role": "user", "content": "Hello"}
@@ -22,6 +24,32 @@ def test_a_key_over_its_rate_is_told_when_to_return_and_slows_no_other(api, agen
     assert [api.send("GET", "agents").status_code for _ in range(2)] == [200, 429]
     settings.NATURALI_RATE_LIMIT = 0
     api.get("agents")
+
+
+@pytest.fixture
+def flood(api, client, settings, monkeypatch):
+    """The statuses of a stranger's requests, one more than strangers are allowed."""
+    settings.NATURALI_RATE_LIMIT = 30
+    monkeypatch.setattr(rates, "_allowances", {})
+    monkeypatch.setattr(rates, "monotonic", lambda: 1000)
+    rates._key_hashes.cache_clear()
+    keys = ["Bearer nat_sk_one", "", "Basic two", "Bearer nat_sk_three"]
+    return [client.get("/v1/projects", headers={"Authorization": key}).status_code for key in keys]
+
+
+def test_too_many_unknown_keys_are_refused_without_a_query(flood, django_assert_num_queries):
+    assert flood == [401, 401, 401, 429]
+    with django_assert_num_queries(0):
+        reply = ApiClient("nat_sk_four", "").send("GET", "/v1/projects")
+    assert (reply["Retry-After"], reply.json()["error"]["code"]) == ("20", "RATE_LIMITED")
+
+
+def test_a_stranger_locks_out_no_key_at_the_same_address(flood, api, actor, monkeypatch):
+    api.get("agents")
+    _, token = create_project_key(actor=actor, name="Made meanwhile", role="viewer")
+    monkeypatch.setattr(rates, "monotonic", lambda: 1001)
+    ApiClient(token, actor.project_id).get("agents")
+    ApiClient("nat_sk_four", actor.project_id).get("agents", expect=429)
 
 
 def test_a_chunked_body_is_read_like_any_other(http):
