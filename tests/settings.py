@@ -9,6 +9,7 @@ for name in [name for name in os.environ if name.startswith("NATURALI_")]:
     del os.environ[name]
 os.environ["NATURALI_DATA_DIR"] = tempfile.mkdtemp(prefix="naturali-test-")
 atexit.register(shutil.rmtree, os.environ["NATURALI_DATA_DIR"], ignore_errors=True)
+os.environ["NATURALI_ALLOWED_NETWORKS"] = "127.0.0.1"  # the scripted model and the tools
 # Playwright's synchronous API runs an event loop in the test's thread, which Django mistakes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

@@ -106,12 +106,8 @@ def last_url(data_dir: Path) -> str:
     return (path.read_text().strip() if path.exists() else "") or "http://127.0.0.1:8000"
 
 
-def allowed_networks(public_url: str, host: str) -> list[str]:
-    """Private networks that tools, providers and webhooks may call.
-
-    Loopback is open while only this machine can reach the server, so that local models work.
-    """
-    is_local = {urlsplit(public_url).hostname, host} <= {"localhost", "127.0.0.1", "::1"}
+def allowed_networks() -> list[str]:
+    """Private networks that tools, providers and webhooks may call."""
     networks = items("NATURALI_ALLOWED_NETWORKS")
     for network in networks:
         try:
@@ -121,4 +117,10 @@ def allowed_networks(public_url: str, host: str) -> list[str]:
                 f"NATURALI_ALLOWED_NETWORKS takes addresses and ranges such as 10.0.0.0/8, not “{network}”."
             )
             raise ImproperlyConfigured(message) from None
-    return networks + (["127.0.0.0/8", "::1/128"] if is_local else [])
+    return networks
+
+
+def local_networks(public_url: str, host: str) -> list[str]:
+    """Loopback, while only this machine can reach a server that listens on `host`, so that local models work."""
+    names = {urlsplit(public_url).hostname, host, *items("NATURALI_ALLOWED_HOSTS")}
+    return ["127.0.0.0/8", "::1/128"] if names <= {"localhost", "127.0.0.1", "::1", "[::1]"} else []

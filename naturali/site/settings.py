@@ -41,7 +41,8 @@ if _public.scheme == "https":
     # Other names under the operator's domain are not ours to pin.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
-NATURALI_ALLOWED_NETWORKS = env.allowed_networks(NATURALI_PUBLIC_URL, env.text("NATURALI_HOST", "127.0.0.1"))
+# Only `serve` knows where the server listens, so only it may add loopback.
+NATURALI_ALLOWED_NETWORKS = env.allowed_networks()
 NATURALI_OWN_ADDRESS: tuple[str, int] | None = None  # set by `serve --demo`, whose tool calls this server
 
 INSTALLED_APPS = [

@@ -2,6 +2,8 @@
 
 import ipaddress
 import socket
+import subprocess
+import sys
 
 import httpcore2
 import pytest
@@ -11,8 +13,9 @@ from naturali.agents import chat
 from naturali.core.outbound import permitted_addresses
 from naturali.notifications.models import Delivery
 from naturali.notifications.services import send_test_event
-from naturali.site.environment import allowed_networks
+from naturali.site.environment import allowed_networks, local_networks
 from tests.support.http import Raw, call, calls
+from tests.support.server import Installation
 
 
 class Network:
@@ -95,7 +98,7 @@ def test_a_name_with_both_kinds_of_address_is_reached_only_by_its_public_ones(ne
 
 def test_the_operator_opens_exactly_the_ranges_listed(network, settings, monkeypatch):
     monkeypatch.setenv("NATURALI_ALLOWED_NETWORKS", "10.1.2.3/16, fd12::1")
-    settings.NATURALI_ALLOWED_NETWORKS = allowed_networks("https://naturali.example", "0.0.0.0")
+    settings.NATURALI_ALLOWED_NETWORKS = allowed_networks()
     asked = ["10.1.9.9", "::ffff:10.1.9.9", "fd12::1", "10.2.0.1", "fd12::2", "127.0.0.1"]
     assert [address for address in asked if is_permitted(network, address)] == asked[:3]
 
@@ -103,7 +106,7 @@ def test_the_operator_opens_exactly_the_ranges_listed(network, settings, monkeyp
 def test_a_mistyped_range_is_refused_at_start(monkeypatch):
     monkeypatch.setenv("NATURALI_ALLOWED_NETWORKS", "ollama")
     with pytest.raises(ImproperlyConfigured, match="not “ollama”"):
-        allowed_networks("http://localhost:8000", "127.0.0.1")
+        allowed_networks()
 
 
 @pytest.mark.parametrize(
@@ -116,8 +119,18 @@ def test_a_mistyped_range_is_refused_at_start(monkeypatch):
     ],
 )
 def test_loopback_is_open_only_while_nobody_else_can_reach_us(network, settings, public_url, host, is_open):
-    settings.NATURALI_ALLOWED_NETWORKS = allowed_networks(public_url, host)
+    settings.NATURALI_ALLOWED_NETWORKS = local_networks(public_url, host)
     assert [is_permitted(network, a) for a in ("127.0.0.1", "::1", "10.0.0.1")] == [is_open, is_open, False]
+
+
+def test_another_host_name_means_a_proxy_and_closes_loopback(monkeypatch):
+    monkeypatch.setenv("NATURALI_ALLOWED_HOSTS", "naturali.example")
+    assert local_networks("http://127.0.0.1:8000", "127.0.0.1") == []
+
+
+def test_a_process_that_cannot_see_where_the_server_listens_allows_no_network(tmp_path):
+    script = "from naturali.site import settings; print(settings.NATURALI_ALLOWED_NETWORKS)"
+    assert subprocess.check_output([sys.executable, "-c", script], env=Installation(tmp_path).env) == b"[]\n"
 
 
 @pytest.fixture(params=["tool", "mcp", "provider", "webhook"])

@@ -70,7 +70,7 @@ def _adopt_address(host: str, port: int) -> None:
         settings.NATURALI_PUBLIC_URL = f"http://{name}:{port}"
         settings.ALLOWED_HOSTS.append(name)
         (settings.NATURALI_DATA_DIR / "last_url").write_text(settings.NATURALI_PUBLIC_URL)
-    settings.NATURALI_ALLOWED_NETWORKS = environment.allowed_networks(settings.NATURALI_PUBLIC_URL, host)
+    settings.NATURALI_ALLOWED_NETWORKS += environment.local_networks(settings.NATURALI_PUBLIC_URL, host)
 
 
 def _reachable_name(host: str) -> str:
