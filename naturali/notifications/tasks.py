@@ -68,6 +68,7 @@ def email_reviewers(project_id: str, subject: str, path: str) -> None:
     reviewers = Membership.objects.select_related("user", "project").filter(
         project_id=project_id,
         project__is_demo=False,
+        is_pending=False,
         role__in=[role for role, grants in GRANTS.items() if Can.REVIEW in grants],
         user__emails_enabled=True,
     )

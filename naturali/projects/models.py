@@ -16,7 +16,7 @@ class UserManager(BaseUserManager["User"]):
 
     def create_superuser(self, email: str, password: str | None = None) -> "User":
         """For `manage.py createsuperuser`."""
-        user = self.model(email=email.lower(), is_superadmin=True)
+        user = self.model(email=email.lower(), is_superadmin=True, is_verified=True)
         user.set_password(password)
         user.save()
         return user
@@ -34,6 +34,7 @@ class User(PublicModel, AbstractBaseUser):
     email = models.EmailField(unique=True)  # always lower case
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     is_superadmin = models.BooleanField(default=False)
+    is_verified = models.BooleanField(default=False)  # the operator vouched that the address is theirs
     theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
     shortcuts_enabled = models.BooleanField(default=True)
     emails_enabled = models.BooleanField(default=True)
@@ -65,6 +66,7 @@ class Membership(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
+    is_pending = models.BooleanField(default=False)  # grants nothing until the project's invitation is used
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:

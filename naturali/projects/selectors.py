@@ -33,7 +33,8 @@ def _project_named(project_id: str) -> QuerySet[Project, str]:
 
 @prepared
 def _role_of(user_id: str, project_id: str) -> QuerySet[Membership, str]:
-    return Membership.objects.filter(user_id=user_id, project_id=project_id).values_list("role", flat=True)
+    joined = Membership.objects.filter(user_id=user_id, project_id=project_id, is_pending=False)
+    return joined.values_list("role", flat=True)
 
 
 def _no_project(project_id: str) -> NotFound:
@@ -41,7 +42,9 @@ def _no_project(project_id: str) -> NotFound:
 
 
 def user_projects(user: User) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superadmin else Project.objects.filter(memberships__user=user)
+    if user.is_superadmin:
+        return Project.objects.all()
+    return Project.objects.filter(memberships__user=user, memberships__is_pending=False)
 
 
 def access_project(actor: Actor, need: Can = Can.READ) -> Project:

@@ -10,17 +10,36 @@ from naturali.core.crypto import digest
 from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Invalid, NotFound
 from naturali.core.ids import new_id
-from naturali.projects.models import SignInLink, User
+from naturali.projects.models import Invitation, SignInLink, User
 
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
 
 
-def ensure_user(email: str) -> User:
+def lock_account(email: str) -> User:
     """The account with this address, made without a password if there is none. The first is superadmin."""
     email = email.strip().lower()
-    return User.objects.filter(email=email).first() or save_fields(
+    return User.objects.select_for_update(no_key=True).filter(email=email).first() or save_fields(
         User(password=make_password(None), is_superadmin=not User.objects.exists()), {"email": email}
     )
+
+
+@transaction.atomic
+def ensure_user(email: str) -> User:
+    """The account, with the operator's word for whose it is. So only commands run on the server may ask."""
+    user = lock_account(email)
+    if not user.is_verified:
+        _hand_over(user)
+    return user
+
+
+def _hand_over(user: User) -> None:
+    """Anyone could have opened this account by inviting its address, so their ways in end here."""
+    user.set_unusable_password()  # which ends every session too
+    save_fields(user, {"is_verified": True})
+    user.api_keys.all().delete()
+    pending = user.memberships.filter(is_pending=True)
+    Invitation.objects.filter(email=user.email, project__in=pending.values("project")).delete()
+    pending.update(is_pending=False)
 
 
 def update_account(*, user: User, fields: Fields) -> User:
@@ -58,7 +77,7 @@ def redeem_sign_in_token(*, token: str) -> User:
     deleted, _ = SignInLink.objects.filter(pk=link.pk).delete()
     if not deleted:
         raise _spent()
-    return link.user
+    return ensure_user(link.user.email)
 
 
 def _spent() -> NotFound:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from naturali.core import clock
 from naturali.core.access import access
@@ -12,23 +13,27 @@ from naturali.core.ids import new_id
 from naturali.projects.audit import record_event
 from naturali.projects.models import Invitation, Membership, Project, User
 from naturali.projects.selectors import access_member, user_actor
-from naturali.projects.services.accounts import ensure_user, set_password
+from naturali.projects.services.accounts import lock_account, set_password
 
 INVITATION_LIFETIME = timedelta(days=7)
 PEOPLE_ROLES = [role for role in Role if role != Role.AGENT]
 
 
 @transaction.atomic
-def add_member(*, actor: Actor, email: str, role: str) -> Membership:
+def add_member(*, actor: Actor, email: str, role: str) -> tuple[Membership, str]:
+    """The membership and, if it is pending, its invitation's token.
+
+    Anyone can open an account under an unused address, so the address alone admits only a verified one.
+    """
     _check_grant(actor, role)
-    user = ensure_user(email)
+    user = lock_account(email)
     membership, added = Membership.objects.get_or_create(
-        project_id=actor.project_id, user=user, defaults={"role": role}
+        project_id=actor.project_id, user=user, defaults={"role": role, "is_pending": not user.is_verified}
     )
     if not added:
         raise Conflict(f"{user.email} is already a member.", code="MEMBER_ALREADY_EXISTS", field="email")
     record_event(actor, "member.added", user, role=role)
-    return membership
+    return membership, invite(actor=actor, email=email, role=role)[1] if membership.is_pending else ""
 
 
 @transaction.atomic
@@ -37,6 +42,7 @@ def change_role(*, actor: Actor, user_id: str, role: str) -> Membership:
     membership = _access_for_change(actor, user_id)
     save_fields(membership, {"role": role})
     _keep_an_owner(actor)
+    _invitations(actor, membership.user.email).update(role=role)
     record_event(actor, "member.updated", membership.user, role=role)
     return membership
 
@@ -46,7 +52,7 @@ def remove_member(*, actor: Actor, user_id: str) -> None:
     membership = _access_for_change(actor, user_id)
     membership.delete()
     _keep_an_owner(actor)
-    Invitation.objects.filter(project_id=actor.project_id, email=membership.user.email).delete()
+    _invitations(actor, membership.user.email).delete()
     record_event(actor, "member.removed", membership.user)
 
 
@@ -57,7 +63,9 @@ def invite(*, actor: Actor, email: str, role: str) -> tuple[Invitation, str]:
     email, token = email.strip().lower(), new_id("invite", 40)
     if existing := Membership.objects.filter(project_id=actor.project_id, user__email=email).first():
         actor.require_at_least(existing.role)  # the link may set that member's first password
-    Invitation.objects.filter(project_id=actor.project_id, email=email).delete()
+        if existing.is_pending:
+            save_fields(existing, {"role": role})
+    _invitations(actor, email).delete()
     invitation = Invitation(
         project_id=actor.project_id, token_hash=digest(token), expires_at=clock.now() + INVITATION_LIFETIME
     )
@@ -85,9 +93,10 @@ def opens_new_account(invitation: Invitation) -> bool:
     return user is None or not (
         user.last_login
         or user.has_usable_password()
+        or user.is_verified
         or user.is_superadmin
         or user.api_keys.exists()
-        or user.memberships.exclude(project_id=invitation.project_id).exists()
+        or user.memberships.filter(is_pending=False).exclude(project_id=invitation.project_id).exists()
     )
 
 
@@ -96,16 +105,24 @@ def accept_invitation(*, token: str, user: User | None, name: str = "", password
     """Join as the signed-in `user`, or open the invited account with `name` and `password`."""
     invitation = find_invitation(token)
     if user is None or user.email != invitation.email:
+        user = lock_account(invitation.email)  # or two projects' links could both open it
         if not opens_new_account(invitation):
             raise Forbidden(f"Sign in as {invitation.email} to accept this invitation.")
-        user = save_fields(ensure_user(invitation.email), {"name": name})
+        save_fields(user, {"name": name})
         set_password(user=user, password=password)
-    Membership.objects.get_or_create(
-        project=invitation.project, user=user, defaults={"role": invitation.role}
+    Membership.objects.update_or_create(
+        project=invitation.project,
+        user=user,
+        defaults={"is_pending": False},
+        create_defaults={"role": invitation.role},
     )
     record_event(user_actor(user, invitation.project_id), "invitation.accepted", user, role=invitation.role)
     invitation.delete()
     return user
+
+
+def _invitations(actor: Actor, email: str) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(project_id=actor.project_id, email=email)
 
 
 def _check_grant(actor: Actor, role: str) -> None:
@@ -125,5 +142,5 @@ def _access_for_change(actor: Actor, user_id: str) -> Membership:
 
 
 def _keep_an_owner(actor: Actor) -> None:
-    if not Membership.objects.filter(project_id=actor.project_id, role=Role.OWNER).exists():
+    if not Membership.objects.filter(project_id=actor.project_id, role=Role.OWNER, is_pending=False).exists():
         raise Conflict("A project needs an owner. Make someone else its owner first.", code="LAST_OWNER")

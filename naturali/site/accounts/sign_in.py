@@ -41,9 +41,12 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
         if request.user.is_authenticated:
             return redirect("start")
         raise
+    subtitle = f"This link signs you in once, as {link.user.email}."
+    if link.user.has_usable_password() and not link.user.is_verified:
+        subtitle += " It also ends the account's password, sessions and keys, in case someone else made them."
     context = {
         "title": "Welcome",
-        "subtitle": f"This link signs you in once, as {link.user.email}.",
+        "subtitle": subtitle,
         "submit": "Sign in",
     }
     return render_page(request, "accounts/entry.html", context)

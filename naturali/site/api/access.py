@@ -13,6 +13,7 @@ from naturali.core.actor import Can, Role
 from naturali.projects.models import ApiKey, Membership, Secret
 from naturali.projects.selectors import access_member, list_members
 from naturali.projects.services import keys, members, secrets
+from naturali.site.links import invitation_url
 
 
 class MemberRoleSerializer(Shape):
@@ -28,13 +29,19 @@ class MemberSerializer(MemberRoleSerializer):
     project_id = Text()
     email = Text(source="user.email")
     name = OptionalText(source="user.name")
+    is_pending = serializers.BooleanField(help_text="They have no access until they use an invitation link.")
     created_at = Time()
+
+
+class AddedMemberSerializer(MemberSerializer):
+    invitation_url = OptionalText(help_text="Send it to a pending member. Only this reply has it.")
 
 
 class MemberApi(CrudApi):
     noun = "member"
     serializer_class = MemberSerializer
     create_shape = NewMemberSerializer
+    created_shape = AddedMemberSerializer
     update_shape = MemberRoleSerializer
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[Membership]:
@@ -43,8 +50,9 @@ class MemberApi(CrudApi):
     def find(self, id: str) -> Membership:
         return access_member(self.actor, id)
 
-    def add(self, fields: dict[str, Any]) -> Membership:
-        return members.add_member(actor=self.actor, **fields)
+    def add(self, fields: dict[str, Any]) -> dict[str, Any]:
+        member, token = members.add_member(actor=self.actor, **fields)
+        return vars(member) | {"user": member.user, "invitation_url": token and invitation_url(token)}
 
     def change(self, id: str, fields: dict[str, Any]) -> Membership:
         return members.change_role(

@@ -1,10 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from naturali.core import clock
@@ -13,6 +11,7 @@ from naturali.core.actor import Actor, Can, Role
 from naturali.projects.models import Invitation
 from naturali.projects.selectors import access_member, list_members
 from naturali.projects.services import members
+from naturali.site.links import invitation_url
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
 from naturali.web.confirm import confirm
 from naturali.web.forms import Cards, Form, bind, service_errors
@@ -52,7 +51,7 @@ def list_people(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with service_errors(form):
             _, token = members.invite(actor=actor, **form.cleaned_data)
-            link = settings.NATURALI_PUBLIC_URL + reverse("invitation", args=[token])
+            link = invitation_url(token)
             form = InvitationForm(actor)
     context = {
         "title": "People",
