@@ -4,13 +4,13 @@ import pytest
 import time_machine
 
 from naturali.core import clock
-from naturali.projects.services.accounts import create_sign_in_token, set_password
+from naturali.projects.services.accounts import create_sign_in_token, ensure_user, set_password
 
 
 @pytest.fixture
 def choose(client, owner):
     """Signs in by a link. `choose(password)` is whether it could be set without the old one."""
-    set_password(user=owner.user, password="the forgotten one")
+    set_password(user=ensure_user(owner.user.email), password="the forgotten one")
     client.post(f"/sign-in/{create_sign_in_token(user=owner.user)}")
 
     def choose(password):
