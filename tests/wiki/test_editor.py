@@ -57,6 +57,11 @@ def test_a_row_is_written_as_cel(row, cel):
     assert BUILDER.write(Condition([row])) == cel
 
 
+def test_a_list_that_rows_cannot_say_stays_as_cel():
+    cel = f"args.id in [{'12345678, ' * 20}args.other]"
+    assert BUILDER.read(cel) == Condition(cel=cel)
+
+
 @settings(max_examples=150)
 @given(st.text(min_size=1, max_size=8), st.sampled_from(["==", "in", "contains"]))
 def test_a_written_condition_reads_back_to_itself(value, operator):

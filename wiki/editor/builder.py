@@ -24,9 +24,10 @@ _ROOTS = ("args.", "result.", "metadata.")
 _PATH = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*"
 _STRING = r'"(?:[^"\\]|\\["\\])*"'
 _SCALAR = rf"{_STRING}|'[^'\\]*'|-?\d+(?:\.\d+)?|true|false|null"
+# The list is possessive: on a miss, its digits would otherwise be split in every possible way.
 _ROW = re.compile(
     rf"\s*(?P<path>{_PATH})(?:\.(?P<method>{'|'.join(METHODS)})\((?P<part>{_SCALAR})\)"
-    rf"|\s+in\s+\[(?P<items>(?:\s*(?:{_SCALAR})\s*,?)+)\]"
+    rf"|\s+in\s+\[(?P<items>(?:\s*(?:{_SCALAR})\s*,?)++)\]"
     rf"|\s*(?P<operator>[=!<>]=|[<>])\s*(?P<value>{_SCALAR}))\s*(?P<joiner>&&|\|\||$)",
     re.ASCII,
 )
