@@ -61,17 +61,25 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
 
 
 def find_overlaps(project_id: str, draft: RuleSpec) -> list[overlaps.Overlap]:
-    return overlaps.find_overlaps(*rules_with(project_id, draft, load_encoder()))
+    encoder = load_encoder()
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return overlaps.find_overlaps(rules, draft, _vectors_of(draft, rules, encoder))
 
 
 def rules_with(project_id: str, draft: RuleSpec, encoder: Encoder | None) -> tuple[RuleSet, RuleSpec]:
     """The project's active rules as they would be with the draft saved, and the draft with an id."""
-    draft = replace(draft, id=draft.id or DRAFT_ID)
-    vectors: Matrix | None = None
-    if encoder and isinstance(draft.trigger, spec.Semantic):
-        with suppress(EmbedderUnavailable):
-            vectors = encoder.encode_trigger(draft.trigger)
-    return load_rules(project_id, encoder).with_rule(draft, vectors), draft
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return rules.with_rule(draft, _vectors_of(draft, rules, encoder)), draft
+
+
+def _vectors_of(draft: RuleSpec, rules: RuleSet, encoder: Encoder | None) -> Matrix | None:
+    if not (encoder and isinstance(draft.trigger, spec.Semantic)):
+        return None
+    if draft.id in rules.vectors and rules.rules[draft.id].trigger == draft.trigger:
+        return rules.vectors[draft.id]
+    with suppress(EmbedderUnavailable):
+        return encoder.encode_trigger(draft.trigger)
+    return None
 
 
 def _run(rules: RuleSet, facts: TurnFacts, encoder: Encoder | None) -> tuple[Match, Prompt]:

@@ -1,11 +1,14 @@
 """Which existing rules would fire together with a draft, and what comes of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from wiki.engine import spec
 from wiki.engine.checks import covers_tool
 from wiki.engine.conflicts import in_conflict, marked_conflicting, overrides, rank, trigger_key
-from wiki.engine.keywords import find_phrase
+from wiki.engine.encoder import Matrix
+from wiki.engine.keywords import find_phrase, read_words
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import RuleSpec, Scope
 from wiki.engine.wording import describe_tools, quote
@@ -22,12 +25,13 @@ class Overlap:
     reason: str
 
 
-def find_overlaps(rules: RuleSet, draft: RuleSpec) -> list[Overlap]:
-    """`rules` holds the draft."""
+def find_overlaps(rules: RuleSet, draft: RuleSpec, its_vectors: Matrix | None) -> list[Overlap]:
+    vectors = {id: rows for id, rows in rules.vectors.items() if id != draft.id}
+    vectors |= {} if its_vectors is None else {draft.id: its_vectors}
     found = []
     for other in rules.rules.values():
         comparable = other.id != draft.id and not other.customer_note and _may_meet(draft.scope, other.scope)
-        if comparable and (link := _link(rules, draft, other)):
+        if comparable and (link := _link(vectors, draft, other)):
             kind, how = link
             winner = "draft" if overrides(draft, other) else "other" if overrides(other, draft) else ""
             found.append(Overlap(other, kind, winner, f"{how} {_outcome(kind, winner, draft, other)}"))
@@ -41,7 +45,7 @@ def _may_meet(one: Scope, other: Scope) -> bool:
     return all(ours == theirs or not ours or not theirs for ours, theirs in pairs)
 
 
-def _link(rules: RuleSet, draft: RuleSpec, other: RuleSpec) -> tuple[str, str] | None:
+def _link(vectors: Mapping[str, Matrix], draft: RuleSpec, other: RuleSpec) -> tuple[str, str] | None:
     ours, theirs = draft.trigger, other.trigger
     if marked_conflicting(draft, other):
         return "marked", "They are marked as conflicting."
@@ -53,7 +57,7 @@ def _link(rules: RuleSet, draft: RuleSpec, other: RuleSpec) -> tuple[str, str] |
         return ("same_tool", f"Both watch calls to {describe_tools(shared)}.") if shared else None
     if phrase := _shared_phrase(ours, theirs) or _shared_phrase(theirs, ours):
         return "same_words", f"Both can fire on a message that mentions {quote(phrase)}."
-    centres = [rules.vectors[id][0] for id in (draft.id, other.id) if len(rules.vectors.get(id, ()))]
+    centres = [vectors[id][0] for id in (draft.id, other.id) if len(vectors.get(id, ()))]
     if len(centres) == 2 and centres[0] @ centres[1] >= SIMILAR:
         return "similar", "Their triggers are close in meaning."
     return None
@@ -63,8 +67,19 @@ def _shared_phrase(ours: spec.Trigger, theirs: spec.Trigger) -> str | None:
     if not isinstance(ours, spec.Keyword):
         return None
     if isinstance(theirs, spec.Keyword):
-        return next((phrase for phrase in theirs.phrases if find_phrase(phrase, ours.phrases)), None)
-    return find_phrase(theirs.text, ours.phrases) if isinstance(theirs, spec.Semantic) else None
+        return next((phrase for phrase in theirs.phrases if _find(phrase, ours.phrases)), None)
+    return _find(theirs.text, ours.phrases) if isinstance(theirs, spec.Semantic) else None
+
+
+def _find(text: str, phrases: tuple[str, ...]) -> str | None:
+    """Comparing sets of words spares nearly every pair of rules the search."""
+    words = _words_of(text)
+    return find_phrase(text, phrases) if any(_words_of(phrase) <= words for phrase in phrases) else None
+
+
+@lru_cache(maxsize=50_000)
+def _words_of(text: str) -> frozenset[str]:
+    return frozenset(read_words(text))
 
 
 def _outcome(kind: str, winner: str, draft: RuleSpec, other: RuleSpec) -> str:
