@@ -1,6 +1,6 @@
 """Adherence figures: the tallies, plus the few firings that are not in one yet."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Any
@@ -35,6 +35,17 @@ def counts_by_day(
 
 def counts_by_version(project_id: str, rule_id: str) -> dict[int, Counts]:
     return _grouped("rule_version", project_id, [rule_id], None)
+
+
+def ignored_by_rule(project_id: str, days: int) -> Counter[str]:
+    """Only the rules that were ignored. Far quicker than all the counts of every rule."""
+    first = last_days(days)[0]
+    tallies = RuleTally.objects.filter(project_id=project_id, day__gte=first, ignored__gt=0)
+    times = Counter(dict(tallies.values_list("rule_id").annotate(Sum("ignored"))))
+    for cell, counts in sum_firings(untallied().filter(project_id=project_id)).items():
+        if cell.day >= first and counts.ignored:
+            times[cell.rule_id] += counts.ignored
+    return times
 
 
 def total(groups: dict[Any, Counts]) -> Counts:

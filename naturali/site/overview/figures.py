@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from heapq import nlargest
 
 from django.db.models import Count, Min, Q
 
@@ -46,10 +47,14 @@ class Bars:
 
 
 def most_ignored(actor: Actor, days: int) -> list[tuple[ProceduralRule, Counts]]:
-    counts = stats.counts_by_rule(actor.project_id, days=days)
     active = set(visible_rules(actor).filter(status=Page.Status.ACTIVE).values_list("pk", flat=True))
-    ignored = (id for id in active & counts.keys() if counts[id].ignored)
-    worst = sorted(ignored, key=lambda id: (-counts[id].ignored, counts[id].followed, id))[:MOST_IGNORED]
+    ignored = {
+        id: times for id, times in stats.ignored_by_rule(actor.project_id, days).items() if id in active
+    }
+    enough = min(nlargest(MOST_IGNORED, ignored.values()), default=0)
+    leaders = {id for id, times in ignored.items() if times >= enough}
+    counts = stats.counts_by_rule(actor.project_id, leaders, days)
+    worst = sorted(leaders, key=lambda id: (-counts[id].ignored, counts[id].followed, id))[:MOST_IGNORED]
     rules = visible_rules(actor).in_bulk(worst)
     return [(rules[id], counts[id]) for id in worst if id in rules]
 
