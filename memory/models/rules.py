@@ -89,5 +89,10 @@ class MemoryRuleRun(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["rule", "-created_at"], name="memory_rule_run_newest")]
+        indexes = [
+            models.Index(fields=["rule", "-created_at"], name="memory_rule_run_newest"),
+            models.Index(
+                fields=["rule", "-created_at"], condition=Q(status="failed"), name="memory_rule_run_failed"
+            ),
+        ]
         constraints = [models.UniqueConstraint(fields=["generation", "rule"], name="rule_reads_a_turn_once")]

@@ -1,5 +1,3 @@
-from django.db.models import F
-from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.template.defaultfilters import pluralize
 
@@ -30,12 +28,8 @@ def list_feeds(request: PageRequest, store_id: str) -> HttpResponse:
 def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
     rule = selectors.access_memory_rule(request.actor, rule_id)
     status = Status.FAILED if request.GET.get("status") == Status.FAILED else ""
-    runs = selectors.list_runs(request.actor, rule_id, status=status).annotate(
-        trace_id=F("generation__trace_id"),
-        end_user=F("generation__end_user"),
-        erased_at=F("generation__erased_at"),
-        said=Left("generation__input_text", 200),
-    )
+    # The turn is joined for one page of runs, and not for counting them all.
+    runs = selectors.list_runs(request.actor, rule_id, status=status).select_related("generation")
     context = {
         "title": rule.handler_name,
         "breadcrumbs": feeds_trail(request, rule.store),

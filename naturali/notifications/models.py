@@ -32,7 +32,7 @@ class Delivery(ProjectModel):
 
     id_prefix = "msg"
 
-    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_index=False)
     event = models.CharField(max_length=40)
     data = models.JSONField(null=True)  # dropped after the last attempt, as it may hold a customer's words
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
@@ -41,3 +41,4 @@ class Delivery(ProjectModel):
 
     class Meta:
         verbose_name_plural = "deliveries"
+        indexes = [models.Index(fields=["webhook", "-created_at"], name="delivery_newest")]

@@ -9,9 +9,12 @@ from django.utils.http import urlencode
 from memory.models import MemoryRule, MemoryStore
 from naturali.agents.models import Agent
 from naturali.core.access import visible
+from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, page, project_url, render_page
 from wiki.models import Firing
 from wiki.selectors import visible_rules
+
+TURNS_SEARCHED = 1000  # for one with a blocked call; no index finds it
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,10 @@ def show_tour(request: PageRequest) -> HttpResponse:
 
 
 def _the_loop(request: PageRequest) -> list[Stop]:
-    stopped = visible(Firing, request.actor).filter(prevented=True, mode="block").order_by("occurred_at")
+    oldest = visible(Generation, request.actor).order_by("occurred_at").values("pk")[:TURNS_SEARCHED]
+    stopped = Firing.objects.filter(generation__in=oldest, prevented=True, mode="block").order_by(
+        "occurred_at"
+    )
     taught = visible_rules(request.actor).filter(source__startswith="approval:").order_by("created_at")
     return [
         Stop(
