@@ -1,12 +1,14 @@
 """One process: a threaded web server, with the job worker and the scheduler beside it if wanted."""
 
 import errno
+import gc
 import logging
 import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 
 from cheroot.wsgi import Server
 from django.conf import settings
@@ -15,8 +17,8 @@ from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
 from naturali.api.middleware import MAX_UPLOAD_BYTES
-from naturali.embeddings import try_embed
 from naturali.jobs.worker import Worker, start_scheduler
+from wiki.rulesets import load_encoder
 
 logger = logging.getLogger(__name__)
 
@@ -79,8 +81,15 @@ def working(*, scheduler: bool) -> Iterator[None]:
 
 
 def warm_up() -> None:
-    """Load the embedder now, so that the first turn does not wait for it."""
-    threading.Thread(target=try_embed, args=["warm up"], name="warm-up", daemon=True).start()
+    """Load now what the first turn would otherwise wait for."""
+    threading.Thread(target=_load_for_turns, name="warm-up", daemon=True).start()
+
+
+def _load_for_turns() -> None:
+    load_encoder()
+    import_module("openai")
+    gc.collect()
+    gc.freeze()  # or each full collection would stop every thread for 100 ms, to walk these modules again
 
 
 def wait_for_stop() -> None:
