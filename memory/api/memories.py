@@ -19,8 +19,7 @@ from memory.serializers import (
 from memory.services import memories
 from memory.services.writing import Fact, write_memory
 from naturali.api import fields as api_fields
-from naturali.api.rendering import render
-from naturali.api.serializers import Shape
+from naturali.api.serializers import Shape, render
 from naturali.api.views import CrudApi, operation
 from naturali.core.errors import Invalid
 

@@ -1,6 +1,7 @@
 """Strict input: nothing is accepted and ignored."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -47,13 +48,14 @@ class ErrorSerializer(Shape):
 
 def validate(shape: type[serializers.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
     """The validated input, or `Invalid` naming every unknown, missing and malformed field."""
-    serializer = shape(data=data, partial=partial)
-    if partial:
-        _require_nested_fields(serializer)
-    unknown = list(_unknown_fields(serializer, data))
-    if serializer.is_valid() and not unknown:
-        return dict(serializer.validated_data)
-    problems = list(_flatten(serializer.errors, serializer))
+    serializer = _narrowed(shape, data) if partial else _kept(shape)
+    unknown, problems = list(_unknown_fields(serializer, data)), []
+    try:
+        fields = dict(serializer.run_validation(data))
+        if not unknown:
+            return fields
+    except serializers.ValidationError as error:
+        problems = list(_flatten(error.detail, serializer))
     missing = [path for path, _, is_missing in problems if is_missing]
     sentences = [f"Unknown field: {path}." for path in unknown] + [
         f"{path} is required." if is_missing else f"{path}: {detail}".removeprefix(": ")
@@ -63,11 +65,23 @@ def validate(shape: type[serializers.Serializer[Any]], data: Any, *, partial: bo
     raise Invalid(" ".join(sentences[:10]), **{key: paths for key, paths in meta.items() if paths})
 
 
-def _require_nested_fields(serializer: serializers.Serializer[Any]) -> None:
+def render(shape: type[serializers.Serializer[Any]], instance: Any) -> dict[str, Any]:
+    """`shape(instance).data`, sooner."""
+    return dict(_kept(shape).to_representation(instance))
+
+
+@cache
+def _kept(shape: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    """Building the fields costs more than using them, and ours keep no state."""
+    return shape()
+
+
+def _narrowed(shape: type[serializers.Serializer[Any]], data: Any) -> serializers.Serializer[Any]:
     """An update is partial at the top only: lists and objects are replaced whole, so they must be whole."""
-    serializer.partial = False
-    for name in set(serializer.fields) - set(serializer.initial_data):
+    serializer = shape()
+    for name in set(serializer.fields) - set(data):
         del serializer.fields[name]
+    return serializer
 
 
 def _unknown_fields(field: Any, data: Any, prefix: str = "") -> Iterator[str]:

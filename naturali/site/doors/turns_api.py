@@ -11,8 +11,7 @@ from memory.serializers import HitSerializer
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text
-from naturali.api.rendering import render
-from naturali.api.serializers import Shape
+from naturali.api.serializers import Shape, render
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict
