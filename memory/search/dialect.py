@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from memory.models import Shelf
 from memory.search import postgres, sqlite
-from memory.search.rows import Row
+from memory.search.rows import Group, Row
 from naturali.embeddings import Embedding
 
 
@@ -19,8 +19,8 @@ class Dialect(Protocol):
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
         """These passages, each with its similarity to the query where the two can be compared."""
 
-    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
-        """(group's index, passage id): for each group, passages that hold every term of one of its lists."""
+    def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
+        """(group's index, passage id): for each group, up to `limit` passages that match it."""
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]: ...
 

@@ -44,7 +44,13 @@ def rank(
         rows += dialect().fetch(others, query)
     held = {row: _terms_in(row, weights) for row in rows}
     anywhere = set().union(*held.values())
-    ranked = [Ranked(row, _score(row.similarity, held[row], anywhere, weights)) for row in rows]
+    exact = {term: weight for term, weight in weights.items() if _is_exact(term)}
+    # An id that no passage holds counts against none of them.
+    at_stake = _share(anywhere, exact)
+    ranked = [
+        Ranked(row, _score(row.similarity, _share(held[row], weights), _share(held[row], exact), at_stake))
+        for row in rows
+    ]
     return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
 
 
@@ -76,12 +82,10 @@ def _terms_in(row: Row, terms: Collection[str]) -> set[str]:
     return {term for term, key in zip(terms, shelved(row.shelf_id, terms), strict=True) if key in held}
 
 
-def _score(cosine: float | None, held: set[str], anywhere: set[str], weights: dict[str, float]) -> float:
-    words = _share(held, weights)
+def _score(cosine: float | None, words: float, exact_words: float, exact_at_stake: float) -> float:
+    """The shares are of the query's weight: what this passage holds, and what any passage does."""
     score = words if cosine is None else 1 - (1 - min(max(cosine, 0), 1)) * (1 - WORD_WEIGHT * words)
-    # An id that no passage holds counts against none of them.
-    exact = {term: weight for term, weight in weights.items() if _is_exact(term)}
-    return score + EXACT_WEIGHT * (_share(held, exact) - score * _share(anywhere, exact))
+    return score + EXACT_WEIGHT * (exact_words - score * exact_at_stake)
 
 
 def _share(found: set[str], weights: dict[str, float]) -> float:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db import connection
+from django.db.models import QuerySet
 
 from memory.models import Memory, Owner, Passage, Shelf
 from memory.search.terms import digest_of, shelved, terms_of
@@ -65,11 +66,14 @@ def remove_passages(shelf: Shelf, passages: QuerySet[Passage]) -> None:
 
 def find_repeat(shelf: Shelf, text: str) -> str | None:
     """The id of the live memory on this shelf that has this very text."""
-    found = Passage.objects.filter(digest=digest_of(shelf.pk, text)).values_list("shelf_id", "memory_id")
-    return next((memory_id for shelf_id, memory_id in found if shelf_id == shelf.pk), None)
+    with connection.cursor() as cursor:  # as SQL, since every write asks and the ORM would triple its cost
+        statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s"
+        cursor.execute(statement, [digest_of(shelf.pk, text)])
+        return next((memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk), None)
 
 
 def _resize(shelf: Shelf, change: int) -> None:
     if change:
-        Shelf.objects.filter(pk=shelf.pk).update(size=F("size") + change)
+        with connection.cursor() as cursor:
+            cursor.execute("UPDATE memory_shelf SET size = size + %s WHERE id = %s", [change, shelf.pk])
         shelf.size += change

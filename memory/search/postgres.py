@@ -1,12 +1,14 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from django.core.cache.backends.locmem import LocMemCache
 from django.db import connection
 from django.db.models import QuerySet
 
 from memory.models import Shelf
 from memory.models.fields import vector_literal
-from memory.search.rows import COLUMNS, Row, id_list
+from memory.search.rows import COLUMNS, Group, Row, id_list
+from memory.search.terms import shelf_of
 from naturali.embeddings import Embedding
 
 # A graph of everyone's vectors is a poor way to find one small owner's, and reading these few is quick.
@@ -26,8 +28,12 @@ _GRAPH = f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_se
     ORDER BY vector::halfvec({{length}}) <#> %(vector)s::halfvec({{length}}) LIMIT %(limit)s;
     SET LOCAL enable_sort = on"""
 # Materialised, so that the limit does not tempt the planner into a scan of the table.
-_WORDS = """(WITH hits AS MATERIALIZED (SELECT id FROM memory_passage
-    WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT {}, id FROM hits LIMIT {})"""
+_WORDS = """(WITH hits AS MATERIALIZED (SELECT id, shelf_id FROM memory_passage
+    WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT {}, * FROM hits LIMIT {})"""
+
+# GIN lists every passage that holds a word before it gives the first, which takes 3 ms for each 10,000. So when
+# one shelf alone fills a word's quota, those ids are kept a minute. Any deleted meanwhile drop out in `fetch`.
+_common_words = LocMemCache("common-words", {"TIMEOUT": 60, "OPTIONS": {"MAX_ENTRIES": 5000}})
 
 
 class Postgres:
@@ -54,11 +60,11 @@ class Postgres:
         statement = f"SELECT {COLUMNS}, {cosine} FROM memory_passage WHERE id IN ({id_list(ids)})"
         return _select(statement, _values(query) if query else {})
 
-    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
-        queries = [" | ".join("('" + "' & '".join(terms) + "')" for terms in group) for group in groups]
-        with connection.cursor() as cursor:
-            cursor.execute(" UNION ALL ".join(_WORDS.format(n, limit) for n in range(len(groups))), queries)
-            return list(cursor.fetchall())
+    def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
+        found = {number: _known_hits(group, limit) for number, group in enumerate(groups)}
+        if unknown := [number for number, ids in found.items() if not ids]:
+            found |= dict(zip(unknown, _look_up([groups[number] for number in unknown], limit), strict=True))
+        return [(number, id) for number, ids in found.items() for id in ids]
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
         return rows.filter(tags__contains=tags) if tags else rows
@@ -80,7 +86,26 @@ class Postgres:
                 )
 
     def purge(self) -> None:
-        """Autovacuum does it."""
+        _common_words.clear()  # autovacuum sees to the index
+
+
+def _known_hits(group: Group, limit: int) -> list[int]:
+    known = _common_words.get_many([terms[0] for terms in group if len(terms) == 1], version=limit)
+    return next(iter(known.values()), [])
+
+
+def _look_up(groups: Sequence[Group], limit: int) -> list[list[int]]:
+    queries = [" | ".join("('" + "' & '".join(terms) + "')" for terms in group) for group in groups]
+    hits: list[dict[int, int]] = [{} for _ in groups]  # each passage's shelf, by its id
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ALL ".join(_WORDS.format(n, limit) for n in range(len(groups))), queries)
+        for number, id, shelf_id in cursor.fetchall():
+            hits[number][id] = shelf_id
+    for group, shelves in zip(groups, hits, strict=True):
+        for term, *others in group:
+            if not others and list(shelves.values()) == [shelf_of(term)] * limit:
+                _common_words.set(term, list(shelves), version=limit)
+    return [list(shelves) for shelves in hits]
 
 
 def _values(query: Embedding) -> dict[str, Any]:

@@ -1,7 +1,9 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 COLUMNS = "id, shelf_id, memory_id, page_id, title, text, terms"
+
+Group = Sequence[Sequence[str]]  # a passage matches it by holding every term of one of these lists
 
 
 class Row(NamedTuple):

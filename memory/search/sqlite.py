@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from memory.models import Shelf
 from memory.search import matrix
-from memory.search.rows import COLUMNS, Row, id_list
+from memory.search.rows import COLUMNS, Group, Row, id_list
 from naturali.embeddings import Embedding
 
 
@@ -39,7 +39,7 @@ class Sqlite:
             )
             return [Row._make((*row, _cosine(query, by, blob))) for *row, by, blob in cursor.fetchall()]
 
-    def matching(self, groups: Sequence[Sequence[Sequence[str]]], limit: int) -> list[tuple[int, int]]:
+    def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
         select = """SELECT * FROM (SELECT {}, rowid FROM memory_passage_words
             WHERE memory_passage_words MATCH %s ORDER BY rowid DESC LIMIT {})"""
         queries = [" OR ".join('("' + '" AND "'.join(terms) + '")' for terms in group) for group in groups]

@@ -33,6 +33,10 @@ def shelved(shelf_id: int, terms: Iterable[str]) -> list[str]:
     return [f"{shelf_id}x{term}" for term in terms]
 
 
+def shelf_of(shelved_term: str) -> int:
+    return int(shelved_term.partition("x")[0])
+
+
 def digest_of(shelf_id: int, text: str) -> int:
     hashed = hashlib.blake2b(f"{shelf_id} {' '.join(text.split())}".encode(), digest_size=8)
     return int.from_bytes(hashed.digest(), signed=True)

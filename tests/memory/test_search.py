@@ -152,3 +152,20 @@ def test_the_nearest_of_a_small_owner_are_exact_beside_a_large_one(store, monkey
         assert [int(row.text) for row in found] == sorted(numbers, key=lambda n: -vectors[n] @ vectors[0])[
             :10
         ]
+
+
+def test_a_common_word_leads_only_to_the_readers_own_live_memories(actor, store, write, find):
+    with transaction.atomic():
+        shelf = index.lock_shelf(actor.project_id, store.id, Owner("", "ana"))
+        index.add_passages(
+            shelf, [index.new_passage(shelf, f"Kettle {n}", None, page_id="page_1") for n in range(45)]
+        )
+    write("Kettle of Ben", end_user="ben")
+    for _ in range(2):  # PostgreSQL answers the second search from what it kept of the first
+        assert len(find("kettle", end_user="ana")) == 10
+        assert find("kettle", end_user="ben") == ["Kettle of Ben"]
+
+    with transaction.atomic():
+        index.remove_passages(shelf, shelf.passages.all())
+    write("Kettle of Ana", end_user="ana")
+    assert find("kettle", end_user="ana") == ["Kettle of Ana"]
