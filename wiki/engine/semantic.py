@@ -115,7 +115,7 @@ class Contest:
         if self._observing.any():
             wins = np.where(self._observing, self._winners(self._trial_rivals), wins)
         # Identical triggers fire together, however their examples differ.
-        twins = np.isin(topics, topics[wins & ~notes & ~self._observing])
+        twins = (topics[wins & ~notes & ~self._observing, None] == topics).any(axis=0)
         self._fired = wins | ((twins | self._listed) & ~self._vetoed[0])
 
     def _winners(self, rivals: Matrix) -> NDArray[np.bool_]:
