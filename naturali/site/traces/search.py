@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from naturali.core.access import visible
@@ -13,7 +13,7 @@ from naturali.turns.models import Generation
 from wiki.models import Firing
 
 # Where no index serves a filter, one request tries it on only so many rows, and offers to go on from there.
-TURNS_SEARCHED = 20_000
+TURNS_SEARCHED = 10_000
 JOINS_SEARCHED = 5000  # a row costs more when another table has to be asked about it
 MAX_WORDS = 8
 
@@ -68,13 +68,16 @@ def _plan(actor: Actor, filters: Filters) -> _Plan:
         occurred_at__lte=filters.until and _local(filters.until, time.max),
         occurred_at__lt=filters.before,
     )
-    fired = _given(rule_id=filters.rule, verdict=filters.verdict)
+    fired, words = _given(rule_id=filters.rule, verdict=filters.verdict), _words(filters.q)
     if fired and not filters.end_user and filters.status in ("", Generation.Status.COMPLETED):
         rest = _given(generation__agent_id=filters.agent, generation__status=filters.status)
-        firings = visible(Firing, actor).filter(period, fired)
-        return _Plan(firings, "generation_id", rest & _words(filters.q, "generation__"), JOINS_SEARCHED)
+        if words:
+            # Asked of each firing in turn. Given a join, PostgreSQL searches the text of every turn first.
+            its_turn = Generation.objects.filter(words, pk=OuterRef("generation_id")).values("pk")
+            rest &= Q(generation_id=Subquery(its_turn))
+        return _Plan(visible(Firing, actor).filter(period, fired), "generation_id", rest, JOINS_SEARCHED)
     own = _given(agent_id=filters.agent, end_user=filters.end_user, status=filters.status)
-    turns, words = visible(Generation, actor).filter(period, own), _words(filters.q, "")
+    turns = visible(Generation, actor).filter(period, own)
     if not fired:
         return _Plan(turns, "id", words, TURNS_SEARCHED)
     # A firing has its turn's time. Saying so keeps the lookup short whichever index the planner takes.
@@ -90,12 +93,12 @@ def _local(day: date, at: time) -> datetime:
     return timezone.make_aware(datetime.combine(day, at))
 
 
-def _words(query: str, path: str) -> Q:
+def _words(query: str) -> Q:
     """Every word, in the user's message or in the reply."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:
         # SQLite folds the case of ASCII letters only.
         spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
-        places = [(f"{path}{name}__icontains", s) for name in ("user_text", "output_text") for s in spellings]
+        places = [(f"{name}__icontains", s) for name in ("user_text", "output_text") for s in spellings]
         every &= Q(*places, _connector=Q.OR)
     return every
