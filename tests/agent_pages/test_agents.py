@@ -2,8 +2,8 @@ import pytest
 
 from memory.models import MemoryStore
 from naturali.agents.models import Agent
-from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool
+from naturali.site.agents.services import create_agent, update_agent
 
 MINIMAL = {"name": "Helper", "max_steps": "20", "rule_writing": "propose"}
 

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from naturali.agents.services.agents import update_agent
 from naturali.agents.services.tools import create_tool
+from naturali.site.agents.services import update_agent
 from naturali.turns.models import Generation
 from tests.support.http import call, calls, failure
 

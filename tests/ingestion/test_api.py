@@ -1,9 +1,9 @@
 import pytest
 
 from memory.services.stores import create_store, delete_store
-from naturali.agents.services.agents import create_agent, delete_agent
 from naturali.agents.services.tools import create_tool, delete_tool
 from naturali.core.errors import Conflict
+from naturali.site.agents.services import create_agent, delete_agent
 from tests.support.http import Raw
 
 COMPLETED, ON_MESSAGE = "agents.generation.completed", "conversations.message.generated"

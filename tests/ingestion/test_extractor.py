@@ -6,9 +6,9 @@ import pytest
 from memory.ingestion import extractor, screening
 from memory.ingestion.firing import queue_rules
 from memory.services.writing import Fact, write_memory
-from naturali.agents.services.agents import update_agent
 from naturali.agents.services.providers import create_provider
 from naturali.core import clock
+from naturali.site.agents.services import update_agent
 from naturali.turns.models import Door
 from tests.support.http import failure
 

@@ -14,10 +14,10 @@ from memory.ingestion.services import (
 )
 from memory.models import MemoryRuleRun
 from memory.services.stores import update_store
-from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool, update_tool
 from naturali.core import clock
 from naturali.core.errors import Conflict, Invalid
+from naturali.site.agents.services import create_agent, update_agent
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_continuation
 from naturali.turns.models import Door, Generation

@@ -14,12 +14,12 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError as RefusedCall
 
 from naturali.agents.calling import OutcomeUnknown, ToolError, run_tool
-from naturali.agents.services.agents import update_agent
 from naturali.agents.services.tools import call_tool, create_tool
 from naturali.agents.toolbox import offered_name, offered_tools
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.projects.services.secrets import create_secret
+from naturali.site.agents.services import update_agent
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_turn
 from tests.support.http import Raw, call, calls

@@ -1,7 +1,7 @@
 import pytest
 
-from naturali.agents.services.agents import create_agent
 from naturali.plugin import Plugin, PluginMemoryError
+from naturali.site.agents.services import create_agent
 from tests.plugins.test_who_acts import code_of, is_gone
 from tests.support.turns import Play
 from tests.wiki.test_editor import browser_data

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from naturali.agents.services.agents import create_agent
 from naturali.plugin.testing import Host
+from naturali.site.agents.services import create_agent
 from naturali.site.plugins import registry
 from tests.support.turns import Play
 

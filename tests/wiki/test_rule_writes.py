@@ -1,8 +1,8 @@
 import pytest
 
-from naturali.agents.services.agents import delete_agent
 from naturali.core.errors import Conflict, Forbidden
 from naturali.projects.models import AuditEvent
+from naturali.site.agents.services import delete_agent
 from tests.support.concurrency import race
 from wiki import hooks
 from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
