@@ -80,6 +80,7 @@ def _sketch(value: Any) -> dict[str, str]:
 
 def _definition(function: dict[str, Any]) -> tuple[str, dict[str, Any] | None]:
     description, parameters = function.get("description"), function.get("parameters")
-    return description if isinstance(description, str) else "", parameters if isinstance(
-        parameters, dict
-    ) else None
+    return (
+        description if isinstance(description, str) else "",
+        parameters if isinstance(parameters, dict) else None,
+    )

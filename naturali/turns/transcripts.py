@@ -28,9 +28,7 @@ def transcript_of(generation: Generation) -> dict[str, Any]:
         "generation_id": generation.id,
         "input": [message for message in generation.transcript.input if message["role"] not in SYSTEM_ROLES],
         "steps": [
-            _step(
-                number, output[index].get("content"), [call for call in calls if call.message_index == index]
-            )
+            _step(number, output[index].get("content"), [c for c in calls if c.message_index == index])
             for number, index in enumerate(said)
         ],
         "output": generation,

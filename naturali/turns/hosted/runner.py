@@ -1,7 +1,7 @@
 """The loop of a hosted turn. It picks up from the transcript, so a paused turn resumes the same way."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 
 from naturali.agents.calling import run_tool
@@ -9,6 +9,7 @@ from naturali.agents.chat import Json, text_of
 from naturali.agents.models import Agent, Provider, Tool
 from naturali.agents.toolbox import OfferedTool, offered_tools
 from naturali.core.errors import Invalid, ServiceError, UpstreamError
+from naturali.core.generators import drain, relay
 from naturali.turns import pipeline
 from naturali.turns.messages import CallRequest, tool_definition, tool_message, written_calls
 from naturali.turns.model_calls import call_model
@@ -29,8 +30,7 @@ def definitions(tools: dict[str, OfferedTool]) -> list[Json]:
 
 def run_turn(turn: Turn, *, timeout_seconds: float | None = None) -> Generation:
     """Run until the turn completes or needs its caller. A failure is saved, then raised."""
-    for _ in stream_turn(turn, stream=False, deadline=timeout_seconds and time.monotonic() + timeout_seconds):
-        pass
+    drain(stream_turn(turn, stream=False, deadline=timeout_seconds and time.monotonic() + timeout_seconds))
     return turn.generation
 
 
@@ -43,15 +43,11 @@ def stream_turn(
         tools = offered_tools(turn.agent)
         parameters = _parameters(turn, turn.agent, tools, stream)
         while _answer_calls(turn, tools):
-            if (
-                sum(message["role"] == "assistant" for message in turn.transcript.output)
-                >= turn.agent.max_steps
-            ):
+            if _steps_taken(turn) >= turn.agent.max_steps:
                 pipeline.complete_turn(turn, finish_reason="max_steps")
                 return
-            choice = yield from _text(
-                call_model(turn, provider, parameters, stream=stream, **_limits(deadline))
-            )
+            chunks = call_model(turn, provider, parameters, stream=stream, **_limits(deadline))
+            choice = (yield from relay(chunks, _texts))["choices"][0]
             if not choice["message"].get("tool_calls"):
                 pipeline.complete_turn(turn, finish_reason=str(choice.get("finish_reason") or "stop"))
                 return
@@ -81,17 +77,13 @@ def _parameters(turn: Turn, agent: Agent, tools: dict[str, OfferedTool], stream:
     return {name: value for name, value in parameters.items() if value is not None}
 
 
-def _text(chunks: Generator[Json, None, Json]) -> Generator[str, None, Json]:
-    """Yields the text of each chunk, and returns the completion's choice."""
-    try:
-        while True:
-            for choice in next(chunks).get("choices") or []:
-                if text := text_of((choice.get("delta") or {}).get("content")):
-                    yield text
-    except StopIteration as end:
-        return dict(end.value["choices"][0])
-    finally:
-        chunks.close()
+def _texts(chunk: Json) -> Iterable[str]:
+    deltas = (choice.get("delta") or {} for choice in chunk.get("choices") or [])
+    return filter(None, (text_of(delta.get("content")) for delta in deltas))
+
+
+def _steps_taken(turn: Turn) -> int:
+    return sum(message["role"] == "assistant" for message in turn.transcript.output)
 
 
 def _answer_calls(turn: Turn, tools: dict[str, OfferedTool]) -> bool:

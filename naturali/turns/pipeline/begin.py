@@ -44,9 +44,8 @@ class TurnRequest:
     source: str = ""
     initiator: Generation | None = None
     occurred_at: datetime | None = None
-    note: str = (
-        ""  # our own words to the model, after `messages`: not the user's, so no rule or extractor reads them
-    )
+    # Our own words to the model, after `messages`. They are not the user's, so no rule or extractor reads them.
+    note: str = ""
     history: Sequence[PastCall] | None = None  # in place of the calls in `messages`
     input_is_stored: bool = False  # the conversation already holds the new input
     offers_builtin_tools: bool = True

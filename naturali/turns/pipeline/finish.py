@@ -85,11 +85,8 @@ def resume_turn(turn: Turn) -> bool:
 
 
 def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
-    turn.generation.status, turn.generation.expires_at, turn.generation.completed_at = (
-        status,
-        None,
-        clock.now(),
-    )
+    generation = turn.generation
+    generation.status, generation.expires_at, generation.completed_at = status, None, clock.now()
     _save(turn, ["completed_at", *fields])
 
 

@@ -1,22 +1,16 @@
 """What a streaming client sees: text at once, and tool calls only after the gate, as one reply."""
 
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
 
 from naturali.agents.chat import Json
+from naturali.core.generators import relay
 
 _ENVELOPE = ("id", "created", "model", "system_fingerprint")
 
 
 def client_chunks(exchange: Generator[Json, None, Json], *, wants_usage: bool) -> Generator[Json, None, None]:
     reply = _Reply()
-    with closing(exchange):
-        try:
-            while True:
-                if chunk := reply.pass_on(next(exchange)):
-                    yield chunk
-        except StopIteration as end:
-            completion = end.value
+    completion = yield from relay(exchange, reply.pass_on)
     choice = completion["choices"][0]
     if calls := choice["message"].get("tool_calls"):
         yield reply.chunk(completion, {"tool_calls": [{"index": i, **call} for i, call in enumerate(calls)]})
@@ -34,23 +28,21 @@ class _Reply:
         self._has_text = False
         self._between_rounds = False
 
-    def pass_on(self, chunk: Json) -> Json | None:
+    def pass_on(self, chunk: Json) -> Iterator[Json]:
         self.saw_usage |= bool(chunk.get("usage"))
         for choice in (chunk.get("choices") or [])[:1]:
             delta = {
                 k: v for k, v in (choice.get("delta") or {}).items() if v and k not in ("tool_calls", "role")
             }
             if isinstance(delta.get("content"), str):
-                delta["content"] = ("\n\n" if self._has_text and self._between_rounds else "") + delta[
-                    "content"
-                ]
+                gap = "\n\n" if self._has_text and self._between_rounds else ""
+                delta["content"] = gap + delta["content"]
                 self._has_text, self._between_rounds = True, False
             self._between_rounds |= bool(choice.get("finish_reason"))
             if delta:
                 own = self.chunk(chunk, delta)
                 rest = {key: value for key, value in chunk.items() if key != "usage"}
-                return rest | own | {"choices": [choice | own["choices"][0]]}
-        return None
+                yield rest | own | {"choices": [choice | own["choices"][0]]}
 
     def chunk(self, source: Json, delta: Json, finish_reason: str | None = None) -> Json:
         if not self._envelope:

@@ -17,6 +17,7 @@ from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.access import access
 from naturali.core.actor import Can
+from naturali.core.generators import drain
 from naturali.core.text import json_or_text
 from naturali.site.doors.gateway import requests
 from naturali.site.doors.gateway.chunks import client_chunks
@@ -54,11 +55,9 @@ class GatewayApi(Api):
             turn = waiting or requests.begin_turn(self.actor, agent, body, self._caller(body))
             self.headers["Naturali-Generation-Id"] = turn.id
             exchange = Exchange(turn, provider, body, is_continuation=waiting is not None).run()
-            return (
-                _streamed(exchange, body, held)
-                if body.get("stream") is True
-                else JsonResponse(_whole(exchange))
-            )
+            if body.get("stream") is True:
+                return _streamed(exchange, body, held)
+            return JsonResponse(drain(exchange))
 
     @operation(
         "listGatewayModels",
@@ -93,14 +92,6 @@ def _utf8(header: str) -> str:
     with suppress(UnicodeError):
         return header.encode("latin-1").decode()
     return header
-
-
-def _whole(exchange: Generator[Json, None, Json]) -> Json:
-    try:
-        while True:
-            next(exchange)
-    except StopIteration as end:
-        return dict(end.value)
 
 
 def _streamed(exchange: Generator[Json, None, Json], body: Json, held: ExitStack) -> HttpResponseBase:
