@@ -6,6 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from naturali.projects.models import Project
+from naturali.site.bench.rule_speed import measure_rules
 from naturali.site.evaluation.enforcement import ORACLES
 from naturali.turns.messages import call_message, tool_message
 
@@ -65,5 +66,5 @@ def test_enforcement_passes_only_on_the_oracles_message_indexes(tmp_path, instal
 
 def test_the_benchmark_leaves_nothing_behind(db, monkeypatch):
     monkeypatch.setattr("naturali.site.bench.texts.TOPICS", [("repair", "red", "kettle")])
-    assert "Would have fired on 6 of 6 turns." in run("bench_rules", rules=4, turns=6)
+    assert set(measure_rules(4, 60)["backtests"]) == {"keyword", "semantic", "tool"}
     assert not Project.objects.exists()

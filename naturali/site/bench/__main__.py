@@ -9,7 +9,7 @@ import django
 
 django.setup()
 
-from naturali.site.bench import memories, project  # noqa: E402
+from naturali.site.bench import memories, project, rule_speed  # noqa: E402
 
 STEPS: list[Callable[..., Any]] = [
     project.set_up,
@@ -17,6 +17,7 @@ STEPS: list[Callable[..., Any]] = [
     project.grow_turns,
     memories.grow_memories,
     memories.measure_recall,
+    rule_speed.measure_rules,
 ]
 
 name, *sizes = sys.argv[1:]

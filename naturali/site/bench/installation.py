@@ -20,7 +20,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 START_SECONDS = 120
-STEP_SECONDS = 3600
+STEP_SECONDS = 4 * 3600
 
 
 class Installation:
@@ -64,18 +64,15 @@ class Installation:
             self.ids |= added or {}
         return self
 
-    def run(self, *arguments: str) -> str:
-        """A module's output."""
-        line = [sys.executable, "-m", *arguments]
+    def step(self, name: str, *sizes: int) -> Any:
+        """Run one of the steps in `__main__.py` on this installation's database."""
+        line = [sys.executable, "-m", "naturali.site.bench", name, *map(str, sizes)]
         done = subprocess.run(
             line, env=self._environment, capture_output=True, text=True, timeout=STEP_SECONDS
         )
         if done.returncode:
-            raise CommandError(f"{' '.join(arguments)} failed on {self.name}:\n{done.stderr}")
-        return done.stdout
-
-    def step(self, name: str, *sizes: int) -> Any:
-        return json.loads(self.run("naturali.site.bench", name, *map(str, sizes)))
+            raise CommandError(f"The step {name} failed on {self.name}:\n{done.stderr}")
+        return json.loads(done.stdout)
 
     @contextmanager
     def serving(self) -> Iterator[None]:

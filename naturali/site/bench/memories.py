@@ -31,7 +31,7 @@ def grow_memories(total: int) -> dict[str, Any]:
     with bulk_loading(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute(f"DROP INDEX IF EXISTS memory_passage_graph_{embedder.dimensions}")
-            cursor.execute("SET maintenance_work_mem = '1GB'")
+            cursor.execute(f"SET maintenance_work_mem = '{64 + total // 500}MB'")  # room for the whole graph
         _add_memories(numbers)
         _add_passages(store, numbers)
     dialect().prepare_for(embedder.dimensions)

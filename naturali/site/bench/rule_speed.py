@@ -4,7 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import cycle, islice
 from statistics import median
+from typing import Any
 
+from django.core.management import CommandError
 from django.db import transaction
 
 from naturali.agents.models import Conversation
@@ -39,22 +41,29 @@ DRAFTS = {
 }
 
 
-def measure_rules(rule_count: int, turn_count: int) -> Iterator[str]:
-    """One line for each figure. Times are CPU time of this process."""
+def measure_rules(rule_count: int, turn_count: int) -> dict[str, Any]:
+    """Milliseconds for matching, and seconds for backtests."""
     messages = [(texts.long_question if number % 2 else texts.question)(number) for number in range(140)]
     with transaction.atomic():
-        project = Project.objects.create(name="Benchmark")
+        project = Project.objects.create(name="Matching")
         add_rules(project, range(rule_count))
-        yield from _time_matching(project, messages, rule_count)
+        matching = dict(_time_matching(project, messages))
         _add_turns(project, messages, turn_count)
-        for name, draft in DRAFTS.items():
-            started = time.process_time()
-            result = backtest_rule(project.id, draft, limit=turn_count)
-            yield f"Backtest of a {name} rule: {time.process_time() - started:.2f} s. {result.summary}"
+        backtests = {kind: _time_backtest(project, draft, turn_count) for kind, draft in DRAFTS.items()}
         transaction.set_rollback(True)
+    return {"matching": matching, "backtests": backtests}
 
 
-def _time_matching(project: Project, messages: list[str], rule_count: int) -> Iterator[str]:
+def _time_backtest(project: Project, draft: RuleSpec, turn_count: int) -> float:
+    started = time.perf_counter()
+    result = backtest_rule(project.id, draft, limit=turn_count)
+    if result.turns != turn_count or not result.fired:
+        raise CommandError("A backtest left turns out, or its rule never fired.")
+    return time.perf_counter() - started
+
+
+def _time_matching(project: Project, messages: list[str]) -> Iterator[tuple[str, list[float]]]:
+    """For each kind of message: the time to embed it, and the time to match it and write the prompt."""
     encoder = encoder_for(get_embedder())
     rules = load_rules(project.id, encoder)
 
@@ -67,19 +76,15 @@ def _time_matching(project: Project, messages: list[str], rule_count: int) -> It
         facts = TurnFacts(message)
         write_prompt(rules, facts, match_turn(rules, facts, parts[message]))
 
-    for name, sample in (("One sentence", messages[::2]), ("Three sentences", messages[1::2])):
+    for name, sample in (("one sentence", messages[::2]), ("three sentences", messages[1::2])):
         pairs = [(_ms(embed, m), _ms(match, m)) for m in sample]
-        embedding, matching = map(median, zip(*pairs, strict=True))
-        yield (
-            f"{name}, {rule_count:,} rules: embedding {embedding:.2f} ms, "
-            f"then matching and the prompt {matching:.2f} ms"
-        )
+        yield name, [median(times) for times in zip(*pairs, strict=True)]
 
 
 def _ms(work: Callable[[str], object], message: str) -> float:
-    started = time.process_time()
+    started = time.perf_counter()
     work(message)
-    return (time.process_time() - started) * 1000
+    return (time.perf_counter() - started) * 1000
 
 
 def _add_turns(project: Project, messages: list[str], count: int) -> None:

@@ -15,6 +15,7 @@ from naturali.site.bench.timing import direct_stream, first_token_ms, in_turns, 
 from naturali.site.bench.upstream import QUICK, upstream
 
 PARTS = ["turns", "memory", "gateway", "growth", "pages", "soak", "rules"]
+MILLION = "million"  # a part that runs only when asked for, as its graph takes most of an hour to build
 RULES, MEMORIES, TURNS, STREAMS = 1000, 10_000, 10_000, 50
 SOAK_MEMORIES, SOAK_SECONDS = 1000, 600
 PAGE_MS = 150
@@ -32,6 +33,7 @@ class Run:
     def __init__(self, site: Installation, report: Report, scale: float, parts: Collection[str]) -> None:
         self._site, self._scale, self._parts = site, scale, parts
         self._pairs: list[tuple[str, int, Installation, Installation]] = []  # a size, and ten times it
+        self._million: Installation | None = None
         self._add, self._add_ratio = partial(report.add, site.name), partial(report.add_ratio, site.name)
 
     def prepare(self) -> list[Callable[[], None]]:
@@ -53,14 +55,20 @@ class Run:
             self._compare(what, size, small, large)
         if "pages" in self._parts:
             self._pages(next(large for what, _, _, large in self._pairs if what == "turns"))
+        if "rules" in self._parts:
+            self._rules()
+        if self._million:
+            self._compare("memories", self._size(MEMORIES) * 10, self._site, self._million)
+            self._recall(self._million, " among ten times the memories")
 
     def _load(self) -> None:
-        """PostgreSQL's stated size is the larger of its pair: a graph of a million vectors takes too long."""
+        """PostgreSQL's stated size is the larger of its pair. Ten times that is the part `MILLION`."""
         size, compares = self._size(MEMORIES), "growth" in self._parts
         site = self._site.grow("memories", size).grow("turns", self._size(TURNS))
         if site.is_postgres:
             self._pairs += [("memories", size, site.copy(), site)] if compares else []
             site.grow("memories", size * 10)
+            self._million = site.copy().grow("memories", size * 100) if MILLION in self._parts else None
         elif compares:
             self._add_pair("memories", size)
         if compares:
@@ -101,9 +109,23 @@ class Run:
         floor, write = in_turns(self._rounds(40), partial(client.floor, texts.fact), client.write, pause=0.15)
         self._against_floor("Write a memory", median(write), floor, 1.5)
         if self._site.is_postgres:
-            owners = ("shared memories", "an end user with 0.1% of the store")
-            for owner, share in zip(owners, self._site.step("measure_recall"), strict=True):
-                self._add(f"Exact top 10 found, {owner}", "95%", f"{share:.1%}", met=share >= 0.95)
+            self._recall(self._site)
+
+    def _recall(self, site: Installation, where: str = "") -> None:
+        owners = ("shared memories", "an end user with 0.1% of the store")
+        for owner, share in zip(owners, site.step("measure_recall"), strict=True):
+            self._add(f"Exact top 10 found{where}, {owner}", "95%", f"{share:.1%}", met=share >= 0.95)
+
+    def _rules(self) -> None:
+        rules, turns = self._size(RULES), self._size(TURNS)
+        times = self._site.step("measure_rules", rules, turns)
+        for message, (embedding, matching) in times["matching"].items():
+            work = f"Embed {message}, match {rules:,} rules and write the prompt"
+            self._add_ratio(work, embedding + matching, embedding, 2, "the embedding")
+        for kind, seconds in times["backtests"].items():
+            self._add(
+                f"Backtest a {kind} rule on {turns:,} turns", "5 s", f"{seconds:.1f} s", met=seconds <= 5
+            )
 
     def _gateway(self) -> None:
         client = Client(self._site)

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from naturali.site.bench.installation import Installation
 from naturali.site.bench.report import Report
-from naturali.site.bench.run import PARTS, RULES, TURNS, Run
+from naturali.site.bench.run import MILLION, PARTS, Run
 
 
 class Command(BaseCommand):
@@ -20,17 +20,17 @@ class Command(BaseCommand):
             help="a superuser's URL; a database is created there and dropped. Without it only SQLite runs",
         )
         parser.add_argument("--scale", type=float, default=1, help="multiplies every size, such as 0.1")
-        parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+        parser.add_argument("--only", nargs="+", choices=[*PARTS, MILLION], default=PARTS)
 
     def handle(self, *, postgres_url: str, scale: float, only: list[str], **options: Any) -> None:
         if not 0.01 <= scale <= 100:
             raise CommandError("--scale must be between 0.01 and 100.")
-        if only != ["rules"]:
-            self._measure_servers(["", postgres_url] if postgres_url else [""], scale, only)
-        if "rules" in only:
-            self._measure_rules(scale)
+        if MILLION in only and not postgres_url:
+            raise CommandError(f"The part “{MILLION}” needs --postgres-url.")
+        urls = ["", postgres_url] if postgres_url else [""]
+        self._measure([postgres_url] if only == [MILLION] else urls, scale, only)
 
-    def _measure_servers(self, urls: list[str], scale: float, parts: list[str]) -> None:
+    def _measure(self, urls: list[str], scale: float, parts: list[str]) -> None:
         with ExitStack() as stack:
             sites = [Installation(stack, url) for url in urls]
             report = Report([site.name for site in sites])
@@ -48,11 +48,3 @@ class Command(BaseCommand):
     def _print(self, report: Report) -> None:
         self.stdout.write("\n".join(report.lines()))
         self.stdout.flush()
-
-    def _measure_rules(self, scale: float) -> None:
-        sizes = [f"--rules={round(RULES * scale)}", f"--turns={round(TURNS * scale)}"]
-        with ExitStack() as stack:
-            site = Installation(stack)
-            site.run("django", "migrate")
-            lines = site.run("django", "bench_rules", *sizes).splitlines()
-        self.stdout.write("".join(f"\n- {line}" for line in lines))
