@@ -43,6 +43,11 @@ GRANTS: dict[str, frozenset[Can]] = {
     Role.OWNER: frozenset(Can),
 }
 
+
+def may_grant(own_role: str, role: str) -> bool:
+    return Can.ADMINISTER in GRANTS[own_role] and GRANTS[role] <= GRANTS[own_role]
+
+
 ActorKind = Literal["user", "api_key", "agent", "plugin", "system"]
 
 
@@ -75,5 +80,5 @@ class Actor:
 
     def require_at_least(self, role: str) -> None:
         """Nobody grants, changes or removes a role above their own."""
-        if not GRANTS[role] <= GRANTS[self.role]:
+        if not may_grant(self.role, role):
             raise Forbidden(f"The role {role} is above your own ({self.role}).")

@@ -109,7 +109,7 @@ class SignInLink(models.Model):
 
 
 class Invitation(ProjectModel):
-    """Deleted when it is accepted."""
+    """Deleted when it is accepted or revoked. Every pending membership has one, though it may have expired."""
 
     id_prefix = "inv"
 
@@ -117,9 +117,14 @@ class Invitation(ProjectModel):
     role = models.CharField(max_length=10, choices=Role)
     token_hash = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+    invited_by = models.CharField(max_length=ID_LENGTH)  # the id of a person or of a project key
 
     def __str__(self) -> str:
         return self.email
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= clock.now()
 
 
 class Secret(EditableModel):

@@ -6,8 +6,9 @@ from naturali.agents.selectors import default_provider
 from naturali.agents.services.providers import create_provider
 from naturali.core.crypto import decrypt
 from naturali.projects.models import ApiKey, Project, Secret
+from naturali.projects.services.invitations import invite
 from naturali.projects.services.keys import create_project_key
-from naturali.projects.services.members import add_member, invite
+from naturali.projects.services.members import add_member
 from naturali.projects.services.secrets import create_secret
 from tests.support.http import failure
 

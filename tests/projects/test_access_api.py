@@ -2,7 +2,7 @@ import pytest
 
 from naturali.core.errors import Forbidden, NotFound
 from naturali.projects.models import ApiKey, Secret
-from naturali.projects.services import members
+from naturali.projects.services import invitations
 from tests.support.api import ApiClient
 
 
@@ -35,12 +35,12 @@ def test_the_last_owner_stays(api, owner):
 
 
 def test_an_invitation_cannot_take_over_an_account_that_reaches_another_project(actor, outsider):
-    _, token = members.invite(actor=actor, email=outsider.user.email, role="viewer")
+    _, token = invitations.invite(actor=actor, email=outsider.user.email, role="viewer")
     with pytest.raises(Forbidden):
-        members.accept_invitation(token=token, user=None, password="a long new password")
-    members.accept_invitation(token=token, user=outsider.user)
+        invitations.accept_invitation(token=token, user=None, password="a long new password")
+    invitations.accept_invitation(token=token, user=outsider.user)
     with pytest.raises(NotFound):
-        members.accept_invitation(token=token, user=outsider.user)
+        invitations.accept_invitation(token=token, user=outsider.user)
 
 
 def test_a_secret_is_encrypted_never_returned_and_kept_while_in_use(api):

@@ -7,8 +7,8 @@ from django.contrib.auth import get_user
 from django.test import Client
 
 from naturali.projects.services.accounts import create_sign_in_token, ensure_user
+from naturali.projects.services.invitations import invite
 from naturali.projects.services.keys import create_account_key
-from naturali.projects.services.members import invite
 from tests.support.api import ApiClient
 
 MEI = "mei@example.com"

@@ -5,7 +5,7 @@ import pytest
 from memory.models import MemoryConflict
 from naturali.plugin import Plugin
 from naturali.projects.models import User
-from naturali.projects.services.members import invite
+from naturali.projects.services.invitations import invite
 from naturali.site.plugins.registry import as_if_installed
 from naturali.site.transcripts.models import Upload
 from wiki.models import Signal

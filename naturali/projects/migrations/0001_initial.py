@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                 ),
                 ("token_hash", models.CharField(max_length=64, unique=True)),
                 ("expires_at", models.DateTimeField()),
+                ("invited_by", models.CharField(max_length=32)),
                 (
                     "project",
                     models.ForeignKey(

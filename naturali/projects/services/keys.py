@@ -14,6 +14,7 @@ from naturali.core.ids import new_id
 from naturali.core.prepared import prepared
 from naturali.projects.audit import record_event
 from naturali.projects.models import ApiKey, User
+from naturali.projects.services.invitations import revoke_invitations_by
 
 LAST_USED_PRECISION = timedelta(minutes=5)  # so that a request does not cost a write
 
@@ -35,6 +36,7 @@ def delete_project_key(*, actor: Actor, key_id: str) -> None:
     key = access(ApiKey, actor, key_id, Can.ADMINISTER)
     actor.require_at_least(key.role)
     record_event(actor, "api_key.deleted", key)
+    revoke_invitations_by(actor, key.id)
     key.delete()
 
 

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 
 from naturali.core.errors import NotFound
 from naturali.projects.models import User
-from naturali.projects.services import accounts, members
+from naturali.projects.services import accounts, invitations
 from naturali.site.accounts import recovery
 from naturali.site.accounts.forms import NewAccountForm, SignInForm
 from naturali.site.project_settings.roles import ROLE_HINTS
@@ -54,14 +54,14 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
 
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    invitation = members.find_invitation(token)
+    invitation = invitations.find_invitation(token)
     user = request.user if isinstance(request.user, User) and request.user.email == invitation.email else None
-    if user is None and not members.opens_new_account(invitation):
+    if user is None and not invitations.opens_new_account(invitation):
         return redirect_to_login(request.path)
     form = bind(request, forms.Form if user else NewAccountForm)
     if form.is_valid():
         with service_errors(form):
-            login(request, members.accept_invitation(token=token, user=user, **form.cleaned_data))
+            login(request, invitations.accept_invitation(token=token, user=user, **form.cleaned_data))
             return redirect("overview:home", invitation.project_id)
     return render_form(
         request,

@@ -13,11 +13,12 @@ from naturali.core.actor import Can, Role
 from naturali.projects.models import ApiKey, Membership, Secret
 from naturali.projects.selectors import access_member, list_members
 from naturali.projects.services import keys, members, secrets
+from naturali.projects.services.invitations import PEOPLE_ROLES
 from naturali.site.links import invitation_url
 
 
 class MemberRoleSerializer(Shape):
-    role = serializers.ChoiceField([role.value for role in members.PEOPLE_ROLES])
+    role = serializers.ChoiceField([role.value for role in PEOPLE_ROLES])
 
 
 class NewMemberSerializer(MemberRoleSerializer):
@@ -55,9 +56,8 @@ class MemberApi(CrudApi):
         return vars(member) | {"user": member.user, "invitation_url": token and invitation_url(token)}
 
     def change(self, id: str, fields: dict[str, Any]) -> Membership:
-        return members.change_role(
-            actor=self.actor, user_id=id, role=fields.get("role") or self.find(id).role
-        )
+        role = fields.get("role") or self.find(id).role
+        return members.change_role(actor=self.actor, user_id=id, role=role)
 
     def remove(self, id: str) -> None:
         members.remove_member(actor=self.actor, user_id=id)

@@ -5,12 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
-from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
 from naturali.projects.models import Invitation
 from naturali.projects.selectors import access_member, list_members
-from naturali.projects.services import members
+from naturali.projects.services import invitations, members
 from naturali.site.links import invitation_url
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
 from naturali.web.confirm import confirm
@@ -32,7 +31,7 @@ class RoleForm(Form):
 
     def __init__(self, actor: Actor, **options: Any) -> None:
         super().__init__(**options)
-        self.offer("role", grantable_roles(actor, members.PEOPLE_ROLES))
+        self.offer("role", grantable_roles(actor, invitations.PEOPLE_ROLES))
 
 
 class InvitationForm(RoleForm):
@@ -44,24 +43,23 @@ class InvitationForm(RoleForm):
 @never_cache
 @page()
 def list_people(request: PageRequest) -> HttpResponse:
-    actor, link = request.actor, ""
+    actor, sent = request.actor, {}
     form = bind(request, InvitationForm, actor=actor)
     if form.is_bound:
         actor.require(Can.ADMINISTER)
     if form.is_valid():
         with service_errors(form):
-            _, token = members.invite(actor=actor, **form.cleaned_data)
-            link = invitation_url(token)
+            invitation, token = invitations.invite(actor=actor, **form.cleaned_data)
+            sent = {"heading": f"Send this link to {invitation.email}.", "link": invitation_url(token)}
             form = InvitationForm(actor)
     context = {
         "title": "People",
         "form": form,
-        "link": link,
-        "page": paginate(request, list_members(actor)),
-        "changeable_roles": dict(grantable_roles(actor, Role)) if actor.can(Can.ADMINISTER) else {},
-        "invitations": visible(Invitation, actor).filter(expires_at__gt=clock.now()).order_by("-created_at"),
+        "page": paginate(request, list_members(actor).filter(is_pending=False)),
+        "changeable_roles": dict(grantable_roles(actor, Role)),
+        "invitations": visible(Invitation, actor).order_by("-created_at"),  # pending members among them
     }
-    return render_page(request, "settings/people.html", context)
+    return render_page(request, "settings/people.html", context | sent)
 
 
 @page(Can.ADMINISTER)
@@ -85,7 +83,10 @@ def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
             return redirect("projects")
         return redirect_to(request, "settings:people", message=f"{user} was removed.")
 
-    consequence = "They lose access to this project at once. Their past decisions keep their name."
+    consequence = (
+        "They lose access to this project at once, and any invitations that they made are revoked. "
+        "Their past decisions keep their name."
+    )
     return confirm(
         request,
         remove,
@@ -98,7 +99,7 @@ def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
 
 @action(Can.ADMINISTER)
 def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
-    members.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
+    invitations.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
     return redirect_to(request, "settings:people", message="Invitation revoked.")
 
 

@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from naturali.core.actor import GRANTS, Actor, Role
+from naturali.core.actor import Actor, Role, may_grant
 
 ROLE_HINTS: dict[str, str] = {
     Role.VIEWER: "Reads everything and changes nothing.",
@@ -13,4 +13,4 @@ ROLE_HINTS: dict[str, str] = {
 
 
 def grantable_roles(actor: Actor, roles: Iterable[Role]) -> list[tuple[str, str]]:
-    return [(role.value, role.label) for role in roles if GRANTS[role] <= GRANTS[actor.role]]
+    return [(role.value, role.label) for role in roles if may_grant(actor.role, role)]
