@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth import get_user
 from django.test import Client
 
-from naturali.projects.services.accounts import create_sign_in_token, ensure_user
+from naturali.projects.services.accounts import create_sign_in_token, ensure_user, set_password
 from naturali.projects.services.invitations import invite
 from naturali.projects.services.keys import create_account_key
 from tests.support.api import ApiClient
@@ -100,3 +100,13 @@ def test_a_pending_member_joins_with_the_role_last_given(api, actor, client):
 
     joined = api.get(f"members/{member['id']}")
     assert (joined["role"], joined["is_pending"]) == ("viewer", False)
+
+
+def test_someone_who_only_lost_their_password_may_keep_their_keys_and_is_led_to_a_new_one(viewer, client):
+    set_password(user=viewer.user, password="the one that was lost")
+    script, link = viewer.api, f"/sign-in/{create_sign_in_token(user=viewer.user)}"
+    assert f"ends in {script.token[-4:]}" in client.get(link).text
+
+    assert client.post(link, {"keep_keys": "on"})["Location"] == "/account/password"
+
+    script.get("agents")

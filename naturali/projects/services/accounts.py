@@ -24,19 +24,20 @@ def lock_account(email: str) -> User:
 
 
 @transaction.atomic
-def ensure_user(email: str) -> User:
+def ensure_user(email: str, *, keep_keys: bool = False) -> User:
     """The account, with the operator's word for whose it is. So only commands run on the server may ask."""
     user = lock_account(email)
     if not user.is_verified:
-        _hand_over(user)
+        _hand_over(user, keep_keys=keep_keys)
     return user
 
 
-def _hand_over(user: User) -> None:
+def _hand_over(user: User, *, keep_keys: bool) -> None:
     """Anyone could have opened this account by inviting its address, so their ways in end here."""
     user.set_unusable_password()  # which ends every session too
     save_fields(user, {"is_verified": True})
-    user.api_keys.all().delete()
+    if not keep_keys:
+        user.api_keys.all().delete()
     pending = user.memberships.filter(is_pending=True)
     Invitation.objects.filter(email=user.email, project__in=pending.values("project")).delete()
     pending.update(is_pending=False)
@@ -72,12 +73,13 @@ def find_sign_in_link(token: str) -> SignInLink:
 
 
 @transaction.atomic
-def redeem_sign_in_token(*, token: str) -> User:
+def redeem_sign_in_token(*, token: str, keep_keys: bool = False) -> User:
+    """`keep_keys`: the holder says that they made the keys of this unverified account themselves."""
     link = find_sign_in_link(token)
     deleted, _ = SignInLink.objects.filter(pk=link.pk).delete()
     if not deleted:
         raise _spent()
-    return ensure_user(link.user.email)
+    return ensure_user(link.user.email, keep_keys=keep_keys)
 
 
 def _spent() -> NotFound:

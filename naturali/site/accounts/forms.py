@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 
 from naturali.core.models import NAME_LENGTH
@@ -17,6 +19,21 @@ def _new_password(label: str) -> forms.CharField:
 class SignInForm(Form):
     email = forms.EmailField(widget=forms.EmailInput({"autocomplete": "username", "autofocus": True}))
     password = _password("Password", "current-password")
+
+
+class SignInLinkForm(Form):
+    """The first link verifies an account. Its keys end then, unless the address's owner knows them."""
+
+    keep_keys = forms.BooleanField(label="I made this account’s API keys myself: keep them", required=False)
+
+    def __init__(self, user: User, **options: Any) -> None:
+        super().__init__(**options)
+        keys = [] if user.is_verified else list(user.api_keys.order_by("created_at"))
+        if not keys:
+            del self.fields["keep_keys"]
+            return
+        listed = ", ".join(f"“{key}” (ends in {key.token_hint})" for key in keys)
+        self.fields["keep_keys"].help_text = f"Otherwise these stop working: {listed}."
 
 
 class NewAccountForm(Form):

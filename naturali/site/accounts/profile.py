@@ -4,7 +4,6 @@ from django.contrib.auth.decorators import login_required
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from naturali.projects.services import accounts, keys
@@ -45,7 +44,6 @@ def change_password(request: UserRequest) -> HttpResponse:
     return render_form(request, form, "Password", template=TEMPLATE, submit="Save password")
 
 
-@never_cache
 @login_required
 def list_keys(request: UserRequest) -> HttpResponse:
     form, token = bind(request, NameForm), ""

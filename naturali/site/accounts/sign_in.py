@@ -6,20 +6,18 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.cache import never_cache
 
 from naturali.core.errors import NotFound
 from naturali.projects.models import User
 from naturali.projects.services import accounts, invitations
 from naturali.site.accounts import recovery
-from naturali.site.accounts.forms import NewAccountForm, SignInForm
+from naturali.site.accounts.forms import NewAccountForm, SignInForm, SignInLinkForm
 from naturali.site.project_settings.roles import ROLE_HINTS
 from naturali.web.forms import bind, service_errors
-from naturali.web.pages import render_form, render_page
+from naturali.web.pages import render_form
 from naturali.web.throttle import check_password
 
 
-@never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     form = bind(request, SignInForm)
     if form.is_valid():
@@ -29,30 +27,26 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     return render_form(request, form, "Sign in", template="accounts/sign_in.html", submit="Sign in")
 
 
-@never_cache
 def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
     try:
-        if request.method == "POST":
-            response = _enter(request, accounts.redeem_sign_in_token(token=token))
-            recovery.allow_reset(request)
-            return response
-        link = accounts.find_sign_in_link(token)
+        user = accounts.find_sign_in_link(token).user
     except NotFound:
         if request.user.is_authenticated:
             return redirect("start")
         raise
-    subtitle = f"This link signs you in once, as {link.user.email}."
-    if link.user.has_usable_password() and not link.user.is_verified:
-        subtitle += " It also ends the account's password, sessions and keys, in case someone else made them."
-    context = {
-        "title": "Welcome",
-        "subtitle": subtitle,
-        "submit": "Sign in",
-    }
-    return render_page(request, "accounts/entry.html", context)
+    form, had_password = bind(request, SignInLinkForm, user=user), user.has_usable_password()
+    if form.is_valid():
+        onward = _enter(request, accounts.redeem_sign_in_token(token=token, **form.cleaned_data))
+        recovery.allow_reset(request)
+        return redirect("account-password") if had_password else onward
+    subtitle = f"This link signs you in once, as {user.email}."
+    if had_password and not user.is_verified:
+        subtitle += " It ends the account’s old password and sessions, and you then choose a new password."
+    return render_form(
+        request, form, "Welcome", template="accounts/entry.html", subtitle=subtitle, submit="Sign in"
+    )
 
 
-@never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = invitations.find_invitation(token)
     user = request.user if isinstance(request.user, User) and request.user.email == invitation.email else None

@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.http import HttpResponse
-from django.views.decorators.cache import never_cache
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
@@ -25,7 +24,6 @@ class KeyForm(Form):
         self.offer("role", grantable_roles(actor, sorted(Role, key=lambda role: role != Role.AGENT)))
 
 
-@never_cache
 @page(Can.ADMINISTER)
 def list_keys(request: PageRequest) -> HttpResponse:
     form, token = bind(request, KeyForm, actor=request.actor), ""

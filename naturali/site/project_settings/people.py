@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.cache import never_cache
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
@@ -40,7 +39,6 @@ class InvitationForm(RoleForm):
     field_order = ["email", "role"]
 
 
-@never_cache
 @page()
 def list_people(request: PageRequest) -> HttpResponse:
     actor, sent = request.actor, {}
