@@ -28,7 +28,7 @@ from naturali.core.text import clean_text
 from naturali.web.forms import service_errors, status_of
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
-ROWS_SHOWN = 100
+ROWS_SHOWN = 50
 
 
 @page()
