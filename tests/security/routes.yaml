@@ -157,7 +157,7 @@ pages:
   /rules/new: {POST: [member, {text: Always be kind.}]}
   /rules/preview: {POST: [reviewer, {text: Always be kind., rule_id: $rule}]}
   /rules/preview/backtest: {POST: reviewer}
-  /rules/backtest: viewer
+  /rules/backtest: {GET: viewer, POST: reviewer}
   /rules/import: {GET: member, POST: [member, {content: "- Always be kind.", space: $space}]}
   /rules/export: {GET: viewer}
   /rules/$rule: viewer

@@ -22,9 +22,9 @@ def rules(api, play):
 
 
 @pytest.fixture
-def page(viewer):
+def page(reviewer):
     def page(method="get"):
-        return getattr(viewer.client, method)(f"/p/{viewer.project.id}/rules/backtest", follow=True)
+        return getattr(reviewer.client, method)(f"/p/{reviewer.project.id}/rules/backtest", follow=True)
 
     return page
 
@@ -79,3 +79,11 @@ def test_a_project_without_turns_is_told_what_it_needs(page, run_jobs):
     page("post")
     run_jobs()
     assert "Nothing to try yet" in page().text
+
+
+def test_a_viewer_reads_the_latest_results(rules, page, run_jobs, viewer):
+    url = f"/p/{viewer.project.id}/rules/backtest"
+    assert "No backtest yet" in viewer.client.get(url).text
+    page("post")
+    run_jobs()
+    assert "Say goodbye." in viewer.client.get(url).text

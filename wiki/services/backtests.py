@@ -28,8 +28,8 @@ def latest_run(actor: Actor) -> BacktestRun | None:
 
 @transaction.atomic
 def start_backtest(*, actor: Actor) -> None:
-    """Any reader may, since it changes no rule or turn. A run that is under way stops."""
-    visible(BacktestRun, actor, Can.READ).delete()
+    """It replaces the project's last run, and stops it if it is under way."""
+    visible(BacktestRun, actor, Can.REVIEW).delete()
     run = BacktestRun.objects.create(project_id=actor.project_id)
     enqueue(run_backtest, run.pk, project_id=actor.project_id, lane="backtest")
 
