@@ -7,11 +7,11 @@ from django.forms import BaseForm
 from django.utils.text import capfirst
 
 from approvals.arguments import in_order, misfit, schema_of
+from approvals.call_words import describe_call, label
 from approvals.models import Approval, Status
 from approvals.pages.editing import EditForm, display
 from approvals.pages.forms import RejectForm, RewordForm
 from approvals.selectors import list_approvals
-from approvals.sentences import describe_call, label
 from approvals.services.decisions import may_decide
 from approvals.services.teaching import can_teach, preview_rule
 from naturali.agents.chat import text_of

@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 
 from approvals.arguments import in_order, presets, schema_of
+from approvals.call_words import label
 from approvals.models import Approval
-from approvals.sentences import label
 from naturali.core.text import as_text, load_json
 from naturali.web.forms import Form, JsonObjectField, TextField
 from wiki.engine.coercion import coerce

@@ -1,6 +1,6 @@
 import pytest
 
-from approvals.sentences import describe_call
+from approvals.call_words import describe_call
 
 
 @pytest.mark.parametrize(
