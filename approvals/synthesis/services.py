@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from approvals.call_words import describe_call
 from approvals.drafting import draft_rule
 from approvals.models import Approval, Status
 from approvals.services.proposals import credit_rule, file_proposal
@@ -103,12 +104,13 @@ def _deliver(actor: Actor, group: Group, fields: dict[str, Any], *, directly: bo
         credit_rule(ids, (twin or create_rule(actor=actor, fields=fields, source=SOURCE)).id)
         return
     first = group.lessons[0]
+    deed = describe_call(first.correction.tool_name, {})
     how = "for the same reason" if first.reason else "in the same way"
     file_proposal(
         actor=actor,
         fields=fields,
         source=SOURCE,
-        reasoning=f"Reviewers corrected {len(ids)} calls to {first.correction.tool_name} {how}.",
+        reasoning=f"Reviewers corrected {len(ids)} of {agent.name}’s requests to {deed} {how}.",
         agent=agent,
         evidence_ids=ids,
         dedup_key=first.key,

@@ -120,5 +120,33 @@ def test_an_amount_edited_down_becomes_the_limit():
 def test_an_edit_for_this_case_only_instructs_and_repeats_no_customer_details():
     rule = drafted("They gave another order", edited_arguments=CALL | {"order_id": "B2"})
     assert rule["mode"] == "instruct"
-    assert "order_id" in rule["action"]
+    assert rule["action"].startswith("Check the order ID before you issue a refund.")
     assert "B2" not in rule["action"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "title", "action"),
+    [
+        (
+            "Past the 30-day window",
+            "Do not issue a refund: Past the 30-day window",
+            "Do not issue a refund when this applies: “Past the 30-day window”",
+        ),
+        ("No refunds on sale items", "No refunds on sale items", "No refunds on sale items"),
+        (
+            "Ask for a photo first",
+            "Before you issue a refund: Ask for a photo first",
+            "Ask for a photo first",
+        ),
+        (
+            "Up to 50 is fine",
+            "If amount is over 50, you need a person's approval to issue a refund",
+            "If amount is over 50, you need a person's approval to issue a refund. "
+            "A reviewer said: “Up to 50 is fine”",
+        ),
+    ],
+)
+def test_a_draft_says_what_to_do_to_someone_who_never_saw_the_call(reason, title, action):
+    rule = drafted(reason)
+
+    assert (rule["title"], rule["action"]) == (title, action)

@@ -1,0 +1,74 @@
+"""A draft's title and action, for an agent that never saw the call and a reviewer who is no programmer."""
+
+from approvals.call_words import describe_call, label
+from approvals.drafting.correction import Correction
+from naturali.core.text import shorten
+from wiki.engine.wording import describe_condition, join_words
+from wiki.parsing.forms import Gate
+from wiki.parsing.quoting import has
+from wiki.parsing.words import IMPERATIVE, NEVER, sense, senses, sentence, title_for, words
+
+_LONGEST_REASON = 8000  # leaves room for our own words within an action's limit
+_GENERAL = rf"^(?:{IMPERATIVE}|{NEVER})|\b(?:always|never|must|needs?|requires?|only|first)\b"
+
+
+def word_draft(correction: Correction, gate: Gate | None) -> tuple[str, str]:
+    """The title and the action. The action always holds the reviewer's own words."""
+    reason = correction.reason.strip()[:_LONGEST_REASON]
+    deed = describe_call(correction.tool_name, {})
+    if _is_an_instruction(reason, correction.tool_name):
+        stands_alone = _names_the_tool(reason, correction.tool_name) or (gate and gate.act.tools == ["*"])
+        return title_for(sentence(reason) if stands_alone else f"Before you {deed}: {reason}"), reason
+    if gate and gate.demand:
+        lesson = _demand(gate, deed if gate.act.tools == [correction.tool_name] else "do this")
+    elif correction.changes:
+        lesson = f"Check the {_listed(list(map(_name, correction.changes)))} before you {deed}."
+    else:
+        return title_for(f"Do not {deed}: {reason}"), f"Do not {deed} when this applies: “{reason}”"
+    return title_for(lesson), f"{lesson} {_what_happened(correction, reason)}"
+
+
+def _is_an_instruction(reason: str, tool_name: str) -> bool:
+    """Both "Ask for a photo first" and "No refunds on sale items" are. "No receipt" describes one case."""
+    plurals = {sense(word) for word in words(reason) if word.endswith("s")}
+    return has(_GENERAL, reason) or (has(r"^no\b", reason) and bool(plurals & set(senses(tool_name))))
+
+
+def _names_the_tool(reason: str, tool_name: str) -> bool:
+    return any(word.lower() in reason.lower() for word in words(tool_name))
+
+
+def _demand(gate: Gate, deed: str) -> str:
+    match gate.demand and gate.demand.check:
+        case None:
+            demand = f"you need a person's approval to {deed}"
+        case {"type": "at_most"}:
+            demand = f"do not {deed} a second time"
+        case {"type": "user_says"}:
+            demand = f"get the customer's agreement before you {deed}"
+        case {"type": "called_before", "tools": tools}:
+            demand = f"call {' or '.join(tools)} first, and {deed} only if its result allows it"
+        case _:
+            demand = f"do not {deed}"
+    return sentence(f"if {describe_condition(gate.act.when)}, {demand}" if gate.act.when else demand)
+
+
+def _what_happened(correction: Correction, reason: str) -> str:
+    if not correction.changes:
+        return f"A reviewer said: “{reason}”"
+    # Only numbers are repeated: other values may be one customer's details, and the rule reaches them all.
+    changes = [
+        f"{_name(name)} from {old} to {new}" if {type(old), type(new)} <= {int, float} else _name(name)
+        for name, (old, new) in correction.changes.items()
+    ]
+    return f"A reviewer once changed the {_listed(changes)}" + (f": “{reason}”" if reason else ".")
+
+
+def _name(argument: str) -> str:
+    """`order_id` as "order ID"."""
+    first, space, rest = label(argument).partition(" ")
+    return (first if first.isupper() else first.lower()) + space + rest
+
+
+def _listed(parts: list[str]) -> str:
+    return shorten(join_words(parts, "and"), 300)
