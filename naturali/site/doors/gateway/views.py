@@ -36,6 +36,8 @@ class CallerSerializer(Shape):
 
 
 class GatewayApi(Api):
+    is_strict = False  # OpenAI clients add parameters of their own, such as `api-version`
+
     @operation(
         "createChatCompletion",
         "Create a chat completion, with rules, memory and gated tool calls",
