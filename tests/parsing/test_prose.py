@@ -1,7 +1,9 @@
 import pytest
 
 from tests.parsing.shop import NEVER, TOOLS, about, looked_up, on, per_order, tool, understood
+from wiki.engine.wording import describe_condition
 from wiki.parsing import parse_rule
+from wiki.parsing.demands import AGREEMENT
 
 REFUND = on("issue_refund")
 
@@ -66,12 +68,9 @@ def refunds(when):
             {"type": "user_says", "phrases": ["yes"]},
             "block",
         ),
-        (
-            "Make at most one tool call at a time.",
-            on("*"),
-            {"type": "expression", "cel": "parallel_calls <= 1"},
-            "block",
-        ),
+        ("Refunds need approval if the amount is over 200.", refunds("amount > 200"), None, "approve"),
+        ("Call lookup_order, not get_customer, before refunding.", REFUND, looked_up(), "block"),
+        ("The cancel order tool can only be called once.", on("cancel_order"), per_order(1), "block"),
     ],
 )
 def test_a_sentence_about_a_tool_gets_its_check_but_never_its_mode(text, trigger, check, suggested):
@@ -157,12 +156,82 @@ def test_events_are_recognised(text, event):
         "Always mention that it is before tax.",
         "Only offer discounts when the customer asks.",
         "退款前请先查询订单。",
+        "You may make more than one tool call at a time.",
+        "Do not limit yourself to one tool call at a time.",
+        "Make one tool call at a time, unless they only read.",
+        "Make one tool call per turn.",
+        "Refunds over $200 need a manager on weekends.",
+        "Refunds over $200 need a manager unless the customer is gold.",
+        "Refunds over $200 never need a manager.",
+        "Before refunding, you may look up the order.",
+        "Before refunding, look up the order if the customer is new.",
+        "Before refunding, look up the order or the customer.",
+        "Before refunding, make sure the payment is completed.",
+        "Before refunding, the customer must confirm their email address.",
+        "Before refunding, email the customer a confirmation.",
+        "Before changing the database (not addresses), ask the customer.",
+        "It is fine to refund before looking up the order.",
+        "Avoid looking up the order before refunding.",
+        "You can refund more than once per order.",
+        "Look up the order twice.",
+        "Never cancel an order and then refund it.",
+        "Don't just refund.",
+        'Always say "hello" and "goodbye".',
     ],
 )
 def test_what_is_not_understood_stays_a_whole_instruction_with_a_warning(text):
     rule = understood(text)
     assert (rule["action"], rule["check"], rule["suggested"]) == (text, None, None)
     assert rule["warnings"]
+
+
+ONE_CALL, NO_TEXT = "parallel_calls <= 1", 'assistant_text.trim() == ""'
+
+
+@pytest.mark.parametrize(
+    ("text", "cel"),
+    [
+        ("Make at most one tool call at a time.", ONE_CALL),
+        ("You may only use a single tool per message.", ONE_CALL),
+        ("Call tools one by one.", ONE_CALL),
+        ("Never call several tools at once.", ONE_CALL),
+        ("No parallel tool calls.", ONE_CALL),
+        ("Do not reply and call a tool at once.", NO_TEXT),
+        ("When you use a tool, don't write to the customer in the same message.", NO_TEXT),
+        ("Either answer the customer or call a tool, never both.", NO_TEXT),
+        ("Never reply while calling a tool, and call tools one at a time.", f"{ONE_CALL} && {NO_TEXT}"),
+    ],
+)
+def test_how_calls_are_paced_is_checked_on_every_call(text, cel):
+    rule = understood(text)
+    assert (rule["trigger"], rule["check"]) == (on("*"), {"type": "expression", "cel": cel})
+    assert (rule["action"], rule["warnings"]) == (text, [])
+    assert "`" not in describe_condition(cel)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("Get a clear yes before making any changes.", ["yes"]),
+        ("Never write to the database without the customer's consent (yes).", ["yes"]),
+        ('Wait for an explicit "ja" before any write operation.', ["ja"]),
+        ("Before any action that alters data (e.g. refunds), ask the customer to confirm.", AGREEMENT),
+        ("Database changes need the customer's consent.", AGREEMENT),
+    ],
+)
+def test_consent_to_any_change_is_checked_on_the_tools_that_write(text, phrases):
+    others = [tool("transfer_to_human"), tool("transfer_funds"), tool("refund_policy"), tool("weather")]
+    rule = understood(text, [*TOOLS, *others])
+    writing = on("issue_refund", "cancel_order", "apply_discount", "update_address", "transfer_funds")
+    assert (rule["trigger"], rule["check"]) == (writing, {"type": "user_says", "phrases": phrases})
+    (warning,) = rule["warnings"]
+    assert warning.endswith("refund_policy, weather.")
+
+
+def test_a_check_that_covers_half_of_the_sentence_says_so():
+    rule = understood("Call lookup_order and get_customer before refunding.")
+    assert rule["check"] == looked_up()
+    assert "only one of them is checked" in rule["warnings"][0]
 
 
 def test_any_other_tool_leaves_out_the_one_that_must_come_first():

@@ -5,11 +5,20 @@ from typing import Any
 
 from wiki.parsing.amounts import find_limit
 from wiki.parsing.conditions import read_condition
-from wiki.parsing.quoting import cut, find, has
+from wiki.parsing.quoting import cut, drop, find, has
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import senses
 
 _ANY_TOOL = r"^(?:(?:call|us|do)\w* )?(?:(?:any|every|all)(?: other)? tools?(?: calls?)?|anything else)$"
+_DATA = r"(?:(?:the|our|any) )?(?:database|db|data|anything)"
+_CHANGES_DATA = rf"(?:chang|modif|updat|alter|edit|writ)\w*(?: to)? {_DATA}"
+_ANY_WRITE = (
+    r"^(?:(?:mak|tak|perform|call|us|run|do)\w* )?(?:(?:an?|any|every|all) )?"
+    rf"(?:{_CHANGES_DATA}|(?:(?:database|data) )?(?:changes?|writes?)(?: to {_DATA})?"
+    r"|(?:write|mutating|state-changing) (?:action|operation|tool|call)s?"
+    r"|(?:(?:consequential|permanent) )?(?:(?:action|operation|tool|tool call|call)s?|anything)"
+    rf" (?:that|which) {_CHANGES_DATA})(?: \((?P<examples>[^()]+)\))?$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +27,7 @@ class Act:
     except_tools: list[str] = field(default_factory=list)
     when: str | None = None
     unchecked: str = ""  # words that narrow the act in a way that a call does not show
+    left_out: tuple[str, ...] = ()  # tools that may or may not be meant
 
     @property
     def trigger(self) -> dict[str, Any]:
@@ -32,17 +42,38 @@ def read_act(phrase: str, toolbox: Toolbox, *, noun: bool = False) -> Act | None
     phrase, exceptions = cut(r" (?:except(?: for)?|other than|but not) ", phrase) or (phrase, "")
     limit = find_limit(phrase)
     deed = limit.removed_from(phrase) if limit else phrase
-    tools = _tools(deed, toolbox, noun)
-    if not tools:
+    if act := _any_write(deed, toolbox):
+        phrase = phrase[limit.start : limit.end] if limit else ""  # its other words are all accounted for
+    elif tools := _tools(deed, toolbox, noun):
+        act = Act(tools)
+    else:
         return None
-    act = Act(tools, toolbox.named(f"calling {exceptions}") or toolbox.doing(exceptions, noun=True))
-    if exceptions and not act.except_tools:
-        act = replace(act, unchecked=f"except {exceptions}")
-    if tools != ["*"]:
+    act = _excepting(act, exceptions, toolbox)
+    if act.tools != ["*"]:
         act = narrow(act, phrase, toolbox)
-    if cel := read_condition(condition, "args", toolbox.arguments(tools) or ["amount"]):
+    if cel := read_condition(condition, "args", toolbox.arguments(act.tools) or ["amount"]):
         return act.also(cel)
     return narrow(act, condition, toolbox)
+
+
+def _any_write(deed: str, toolbox: Toolbox) -> Act | None:
+    """Read "changing the database" as the tools whose names say that they change something."""
+    found = find(_ANY_WRITE, deed)
+    writing = [name for name, tool in toolbox.tools.items() if tool.writes]
+    if found is None or not writing:
+        return None
+    unsure = tuple(name for name, tool in toolbox.tools.items() if tool.writes is None)
+    # Brackets may give examples of changes. Anything else in them narrows the act.
+    examples = drop(r"^(?:e\.g\.|such as|like|for example),? ", found["examples"])
+    narrows = examples and (has(r"\b(?:not|only|except)\b", examples) or not toolbox.doing(examples))
+    return Act(writing, unchecked=examples if narrows else "", left_out=unsure)
+
+
+def _excepting(act: Act, exceptions: str, toolbox: Toolbox) -> Act:
+    if not exceptions:
+        return act
+    names = toolbox.named(f"calling {exceptions}") or toolbox.doing(exceptions, noun=True)
+    return replace(act, except_tools=names) if names else replace(act, unchecked=f"except {exceptions}")
 
 
 def _tools(deed: str, toolbox: Toolbox, noun: bool) -> list[str]:

@@ -16,9 +16,21 @@ _CONSENT = (
     rf"|\bask(?:ing|ed)? {_CUSTOMER}(?: (?:first|before\w*|to confirm|for confirmation)\b|$)"
     rf"|\b{_CUSTOMER}(?:'s?)?(?: (?:has|have|must|to|needs to|should|explicit(?:ly)?|just|never|not"
     r"|did ?n[o']t|hasn'?t))*"
-    r" (?:confirm|agree|consent|approv|permission|ok\b|okay|go-ahead|sa(?:ys?|id) yes)"
+    r" (?:confirm(?!\w* (?:their|his|her|who|which)\b)|agree|consent|approv|permission|ok\b|okay|go-ahead"
+    r"|sa(?:ys?|id) yes)"
     rf"|\b(?:confirmation|consent|approval|permission) (?:from|of|by) {_CUSTOMER}\b"
-    r"|\b(?:consent|confirmation)(?: first)?$|^confirm(?:ing)?(?: first)?$"
+    r"|(?<!payment )(?<!order )(?<!delivery )(?<!email )\b(?:consent|confirmation)(?: first)?$"
+    r"|^confirm(?:ing)?(?: first)?$"
+)
+_THEIR_WORDS = (
+    rf"\b(?:{_CUSTOMER} (?:[a-z]+ ){{0,2}}(?:says?|said|types?|replies|answers?|confirms?)(?: with)?"
+    rf"|an? (?:explicit|clear)) (?P<words>{QUOTES})"
+)
+_A_PLAIN_YES = r'\b(?:confirmation|consent) \((?:yes|"\x01{3}")\)|\b(?:an?|their) (?:explicit|clear) yes\b'
+# What is waived, allowed, discouraged or only told to the customer is not demanded.
+_NO_DEMAND = (
+    rf"^{NEVER}|\b(?:no need|(?:do|does) ?n[o']t (?:need|require))\b|^(?:avoid|skip|you (?:may|can|could))\b"
+    rf"|^(?:tell|inform|notify|remind|e-?mail|send) {_CUSTOMER}\b(?!.* and )"
 )
 _STAFF = (
     r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director"
@@ -62,14 +74,10 @@ def called_before(
 
 def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | None:
     """What must be true before a call of `tools` goes ahead."""
-    if has(rf"^{NEVER}|\b(?:no need|(?:do|does) ?n[o']t (?:need|require))\b", text):
+    if has(_NO_DEMAND, text):
         return None
-    if found := find(
-        rf"\b{_CUSTOMER} (?:[a-z]+ ){{0,2}}(?:says?|said|types?|replies) (?P<words>{QUOTES})", text
-    ):
-        return Demand({"type": "user_says", "phrases": quoted(found["words"])})
-    if has(_CONSENT, text):
-        return Demand({"type": "user_says", "phrases": list(AGREEMENT)})
+    if phrases := _agreement(text):
+        return Demand({"type": "user_says", "phrases": phrases})
     check = _state(text, toolbox, tools) or _earlier_call(text, toolbox, tools)
     if has(_APPROVAL, text):
         # "Without a lookup or approval": a person decides the calls that fail the check.
@@ -78,18 +86,35 @@ def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | N
     return Demand(check) if check else None
 
 
+def _agreement(text: str) -> list[str]:
+    """The words that would show the customer's agreement, if the text asks for it."""
+    if found := find(_THEIR_WORDS, text):
+        return quoted(found["words"])
+    if has(_A_PLAIN_YES, text) and not has(rf"\b{_STAFF}\b", text):
+        return quoted(text)[-1:] or ["yes"]
+    return list(AGREEMENT) if has(_CONSENT, text) else []
+
+
 def _earlier_call(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     step, same = cut(r" (?:for|with|on) the same ", text) or (text, "")
     step = drop(rf"^{ALWAYS}(?:first )?|\bfirst\b", step)
-    steps = [step] if toolbox.named(step) else split(r",| and | or | to ", step)
-    earlier = next(filter(None, (_step_tools(part, toolbox, tools) for part in steps)), None)
-    if not earlier:
-        return None
+    options = [step] if toolbox.named(step) else split(" or ", step)
+    found = [_first_step(option, toolbox, tools) for option in options if not has(_APPROVAL, option)]
+    if not found or not all(found):
+        return None  # leaving out one of the ways to satisfy the rule would make it stricter
+    earlier = list(dict.fromkeys(name for names in found for name in names))
     argument = toolbox.argument_for(drop(r" first$", same), tools) if same else None
     return called_before(earlier, [argument] if argument else toolbox.shared_ids(tools, earlier))
 
 
+def _first_step(text: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
+    steps = split(" and " if toolbox.named(text) else ",| and | to ", text)
+    return next(filter(None, (_step_tools(step, toolbox, tools) for step in steps)), [])
+
+
 def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
+    if has(rf"^{_CUSTOMER} (?:must|should|has to|needs to) (?!be )", step):
+        return []  # the customer calls no tool
     passive = find(r"^(?P<thing>.+) (?:is|was|(?:has|have) been|must be) (?P<verb>[a-z]+ed)(?: up)?$", step)
     return toolbox.preparing(f"{passive['verb']} {passive['thing']}" if passive else step, tools)
 
@@ -97,12 +122,15 @@ def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
 def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     state = rf"(?:{STATES}|{QUOTE})"
     found = find(
-        rf"(?:^|\b(?:is|are|was|been|be|it's) )(?:still )?(?P<states>{state}(?: or {state})*)(?:$|,)", text
+        rf"^(?:(?P<subject>.*)\b(?:is|are|was|been|be|it's) )?(?:still )?(?P<states>{state}(?: or {state})*)(?:$|,)",
+        text,
     )
     if not found:
         return None
     states = [next(iter(quoted(word)), word.lower()) for word in split(" or ", found["states"])]
-    return looked_up(" || ".join(f"result.status == {quote(word)}" for word in states), toolbox, tools)
+    check = looked_up(" || ".join(f"result.status == {quote(word)}" for word in states), toolbox, tools)
+    # In "the payment is completed", the status meant is not that of the order.
+    return check if check and toolbox.is_subject_of(found["subject"], check["tools"]) else None
 
 
 def looked_up(result: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
@@ -141,6 +169,8 @@ def read_reply_check(action: str, toolbox: Toolbox) -> dict[str, Any] | None:
     """What an instruction promises about the finished turn: words said or avoided, or a tool called."""
     say = r" ?(?:says?|mentions?|includes?|writes?|uses? the (?:words?|phrases?|terms?))(?: exactly)?:?"
     if found := find(rf"^(?:(?P<never>{NEVER})|{ALWAYS}){say} (?P<phrases>{QUOTES})\.?$", action):
+        if not found["never"] and has(r"\band\b", found["phrases"]):
+            return None  # the check is content with any one phrase
         return {"type": "never_says" if found["never"] else "says", "phrases": quoted(found["phrases"])}
     if found := find(rf"^{ALWAYS}(?:first )?(?P<call>(?:calls?|use|run|invoke) .+)", action):
         call = split(r" (?:first|to|before|and|for|with|then)\b|\. ", found["call"])[0]

@@ -2,17 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
-from wiki.parsing.acts import Act, read_act
+from wiki.parsing.acts import Act, narrow, read_act
 from wiki.parsing.amounts import NUMBER, find_limit
 from wiki.parsing.clauses import end_of_opening
 from wiki.parsing.demands import STATES, TIMES, Demand, at_most, looked_up, read_demand
+from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import cut, drop, find, has, quote
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
 _PASSIVE = r" (?:can|may|must|should)(?: only)? be (?=[a-z]+ed\b)"
 _MAY = r"^(?:(?:you|we|(?:the )?agents?) (?:can|may|should|must) )?"
+# "You may refund before the lookup" names two steps in order, and demands neither.
+_PERMITS = (
+    r"^(?:(?:you|we|(?:the )?agents?) (?:can|may)(?![\w']| not| never)|it(?: is|'s) (?:fine|ok|okay)|feel free)"
+    r"(?!.*\b(?:only|at most|up to|no more than|once|twice|one)\b)"
+)
+_WAIVES = r"^[^,;]*(?:n't|\b(?:not|never|no longer|may|might)) (?:need|require)"
+_EXCEPTION = r" (?=(?:unless|except|but not)\b)"
+_CONDITION = r"(?<!check)(?<!see)(?<!verify)(?<!ask)(?<!confirm) (?:only )?(?:if|when|whenever) "
+_CIRCUMSTANCE = r" (?=(?:for|on|during|outside|after|over|above) (?!the same|approval|review|sign))"
 NEVER_ALLOWED = Demand({"type": "never"})
 
 
@@ -29,6 +40,7 @@ class Precondition:
 class Gate:
     act: Act
     demand: Demand | None  # None if the act is known and what it demands is not
+    partial: bool = False  # the words ask for more than the check shows
 
 
 def preconditions(text: str) -> Iterator[Precondition]:
@@ -61,42 +73,71 @@ def _active(act: str) -> str:
     return f"{parts[1]} {parts[0]}" if parts else act
 
 
+def demands_nothing(text: str) -> bool:
+    return has(f"{_PERMITS}|{_WAIVES}", text)
+
+
 def read_gate(text: str, toolbox: Toolbox) -> Gate | None:
     """The first form whose act is one of the project's tools, preferring one whose demand is understood."""
+    if demands_nothing(text):
+        return None
     gates = [gate for form in _FORMS for gate in form(text, toolbox)]
     return next((gate for gate in gates if gate.demand), next(iter(gates), None))
 
 
-def _gate(act: Act, demand: Demand | None) -> Gate:
-    if act.tools == ["*"] and demand and demand.check and demand.check["type"] == "called_before":
-        act = replace(act, except_tools=list(dict.fromkeys(act.except_tools + demand.check["tools"])))
-    return Gate(act, demand)
+def demanding(act: Act, text: str, toolbox: Toolbox) -> Gate:
+    """The gate for a demand in words. A condition at their end narrows the act."""
+    if parts := cut(_EXCEPTION, text):
+        text, act = parts[0], replace(act, unchecked=parts[1])
+    elif parts := cut(_CONDITION, text):
+        text, act = parts[0], _only_when(act, parts[1], toolbox)
+    demand = read_demand(text, toolbox, act.tools)
+    check = demand.check if demand else None
+    if act.tools == ["*"] and check and check["type"] == "called_before":
+        act = replace(act, except_tools=list(dict.fromkeys(act.except_tools + check["tools"])))
+    return Gate(act, demand, partial=check is not None and _asks_for_more(text, check))
+
+
+def _only_when(act: Act, condition: str, toolbox: Toolbox) -> Act:
+    narrowed = narrow(act, condition, toolbox)
+    return narrowed if narrowed.when != act.when else replace(act, unchecked=condition)
+
+
+def _asks_for_more(text: str, check: dict[str, Any]) -> bool:
+    """A check on a lookup's result covers both halves of "it is pending, and you have checked"."""
+    return has(" and ", text) and check["type"] != "expression" and not check.get("result")
 
 
 def _ordered(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     for halves in preconditions(text):
         noun = halves.noun or has(r"^(?:an?|any|the|each|every) ", halves.act)
         if act := read_act(halves.act, toolbox, noun=noun):
-            yield _gate(act, read_demand(halves.demand, toolbox, act.tools))
+            yield demanding(act, halves.demand, toolbox)
 
 
 def _needing(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     """ "Refunds over $200 need a manager", "Get approval for refunds", "A manager must approve refunds"."""
-    halves = [
-        cut(
-            r" (?:always )?(?=(?:needs?|requires?|(?:must|should|ha(?:s|ve) to) (?:be|go)|go(?:es)? to) )",
-            text,
-        ),
-        (cut(r" (?:for|on) |(?<=approve) |(?<=sign off) ", text) or ("", ""))[::-1],
-        cut(r", ", text) if has(r"^for ", text) else None,
-    ]
-    for subject, need in filter(None, halves):
-        act = read_act(subject, toolbox, noun=True)
-        demand = read_demand(_step(need), toolbox, act.tools) if act and not has(f"^{NEVER}", need) else None
+    for subject, need in _needs(text):
+        if has(r"^before ", subject) or not (act := read_act(subject, toolbox, noun=True)):
+            continue
+        if not has(_CONDITION, need) and (parts := cut(_CIRCUMSTANCE, need)):
+            need, act = parts[0], _only_when(act, parts[1], toolbox)
+        gate = demanding(act, _step(need), toolbox)
         # "Look for refunds" names a step and an act, but puts neither before the other.
         ordered = not has(r" (?:for|on) ", text) or has(r"\bfirst\b|^for ", text)
-        if act and demand and (ordered or demand.mode == "approve"):
-            yield _gate(act, demand)
+        if gate.demand and (ordered or gate.demand.mode == "approve"):
+            yield gate
+
+
+def _needs(text: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut the sentence into an act and what it needs."""
+    verb = r"(?:needs?|requires?|(?:must|should|ha(?:s|ve) to) (?:be|go)|go(?:es)? to)"
+    if parts := cut(rf" (?:always )?(?={verb} )", text):
+        yield parts
+    if parts := cut(r" (?:for|on) |(?<=approve) |(?<=sign off) ", text):
+        yield parts[1], parts[0]
+    if has(r"^for ", text) and (parts := cut(r", ", text)):
+        yield parts
 
 
 def _step(need: str) -> str:
@@ -110,17 +151,33 @@ def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     found = find(rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?){per}$", text) or find(
         rf"^(?:[\w' ]+ )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<per> per [\w ]+)$", text
     )
-    if not found:
+    if not found or not _sets_a_limit(text):
         return
     phrase = _active(drop(rf"^{NEVER}|{_MAY}(?:only )?", found["act"]))
     if not (act := read_act(drop(r"\bsame\b", phrase), toolbox, noun=has(_PASSIVE, text))):
         return
     repeated = found["count"].lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text)
-    subject = find(r"\b(?:an?|the same|each|any) (?P<thing>\w+)$", phrase)
-    implied = subject and toolbox.argument_for(subject["thing"], act.tools)
+    implied = _counted_thing(phrase, act, toolbox)
     scope = found["per"] or (f" per {implied}" if implied else "")
     check = at_most(("once" if repeated else found["count"]) + scope, toolbox, act.tools)
     yield Gate(act, Demand(check) if check else None)
+
+
+def _sets_a_limit(text: str) -> bool:
+    """Neither "Check it twice" nor "You can refund more than once" does."""
+    if has(f"^{NEVER}|^no ", text):
+        return True
+    return not has(r"(?<!no )\bmore than\b", text) and has(
+        r"\b(?:only|most|no more|max\w*|once|per|each)\b", text
+    )
+
+
+def _counted_thing(phrase: str, act: Act, toolbox: Toolbox) -> str | None:
+    """The argument for "order" in "refund an order once" or "the order tools can be called once"."""
+    found = find(r"\b(?:an?|the same|each|any) (?P<thing>\w+)$", phrase)
+    found = found or find(r"\b(?P<thing>\w+) tools?$", phrase)
+    known = found and (toolbox.arguments(act.tools) or not has(r" tools?$", phrase))
+    return toolbox.argument_for(found["thing"], act.tools) if found and known else None
 
 
 def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:
@@ -129,6 +186,8 @@ def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:
         return
     if parts := cut(rf"^{NEVER}|^no(?= (?!more than))", text):
         act = read_act(parts[1], toolbox, noun=has("^no ", text))
+        if has(r"^(?:just|simply) ", parts[1]) or (act and len(act.tools) > 1 and has(" and ", parts[1])):
+            return  # "Don't just refund" and "Never cancel and refund" leave a refund allowed
     elif parts := cut(
         rf" (?:(?:is|are) (?:not allowed|never allowed|forbidden|prohibited)|{NEVER}(?: be| go)?)", text
     ):
@@ -171,18 +230,13 @@ def _escalated(text: str, toolbox: Toolbox) -> Iterator[Gate]:
         yield Gate(act, demand)
 
 
-def _one_at_a_time(text: str, _toolbox: Toolbox) -> Iterator[Gate]:
-    if has(r"\b(?:one|a single) tool(?: call)? (?:at a time|per message)$", text):
-        yield Gate(Act(["*"]), Demand({"type": "expression", "cel": "parallel_calls <= 1"}))
-    elif has(
-        rf"^{NEVER} (?:reply|respond|write|talk)\b.* tool(?: call)? (?:in|at) the same (?:message|time)$",
-        text,
-    ):
-        yield Gate(Act(["*"]), Demand({"type": "expression", "cel": 'assistant_text == ""'}))
+def _paced(text: str, _toolbox: Toolbox) -> Iterator[Gate]:
+    if cel := read_pacing(text):
+        yield Gate(Act(["*"]), Demand({"type": "expression", "cel": cel}))
 
 
 _FORMS: list[Callable[[str, Toolbox], Iterator[Gate]]] = [
-    _one_at_a_time,
+    _paced,
     _ordered,
     _counted,
     _needing,

@@ -1,13 +1,16 @@
 """A rule written as ordinary sentences."""
 
+from dataclasses import replace
 from typing import Any
 
+from naturali.core.text import shorten
 from wiki.parsing.acts import Act, narrow
 from wiki.parsing.amounts import find_limit
 from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
 from wiki.parsing.demands import Demand, at_most, read_demand, read_reply_check
-from wiki.parsing.forms import NEVER_ALLOWED, Gate, preconditions, read_gate
-from wiki.parsing.quoting import cut, drop, find, has, squeeze
+from wiki.parsing.forms import NEVER_ALLOWED, Gate, demanding, demands_nothing, preconditions, read_gate
+from wiki.parsing.pacing import read_pacing
+from wiki.parsing.quoting import before, cut, drop, find, has, squeeze
 from wiki.parsing.reading import Parsed
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.triggers import read_trigger, semantic
@@ -18,6 +21,9 @@ LONGEST_SENTENCE = 600
 NO_TRIGGER = (
     "No condition was recognised, so this is an instruction for every turn. "
     "To narrow it, start with “When …,” or add a Trigger line."
+)
+_REFUSAL = (
+    rf"^(?:{NEVER}|refuse|block|deny|reject)(?: (?:do|call|use|allow))?(?: (?:it|this|that)(?: tool)?)?$"
 )
 
 
@@ -35,13 +41,13 @@ def read_prose(text: str, toolbox: Toolbox) -> Parsed:
 
 
 def _read_sentence(text: str, toolbox: Toolbox) -> Parsed:
-    if halves := leading_condition(text):
+    if not read_pacing(text) and (halves := leading_condition(text)):
         return _conditional(*halves, toolbox, whole=text)
     if gate := read_gate(text, toolbox):
         return _from_gate(gate)
     if halves := trailing_condition(text):
         return _conditional(*halves, toolbox, whole=text)
-    if parsed := _ordered_without_tool(text, toolbox):
+    if not demands_nothing(text) and (parsed := _ordered_without_tool(text, toolbox)):
         return parsed
     check = read_reply_check(text, toolbox)
     return Parsed({"check": check} if check else {})
@@ -61,28 +67,26 @@ def read_action(trigger: dict[str, Any] | Act, action: str, toolbox: Toolbox) ->
     """The trigger, with the check that the action's words imply."""
     action = first_sentence(squeeze(action))[0][:LONGEST_SENTENCE]
     if isinstance(trigger, Act):
-        return _from_gate(Gate(trigger, _demand_on(trigger, action, toolbox)))
+        return _from_gate(_gate_on(trigger, action, toolbox))
     check = read_reply_check(action, toolbox)
     return Parsed({"trigger": trigger} | ({"check": check} if check else {}))
 
 
-def _demand_on(act: Act, action: str, toolbox: Toolbox) -> Demand | None:
+def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
+    """What the action demands of an act that the trigger has named."""
     gate = read_gate(action, toolbox)
     if gate and gate.demand and gate.act in (act, Act(act.tools)):
-        return gate.demand
-    if has(
-        rf"^(?:{NEVER}|refuse|block|deny|reject)(?: (?:do|call|use|allow))?(?: (?:it|this|that)(?: tool)?)?$",
-        action,
-    ):
-        return NEVER_ALLOWED
+        return replace(gate, act=act)
+    if has(_REFUSAL, action):
+        return Gate(act, NEVER_ALLOWED)
     if check := at_most(drop(r"^(?:do|call|use) (?:it|this) ", action), toolbox, act.tools):
-        return Demand(check)
+        return Gate(act, Demand(check))
     if has(f"^{NEVER}", action):
         parts = cut(r" (?:without|unless|until) ", action)
-        return read_demand(parts[1], toolbox, act.tools) if parts else None
-    return (
-        None if has(r"\b(?:after|afterwards|if|when)\b", action) else read_demand(action, toolbox, act.tools)
-    )
+        return demanding(act, parts[1], toolbox) if parts else Gate(act, None)
+    if has(r"\b(?:after|afterwards|if|when)\b", action):
+        return Gate(act, None)
+    return demanding(act, action, toolbox)
 
 
 def _from_gate(gate: Gate) -> Parsed:
@@ -97,6 +101,11 @@ def _from_gate(gate: Gate) -> Parsed:
     else:
         parsed.fields["check"] = gate.demand.check
         parsed.suggested_mode = gate.demand.mode
+        if gate.partial:
+            parsed.warnings.append("The sentence asks for several things, and only one of them is checked.")
+    if gate.act.left_out:
+        names = shorten(", ".join(gate.act.left_out), 200)
+        parsed.warnings.append(f"Left out, as the name does not say whether it changes anything: {names}.")
     return parsed
 
 
@@ -109,7 +118,7 @@ def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
         parsed = Parsed({"trigger": semantic(topic)})
         if has(r"^(?:before|prior to) ", text):
             parsed.fields = {"trigger": semantic(f"before {topic}"), "action": sentence(halves.demand)}
-        step = (cut(r" and |,", halves.demand) or (halves.demand, ""))[0]
+        step = before(r" and |,", halves.demand)
         tools = toolbox.preparing(step)
         if tools and (not has(f"^{NEVER}", text) or all(toolbox.get(name).reads for name in tools)):
             parsed.fields["check"] = {"type": "calls", "tools": tools, "within": "conversation"}

@@ -44,6 +44,11 @@ def cut(pattern: str, text: str) -> tuple[str, str] | None:
     return next(cuts(pattern, text), None)
 
 
+def before(pattern: str, text: str) -> str:
+    """The text up to the first match, or all of it."""
+    return (cut(pattern, text) or (text, ""))[0]
+
+
 def split(pattern: str, text: str) -> list[str]:
     pieces, start = [], 0
     for found in _compile(pattern).finditer(mask(text)):

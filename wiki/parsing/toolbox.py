@@ -8,8 +8,8 @@ from typing import Any
 
 from wiki.parsing.amounts import Limit, write_number
 from wiki.parsing.conditions import field_path
-from wiki.parsing.quoting import QUOTE, drop, has, quote, quoted, split
-from wiki.parsing.words import DEEDS, FILLER, HARMLESS, LIGHT, READ, sense, senses, words
+from wiki.parsing.quoting import QUOTE, before, drop, has, quote, quoted, split
+from wiki.parsing.words import ADDING, DEEDS, FILLER, HARMLESS, LIGHT, READ, sense, senses, words
 
 _NAME = re.compile(r"[\w*]+(?:[.-][\w*]+)*")
 _CODE_NAME = re.compile(r"[^\W_]_[\w*]|\*_|[a-z][A-Z]")
@@ -19,6 +19,8 @@ _MONEY = frozenset(senses("amount total price value sum cost cents"))
 _COUNTS = frozenset(senses("quantity qty count"))
 _LONGEST_ACT = 12  # words that carry meaning; more is a description, in which any verb may occur
 _USER = sense("user")
+_FUNDS = _MONEY | frozenset(senses("money funds"))
+_FACTS = frozenset(senses("status policy rate history estimate quote options"))
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ class Tool:
     def reads(self) -> bool:
         return self.deed in HARMLESS
 
+    @property
+    def writes(self) -> bool | None:
+        """Whether it changes stored data. None if its name does not say, as with `refund_policy`."""
+        if self.deed == sense("transfer"):  # of money, or only of the conversation
+            return not _FUNDS.isdisjoint(senses(" ".join([self.name, *self.arguments])))
+        if self.reads or self.deed == sense("change"):
+            return not self.reads
+        changes = self.deed in DEEDS or not ADDING.isdisjoint(self.senses[:1])
+        return True if changes and self.senses[-1] not in _FACTS else None
+
     @cached_property
     def vocabulary(self) -> set[str]:
         """Words that describe any call of this tool, and so single out none."""
@@ -72,6 +84,7 @@ class Toolbox:
 
     def named(self, phrase: str) -> list[str]:
         """Tools that the phrase spells out. An unknown name counts only where it is plainly a tool's."""
+        phrase = before(r" instead of | rather than |, not ", phrase)
         calling = has(_CALLING, phrase)
         if calling and not _content(drop(QUOTE, phrase)) and quoted(phrase):
             return quoted(phrase)
@@ -94,8 +107,6 @@ class Toolbox:
 
     def doing(self, phrase: str, *, noun: bool = False) -> list[str]:
         """Tools that do what the phrase says. A noun phrase may open with any word: "cash refunds"."""
-        if has(r"^(?:chang|modif|updat|mak)\w* (?:anything|any changes?)$", phrase):
-            return [t.name for t in self.tools.values() if not t.reads and t.deed != sense("transfer")]
         if len(_content(phrase)) > _LONGEST_ACT:
             return []
         names: list[str] = []
@@ -118,27 +129,32 @@ class Toolbox:
                 scores[tool.name] = len(others & objects)
         return _best(scores)
 
-    def preparing(self, phrase: str, before: Sequence[str] = ()) -> list[str]:
-        """Tools that carry out a step such as "verify the order status", ahead of the tools `before`."""
+    def preparing(self, phrase: str, later: Sequence[str] = ()) -> list[str]:
+        """Tools that carry out a step such as "verify the order status", ahead of the tools `later`."""
         said = _content(phrase)
-        names = self.named(phrase) or (self._best_readers(said, before) if READ in said[:3] else [])
+        names = self.named(phrase) or (self._best_readers(said, later) if READ in said[:3] else [])
         if not names and said[:1] != [READ]:
             names = self.doing(phrase)
-        return [name for name in names if name not in before]
+        return [name for name in names if name not in later]
 
-    def _best_readers(self, said: list[str], before: Sequence[str]) -> list[str]:
+    def _best_readers(self, said: list[str], later: Sequence[str]) -> list[str]:
         sought = set(said) - {READ}
         scores = {}
         for tool in self.tools.values():
             in_name = sought & set(tool.senses)
             described = sought & set(senses(tool.description[:500]))
-            related = bool(self.shared_ids(before, [tool.name]))
+            related = bool(self.shared_ids(later, [tool.name]))
             # "The customer's order" is an order, so the customer alone counts for little.
             weight = sum(1 if word == _USER else 4 for word in in_name)
             unexplained = in_name == {_USER} and len(sought - described - in_name) > 1
             if tool.reads and not unexplained and (in_name or (described == sought and (sought or related))):
                 scores[tool.name] = weight + len(described - in_name) + related
         return _best(scores)
+
+    def is_subject_of(self, phrase: str, names: Sequence[str]) -> bool:
+        """Whether the phrase ends on what these tools look up: "its status", or "the order" for `get_order`."""
+        things = [word for word in _content(phrase) if word not in senses("read status state still already")]
+        return not things or any(things[-1] in self.get(name).senses for name in names)
 
     def shared_ids(self, later: Sequence[str], earlier: Sequence[str]) -> list[str] | dict[str, str]:
         """`same_args` for two sets of tools: the ids that both take."""

@@ -67,6 +67,7 @@ LIGHT = frozenset(
 DEEDS = frozenset(
     senses("cancel refund change remove transfer return exchange ship deploy book charge close reset merge")
 )
+ADDING = frozenset(senses("create add place issue apply submit grant insert save write pay schedule"))
 HARMLESS = frozenset(senses("read think calculate compute count show"))
 
 # Verbs that open an instruction, for finding where a condition ends when no comma says so.
