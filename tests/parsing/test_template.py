@@ -63,6 +63,20 @@ def test_a_check_that_is_not_understood_does_not_leave_a_rule_that_blocks_every_
     assert "the stars align" in rule["warnings"][0]
 
 
+@pytest.mark.parametrize(
+    ("text", "mode"),
+    [
+        ("Never refund a gift card.", "instruct"),
+        ("Before refunding, consult the stars.", "instruct"),
+        ("Trigger: before refunding a gift card\nAction: Offer a swap.\nCheck: never", "instruct"),
+        ("Trigger: before calling issue_refund\nAction: Offer a swap.", "block"),
+        ("Never refund.", "block"),
+    ],
+)
+def test_a_mode_line_blocks_every_call_only_if_the_words_mean_every_call(text, mode):
+    assert understood(f"{text}\nMode: block")["mode"] == mode
+
+
 def test_lines_that_cannot_be_used_are_named():
     rule = understood("Trigger: always\nAction: One.\nTwo.\nPriority: soonish\nTrigger: never\n")
     assert rule["action"] == "One.\nTwo."

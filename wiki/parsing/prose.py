@@ -33,6 +33,7 @@ def read_prose(text: str, toolbox: Toolbox) -> Parsed:
     parsed = _read_sentence(first, toolbox) if len(first) <= LONGEST_SENTENCE else Parsed()
     action = parsed.fields.get("action")
     parsed.fields["action"] = f"{action} {rest}".strip() if action else text
+    parsed.too_wide |= parsed.fields.get("trigger", {}).get("type") == "tool" and not parsed.suggested_mode
     if rest and parsed.fields.get("check"):
         parsed.warnings.append(
             "Only the first sentence is checked. The others are instructions to the agent."
@@ -90,14 +91,11 @@ def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
 
 
 def _from_gate(gate: Gate) -> Parsed:
-    parsed = Parsed({"trigger": gate.act.trigger})
+    parsed = Parsed({"trigger": gate.act.trigger}, too_wide=bool(gate.act.unchecked))
     if gate.act.unchecked:
-        parsed.warnings.append(
-            f"“{gate.act.unchecked}” cannot be read from the call's arguments, "
-            "so this stays an instruction and no call is checked."
-        )
+        parsed.warnings.append(f"“{gate.act.unchecked}” cannot be read from the call, so there is no check.")
     elif gate.demand is None:
-        parsed.warnings.append("No check was recognised, so this stays an instruction for the agent.")
+        parsed.warnings.append("No check was recognised in these words.")
     else:
         parsed.fields["check"] = gate.demand.check
         parsed.suggested_mode = gate.demand.mode

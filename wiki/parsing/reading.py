@@ -10,3 +10,4 @@ class Parsed:
     warnings: list[str] = field(default_factory=list)
     # "approve" or "block" where the words ask for it. Only a person, or a Mode line, switches it on.
     suggested_mode: str | None = None
+    too_wide: bool = False  # words that spare some of the trigger's calls were not understood

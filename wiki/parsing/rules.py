@@ -37,13 +37,22 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     read_options(parsed, template.values)
     if "check" in template.values:
         _read_check_line(parsed, template.values["check"], toolbox, current or {})
-    if "mode" in parsed.fields:
-        parsed.suggested_mode = None
+    _settle_mode(parsed)
     parsed.warnings += [
         f"“{shorten(line, 70)}” was not used: its label came twice." for line in template.repeated if line
     ]
     parsed.warnings += _unknown_tools(parsed.fields, toolbox)
     return parsed
+
+
+def _settle_mode(parsed: Parsed) -> None:
+    """ "Never refund a gift card" must not come to refuse every refund. To hold too many does little harm."""
+    refuses_all = (parsed.fields.get("check") or {"type": "never"})["type"] == "never"
+    if parsed.too_wide and refuses_all and parsed.fields.get("mode") == "block":
+        parsed.fields["mode"] = "instruct"
+        parsed.warnings.append("The mode “block” was not used: it would refuse calls that the words allow.")
+    if "mode" in parsed.fields:
+        parsed.suggested_mode = None
 
 
 def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) -> Parsed:
@@ -75,6 +84,7 @@ def _read_labelled(when: str, action: str, toolbox: Toolbox, *, infer: bool) -> 
     else:
         parsed = Parsed({"trigger": trigger.trigger if isinstance(trigger, Act) else trigger})
         if isinstance(trigger, Act) and trigger.unchecked and not has(f"^before calling {QUOTES}", when):
+            parsed.too_wide = True
             parsed.warnings.append(
                 f"“{trigger.unchecked}” cannot be read from the call, so the trigger ignores it."
             )
