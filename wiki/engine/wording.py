@@ -38,7 +38,8 @@ _SUBJECTS = {
 _LITERAL = rf"(?:{STRING}|-?\d+(?:\.\d+)?|true|false|null)"
 _PATH = r"[A-Za-z_]\w*(?:\.\w+)*"
 _COMPARISON = re.compile(
-    rf"\s*(?P<path>{_PATH})(?:\s*(?P<operator>[=!<>]=|[<>]|\bin\b)\s*(?P<value>{_LITERAL}|\[[^\[\]]*\])"
+    rf"\s*(?P<path>{_PATH})(?:\.trim\(\))?"
+    rf"(?:\s*(?P<operator>[=!<>]=|[<>]|\bin\b)\s*(?P<value>{_LITERAL}|\[[^\[\]]*\])"
     rf"|\.(?P<method>{'|'.join(METHODS)})\((?P<part>{STRING})\))\s*(?P<joiner>&&|\|\||$)"
 )
 _HAS_OPENER = re.compile(r"(?:if|when|whenever|before|after|while|once|unless)\b", re.IGNORECASE)
@@ -176,17 +177,19 @@ def describe_mode(mode: str, check: Check | None = None) -> str:
 
 
 def describe_scope(scope: Scope, agent_name: str = "") -> str:
-    """Whom the rule is for: "Whole project", "Agent Support, tenant acme"."""
+    """Whom the rule is for: "Whole project", "Support agent, tenant acme"."""
     if scope.is_global:
         return "Every project"
-    filters = {
-        "agent": scope.agent_id and (agent_name or scope.agent_id),
-        "agents with the role": scope.role,
-        "tenant": scope.tenant,
-        "end user": scope.end_user,
-    }
-    words = ", ".join(f"{label} {value}" for label, value in filters.items() if value) or "whole project"
+    filters = {"agents with the role": scope.role, "tenant": scope.tenant, "end user": scope.end_user}
+    parts = [f"{label} {value}" for label, value in filters.items() if value]
+    if scope.agent_id:
+        return ", ".join([_describe_agent(agent_name or scope.agent_id), *parts])
+    words = ", ".join(parts) or "whole project"
     return words[0].upper() + words[1:]
+
+
+def _describe_agent(name: str) -> str:
+    return name if re.search(r"(?i)\b(?:agent|assistant|bot)\b", name) else f"Agent {name}"
 
 
 def word_for_agent(rule: RuleSpec) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
-from wiki.engine.spec import SpecError, read_rule
-from wiki.engine.wording import describe_condition, describe_trigger, word_for_agent
+from wiki.engine.spec import Scope, SpecError, read_rule
+from wiki.engine.wording import describe_condition, describe_scope, describe_trigger, word_for_agent
 
 ON_REFUND = {"type": "tool", "tools": ["issue_refund"]}
 
@@ -78,6 +78,12 @@ def test_a_bad_rule_is_refused_by_field(fields, field):
 )
 def test_simple_conditions_read_as_plain_words(source, words):
     assert describe_condition(source) == words
+
+
+def test_a_scope_says_agent_once():
+    scope = Scope("agent_1", tenant="acme")
+    assert describe_scope(scope, "Support agent") == "Support agent, tenant acme"
+    assert describe_scope(scope, "Billing") == "Agent Billing, tenant acme"
 
 
 @pytest.mark.parametrize(
