@@ -25,6 +25,15 @@ def test_a_file_is_previewed_and_only_the_ticked_rules_are_added(open_page, memb
     }
 
 
+def test_the_preview_says_when_there_are_no_tools_to_check(member, project, play):
+    def preview():
+        return member.client.post(f"/p/{project.id}/rules/import", {"content": POLICY}).text
+
+    assert "has seen no tools yet" in preview()
+    play().reply()
+    assert "has seen no tools yet" not in preview()
+
+
 def test_a_file_that_is_not_text_is_refused_with_the_remedy(member, project):
     file = SimpleUploadedFile("policy.docx", b"PK\x03\x04\x14\x00")
     response = member.client.post(f"/p/{project.id}/rules/import", {"file": file})

@@ -10,7 +10,7 @@ from naturali.web.forms import bind
 from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_form, render_page
 from wiki.engine.wording import describe_check, describe_mode, describe_scope, describe_trigger
 from wiki.parsing.prose import NO_TRIGGER
-from wiki.selectors import agent_names
+from wiki.selectors import agent_names, project_tools
 from wiki.transfer.files import RuleFile
 from wiki.transfer.forms import ImportForm
 from wiki.transfer.importing import Import, Planned
@@ -69,6 +69,7 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
         "breadcrumbs": [crumb(request, "Rules", "wiki:rules"), crumb(request, "Import", "wiki:rule-import")],
         "values": form.cleaned_data,
         "rules": [_row(rule, agents) for rule in plan.rules],
+        "knows_tools": bool(project_tools(request.project.pk)),
         "skipped": _runs(plan.file),
         "skipped_count": len(plan.file.skipped),
     }
