@@ -6,6 +6,7 @@ from naturali.site.agents.services import delete_agent
 from tests.support.concurrency import race
 from wiki import hooks
 from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
+from wiki.rulesets import load_rules
 from wiki.selectors import always_asked_tools
 from wiki.services import rules, teaching, upkeep
 
@@ -235,7 +236,9 @@ def test_erasing_removes_an_end_users_rules_notes_and_examples(actor, api, play)
     namesakes = api.post("rules", REFUND | {"scope": {"end_user": "ana", "tenant": "acme"}})["id"]
     space = api.post("spaces", {"name": "Customer", "scope": {"end_user": "ana"}})
     api.post("pages", {"space_id": space["id"], "body": "Likes Tulipwood"})
+    assert load_rules(actor.project_id).rules[pricing].trigger.examples
     upkeep.erase_end_user(project_id=actor.project_id, end_user="ana")
+    assert not load_rules(actor.project_id).rules[pricing].trigger.examples
     assert {page["id"] for page in api.get("pages")["data"]} == {pricing, namesakes}
     kept = [*ProceduralRule.with_deleted.values(), *Revision.objects.values(), *AuditEvent.objects.values()]
     assert "Tulipwood" not in str(kept)

@@ -15,6 +15,7 @@ from wiki.engine.spec import Always, RuleSpec, Semantic, read_rule, read_scope
 from wiki.models import Firing, Page, ProceduralRule, Revision, RuleCase, Space, TurnVectors
 from wiki.parsing import render_rule
 from wiki.services.pages import delete_page
+from wiki.services.revisions import save_revision
 from wiki.services.rules import columns_of, hide_rule, set_status, touch_rules
 from wiki.services.teaching import as_example
 
@@ -59,7 +60,7 @@ def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
         _erase_rule(actor, rule)
     _erase_spaces(actor, list(Space.objects.filter(theirs)))
     _forget_scopes(project_id, end_user, tenant)
-    _forget_examples(project_id, {as_example(text) for text in turns.values_list("user_text", flat=True)})
+    _forget_examples(actor, {as_example(text) for text in turns.values_list("user_text", flat=True)})
     Firing.objects.filter(generation__in=turns).update(matched="", evidence="")
     TurnVectors.objects.filter(generation__in=turns).delete()
     RuleCase.objects.filter(generation__in=turns).delete()
@@ -96,12 +97,14 @@ def _forget_scopes(project_id: str, end_user: str, tenant: str) -> None:
             revision.save(update_fields=["rule"])
 
 
-def _forget_examples(project_id: str, messages: Set[str]) -> None:
+def _forget_examples(actor: Actor, messages: Set[str]) -> None:
+    project_id = actor.project_id
     for rule in ProceduralRule.with_deleted.filter(project_id=project_id, trigger__type=Semantic.type):
         if fields := _without_examples(rule.definition, messages):
             touch_rules(project_id, rule.is_global)
             columns = columns_of(read_rule(fields)) | {"vectors": None, "vectors_key": ""}
-            ProceduralRule.with_deleted.filter(pk=rule.pk).update(**columns)
+            # As a new version, or running processes would go on matching with the one that they hold.
+            save_revision(actor, rule, Revision.Change.EDITED, columns)
     for revision in Revision.objects.filter(project_id=project_id, rule__trigger__type=Semantic.type):
         if fields := _without_examples(revision.rule, messages):
             Revision.objects.filter(pk=revision.pk).update(rule=fields, body=render_rule(fields))
