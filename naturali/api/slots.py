@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from rest_framework.exceptions import Throttled
+
+from naturali.core.errors import Busy
 
 _slots = threading.BoundedSemaphore(max(1, settings.NATURALI_THREADS * 3 // 4))
 
@@ -13,7 +14,7 @@ _slots = threading.BoundedSemaphore(max(1, settings.NATURALI_THREADS * 3 // 4))
 @contextmanager
 def long_request() -> Iterator[None]:
     if not _slots.acquire(blocking=False):
-        raise Throttled(1, "Too many streams and waiting requests are open on this server.")
+        raise Busy("Too many streams and waiting requests are open on this server. Try again in a moment.")
     try:
         yield
     finally:

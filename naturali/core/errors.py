@@ -41,6 +41,12 @@ class TooLarge(ServiceError):
     default_code = "PAYLOAD_TOO_LARGE"
 
 
+class Busy(ServiceError):
+    status = 429
+    default_code = "RATE_LIMITED"
+    wait = 1  # seconds, for Retry-After
+
+
 class UpstreamError(ServiceError):
     """A provider or tool that we called has failed."""
 
