@@ -13,8 +13,9 @@ PLACEHOLDER = re.compile(r"\{\{\s*secret:\s*([^}\s]*)\s*\}\}")
 HIDDEN = "[secret]"
 
 
-def named_secret_ids(*settings: Any) -> set[str]:
-    return set(PLACEHOLDER.findall(json.dumps(settings)))
+def named_secret_ids(endpoint: dict[str, Any]) -> set[str]:
+    texts = [endpoint.get("url", ""), *(endpoint.get("headers") or {}).values()]
+    return {id for text in texts for id in PLACEHOLDER.findall(text)}
 
 
 class ToolSecrets:

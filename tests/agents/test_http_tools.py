@@ -59,3 +59,15 @@ def test_a_tool_in_use_cannot_be_deleted(api, tool):
     path = tool()
     api.post("agents", {"name": "Support", "tool_bindings": [{"tool_id": path.split("/")[1]}]})
     assert "the agent “Support”" in api.delete(path, expect=409)["error"]["message"]
+
+
+def test_a_secret_named_with_a_pasted_no_break_space_is_still_filled_in(api, endpoint, tool):
+    secret = api.post("secrets", {"name": "Token", "value": "s3cr3t-value"})["id"]
+    path = tool(f"/find?key={{{{secret:\u00a0{secret}}}}}")
+    api.post(f"{path}/call")
+    assert endpoint.received[0].path == "/find?key=s3cr3t-value"
+
+
+def test_an_action_is_refused_as_only_an_mcp_tool_has_any(api, endpoint, tool):
+    api.post(f"{tool()}/call", {"action": "refund"}, expect=400)
+    assert endpoint.received == []

@@ -47,6 +47,8 @@ def call_tool(*, actor: Actor, tool_id: str, arguments: dict[str, Any], action: 
     tool = access(Tool, actor, tool_id, Can.ADMINISTER)
     if tool.type == Tool.Type.CLIENT:
         raise Invalid("A client tool runs in your own application, so Naturali cannot call it.")
+    if action and tool.type != Tool.Type.MCP:
+        raise Invalid("action picks an operation of an MCP tool. Put arguments in input.", field="action")
     record_event(actor, "tool.called", tool)
     return run_tool(tool, arguments, action=action)
 
@@ -69,7 +71,7 @@ def _save(actor: Actor, tool: Tool, fields: Fields) -> Tool:
 
 def _secrets_used(actor: Actor, tool: Tool) -> list[Secret]:
     """Whoever edits such a tool could send its secret anywhere."""
-    ids = named_secret_ids(tool.execute, tool.mcp)
+    ids = named_secret_ids(tool.execute or tool.mcp or {})
     if ids and not actor.can(Can.ADMINISTER):
         raise Forbidden("Only an admin may change a tool that uses a secret.")
     return [refer(Secret, actor, id, field="", code="SECRET_NOT_FOUND") for id in sorted(ids)]
