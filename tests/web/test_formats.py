@@ -59,3 +59,9 @@ def test_components_escape_what_they_are_given_once(source):
 
     assert "&lt;b&gt;" in html
     assert "<b>" not in html
+
+
+def test_a_date_is_that_of_the_installations_time_zone(settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
+
+    assert "2 Mar 2020" in render("{{ value|ago }}", datetime(2020, 3, 1, 20, tzinfo=UTC))

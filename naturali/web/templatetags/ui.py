@@ -105,7 +105,7 @@ def ago(moment: datetime | None) -> str:
 
 
 def _age(moment: datetime) -> str:
-    now = timezone.now()
+    now, moment = timezone.localtime(), timezone.localtime(moment)
     seconds = abs((now - moment).total_seconds())
     if seconds >= _SHOW_DATE_AFTER_SECONDS:
         return date(moment, "j M" if moment.year == now.year else "j M Y")
