@@ -60,7 +60,7 @@ def _post(delivery: Delivery) -> str:
         ) as reply:
             return "" if reply.is_success else f"The receiver answered {reply.status_code}."
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        return f"The receiver could not be reached: {error or 'timed out'}"
+        return f"The receiver could not be reached: {str(error) or 'timed out'}"
 
 
 @job("notifications.email_reviewers")
