@@ -1,12 +1,24 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Q
 from django.db.models import TextField as TextColumn
 from django.db.models.functions import Cast
 
 from approvals.models import REASON_LENGTH, ApprovalQuerySet, Origin, Status
+from naturali.core.search import every_word
 from naturali.web.forms import Form, TextField
+
+_SEARCHED = (
+    "end_user",
+    "tenant",
+    "tool_name",
+    "requested_by",
+    "reasoning",
+    "resolution_reason",
+    "resolved_by_name",
+    "generation__user_text",
+    "proposed_rule__action",
+)
 
 
 class Filters(Form):
@@ -29,22 +41,8 @@ class Filters(Form):
         items = items.filter(**{column: chosen[name] for name, column in columns.items() if name in chosen})
         if "q" not in chosen:
             return items
-        searched = [
-            "arguments_text",
-            "end_user",
-            "tenant",
-            "tool_name",
-            "requested_by",
-            "resolution_reason",
-            "reasoning",
-        ]
-        searched += ["resolved_by_name", "generation__user_text", "proposed_rule__action"]
-        items = items.alias(arguments_text=Cast("arguments", TextColumn()))
-        for word in chosen["q"].split()[:8]:
-            items = items.filter(
-                Q(*(Q(**{f"{name}__icontains": word}) for name in searched), _connector=Q.OR)
-            )
-        return items
+        found = every_word(chosen["q"], *_SEARCHED, json_columns=["arguments_text"])
+        return items.alias(arguments_text=Cast("arguments", TextColumn())).filter(found)
 
 
 class RejectForm(Form):

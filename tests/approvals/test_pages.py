@@ -151,3 +151,19 @@ def test_every_list_takes_as_many_queries_for_50_rows_as_for_2(hold, actor, revi
 
     file_proposal(actor=actor, fields={"trigger": {"type": "always"}, "action": "Be brief."})
     assert add_rows(range(2)) == add_rows(range(2, 50))
+
+
+@pytest.mark.parametrize("query", ["josé", "JOSÉ", "上海", "ñ-7"])
+def test_a_request_is_found_by_an_argument_in_any_script_and_case(hold, reviewer, base, query):
+    wanted, _ = hold(order_id="José 上海 Ñ-7"), hold(order_id="B2")
+
+    assert reviewer.client.get(base, {"q": query}).context["queue"] == [wanted]
+
+
+def test_the_audit_log_names_an_edit_only_where_there_was_one(hold, owner, project):
+    approve(actor=owner.actor, approval_id=hold().id)
+    approve(actor=owner.actor, approval_id=hold(order_id="B2").id, arguments={"order_id": "B2", "amount": 5})
+
+    lines = owner.client.get(f"/p/{project.id}/settings/audit?q=approved").context["lines"]
+
+    assert [details for _, _, details in lines] == [["Edited"], []]

@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor
+from naturali.core.search import every_word
 from naturali.turns.models import Generation
 from wiki.models import Firing
 
 # Where no index serves a filter, one request tries it on only so many rows, and offers to go on from there.
 TURNS_SEARCHED = 10_000
 JOINS_SEARCHED = 5000  # a row costs more when another table has to be asked about it
-MAX_WORDS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,8 @@ def _plan(actor: Actor, filters: Filters) -> _Plan:
         occurred_at__lte=filters.until and _local(filters.until, time.max),
         occurred_at__lt=filters.before,
     )
-    fired, words = _given(rule_id=filters.rule, verdict=filters.verdict), _words(filters.q)
+    fired = _given(rule_id=filters.rule, verdict=filters.verdict)
+    words = every_word(filters.q, "user_text", "output_text")
     if fired and not filters.end_user and filters.status in ("", Generation.Status.COMPLETED):
         rest = _given(generation__agent_id=filters.agent, generation__status=filters.status)
         if words:
@@ -91,14 +92,3 @@ def _given(**lookups: object) -> Q:
 
 def _local(day: date, at: time) -> datetime:
     return timezone.make_aware(datetime.combine(day, at))
-
-
-def _words(query: str) -> Q:
-    """Every word, in the user's message or in the reply."""
-    every = Q()
-    for word in query.split()[:MAX_WORDS]:
-        # SQLite folds the case of ASCII letters only.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
-        places = [(f"{name}__icontains", s) for name in ("user_text", "output_text") for s in spellings]
-        every &= Q(*places, _connector=Q.OR)
-    return every

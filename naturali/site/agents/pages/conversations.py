@@ -1,10 +1,11 @@
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.http import HttpResponse
 
 from naturali.agents.models import Conversation, Message
 from naturali.agents.services import conversations
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
+from naturali.core.search import every_word
 from naturali.site.agents.pages.timeline import build_timeline
 from naturali.web.confirm import confirm
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
@@ -17,10 +18,8 @@ def list_conversations(request: PageRequest) -> HttpResponse:
 
 
 def _matching(request: PageRequest) -> QuerySet[Conversation]:
-    rows = visible(Conversation, request.actor)
-    if text := request.GET.get("q", "").strip():
-        columns = ("name", "end_user", "tenant", "external_id")
-        rows = rows.filter(Q(*((f"{column}__icontains", text) for column in columns), _connector=Q.OR))
+    found = every_word(request.GET.get("q", ""), "name", "end_user", "tenant", "external_id")
+    rows = visible(Conversation, request.actor).filter(found)
     if status := request.GET.get("status"):
         rows = rows.filter(status=status)
     return rows
