@@ -9,7 +9,7 @@ import django
 
 django.setup()
 
-from naturali.site.bench import memories, project, rule_speed  # noqa: E402
+from naturali.site.bench import memories, project, rule_speed, surroundings  # noqa: E402
 
 STEPS: list[Callable[..., Any]] = [
     project.set_up,
@@ -18,6 +18,8 @@ STEPS: list[Callable[..., Any]] = [
     memories.grow_memories,
     memories.measure_recall,
     rule_speed.measure_rules,
+    surroundings.add_surroundings,
+    surroundings.backtest_every_rule,
 ]
 
 name, *sizes = sys.argv[1:]

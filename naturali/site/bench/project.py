@@ -87,7 +87,7 @@ def add_rules(project: Project, numbers: range, space: Space | None = None) -> N
         thing += f" mark {number}" if number >= len(texts.TOPICS) else ""
         by_meaning = spec.Semantic(f"the user wants to {deed} a {colour} {thing}")
         trigger = by_meaning if number % 2 else spec.Keyword((f"{deed} my {colour} {thing}", f"code{number}"))
-        columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}."))
+        columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}.", title=f"Procedure {number}"))
         if trigger is by_meaning and number >= len(texts.TOPICS):
             vector = random.normal(scale=embedder.dimensions**-0.5, size=(1, embedder.dimensions))
             columns["vectors"] = pack(vector.astype(np.float32))
@@ -106,9 +106,9 @@ def grow_turns(total: int) -> dict[str, str]:
     with bulk_loading():
         copy_row(
             turn,
-            ["id", "trace_id", "occurred_at", "end_user", "user_text"],
+            ["id", "trace_id", "occurred_at", "end_user", "user_text", "input_text"],
             (
-                (id, id.replace("gen", "trace"), time, texts.end_user(n), texts.question(n))
+                (id, id.replace("gen", "trace"), time, texts.end_user(n), *[texts.question(n)] * 2)
                 for n, (id, time) in enumerate(stored.items())
             ),
         )

@@ -20,12 +20,15 @@ RULES, MEMORIES, TURNS, STREAMS = 1000, 10_000, 10_000, 50
 SOAK_MEMORIES, SOAK_SECONDS = 1000, 600
 PAGE_MS = 150
 PAGES = [
-    *("", "?days=30", "counts", "search?q=kettle", "search?q=nowhere", "signals", "approvals"),
-    *("approvals/history", "rules", "rules?q=kettle", "rules/new", "rules/{rule}", "rules/{rule}/edit"),
-    *("traces", "traces?q=nowhere", "traces?rule={rule}&verdict=ignored", "traces?end_user=customer-7"),
-    *("traces/{trace}", "traces/{trace}/why", "wiki", "wiki/spaces/{space}", "memory", "memory/conflicts"),
-    *("memory/stores/{store}", "memory/stores/{store}?q=kettle", "memory/stores/{store}/ledger"),
-    *("memory/memories/{memory}", "agents", "agents/{agent}", "tools", "conversations", "settings"),
+    *("", "?days=30", "counts", "search?q=kettle", "search?q=nowhere", "signals", "tour"),
+    *("approvals", "approvals/{pending}", "approvals/{rejected}/rule", "approvals/history"),
+    *("approvals/recurring", "rules", "rules?q=kettle", "rules/new", "rules/backtest", "rules/{rule}"),
+    *("rules/{rule}/history", "rules/{rule}/edit", "rules/{keyword_rule}/edit"),
+    *("traces", "traces?q=nowhere", "traces?rule={rule}&verdict=ignored", "traces?rule={rule}&q=nowhere"),
+    *("traces?end_user=customer-7", "traces/{trace}", "traces/{trace}/why", "wiki", "wiki/spaces/{space}"),
+    *("memory", "memory/conflicts", "memory/stores/{store}", "memory/stores/{store}?q=kettle"),
+    *("memory/stores/{store}/ledger", "memory/memories/{memory}", "memory/rules/{memory_rule}"),
+    *("agents", "agents/{agent}", "tools", "conversations", "settings", "settings/audit"),
 ]
 
 
@@ -173,10 +176,11 @@ class Run:
         self._add_ratio(work, median(after), median(before), 2, f"with {size:,}")
 
     def _pages(self, site: Installation) -> None:
+        site.ids |= site.step("add_surroundings")
+        seconds = site.step("backtest_every_rule")
         with site.serving():
             client = Client(site)
             times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
-            ms = time_ms(partial(client.page, "rules/backtest"))
         turns = self._size(TURNS) * 10
         slowest = sorted(times, key=lambda path: -times[path])
         named = [path for path in slowest if times[path] >= PAGE_MS] or slowest[:1]
@@ -186,7 +190,8 @@ class Run:
             ", ".join(f"{times[path]:.0f} ms (`/{path}`)" for path in named),
             met=times[slowest[0]] < PAGE_MS,
         )
-        self._add("The page that backtests every rule", f"{PAGE_MS} ms", f"{ms:,.0f} ms", met=ms < PAGE_MS)
+        self._add("The median of those pages", "none", f"{median(times.values()):.0f} ms")
+        self._add("The job that backtests every rule", "none", f"{seconds:.1f} s")
 
     @contextmanager
     def _serving(self) -> Iterator[None]:
