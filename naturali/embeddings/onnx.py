@@ -102,9 +102,13 @@ def _cached(repository: str, name: str) -> Path | None:
 
 def _download(repository: str, name: str) -> Path | None:
     from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
     try:
         return Path(hf_hub_download(repository, name))
     except RemoteEntryNotFoundError:
         return None
+    except LocalEntryNotFoundError as error:  # also a mirror's 404, which lacks the hub's error code
+        if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+            return None
+        raise
