@@ -21,7 +21,7 @@ test-clients: install ## A generated TypeScript client and the API fuzzer; needs
 	$(BIN)/python -m pytest -m clients $(ARGS)
 
 test-faults: install ## Crashes of real processes, PostgreSQL and Redis; FAULT_TURNS=1000 for the long form
-	source .ci/services && $(BIN)/python -m pytest -m faults -n 2 -rP $(ARGS)
+	source .ci/services && $(BIN)/python -m pytest tests/faults -m faults -n 3 --dist loadgroup -rP $(ARGS)
 
 bench: install ## The table in docs/performance.md, on both databases
 	source .ci/services && start_postgres && $(BIN)/python manage.py bench --postgres-url "$$POSTGRES_URL" $(ARGS)

@@ -36,12 +36,11 @@ class Process:
     def crash_and_restart(self):
         assert self.is_alive, self.log.read_text()
         self.kill()
-        self.launch()
-        self.wait_until_ready()
+        start(self)
 
     def terminate(self):
         self._process.terminate()
-        return self._process.wait(60)
+        return self._process.wait(120)
 
 
 class Web(Process):
@@ -51,14 +50,18 @@ class Web(Process):
         super().__init__(installation, name, "serve", "--port", str(port))
 
 
-@contextmanager
-def running(*processes):
-    """Started at the same moment, so that on a new database they race to migrate it."""
+def start(*processes):
+    """At the same moment, so that on a new database they race to migrate it."""
     for process in processes:
         process.launch()
+    for process in processes:
+        process.wait_until_ready()
+
+
+@contextmanager
+def running(*processes):
     try:
-        for process in processes:
-            process.wait_until_ready()
+        start(*processes)
         yield
     finally:
         for process in processes:

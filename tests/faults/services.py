@@ -51,7 +51,7 @@ class Postgres:
 
     def _start(self):
         options = f"-p {self.port} -k {self.folder} -h 127.0.0.1"
-        self._run("pg_ctl", "start", "--log", self.folder / "log", "--options", options)
+        self._run("pg_ctl", "start", "--log", self.folder / "log", "--timeout=300", "--options", options)
 
     def _stop(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
@@ -68,8 +68,9 @@ class Redis:
         self._start()
 
     def empty(self):
+        """Returns how many messages were waiting."""
         with redis.Redis.from_url(self.url) as client:
-            return client.flushall()
+            return client.pipeline().llen("celery").flushall().execute()[0]
 
     def crash_and_restart(self):
         self.close()

@@ -8,6 +8,7 @@ from naturali.site.backup import writing
 
 
 @pytest.mark.faults
+@pytest.mark.xdist_group("others")
 @pytest.mark.django_db(transaction=True)
 def test_a_write_during_a_backup_neither_waits_nor_gets_in(owner, tmp_path, monkeypatch):
     write_table = writing._write_table

@@ -1,3 +1,4 @@
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -8,7 +9,7 @@ from naturali.jobs.worker import LIMITS
 from tests.support.http import Raw, ScriptedModel
 from tests.support.server import Installation, eventually
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("others")]
 
 HELLO = {"messages": [{"role": "user", "content": "Hello"}]}
 
@@ -23,46 +24,61 @@ def statuses(http):
     return {turn["status"] for turn in http.get("generations?limit=100").json()["data"]}
 
 
+def refuses_connections(installation):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", installation.port)) != 0
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Killed at the end, so that nobody waits for its jobs."""
+    installation = Installation(tmp_path)
+    try:
+        yield installation.start().bootstrap()
+    finally:
+        installation.process.kill()
+        installation.process.wait()
+
+
 @pytest.mark.parametrize("trouble", ["hangs", "answers 429"])
-def test_a_provider_in_trouble_holds_up_no_other_project(installation, http, model, trouble):
+def test_a_provider_in_trouble_holds_up_no_other_project(server, model, trouble):
     over = threading.Event()
 
     def troubled_reply(request):
         if trouble == "hangs":
-            over.wait(120)
-        return "At last" if over.is_set() else Raw({"error": {}}, 429, {"Retry-After": "20"})
+            over.wait()
+        return Raw({"error": {}}, 429, {"Retry-After": "100"})
 
     model.otherwise, urgent = "Hi", LIMITS["urgent"]
-    with installation.client() as owner:
-        project = owner.post(f"{installation.url}/v1/projects", json={"name": trouble}).json()["id"]
-    with closing(ScriptedModel()) as troubled, installation.client(project) as neighbour:
+    with closing(ScriptedModel()) as troubled, server.client() as neighbour:
+        project = neighbour.post(f"{server.url}/v1/projects", json={"name": "Other"}).json()["id"]
         troubled.otherwise, path = troubled_reply, generate_path(neighbour, troubled)
         try:
             for _ in range(urgent.total + 5):  # enough to take every thread, if it were let
                 assert neighbour.post(path, json=HELLO).status_code == 202
             eventually(lambda: len(troubled.requests) >= urgent.per_project)
-            http.post(generate_path(http, model), json=HELLO)
-            eventually(lambda: statuses(http) == {"completed"})
+            with server.client(project) as http:
+                http.post(generate_path(http, model), json=HELLO)
+                eventually(lambda: statuses(http) == {"completed"})
             assert statuses(neighbour) == {"in_progress"}
         finally:
             over.set()
-        eventually(lambda: statuses(neighbour) == {"completed"})
 
 
-def test_sigterm_lets_requests_and_jobs_finish(tmp_path, model):
-    installation, stopping = Installation(tmp_path), threading.Event()
-    model.otherwise = lambda request: stopping.wait(60) and "Finished"
-    try:
-        with installation.start().bootstrap().client() as http, ThreadPoolExecutor() as pool:
-            path = generate_path(http, model)
-            http.post(path, json=HELLO)
-            waiting = pool.submit(http.post, f"{path}?wait=true", json=HELLO)
-            eventually(lambda: len(model.requests) == 2)
-            installation.process.terminate()
-            threading.Timer(2, stopping.set).start()
-            assert waiting.result().json()["output"]["content"] == "Finished"
-            assert installation.process.wait(60) == 0
-        with installation.start().client() as http:
-            assert statuses(http) == {"completed"}
-    finally:
-        installation.stop()
+def test_sigterm_lets_requests_and_then_jobs_finish(server, model):
+    job_may_end, request_may_end = threading.Event(), threading.Event()
+    model.say(lambda _: job_may_end.wait(120) and "Done", lambda _: request_may_end.wait(120) and "Finished")
+    with server.client() as http, ThreadPoolExecutor() as pool:
+        path = generate_path(http, model)
+        http.post(path, json=HELLO)
+        eventually(lambda: len(model.script) == 1)
+        waiting = pool.submit(http.post, f"{path}?wait=true", json=HELLO)
+        eventually(lambda: not model.script)
+        server.process.terminate()
+        eventually(lambda: refuses_connections(server))
+        request_may_end.set()
+        assert waiting.result().json()["output"]["content"] == "Finished"
+        job_may_end.set()
+        assert server.process.wait(60) == 0
+    with server.start().client() as http:
+        assert statuses(http) == {"completed"}

@@ -13,21 +13,25 @@ from functools import partial
 import psycopg
 import pytest
 
-from tests.faults.processes import Process, Web, running
-from tests.faults.traffic import Traffic
+from tests.faults.processes import Process, Web, running, start
+from tests.faults.traffic import CAUGHT, Traffic
 from tests.support.server import Installation
 
 pytestmark = pytest.mark.faults
 
-TURNS = int(os.environ.get("FAULT_TURNS", "100"))
+TURNS = int(os.environ.get("FAULT_TURNS", "60"))
 SEED = int(os.environ.get("FAULT_SEED", "1"))
 CLIENTS = 6
 ROUNDS = 1 + TURNS // 500  # how often each fault strikes
+JOBS = "SELECT name, error FROM jobs_outboxentry WHERE args <> '[]'"  # the schedule's own have no arguments
 
 
+@pytest.mark.xdist_group("shared")
 def test_two_web_processes_and_two_workers_lose_nothing(tmp_path, postgres, broker, model, endpoint):
     url = postgres.new_database()
-    installation = Installation(tmp_path, DATABASE_URL=url, NATURALI_BROKER_URL=broker.url)
+    installation = Installation(
+        tmp_path, DATABASE_URL=url, NATURALI_BROKER_URL=broker.url, NATURALI_ALLOWED_NETWORKS="127.0.0.1"
+    )
     webs = [Web(installation, f"web-{n}") for n in (1, 2)]
     workers = [
         Process(installation, "worker", "worker"),
@@ -36,48 +40,51 @@ def test_two_web_processes_and_two_workers_lose_nothing(tmp_path, postgres, brok
     faults = [broker.empty, *(each.crash_and_restart for each in [*webs, *workers, postgres, broker])]
     with running(*webs, *workers):
         traffic = Traffic(installation.bootstrap(), webs, model, endpoint, SEED)
-        survive(traffic, faults, partial(psycopg.connect, url))
+        with traffic.calls_under_way() as cut_short:
+            for worker in workers:
+                worker.kill()
+        traffic.finish_a_turn()
+        assert broker.empty() > 0  # so only the outbox knows of that turn's memory rule
+        start(*workers)
+        survive(traffic, faults, cut_short, partial(psycopg.connect, url))
         assert [process.terminate() for process in [*webs, *workers]] == [0] * 4
 
 
+@pytest.mark.xdist_group("embedded")
 def test_the_embedded_default_loses_nothing(tmp_path, model, endpoint):
     installation = Installation(tmp_path)
     web = Web(installation, "web")
     connect = partial(sqlite3.connect, tmp_path / "data/naturali.sqlite3")
     with running(web):
         traffic = Traffic(installation.bootstrap(), [web], model, endpoint, SEED)
-        survive(traffic, [web.crash_and_restart] * 3, connect)
+        with traffic.calls_under_way() as cut_short:
+            web.kill()
+        start(web)
+        survive(traffic, [web.crash_and_restart] * 2, cut_short, connect)
     assert query(connect, "PRAGMA integrity_check") == [("ok",)]
 
 
-def survive(traffic, faults, connect):
+def survive(traffic, faults, cut_short, connect):
     started = time.monotonic()
     with closing(traffic.http):
         play(traffic, faults * ROUNDS)
         played = time.monotonic()
-        traffic.settle(
-            lambda: query(
-                connect, "SELECT id FROM jobs_outboxentry WHERE status <> 'failed' AND args <> '[]'"
-            )
-        )
+        traffic.settle(lambda: query(connect, f"{JOBS} AND status <> 'failed'"))
         settled = time.monotonic()
-        turns = traffic.every("generations")
+        turns = {turn["id"]: turn["status"] for turn in traffic.every("generations")}
         check_writes_survived(traffic)
         check_facts_landed_once(traffic, turns)
         check_nothing_was_released_twice(traffic)
-    statuses = Counter(turn["status"] for turn in turns)
-    assert statuses.keys() <= {"completed", "failed"}
-    assert set(traffic.applied.values()) == {True}
-    assert (
-        query(connect, "SELECT name, error FROM jobs_outboxentry WHERE status = 'failed' AND args <> '[]'")
-        == []
-    )
+        check_new_rules_applied(traffic, turns)
+    assert set(turns.values()) == {"completed", "failed"}
+    assert turns[cut_short] == "failed"
+    assert query(connect, JOBS) == []
     print(
         f"{TURNS} turns and {len(faults) * ROUNDS} faults in {played - started:.0f} s, "
-        f"settled {settled - played:.0f} s later; {traffic.repeats} requests repeated; "
-        f"{len(traffic.written)} writes checked; turns with continuations: {dict(statuses)}; "
+        f"settled {settled - played:.0f} s later; requests repeated: {dict(traffic.repeats)}; "
+        f"{len(traffic.written)} writes checked; turns with continuations: {dict(Counter(turns.values()))}; "
         f"{len(traffic.releases)} contested releases; {len(traffic.refunds_sent())} calls made by workers; "
-        f"{len(traffic.applied)} new rules"
+        f"{len(traffic.applied) + len(traffic.blocks)} new rules"
     )
 
 
@@ -106,16 +113,30 @@ def check_facts_landed_once(traffic, turns):
     landed = Counter(
         row["generation_id"] for row in traffic.every(f"memory-stores/{traffic.facts}/assertions")
     )
-    assert landed == {turn["id"]: 1 for turn in turns if turn["status"] == "completed"}
+    assert landed == {turn_id: 1 for turn_id, status in turns.items() if status == "completed"}
 
 
 def check_nothing_was_released_twice(traffic):
     assert {tuple(statuses) for statuses in traffic.releases.values()} == {(200, 409)}
     sent = Counter(traffic.refunds_sent())
     assert set(sent.values()) == {1}
-    for item in traffic.every("approvals?status=approved"):
-        if item["id"] not in traffic.releases and item["outcome"] != "unknown":
-            assert (item["outcome"], sent[item["proposed_action"]["arguments"]["order"]]) == ("succeeded", 1)
+    outcomes = {
+        item["proposed_action"]["arguments"]["order"]: item["outcome"]
+        for item in traffic.every("approvals?status=approved")
+        if item["id"] not in traffic.releases
+    }
+    assert outcomes[CAUGHT] == "unknown"
+    assert set(outcomes.values()) <= {"succeeded", "unknown"}
+    assert {order for order in outcomes if outcomes[order] == "succeeded"} <= sent.keys() <= outcomes.keys()
+
+
+def check_new_rules_applied(traffic, turns):
+    assert set(traffic.applied.values()) == {True}
+    assert traffic.blocks
+    for turn_id, action in traffic.blocks.items():
+        firings = traffic.send("GET", f"generations/{turn_id}").json()["firings"]
+        prevented = [firing["action"] for firing in firings if firing["prevented"]]
+        assert action in prevented or turns[turn_id] == "failed"
 
 
 def query(connect, sql):

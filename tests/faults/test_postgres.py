@@ -5,7 +5,7 @@ import pytest
 from tests.operations.backups import contents, fill, run, search
 from tests.support.server import Installation
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("others")]
 
 
 def test_an_installation_moves_to_postgres_and_back(tmp_path, postgres, model):

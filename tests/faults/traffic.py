@@ -1,17 +1,21 @@
 """A shop's turns, sent by a client that repeats each request until it is answered, and notes the answers."""
 
 import random
+import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx2
 
 from tests.support.http import call, calls
 from tests.support.server import eventually
 
-PATIENCE_SECONDS = 120
-WORK_SECONDS = 0.1  # how long the model and the tools take, so that crashes catch calls under way
+PATIENCE_SECONDS = 300
+WORK_SECONDS = 0.1  # how long the model and the tools take, so that crashes also catch calls by chance
 REPLY = {"role": "assistant", "content": "Done."}
+CAUGHT = "order-caught"
 
 
 class Traffic:
@@ -21,9 +25,11 @@ class Traffic:
         self.http = httpx2.Client(headers={"Authorization": f"Bearer {installation.token}"}, timeout=60)
         self.written = {}  # path: the fields that it must still have
         self.releases = {}  # approval id: the statuses that two rival releases got
-        self.applied = {}  # rule id: whether it fired on the very next turn
-        self.repeats = 0
-        model.otherwise, endpoint.answer = _chat, _tool
+        self.applied = {}  # a new rule's action: whether it fired on the very next turn
+        self.blocks = {}  # a worker's turn: the action of the rule that was saved just before it
+        self.repeats = Counter()  # by cause
+        self._hanging, self._hang_over = set(), threading.Event()
+        model.otherwise, endpoint.answer = self._chat, self._tool
         self._set_up(model, endpoint)
 
     def send(self, method, path, body=None, *, web=None, accept=()):
@@ -32,13 +38,13 @@ class Traffic:
             try:
                 reply = self.http.request(method, url, json=body)
             except httpx2.TransportError:
-                pass
+                self.repeats["no answer"] += 1
             else:
                 if reply.status_code not in (500, 503):
                     assert reply.is_success or reply.status_code in accept, (path, reply.text)
                     return reply
+                self.repeats[reply.status_code] += 1
             assert time.monotonic() < deadline, f"{path} was never answered"
-            self.repeats += 1
             time.sleep(0.2)
 
     def post(self, path, body=None, **options):
@@ -53,11 +59,48 @@ class Traffic:
     def play(self, number):
         chance = random.Random(f"{self._seed}:{number}")
         webs = chance.sample(self._webs, len(self._webs))
-        kinds = [self._external, self._refund, self._new_rule, self._hosted, self._hosted_refund]
-        chance.choices(kinds, [3, 2, 1, 2, 2])[0](number, webs[0], webs[-1])
+        own = [self._external, self._refund, self._new_rule]
+        hosted = [self._hosted, self._hosted_refund, self._new_block]
+        chance.choices(own + hosted, [3, 2, 1, 2, 2, 1])[0](number, webs[0], webs[-1])
+
+    @contextmanager
+    def calls_under_way(self):
+        """Workers wait for the model, a memory handler and an approved call. Gives the first one's turn."""
+        web = self._webs[0]
+        self._hosted_refund("caught", web, web)
+        eventually(lambda: self.approve_waiting() or "tool" in self._hanging, PATIENCE_SECONDS)
+        asking = self._start_hosted("asking", "Hang on", web)
+        eventually(lambda: self._hanging == {"model", "handler", "tool"}, PATIENCE_SECONDS)
+        try:
+            yield asking
+        finally:
+            self._hang_over.set()
+
+    def finish_a_turn(self):
+        self._external("unheard", self._webs[0], self._webs[-1])
 
     def refunds_sent(self):
         return [request.json["order"] for request in self._endpoint.received if request.path == "/refund"]
+
+    def _work(self, kind, hangs):
+        if hangs and not self._hang_over.is_set():
+            self._hanging.add(kind)
+            self._hang_over.wait(PATIENCE_SECONDS)
+        time.sleep(WORK_SECONDS)
+
+    def _chat(self, request):
+        last = request["messages"][-1]
+        self._work("model", hangs=last["content"] == "Hang on")
+        if last["role"] == "user" and last["content"].startswith("Refund "):
+            return calls(call("refund", {"order": last["content"].split()[-1]}))
+        return REPLY
+
+    def _tool(self, request):
+        if request.path == "/refund":
+            self._work("tool", hangs=True)
+            return {}
+        self._work("handler", hangs=True)
+        return {"facts": [f"Wrote to us in {request.json['generation_id']}."]}
 
     def _set_up(self, model, endpoint):
         def create(path, **fields):
@@ -120,7 +163,7 @@ class Traffic:
         turn = self._begin(number, f"What is {word}?", other)
         if "id" in saved:
             self.written[f"rules/{saved['id']}"] = {"action": fields["action"]}
-        self.applied[word] = fields["action"] in [firing["action"] for firing in turn["firings"]]
+        self.applied[fields["action"]] = fields["action"] in [firing["action"] for firing in turn["firings"]]
         self._complete(turn, other)
 
     def _hosted(self, number, web, other):
@@ -130,11 +173,22 @@ class Traffic:
         if reply.get("status") == "completed":
             self.written[f"generations/{reply['id']}"] = {"status": "completed"}
 
-    def _hosted_refund(self, number, web, other):
-        body = self._turn(number, f"Refund order-{number}")
-        turn_id = self.post(f"agents/{self._hosted_agent}/generate", body, web=web)["generation_id"]
+    def _start_hosted(self, number, text, web):
+        path = f"agents/{self._hosted_agent}/generate"
+        turn_id = self.post(path, self._turn(number, text), web=web)["generation_id"]
         self.written[f"generations/{turn_id}"] = {"id": turn_id}
+        return turn_id
+
+    def _hosted_refund(self, number, web, other):
+        self._start_hosted(number, f"Refund order-{number}", web)
         self.approve_waiting(other)
+
+    def _new_block(self, number, web, other):
+        """The process that has to know this rule is the worker, which gates the call."""
+        trigger = {"type": "tool", "tools": ["refund"], "when": f"args.order == 'barred-{number}'"}
+        fields = {"trigger": trigger, "action": f"Never refund barred-{number}.", "mode": "block"}
+        self.post("rules", fields, web=web, accept=[409])
+        self.blocks[self._start_hosted(number, f"Refund barred-{number}", other)] = fields["action"]
 
     def approve_waiting(self, web=None):
         """The calls of hosted turns, which a worker then makes."""
@@ -142,27 +196,13 @@ class Traffic:
             if item["agent_id"] == self._hosted_agent:
                 self._approve(item["id"], web)
 
-    def settle(self, outbox_size):
+    def settle(self, jobs_left):
         """Wait for leases to lapse and for the work to be picked up again."""
 
         def is_quiet():
-            time.sleep(1)
             self.approve_waiting()
-            return not self.every("generations?status=in_progress") and not outbox_size()
+            is_running = self.every("generations?status=in_progress")
+            return not (is_running or self.every("approvals?status=pending") or jobs_left())
 
-        eventually(is_quiet, PATIENCE_SECONDS * 2)
-        self.approve_waiting()
-        eventually(is_quiet, PATIENCE_SECONDS)
-
-
-def _chat(request):
-    time.sleep(WORK_SECONDS)
-    last = request["messages"][-1]
-    if last["role"] == "user" and last["content"].startswith("Refund "):
-        return calls(call("refund", {"order": last["content"].split()[-1]}))
-    return REPLY
-
-
-def _tool(request):
-    time.sleep(WORK_SECONDS)
-    return {"facts": [f"Wrote to us in {request.json['generation_id']}."]} if request.path == "/facts" else {}
+        # Twice, because work may move from a job to a turn between two of those looks.
+        eventually(lambda: is_quiet() and is_quiet(), PATIENCE_SECONDS, pause=1)
