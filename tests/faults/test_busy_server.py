@@ -1,3 +1,4 @@
+import shutil
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -29,12 +30,19 @@ def refuses_connections(installation):
         return probe.connect_ex(("127.0.0.1", installation.port)) != 0
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return Installation(tmp_path_factory.mktemp("original")).bootstrap()
+
+
 @pytest.fixture
-def server(tmp_path):
-    """Killed at the end, so that nobody waits for its jobs."""
+def server(original, tmp_path):
+    """A copy, which is quicker than migrating. Killed at the end, so that nobody waits for its jobs."""
+    shutil.copytree(original.folder / "data", tmp_path / "data")
     installation = Installation(tmp_path)
+    installation.account, installation.token = original.account, original.token
     try:
-        yield installation.start().bootstrap()
+        yield installation.start()
     finally:
         installation.process.kill()
         installation.process.wait()
