@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -37,6 +38,13 @@ def choice(name: str, default: str, *others: str) -> str:
     if value not in (default, *others):
         raise ImproperlyConfigured(f"{name} must be {', '.join(others)} or {default}, not “{text(name)}”.")
     return value
+
+
+def time_zone() -> str:
+    name = text("NATURALI_TIME_ZONE", "UTC")
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name).key
+    raise ImproperlyConfigured(f"NATURALI_TIME_ZONE must be a name such as Europe/Lisbon, not “{name}”.")
 
 
 def data_dir(default: Path) -> Path:

@@ -25,6 +25,11 @@ def migrate() -> None:
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
+def require_tables() -> None:
+    if not connection.introspection.table_names():
+        raise CommandError("This database is empty. Check NATURALI_DATA_DIR and DATABASE_URL.")
+
+
 def require_known_schema(loader: MigrationLoader) -> None:
     if unknown := sorted(set(loader.applied_migrations or ()) - set(loader.disk_migrations or ())):
         name = ".".join(unknown[0])

@@ -153,7 +153,7 @@ LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"
 
 USE_I18N = False
-TIME_ZONE = env.text("NATURALI_TIME_ZONE", "UTC")
+TIME_ZONE = env.time_zone()
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["naturali.api.auth.KeyAuthentication"],

@@ -24,8 +24,9 @@ def test_the_manual_lists_exactly_the_settings_that_are_read():
         ("DATABASE_URL", "postgres://ana:hunter2@127.0.0.1:{port}/shop", "Cannot reach the database"),
         ("NATURALI_DATA_DIR", f"{__file__}/data", "Set NATURALI_DATA_DIR to another folder"),
         ("NATURALI_LOG_FORMAT", "xml", "must be json or text"),
+        ("NATURALI_TIME_ZONE", "Lisbon", "a name such as Europe/Lisbon"),
     ],
-    ids=["scheme", "unreachable", "folder", "choice"],
+    ids=["scheme", "unreachable", "folder", "choice", "zone"],
 )
 def test_a_bad_setting_is_explained_in_one_line(tmp_path, name, value, words):
     installation = Installation(tmp_path, **{name: value.format(port=free_port())})
@@ -34,6 +35,11 @@ def test_a_bad_setting_is_explained_in_one_line(tmp_path, name, value, words):
     assert done.returncode == 1
     assert words in line
     assert "hunter2" not in line
+
+
+def test_a_command_in_the_wrong_data_folder_says_so(tmp_path):
+    done = Installation(tmp_path).command("sign-in-link", "--email", "ana@example.com")
+    assert "This database is empty. Check NATURALI_DATA_DIR" in done.stderr
 
 
 def test_django_finds_nothing_unsafe_behind_a_proxy(tmp_path):

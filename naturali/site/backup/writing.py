@@ -15,7 +15,7 @@ from naturali.core import clock
 from naturali.site import environment
 from naturali.site.backup.manifest import SECRET_KEY, Manifest, fingerprint, member_name
 from naturali.site.backup.tables import Table, dump_rows, tables_at
-from naturali.site.schema import require_known_schema, schema_lock
+from naturali.site.schema import require_known_schema, require_tables, schema_lock
 
 
 def write_backup(path: Path) -> Manifest:
@@ -37,10 +37,9 @@ def write_backup(path: Path) -> Manifest:
 def _fill(archive: ZipFile) -> Manifest:
     with schema_lock():  # not for the whole backup, which would keep servers from starting
         loader = MigrationLoader(connection)
+    require_tables()
     require_known_schema(loader)
     applied = sorted(loader.applied_migrations or ())
-    if not applied:
-        raise CommandError("This database is empty. Check NATURALI_DATA_DIR and DATABASE_URL.")
     with _snapshot():
         rows = {table._meta.db_table: _write_table(archive, table) for table in tables_at(loader, applied)}
     if environment.generates_secret_key():

@@ -6,12 +6,14 @@ from tqdm import tqdm
 
 from memory.services.vectors import embed_stale, stale_passages
 from naturali.embeddings import EmbedderUnavailable, get_embedder
+from naturali.site.schema import require_tables
 
 
 class Command(BaseCommand):
     help = "Embed every memory and wiki page with the model that NATURALI_EMBEDDER names. Safe to interrupt."
 
     def handle(self, **options: Any) -> None:
+        require_tables()
         try:
             embedder = get_embedder()
             total = stale_passages(embedder.id).count()

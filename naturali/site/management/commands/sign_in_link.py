@@ -4,6 +4,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from naturali.projects.models import User
 from naturali.site.links import sign_in_url
+from naturali.site.schema import require_tables
 
 
 class Command(BaseCommand):
@@ -14,6 +15,7 @@ class Command(BaseCommand):
         parser.add_argument("--email", required=True)
 
     def handle(self, *, email: str, **options: Any) -> None:
+        require_tables()
         try:
             self.stdout.write(sign_in_url(User.objects.get_by_natural_key(email)))
         except User.DoesNotExist:
