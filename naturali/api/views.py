@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
 from django.urls import URLPattern, path
@@ -12,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSetMixin
 
-from naturali.api.serializers import validate
+from naturali.api.serializers import Shape, validate
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.projects.models import ApiKey
@@ -21,12 +22,23 @@ from naturali.projects.selectors import key_actor
 ShapeClass = type[serializers.Serializer[Any]]
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PAGING = ("limit", "offset")
+
+
+@dataclass(frozen=True)
+class Query:
+    """The query parameters that an operation takes."""
+
+    shape: ShapeClass | None = None
+    is_paged: bool = False
+
 
 class Api(ViewSetMixin, GenericAPIView):  # type: ignore[type-arg]
     """A group of operations. Under `/v1/projects/<project_id>`, `self.actor` is the caller in that project."""
 
     actor: Actor
     key: ApiKey
+    is_strict = True  # a query parameter that the operation does not declare is refused
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -36,22 +48,37 @@ class Api(ViewSetMixin, GenericAPIView):  # type: ignore[type-arg]
             raise Invalid("The address holds a NUL character.")
         if "project_id" in self.kwargs:
             self.actor = key_actor(self.key, self.kwargs["project_id"])
+        if self.is_strict and request.query_params and hasattr(self, self.action or ""):
+            _check_query(request, self.declared_query())
+
+    def declared_query(self) -> Query:
+        return getattr(getattr(self, self.action), "declared_query", Query())
 
     def body(self, shape: ShapeClass, *, partial: bool = False) -> dict[str, Any]:
         return validate(shape, dict(self.request.data), partial=partial)
 
     def query(self, shape: ShapeClass) -> dict[str, Any]:
-        """The query parameters that `shape` declares. Any other, but for paging, is refused."""
+        """The values of the query parameters that `shape` declares."""
         fields = shape().fields
         given = {
             name: values if isinstance(fields.get(name), serializers.ListField) else values[-1]
             for name, values in self.request.query_params.lists()
-            if name not in ("limit", "offset")
+            if name in fields
         }
         return validate(shape, given)
 
     def page(self, rows: Iterable[Any], shape: ShapeClass) -> Response:
         return self.get_paginated_response(shape(self.paginate_queryset(rows), many=True).data)  # type: ignore[arg-type]
+
+
+def _check_query(request: Request, declared: Query) -> None:
+    fields = (declared.shape or Shape)().fields
+    known = {*fields, *(_PAGING if declared.is_paged else ())}
+    if unknown := [name for name in request.query_params if name not in known]:
+        raise Invalid(f"Unknown query parameter: {', '.join(unknown[:10])}.", unknownFields=unknown)
+    for name, values in request.query_params.lists():
+        if len(set(values)) > 1 and not isinstance(fields.get(name), serializers.ListField):
+            raise Invalid(f"The query parameter {name} takes one value.", field=name)
 
 
 def operation(
@@ -63,8 +90,8 @@ def operation(
     reply: Any,
     **more: Any,
 ) -> Callable[[F], F]:
-    """Document a method. `reply` is a serializer (200), one with `many=True` (a page), or {status: serializer}."""
-    return extend_schema(
+    """Declare a method. `reply` is a serializer (200), one with `many=True` (a page), or {status: serializer}."""
+    document = extend_schema(
         operation_id=operation_id,
         summary=summary,
         request=body,
@@ -73,12 +100,17 @@ def operation(
         **more,
     )
 
+    def declare(method: F) -> F:
+        vars(method)["declared_query"] = Query(query, is_paged=isinstance(reply, serializers.ListSerializer))
+        return document(method)
+
+    return declare
+
 
 def route(pattern: str, view: type[Api], **methods: str) -> URLPattern:
     """`route("memories/<memory_id>/retract", MemoryApi, post="retract")`"""
-    typed = re.sub(
-        r"<(\w+)>", r"<str:\1>", pattern
-    )  # the OpenAPI document takes a parameter's type from here
+    # The OpenAPI document takes a parameter's type from its converter.
+    typed = re.sub(r"<(\w+)>", r"<str:\1>", pattern)
     return path(typed, view.as_view(dict(methods)))
 
 
@@ -116,15 +148,20 @@ class CrudApi(Api):
     def routes(cls, prefix: str, *, put: bool = False, omit: Sequence[str] = ()) -> list[URLPattern]:
         """`put` adds PUT as a twin of PATCH. `omit` names actions: list, create, retrieve, update, destroy."""
         collection = {"get": "list", "post": "create"}
-        item = {"get": "retrieve", "patch": "update", "delete": "destroy"} | (
-            {"put": "update"} if put else {}
-        )
+        item = {"get": "retrieve", "patch": "update", "delete": "destroy"}
+        if put:
+            item["put"] = "update"
+
+        def offered(methods: dict[str, str]) -> dict[str, str]:
+            return {method: action for method, action in methods.items() if action not in omit}
+
         return [
-            route(
-                pattern, cls, **{method: action for method, action in methods.items() if action not in omit}
-            )
-            for pattern, methods in ((prefix, collection), (f"{prefix}/<{cls.id_parameter()}>", item))
+            route(prefix, cls, **offered(collection)),
+            route(f"{prefix}/<{cls.id_parameter()}>", cls, **offered(item)),
         ]
+
+    def declared_query(self) -> Query:
+        return Query(self.filter_shape, is_paged=True) if self.action == "list" else super().declared_query()
 
     def create(self, request: Request, **ids: str) -> Response:
         row = self.add(self.body(self.create_shape or self.serializer_class))
@@ -143,5 +180,5 @@ class CrudApi(Api):
 
     # Last, because within the class body its name hides the built-in type.
     def list(self, request: Request, **ids: str) -> Response:
-        filters = self.query(self.filter_shape or serializers.Serializer)
+        filters = self.query(self.filter_shape or Shape)
         return self.page(self.find_all(filters), self.serializer_class)

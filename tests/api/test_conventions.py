@@ -92,3 +92,29 @@ def test_a_name_is_unique_in_its_project_only(api, outsider):
     api.post("agents", {"name": "a"})
     outsider.api.post("agents", {"name": "a"})
     assert error(api, "POST", "agents", {"name": "a"}, expect=409)["code"] == "NAME_TAKEN"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "unknown"),
+    [
+        ("GET", "agents/{id}?expand=tools", "expand"),
+        ("GET", "agents/{id}?limit=1", "limit"),
+        ("POST", "agents?dry_run=true", "dry_run"),
+        ("DELETE", "agents/{id}?dry_run=true", "dry_run"),
+        ("POST", "agents/{id}/generate?wait=true&stream=true", "stream"),
+    ],
+)
+def test_an_unknown_query_parameter_is_refused_before_anything_is_done(api, agent, method, path, unknown):
+    assert error(api, method, path.format(id=agent.id))["meta"] == {"unknownFields": [unknown]}
+    assert api.get("agents")["total"] == 1
+
+
+def test_a_filter_with_two_values_is_refused_as_one_would_be_ignored(api):
+    assert "takes one value" in error(api, "GET", "approvals?status=pending&status=approved")["message"]
+
+
+def test_the_gateway_lets_openai_clients_add_their_query_parameters(api, hosted_agent, model):
+    model.say("Hello.")
+    body = {"messages": [{"role": "user", "content": "Hello"}]}
+
+    assert api.post(f"agents/{hosted_agent.id}/openai/chat/completions?api-version=1", body)["choices"]

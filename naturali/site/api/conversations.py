@@ -79,7 +79,6 @@ class ConversationApi(CrudApi):
         "listConversationMessages", "List a conversation's messages", reply=MessageSerializer(many=True)
     )
     def list_messages(self, request: Request, project_id: str, conversation_id: str) -> Response:
-        self.query(Shape)
         return self.page(self.find(conversation_id).messages.all(), MessageSerializer)
 
     @operation(
