@@ -10,6 +10,7 @@ from django import template
 from django.template.defaultfilters import capfirst, date
 from django.template.loader import render_to_string
 from django.templatetags.static import static
+from django.urls import NoReverseMatch
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -55,8 +56,8 @@ def badge(state: object, label: object = "", **options: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def tab(context: template.Context, url: str, label: str, count: object = "", current: Any = None) -> str:
-    if not url:
-        return ""
+    if not url:  # `{% url … as url %}` keeps quiet about a wrong name
+        raise NoReverseMatch(f"The tab “{label}” has no address.")
     is_current = context["request"].path == url if current is None else current
     marker = mark_safe(' aria-current="page"' if is_current else "")
     return format_html('<a href="{}"{}>{}<span class="count">{}</span></a>', url, marker, label, count or "")
