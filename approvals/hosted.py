@@ -79,18 +79,7 @@ def _end_without_result(item: Approval, outcome: Outcome, why: str) -> None:
 
 
 def _continue(item: Approval, initiator: Turn) -> None:
-    begun = Generation.objects.filter(project_id=item.project_id, idempotency_key=_own_key(item)).first()
-    turn = (
-        Turn(begun)
-        if begun
-        else start_continuation(
-            initiator=initiator,
-            note=_note(item),
-            events=["approval.rejected"] if item.status == Status.REJECTED else [],
-            source=CONTINUATION,
-            idempotency_key=_own_key(item),
-        )
-    )
+    turn = _begin_continuation(item, initiator)
     with transaction.atomic():
         if not Approval.objects.filter(pk=item.pk, told_at=None).update(told_at=clock.now()):
             return
@@ -98,6 +87,17 @@ def _continue(item: Approval, initiator: Turn) -> None:
             turn.transcript.output = [call_message(new_id("call"), item.tool_name, item.final_arguments)]
             turn.transcript.save(update_fields=["output"])
         run_later(turn)
+
+
+def _begin_continuation(item: Approval, initiator: Turn) -> Turn:
+    """Or find the one that an interrupted run of this job began."""
+    key = _own_key(item)
+    if begun := Generation.objects.filter(project_id=item.project_id, idempotency_key=key).first():
+        return Turn(begun)
+    events = ["approval.rejected"] if item.status == Status.REJECTED else []
+    return start_continuation(
+        initiator=initiator, note=_note(item), events=events, source=CONTINUATION, idempotency_key=key
+    )
 
 
 def _note(item: Approval) -> str:

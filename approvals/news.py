@@ -49,9 +49,8 @@ def _untold(turn: Turn) -> ApprovalQuerySet:
 def _line(item: Approval) -> str:
     call = f"{item.tool_name} {shorten(as_text(item.final_arguments), 500)}"
     if item.status == Status.REJECTED:
-        return (
-            f"A reviewer rejected {call}, so it was not made. Their reason: {quote(item.resolution_reason)}"
-        )
+        reason = quote(item.resolution_reason)
+        return f"A reviewer rejected {call}, so it was not made. Their reason: {reason}"
     if item.status == Status.EXPIRED:
         return f"The request for {call} expired, so it was not made."
     return f"A reviewer approved {call}. It has not been made yet: call it again with these arguments."

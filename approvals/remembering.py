@@ -19,11 +19,11 @@ def _remember(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
         raise Invalid(
             "This was not kept: it is a rule already, was turned down before, or too many are waiting."
         )
-    not_filed = remembered.proposal and not item
+    message = remembered.message
+    if remembered.proposal and not item:
+        message = "Noted as this customer's preference. It changes no policy."
     return {
-        "message": "Noted as this customer's preference. It changes no policy."
-        if not_filed
-        else remembered.message,
+        "message": message,
         "rule_id": remembered.rule_id or None,
         "approval_id": item.id if item else None,
     }

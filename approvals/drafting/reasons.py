@@ -51,7 +51,7 @@ class Reason:
         return None if has(r"\bthis (?:customer|user|client|order|account|one|time)$", self.text) else gate
 
     def _bans_every_call(self) -> bool:
-        """ "Never refund" and "No refunds" do. "Don't refund, offer a swap" is about the case in hand."""
+        """As "Never refund" and "No refunds" do. "Don't refund, offer a swap" is about the case in hand."""
         plural = any(word.endswith("s") and sense(word) in self._tool.senses for word in words(self.text))
         return plural or self._tool.name in self.text or has(r"\b(?:n?ever|allowed|forbidden)\b", self.text)
 
@@ -94,7 +94,7 @@ class Reason:
         return None
 
     def _repeat(self) -> Demand | None:
-        """ "Already refunded", "duplicate", "only one per order"."""
+        """Such as "Already refunded", "duplicate", "only one per order"."""
         done = find(r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)", self.text)
         done = done or find(r"\b(?P<verb>\w+) already\b", self.text)
         ours = {self._tool.deed, *senses("done did issued processed sent paid one")}
@@ -108,7 +108,7 @@ class Reason:
         return Demand({"type": "at_most", "count": 1, "per": per, "count_failed": False})
 
     def _wrong_state(self) -> Demand | None:
-        """ "It has already shipped" or "not delivered yet", where an earlier result gave a status."""
+        """Such as "It has already shipped" or "not delivered yet", where an earlier result gave a status."""
         for call in reversed(self.correction.history):
             status = call.result.get("status") if isinstance(call.result, Mapping) else None
             if not isinstance(status, str) or call.name in self.tools:
@@ -129,7 +129,7 @@ class Reason:
         return None
 
     def _over_the_total(self) -> Demand | None:
-        """ "More than the order total", where an earlier result gave a total."""
+        """Such as "More than the order total", where an earlier result gave a total."""
         amount = self.toolbox.limited_argument("money", "", self.tools)
         if not amount or self.limit or not has(_OVER_THE_TOTAL, self.text):
             return None
@@ -152,7 +152,7 @@ class Reason:
         return None
 
     def _missed_step(self) -> Demand | None:
-        """ "Look the order up first", "You didn't check the order"."""
+        """Such as "Look the order up first", "You didn't check the order"."""
         for clause in self.clauses:
             found = find(_STEP, clause)
             ordered = has(_ORDERING, clause)
@@ -181,7 +181,7 @@ class Reason:
         return Gate(narrowed, NEEDS_APPROVAL) if act.when else None
 
     def _by_value(self, act: Act) -> Act:
-        """ "Never refund to gift cards", of a call whose method was "gift_card"."""
+        """Such as "Never refund to gift cards", of a call whose method was "gift_card"."""
         said = set(senses(act.unchecked))
         for name, value in self.correction.arguments.items():
             if said and isinstance(value, str) and said == set(senses(value[:100])):

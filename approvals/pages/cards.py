@@ -52,15 +52,11 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
         "mode": mode if decidable and mode in ("edit", "reject") else "view",
         "rules": rules,
         "saved_rule": visible_rules(actor).filter(pk=item.saved_rule_id).first(),
-        "conversation": _conversation(item, item.generation)
-        if item.generation and not item.erased_at
-        else [],
         "reject_form": RejectForm(),
     }
     if not item.erased_at:
-        context |= (
-            _proposal(item, rules[0] if rules else None) if item.is_proposal else _call(actor, item, rules)
-        )
+        context |= _proposal(item, rules) if item.is_proposal else _call(actor, item, rules)
+        context["conversation"] = _conversation(item, item.generation) if item.generation else []
     if item.status != Status.PENDING:
         context["offer"] = offer(actor, item)
     return context | ({f"{mode}_form": form} if form else {})
@@ -68,25 +64,21 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
 
 def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
     """Save as rule, for a correction that has no rule yet."""
-    if (
-        not (actor.can(Can.REVIEW) and can_teach(item))
-        or visible_rules(actor).filter(pk=item.saved_rule_id).exists()
-    ):
+    rules = visible_rules(actor)
+    if not (actor.can(Can.REVIEW) and can_teach(item)) or rules.filter(pk=item.saved_rule_id).exists():
         return None
     draft = preview_rule(actor, item)
-    similar, holders = draft.similar, visible_rules(actor).filter(pk__in=item.rule_ids)
+    holders = rules.filter(pk__in=item.rule_ids, mode="approve", status="active")
+    rows = rule_rows(draft.similar.spec, draft.similar.rule.spec) if draft.similar else []
     return {
         "item": item,
         "draft": draft,
         "when": wording.describe_trigger(draft.spec.trigger),
         "check": wording.describe_check(draft.spec.check) if draft.spec.check else "",
         "effect": wording.describe_mode(draft.spec.mode, draft.spec.check),
-        "held_already": draft.spec.mode == "approve"
-        and holders.filter(mode="approve", status="active").first(),
+        "held_already": holders.first() if draft.spec.mode == "approve" else None,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
-        "changes": [row for row in rule_rows(similar.spec, similar.rule.spec) if row.before]
-        if similar
-        else [],
+        "changes": [row for row in rows if row.before],
     }
 
 
@@ -94,9 +86,7 @@ def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | 
     """The rule as accepting would leave it. None if the rule to be changed is gone, or no longer fits."""
     fields = (current.definition if current else {}) | (item.proposed_rule or {})
     try:
-        return read_rule(
-            {name: value for name, value in fields.items() if name not in ("space_id", "status")}
-        )
+        return read_rule({name: fields[name] for name in fields if name not in ("space_id", "status")})
     except SpecError:
         return None
 
@@ -128,7 +118,8 @@ def _rule_words(rule: RuleSpec) -> dict[str, str]:
     }
 
 
-def _proposal(item: Approval, current: ProceduralRule | None) -> dict[str, Any]:
+def _proposal(item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
+    current = rules[0] if rules else None
     spec = proposed_spec(item, current)
     rows = rule_rows(spec, current.spec if current else None) if spec else []
     if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
@@ -181,12 +172,9 @@ def _conversation(item: Approval, turn: Generation) -> list[Message]:
     if item.attempt is None:
         return messages[-_MESSAGES_SHOWN:]
     earlier = list(turn.calls.filter(position__lt=item.attempt.position, made=True))[-_MESSAGES_SHOWN:]
-    remark = (
-        [Message("assistant", turn.agent_name, item.attempt.assistant_text)]
-        if item.attempt.assistant_text
-        else []
-    )
-    return [*messages[-_MESSAGES_SHOWN:], *map(_call_message, earlier), *remark]
+    remark = item.attempt.assistant_text
+    remarks = [Message("assistant", turn.agent_name, remark)] if remark else []
+    return [*messages[-_MESSAGES_SHOWN:], *map(_call_message, earlier), *remarks]
 
 
 def _call_message(call: ToolCall) -> Message:

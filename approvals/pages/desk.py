@@ -113,11 +113,8 @@ def _decide(request: PageRequest, item: Approval, decide: Callable[[], Approval]
     except decisions.AlreadyDecided as error:
         item.refresh_from_db()
         return _render_desk(request, item, status=409, too_late=error.message)
-    verb = (
-        "Accepted"
-        if decided.is_proposal and decided.status == Status.APPROVED
-        else decided.status.capitalize()
-    )
+    is_accepted = decided.is_proposal and decided.status == Status.APPROVED
+    verb = "Accepted" if is_accepted else decided.status.capitalize()
     edited = "" if decided.edited_arguments is None else " with changes"
     return _move_on(request, decided, f"{verb}{edited}: {summary(decided)}")
 
@@ -125,10 +122,8 @@ def _decide(request: PageRequest, item: Approval, decide: Callable[[], Approval]
 def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpResponse:
     """Open the item that followed the decided one, under a receipt."""
     waiting = _waiting(request)
-    after = (
-        waiting.filter(origin=decided.origin, created_at__gt=decided.created_at).first() if decided else None
-    )
-    following = after or waiting.first()
+    later = waiting.filter(origin=decided.origin, created_at__gt=decided.created_at) if decided else waiting
+    following = later.first() or waiting.first()
     offer = cards.offer(request.actor, decided) if decided else None
     if not is_htmx(request):
         messages.success(request, note)
@@ -149,11 +144,8 @@ def _render_desk(
     **more: Any,
 ) -> HttpResponse:
     """`is_open`: the reviewer asked for this item, so it takes the focus and, on a phone, the screen."""
-    context = _queue_context(request, item.id if item else "") | {
-        "title": "Approvals",
-        "is_open": is_open,
-        **more,
-    }
+    context = _queue_context(request, item.id if item else "")
+    context |= {"title": "Approvals", "is_open": is_open, **more}
     if item:
         context |= cards.card(request.actor, item, mode, form)
     else:
@@ -183,13 +175,11 @@ def _queue_context(request: PageRequest, open_id: str) -> dict[str, Any]:
 
 def _waiting(request: PageRequest) -> ApprovalQuerySet:
     """Held calls come before proposals, because a customer is waiting for each."""
-    return (
-        Filters(request.GET).apply(list_approvals(request.actor).waiting()).order_by("-origin", "created_at")
-    )
+    waiting = list_approvals(request.actor).waiting()
+    return Filters(request.GET).apply(waiting).order_by("-origin", "created_at")
 
 
 def _address(request: PageRequest, item: Approval | None) -> str:
-    path = (
-        project_url(request, "approvals:item", item.id) if item else project_url(request, "approvals:queue")
-    )
+    place = ("approvals:item", item.id) if item else ("approvals:queue",)
+    path = project_url(request, *place)
     return f"{path}?{urlencode(Filters(request.GET).chosen)}".removesuffix("?")

@@ -28,12 +28,9 @@ class Argument:
     def kind(self) -> str:
         """The declared type, null aside; failing that, the type of the agent's value."""
         options = [self.schema, *(part for part in self.schema.get("anyOf", []) if isinstance(part, dict))]
-        types = [option.get("type", []) for option in options]
-        declared = [
-            kind for each in types for kind in ([each] if isinstance(each, str) else each) if kind != "null"
-        ]
+        declared = [kind for option in options for kind in _types_of(option) if kind != "null"]
         own = _KINDS.get(type(self.value), "string")
-        return own if own in declared or not declared else str(declared[0])
+        return own if own in declared or not declared else declared[0]
 
     @property
     def choices(self) -> list[Any]:
@@ -87,9 +84,8 @@ class EditForm(Form):
         super().__init__(auto_id="edit-%s", **options)
         given = item.arguments if isinstance(item.arguments, dict) else {}
         schema = schema_of(item)
-        declared = {
-            name: part for name, part in schema.get("properties", {}).items() if isinstance(part, dict)
-        }
+        properties = schema.get("properties", {})
+        declared = {name: part for name, part in properties.items() if isinstance(part, dict)}
         fixed = presets(item)
         # An argument may have any name, so it is prefixed to stay clear of the form's own fields.
         self.arguments = {
@@ -112,6 +108,11 @@ class EditForm(Form):
             "arguments": self.cleaned_data.get("arguments") or arguments,
             "reason": self.cleaned_data.get("reason", ""),
         }
+
+
+def _types_of(schema: dict[str, Any]) -> list[str]:
+    types = schema.get("type", [])
+    return [types] if isinstance(types, str) else list(types)
 
 
 def display(value: Any) -> str:

@@ -16,10 +16,9 @@ _UNSPENT = Q(status=Status.PENDING) | Q(
 @transaction.atomic
 def expire(item: Approval, reason: str = "") -> None:
     """End an item that is undecided or has not run. `item` is then current, whoever got there first."""
-    changes = {"status": Status.EXPIRED, "resolved_at": clock.now()}
-    changed = Approval.objects.filter(_UNSPENT, pk=item.pk).update(
-        **changes, **({"resolution_reason": reason} if reason else {})
-    )
+    changes = {"resolution_reason": reason} if reason else {}
+    unspent = Approval.objects.filter(_UNSPENT, pk=item.pk)
+    changed = unspent.update(status=Status.EXPIRED, resolved_at=clock.now(), **changes)
     item.refresh_from_db()
     if changed:
         record_resolution(item)

@@ -78,9 +78,8 @@ def _refusal(item: Approval) -> str:
     if item.status == Status.EXPIRED:
         lapsed = "The request for approval expired, so this call was not made."
         return _OVERTAKEN if item.resolution_reason == _OVERTAKEN else lapsed
-    return (
-        f"This call was approved but could not run: {(item.result or {}).get('error', 'no reason was kept.')}"
-    )
+    why = (item.result or {}).get("error", "no reason was kept.")
+    return f"This call was approved but could not run: {why}"
 
 
 def _release(item: Approval, turn: Turn, attempt: ToolCall) -> Ruling:

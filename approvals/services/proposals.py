@@ -133,9 +133,8 @@ def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
 def _content_key(rule_id: str, proposed: dict[str, Any]) -> str:
     """A new title, or another case or spacing of the same words, does not make a new proposal."""
     action = " ".join(proposed.get("action", "").casefold().split()).rstrip(".")
-    return digest(
-        canonical_json([rule_id, proposed | {"action": action} | ({} if rule_id else {"title": ""})])
-    )
+    content = proposed | {"action": action} | ({} if rule_id else {"title": ""})
+    return digest(canonical_json([rule_id, content]))
 
 
 def _file_once(item: Approval) -> Approval | None:

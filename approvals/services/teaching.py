@@ -125,7 +125,6 @@ def _relevant_space(item: Approval) -> dict[str, str]:
         project_id=item.project_id, type="procedural", tenant="", end_user="", is_global=False
     )
     holders = ProceduralRule.objects.filter(pk__in=item.rule_ids).values("space_id")
-    space = (
-        spaces.filter(agent_id=item.agent_id).first() or spaces.filter(agent_id="", pk__in=holders).first()
-    )
+    own, of_holders = spaces.filter(agent_id=item.agent_id), spaces.filter(agent_id="", pk__in=holders)
+    space = own.first() or of_holders.first()
     return {"space_id": space.id} if space else {}

@@ -49,11 +49,9 @@ class Group:
 
     def closeness(self, lesson: Lesson) -> float:
         vectors = [other.vector for other in self.lessons if other.vector is not None]
-        return (
-            fmean(float(vector @ lesson.vector) for vector in vectors)
-            if vectors and lesson.vector is not None
-            else 0
-        )
+        if not vectors or lesson.vector is None:
+            return 0
+        return fmean(float(vector @ lesson.vector) for vector in vectors)
 
     @property
     def typical(self) -> Lesson:

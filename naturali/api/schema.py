@@ -16,11 +16,8 @@ class Schema(AutoSchema):
 
     def get_summary(self) -> str:
         view: Any = self.view
-        verb = (
-            "put"
-            if self.method == "PUT" and "patch" in view.action_map
-            else _VERBS.get(view.action, view.action)
-        )
+        is_twin_of_patch = self.method == "PUT" and "patch" in view.action_map
+        verb = "put" if is_twin_of_patch else _VERBS.get(view.action, view.action)
         noun = (view.plural or f"{view.noun}s") if view.action == "list" else view.noun
         return f"{verb.capitalize()} {noun}"
 

@@ -52,10 +52,13 @@ def as_text(value: Any) -> str:
 
 def canonical_json(value: Any) -> str:
     """One spelling for equal values: key order does not matter, and 30.0 is 30."""
-    parsed = json.loads(
-        json.dumps(value), parse_float=lambda n: int(x) if (x := float(n)).is_integer() else x
-    )
+    parsed = json.loads(json.dumps(value), parse_float=_whole_if_possible)
     return json.dumps(parsed, sort_keys=True, separators=(",", ":"))
+
+
+def _whole_if_possible(digits: str) -> float:
+    number = float(digits)
+    return int(number) if number.is_integer() else number
 
 
 def shorten(text: str, length: int) -> str:

@@ -62,9 +62,8 @@ def _refusal(request: HttpRequest, error: ServiceError) -> HttpResponse:
 def _adapt_to_htmx(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
     if response.get("Location", "").startswith(f"{settings.LOGIN_URL}?"):
         # Followed as a redirect, the sign-in page would land inside a card.
-        open_page = (
-            urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="").geturl()
-        )
+        address = urlsplit(request.headers.get("HX-Current-URL", "/"))
+        open_page = address._replace(scheme="", netloc="").geturl()
         return HttpResponse(status=401, headers={"HX-Redirect": redirect_to_login(open_page)["Location"]})
     if not any(response.has_header(name) for name in ("Location", "HX-Redirect", "HX-Refresh")):
         toasts = [

@@ -51,17 +51,9 @@ class AgentSerializer(Resource):
     class Meta:
         model = Agent
         fields = [
-            *(
-                "id",
-                "project_id",
-                "name",
-                "instructions",
-                "ai_provider_id",
-                "model",
-                "temperature",
-                "max_steps",
-            ),
-            *("tool_bindings", "knowledge_config", "role", "rule_writing", "created_at", "updated_at"),
+            *("id", "project_id", "name", "instructions", "ai_provider_id", "model", "temperature"),
+            *("max_steps", "tool_bindings", "knowledge_config", "role", "rule_writing"),
+            *("created_at", "updated_at"),
         ]
         extra_kwargs = {"name": {"required": False}}
 

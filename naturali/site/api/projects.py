@@ -8,7 +8,7 @@ from naturali.agents.services.providers import set_default_provider
 from naturali.api.fields import OptionalId
 from naturali.api.serializers import Resource
 from naturali.api.views import CrudApi
-from naturali.core.actor import Actor, Can
+from naturali.core.actor import Can
 from naturali.core.errors import Forbidden
 from naturali.projects.models import Project
 from naturali.projects.selectors import user_actor, user_projects
@@ -32,9 +32,8 @@ class ProjectApi(CrudApi):
     serializer_class = ProjectSerializer
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[Project]:
-        own = (
-            user_projects(self.key.user) if self.key.user else Project.objects.filter(pk=self.key.project_id)
-        )
+        user = self.key.user
+        own = user_projects(user) if user else Project.objects.filter(pk=self.key.project_id)
         default = Provider.objects.filter(project=OuterRef("pk"), is_default=True).values("pk")
         return own.annotate(default_ai_provider_id=default).order_by("-created_at")
 
@@ -48,24 +47,18 @@ class ProjectApi(CrudApi):
             raise Forbidden("A project key cannot create projects. Use an account key.")
         provider_id = fields.pop("default_ai_provider_id", None)
         project = projects.create_project(user=self.key.user, fields=fields)
-        return self._with_default(user_actor(self.key.user, project.id), provider_id)
+        set_default_provider(actor=user_actor(self.key.user, project.id), provider_id=provider_id)
+        return self.find_all({}).get(pk=project.id)
 
     @transaction.atomic
     def change(self, id: str, fields: dict[str, Any]) -> Project:
-        own = {name: value for name, value in fields.items() if name != "default_ai_provider_id"}
-        projects.update_project(actor=self.actor, fields=own)
-        return (
-            self.find(id)
-            if own == fields
-            else self._with_default(self.actor, fields["default_ai_provider_id"])
-        )
+        if "default_ai_provider_id" in fields:
+            set_default_provider(actor=self.actor, provider_id=fields.pop("default_ai_provider_id"))
+        projects.update_project(actor=self.actor, fields=fields)
+        return self.find(id)
 
     def remove(self, id: str) -> None:
         delete_project(actor=self.actor)
-
-    def _with_default(self, actor: Actor, provider_id: str | None) -> Project:
-        set_default_provider(actor=actor, provider_id=provider_id)
-        return self.find_all({}).get(pk=actor.project_id)
 
 
 urlpatterns = ProjectApi.routes("projects")

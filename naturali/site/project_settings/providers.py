@@ -111,9 +111,8 @@ def _provider_form(
 def _save(
     actor: Actor, existing: Provider | None, *, api_key: str, make_default: bool, **fields: Any
 ) -> None:
-    fields["secret_id"] = (
-        _store_key(actor, fields["name"], api_key) if api_key else fields["secret_id"] or None
-    )
+    secret_id = _store_key(actor, fields["name"], api_key) if api_key else fields["secret_id"]
+    fields["secret_id"] = secret_id or None
     if existing:
         saved = providers.update_provider(actor=actor, provider_id=existing.pk, fields=fields)
     else:
@@ -125,9 +124,8 @@ def _save(
 def _store_key(actor: Actor, provider_name: str, value: str) -> str:
     taken = set(visible(Secret, actor).values_list("name", flat=True))
     names = (f"{provider_name[:150]} key" + (f" {number}" if number > 1 else "") for number in count(1))
-    return create_secret(
-        actor=actor, fields={"name": next(n for n in names if n not in taken), "value": value}
-    ).pk
+    name = next(name for name in names if name not in taken)
+    return create_secret(actor=actor, fields={"name": name, "value": value}).pk
 
 
 @action(Can.ADMINISTER)

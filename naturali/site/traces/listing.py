@@ -80,10 +80,8 @@ def summarise(turns: Sequence[Generation]) -> list[Row]:
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     stopped = ToolCall.objects.filter(decision__in=[Decision.BLOCK, Decision.HOLD])
     for rows, column in ((Firing.objects.all(), "verdict"), (stopped, "decision")):
-        groups = (
-            rows.filter(generation_id__in=ids).values_list("generation_id", column).annotate(size=Count("*"))
-        )
-        for turn_id, value, count in groups:
+        groups = rows.filter(generation_id__in=ids).values_list("generation_id", column)
+        for turn_id, value, count in groups.annotate(size=Count("*")):
             counts[turn_id, column][value] = count
     return [Row(turn, counts[turn.pk, "verdict"], counts[turn.pk, "decision"]) for turn in turns]
 

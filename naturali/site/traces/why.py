@@ -133,12 +133,9 @@ class Examiner:
     def _why_not_on_calls(self, rule: RuleSpec, trigger: spec.ToolUse) -> Explanation | None:
         calls = [attempt for attempt in self.turn.attempts if covers_tool(trigger, attempt.name)]
         if not calls:
-            made = (
-                join_words(dict.fromkeys(attempt.name for attempt in self.turn.attempts), "and") or "nothing"
-            )
-            return Explanation(
-                "No match", f"It waits for {describe_tools(trigger.tools)}; the agent called {made}."
-            )
+            made = join_words(dict.fromkeys(attempt.name for attempt in self.turn.attempts), "and")
+            text = f"It waits for {describe_tools(trigger.tools)}; the agent called {made or 'nothing'}."
+            return Explanation("No match", text)
         if any(judge_call(rule, self.turn.describe(c, self.schemas.get(c.name)), self.facts) for c in calls):
             return None
         condition = describe_condition(trigger.when or "")

@@ -71,6 +71,5 @@ def delete_conversation(request: PageRequest, conversation_id: str) -> HttpRespo
 
 
 def _title(conversation: Conversation) -> str:
-    return conversation.name or (
-        f"Conversation with {conversation.end_user}" if conversation.end_user else "Conversation"
-    )
+    whose = f" with {conversation.end_user}" if conversation.end_user else ""
+    return conversation.name or f"Conversation{whose}"

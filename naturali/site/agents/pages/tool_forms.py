@@ -22,9 +22,9 @@ _BLANK_VALUES = {"string": "", "number": 0, "integer": 0, "boolean": False, "arr
 
 class HeadersField(TextField):
     def prepare_value(self, value: Any) -> Any:
-        return (
-            "\n".join(f"{name}: {text}" for name, text in value.items()) if isinstance(value, dict) else value
-        )
+        if not isinstance(value, dict):
+            return value
+        return "\n".join(f"{name}: {text}" for name, text in value.items())
 
     def clean(self, value: Any) -> dict[str, str]:
         headers = {}
@@ -69,10 +69,9 @@ class ToolForm(Form):
     show_when = {"method": "type=http", "parameters": "type=http,client"}
 
     def __init__(self, tool: Tool | None, **options: Any) -> None:
-        initial = (
-            model_to_dict(tool, exclude=["secrets"]) | (tool.execute or tool.mcp or {}) if tool else None
-        )
-        super().__init__(initial=initial, **options)
+        super().__init__(**options)
+        if tool:
+            self.initial = model_to_dict(tool, exclude=["secrets"]) | (tool.execute or tool.mcp or {})
 
     def clean_url(self) -> str:
         url: str = self.cleaned_data["url"]
