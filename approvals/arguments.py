@@ -9,7 +9,6 @@ from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json, shorten
 from naturali.turns.models import Generation
-from naturali.turns.seen_tools import tool_schema
 
 INVALID_EDIT = "APPROVAL_INVALID_EDIT"
 
@@ -38,7 +37,7 @@ def presets(item: Approval) -> dict[str, Any]:
 
 def schema_of(item: Approval) -> dict[str, Any]:
     """The tool's JSON Schema. Callers supply their own, so one that is broken counts as none."""
-    schema = tool_schema(item.project_id, item.tool_name) or {}
+    schema = item.tool_schema or {}
     return schema if is_schema(schema) else {}
 
 

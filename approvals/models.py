@@ -78,6 +78,7 @@ class Approval(ProjectModel):
     tool_call_id = models.CharField(max_length=OWNER_LENGTH, blank=True)
     tool = models.ForeignKey(Tool, models.SET_NULL, null=True, related_name="+")
     tool_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    tool_schema = models.JSONField(null=True)  # as it was: another agent may offer a tool of this name
     arguments = models.JSONField(null=True)  # an object, or the text that was not one
     edited_arguments = models.JSONField(null=True)
 

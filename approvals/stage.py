@@ -22,7 +22,7 @@ class ApprovalsStage(Stage):
             news.tell_news(turn)
 
     def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
-        return settle(turn, attempt, ruling)
+        return settle(turn, attempt, call, ruling)
 
     def record_result(self, turn: Turn, attempt: ToolCall) -> None:
         if attempt.approval_id:

@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                 ("metadata", models.JSONField(null=True)),
                 ("tool_call_id", models.CharField(blank=True, max_length=255)),
                 ("tool_name", models.CharField(blank=True, max_length=200)),
+                ("tool_schema", models.JSONField(null=True)),
                 ("arguments", models.JSONField(null=True)),
                 ("edited_arguments", models.JSONField(null=True)),
                 ("proposed_rule", models.JSONField(null=True)),

@@ -84,6 +84,8 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
 
 def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
     """The rule as accepting would leave it. None if the rule to be changed is gone, or no longer fits."""
+    if item.changed_rule_id and current is None:
+        return None
     fields = (current.definition if current else {}) | (item.proposed_rule or {})
     try:
         return read_rule({name: fields[name] for name in fields if name not in ("space_id", "status")})

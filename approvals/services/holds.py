@@ -14,6 +14,7 @@ from naturali.agents.models import Tool
 from naturali.core import clock
 from naturali.core.prepared import prepared
 from naturali.turns import pipeline
+from naturali.turns.facts import Call
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.stages import Ruling
 from naturali.turns.turn import Turn
@@ -21,7 +22,7 @@ from naturali.turns.turn import Turn
 _OVERTAKEN = "No longer needed: the agent tried again, and this time the rules let the call through."
 
 
-def settle(turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
+def settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
     key = call_key(turn.generation, attempt.name, attempt.arguments)
     item = _find_item(turn, attempt, key)
     if item and item.status == Status.PENDING and ruling.decision == Decision.ALLOW:
@@ -31,7 +32,7 @@ def settle(turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
         return _answer(item, turn, attempt, ruling)
     if ruling.decision != Decision.HOLD:
         return ruling
-    return _hold(_file(turn, attempt, ruling, key, previous=item), ruling)
+    return _hold(_file(turn, attempt, call, ruling, key, previous=item), ruling)
 
 
 def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
@@ -96,7 +97,9 @@ def _hold(item: Approval, ruling: Ruling) -> Ruling:
     return replace(ruling, approval_id=item.id, result=told)
 
 
-def _file(turn: Turn, attempt: ToolCall, ruling: Ruling, key: str, previous: Approval | None) -> Approval:
+def _file(
+    turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling, key: str, previous: Approval | None
+) -> Approval:
     generation = turn.generation
     item = Approval(
         project_id=turn.project_id,
@@ -117,6 +120,7 @@ def _file(turn: Turn, attempt: ToolCall, ruling: Ruling, key: str, previous: App
         tool_call_id=attempt.call_id,
         tool=_own_tool(turn, attempt.name),
         tool_name=attempt.name,
+        tool_schema=call.schema,
         arguments=attempt.arguments,
     )
     try:

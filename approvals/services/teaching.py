@@ -15,7 +15,6 @@ from naturali.core.db import Fields
 from naturali.core.errors import Conflict
 from naturali.turns.facts import PastCall
 from naturali.turns.models import ToolCall
-from naturali.turns.seen_tools import tool_schema
 from wiki.cases import case_from_call, catches
 from wiki.engine.spec import RuleSpec
 from wiki.models import ProceduralRule, Space
@@ -41,7 +40,7 @@ def correction_of(item: Approval) -> Correction:
         tool_name=item.tool_name,
         arguments=item.arguments if isinstance(item.arguments, dict) else {},
         edited_arguments=item.edited_arguments,
-        schema=tool_schema(item.project_id, item.tool_name),
+        schema=item.tool_schema,
         history=[PastCall(**past) for past in history],
     )
 

@@ -7,6 +7,7 @@ from approvals.pages.editing import EditForm
 from approvals.services.decisions import approve, reject
 from approvals.services.proposals import file_proposal
 from naturali.turns.messages import tool_definition
+from wiki.services.rules import delete_rule
 
 HTMX = {"headers": {"HX-Request": "true"}}
 ODD_SCHEMA = {
@@ -167,3 +168,20 @@ def test_the_audit_log_names_an_edit_only_where_there_was_one(hold, owner, proje
     lines = owner.client.get(f"/p/{project.id}/settings/audit?q=approved").context["lines"]
 
     assert [details for _, _, details in lines] == [["Edited"], []]
+
+
+def test_an_edit_is_held_to_the_schema_that_the_call_was_made_under(hold, play, actor):
+    item = hold()
+    play(tools=[tool_definition("issue_refund", "", {"type": "object", "required": ["charge"]})])
+
+    approved = approve(actor=actor, approval_id=item.id, arguments={"order_id": "A1", "amount": 30})
+
+    assert approved.edited_arguments["amount"] == 30
+
+
+def test_a_change_to_a_rule_that_is_gone_is_not_shown_as_a_whole_rule(ask_first, actor, owner, base):
+    trigger = {"type": "tool", "tools": ["cancel_order"]}
+    item = file_proposal(actor=actor, rule_id=ask_first.id, fields={"trigger": trigger, "action": "Ask."})
+    delete_rule(actor=actor, rule_id=ask_first.id)
+
+    assert "no longer applies" in owner.client.get(f"{base}/{item.id}").text
