@@ -225,3 +225,16 @@ def test_hanging_up_at_done_is_saved_and_extracted_but_hanging_up_early_is_not(h
     eventually(lambda: http.get(late).json()["extraction"])
     assert http.get(early).json()["output"]["finish_reason"] == "aborted"
     assert [request.json["generation_id"] for request in endpoint.received] == [late.split("/")[1]]
+
+
+def test_an_approved_call_of_a_custom_tool_is_delivered_as_one(http, model, client):
+    http.post("rules", json=ALWAYS_ASK)
+    tools = [{"type": "web_search", "function": None}, {"type": "custom", "custom": {"name": "issue_refund"}}]
+    custom = {"name": "issue_refund", "input": "order A"}
+    model.say(calls({"id": "c1", "type": "custom", "custom": custom}), "A colleague is looking at it.")
+    request = {"model": "m", "messages": [USER], "tools": tools, "user": "ana"}
+    assert not client.chat.completions.create(**request).choices[0].message.tool_calls
+
+    http.post(f"approvals/{http.get('approvals').json()['data'][0]['id']}/approve")
+    (delivered,) = client.chat.completions.create(**request).choices[0].message.tool_calls
+    assert delivered.custom.model_dump() == custom

@@ -10,7 +10,7 @@ from naturali.core import clock
 from naturali.core.text import as_text
 from naturali.site.doors.gateway.requests import mint_call_id
 from naturali.turns import pipeline
-from naturali.turns.messages import Message, call_message, requested_calls, tool_message
+from naturali.turns.messages import Message, call_message, check_tools, requested_calls, tool_message
 from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
@@ -35,8 +35,8 @@ class Exchange:
         with pipeline.running(self.turn, retryable=self._is_continuation):
             if calls := self._release_approved():
                 return self._deliver(self._own_completion(), calls)
-            for round in range(MAX_HIDDEN_ROUNDS + 1):
-                completion = yield from self._ask(round)
+            for hidden_rounds in range(MAX_HIDDEN_ROUNDS + 1):
+                completion = yield from self._ask(hidden_rounds)
                 choice = completion["choices"][0]
                 if not choice["message"].get("tool_calls"):
                     pipeline.complete_turn(
@@ -47,11 +47,11 @@ class Exchange:
                     return self._deliver(completion, calls)
             return (yield from self._give_up(completion))
 
-    def _ask(self, round: int) -> Generator[Json, None, Json]:
+    def _ask(self, hidden_rounds: int) -> Generator[Json, None, Json]:
         parameters = dict(self._parameters)
-        if round and "tool_choice" in parameters:  # a forced call would only be stopped again
+        if hidden_rounds and "tool_choice" in parameters:  # a forced call would only be stopped again
             parameters["tool_choice"] = "auto"
-        if round == MAX_HIDDEN_ROUNDS:
+        if hidden_rounds == MAX_HIDDEN_ROUNDS:
             parameters["tool_choice"] = "none"
         # The client has its own retries, and should see the provider's first answer.
         completion = yield from call_model(
@@ -64,13 +64,22 @@ class Exchange:
     def _release_approved(self) -> list[Json]:
         """A call that a person has approved since is delivered as it stands, without asking the model."""
         tried = {attempt.name for attempt in self.turn.attempts if attempt.decision == Decision.BLOCK}
-        offered = {tool.get("function", {}).get("name") for tool in self._parameters.get("tools", [])} - tried
+        offered = {tool["name"] for tool in check_tools(self._parameters.get("tools") or [])} - tried
         if self._parameters.get("tool_choice") == "none":
             return []
         for item in ready_to_run(self.turn.generation, offered)[:1]:
-            self.turn.transcript.output.append(call_message("", item.tool_name, item.final_arguments))
+            self.turn.transcript.output.append(self._message_calling(item.tool_name, item.final_arguments))
             return self._gate(self.turn.transcript.output[-1])
         return []
+
+    def _message_calling(self, name: str, arguments: Json) -> Message:
+        message = call_message("", name, arguments)
+        customs = check_tools([tool for tool in self._parameters["tools"] if tool.get("type") == "custom"])
+        if any(tool["name"] == name for tool in customs):
+            message["tool_calls"] = [
+                {"type": "custom", "custom": {"name": name, "input": arguments.get("input")}}
+            ]
+        return message
 
     def _gate(self, message: Message) -> list[Json]:
         """The message's calls that may run. Each of the others gets its result here, unseen by the client."""
