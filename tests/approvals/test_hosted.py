@@ -127,3 +127,21 @@ def test_a_client_tool_is_handed_to_its_caller_by_the_continuation(ask, actor, m
 
     submit_tool_outputs(actor=actor, turn=turn, outputs={attempt.call_id: "refunded"})
     assert Approval.objects.get().outcome == "succeeded"
+
+
+def test_later_turns_of_the_conversation_see_the_result_of_an_approved_call(
+    actor, api, equip, model, ask_first, endpoint, run_jobs
+):
+    conversation, agent = api.post("conversations", {})["id"], equip()
+
+    def say(text):
+        api.post(f"conversations/{conversation}/messages", {"role": "user", "message": text})
+        api.post(f"conversations/{conversation}/generate?wait=true", {"agent_id": agent.id})
+
+    endpoint.answer = {"refund_id": "R-77"}
+    model.say(calls(call("issue_refund", REFUND)), "A colleague is looking at it.", "Done.", "It is R-77.")
+    say("Refund A1")
+    approve(actor=actor, approval_id=Approval.objects.get().id)
+    run_jobs()
+    say("What is its reference?")
+    assert "R-77" in model.prompt() and "pending_approval" not in model.prompt()

@@ -12,7 +12,7 @@ from naturali.jobs.outbox import enqueue
 from naturali.turns import pipeline
 from naturali.turns.hosted.runner import awaited_calls, definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Decision, Door, Generation, ToolCall
 from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.tasks import run_hosted_turn
 from naturali.turns.turn import Turn
@@ -108,13 +108,24 @@ def submit_tool_outputs(*, actor: Actor, turn: Turn, outputs: Mapping[str, Any])
 def conversation_history(conversation: Conversation) -> list[Message]:
     """Its messages, with the tool calls behind each hosted reply, so that the agent recalls what it looked up."""
     history: list[Message] = []
+    released = _released_results(conversation)
     for message in conversation.messages.select_related("generation__transcript"):
         generation = getattr(message, "generation", None)
         if generation and generation.door == Door.HOSTED and generation.transcript.output:
-            history += generation.transcript.output
+            output = generation.transcript.output
+            history += [released.get((generation.id, each.get("tool_call_id")), each) for each in output]
         elif message.content:
             history.append({"role": message.role, "content": message.content})
     return history
+
+
+def _released_results(conversation: Conversation) -> dict[tuple[str, str | None], Message]:
+    """By turn and call id. The transcript of a call that was held, and ran later, says only that it waits."""
+    calls = ToolCall.objects.filter(generation__conversation=conversation, decision=Decision.HOLD)
+    return {
+        (call.generation_id, call.call_id): tool_message(call.call_id, pipeline.model_result(call))
+        for call in calls.exclude(ok=None)
+    }
 
 
 def _answered(output: list[Message]) -> list[Message]:
