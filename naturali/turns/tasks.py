@@ -1,6 +1,8 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from django.db import transaction
+
 from naturali.core import clock
 from naturali.core.errors import ServiceError
 from naturali.jobs.leases import LEASE
@@ -23,5 +25,12 @@ def run_hosted_turn(generation_id: str) -> None:
 @job("turns.fail_abandoned", queue=Queue.URGENT, every=timedelta(seconds=15))
 def fail_abandoned_turns() -> None:
     for generation in Generation.objects.filter(expires_at__lt=clock.now()).order_by("expires_at")[:500]:
+        _fail_if_abandoned(Turn(generation))
+
+
+@transaction.atomic
+def _fail_if_abandoned(turn: Turn) -> None:
+    turn.lock()  # it may have been resumed or renewed since it was listed
+    if turn.generation.expires_at and turn.generation.expires_at < clock.now():
         message = "Nothing more was heard of this turn: its caller went away, or the server stopped while running it."
-        fail_turn(Turn(generation), message, finish_reason="abandoned")
+        fail_turn(turn, message, finish_reason="abandoned")

@@ -169,7 +169,7 @@ def _calls_of(generation_id: str) -> QuerySet[ToolCall]:
 
 @prepared
 def _locked_state(generation_id: str) -> QuerySet[Generation, Any]:
-    changing = ("status", "events", "erased_at", "conversation_id")
+    changing = ("status", "expires_at", "events", "erased_at", "conversation_id")
     locked = Generation.objects.select_for_update(no_key=True).filter(pk=generation_id)
     state: QuerySet[Generation, Any] = locked.values(*changing)
     return state

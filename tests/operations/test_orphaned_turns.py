@@ -8,6 +8,7 @@ import time_machine
 from naturali.core import clock
 from naturali.turns import tasks
 from naturali.turns.hosted.services import run_later, start_turn
+from naturali.turns.turn import Turn
 
 
 @pytest.fixture
@@ -36,3 +37,10 @@ def test_a_turn_whose_worker_died_as_it_took_it_fails(turn, monkeypatch):
     monkeypatch.setattr(tasks, "run_turn", lambda turn: None)
     tasks.run_hosted_turn.function(turn.id)
     assert status_soon(turn) == "failed"
+
+
+def test_a_turn_renewed_after_the_sweep_listed_it_goes_on(turn):
+    listed = Turn.load(turn.id)
+    listed.generation.expires_at = clock.now() - timedelta(seconds=1)
+    tasks._fail_if_abandoned(listed)
+    assert Turn.load(turn.id).generation.status == "in_progress"
