@@ -121,6 +121,7 @@ def test_a_client_tool_pauses_the_turn_which_resumes_once(api, model, generate, 
     resume = f"{generate}/{paused['id']}/tool-outputs"
     api.post(resume, {"tool_outputs": [{"tool_call_id": "other", "output": 1}]}, expect=400)
     outputs = {"tool_outputs": [{"tool_call_id": "c1", "output": {"answer": 42}}]}
+    api.post(resume, {"tool_outputs": outputs["tool_outputs"] * 2}, expect=400)
     assert api.post(resume, outputs)["output"]["content"] == "Thanks"
     assert '{"answer": 42}' in model.prompt() and len(endpoint.received) == 1
     api.post(resume, outputs, expect=409)

@@ -1,7 +1,7 @@
 """`generate`: Naturali calls the model and the agent's tools."""
 
-from collections.abc import Generator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -19,7 +19,7 @@ from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.access import access
 from naturali.core.actor import Can
-from naturali.core.errors import NotFound, UpstreamError
+from naturali.core.errors import Invalid, NotFound, UpstreamError
 from naturali.site.api.conversations import MessageSerializer
 from naturali.site.api.generations import OutputSerializer, RequiredActionSerializer, required_action
 from naturali.site.doors.shapes import TurnOptionsSerializer
@@ -106,7 +106,7 @@ class HostedApi(Api):
             turn = services.start_turn(actor=self.actor, agent=agent, **body)
             if stream:
                 return event_stream(_frames(turn), held, **{"Naturali-Generation-Id": turn.id})
-            return _accepted(turn) if _run(turn, wait) else Response(_outcome(turn.generation))
+            return _run(turn, _outcome) if wait else _run_later(turn)
 
     @operation(
         "generateConversationMessage",
@@ -119,11 +119,11 @@ class HostedApi(Api):
         conversation = access(Conversation, self.actor, conversation_id, Can.RUN)
         body, wait = self.body(ConversationGenerateSerializer), self.query(WaitSerializer)["wait"]
         agent = refer_to_agent(self.actor, body.pop("agent_id"))
-        with long_request():
+        with long_request() if wait else nullcontext():
             turn = services.start_conversation_turn(
                 actor=self.actor, agent=agent, conversation=conversation, **body
             )
-            return _accepted(turn) if _run(turn, wait) else Response(_conversation_outcome(turn.generation))
+            return _run(turn, _conversation_outcome) if wait else _run_later(turn)
 
     @operation(
         "submitAgentToolOutputs",
@@ -137,23 +137,28 @@ class HostedApi(Api):
         turn = access_turn(self.actor, generation_id)
         if turn.generation.agent_id != agent_id:
             raise NotFound("This agent has no such turn.")
-        outputs = {
-            each["tool_call_id"]: each["output"] for each in self.body(ToolOutputsSerializer)["tool_outputs"]
-        }
+        given = self.body(ToolOutputsSerializer)["tool_outputs"]
+        outputs = {each["tool_call_id"]: each["output"] for each in given}
+        if len(outputs) < len(given):
+            raise Invalid("tool_outputs has two outputs for one tool_call_id.", field="tool_outputs")
         with long_request():
             services.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs)
             return Response(_outcome(run_turn(turn)))
 
 
-def _run(turn: Turn, wait: bool) -> bool:
-    """Run the turn now or later. True if there is no outcome to give yet."""
-    if turn.is_repeat:
-        return not wait or turn.generation.status == Status.IN_PROGRESS
-    if wait:
+def _run(turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
+    """A repeat is not run again, and the request that it repeats may still be under way."""
+    if not turn.is_repeat:
         run_turn(turn)
-    else:
+    elif turn.generation.status == Status.IN_PROGRESS:
+        return _accepted(turn)
+    return Response(describe(turn.generation))
+
+
+def _run_later(turn: Turn) -> Response:
+    if not turn.is_repeat:
         services.run_later(turn)
-    return not wait
+    return _accepted(turn)
 
 
 def _accepted(turn: Turn) -> Response:
