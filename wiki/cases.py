@@ -79,5 +79,7 @@ def _call(case: RuleCase) -> Call:
         assistant_text=case.assistant_text,
         parallel_calls=case.parallel_calls,
         history=[PastCall(**past) for past in case.history],
-        schema=tool_schema(case.project_id, case.tool_name),
+        schema=tool_schema(
+            case.project_id, case.tool_name, case.generation.agent_id if case.generation else None
+        ),
     )

@@ -193,12 +193,13 @@ class ToolCall(models.Model):
 
 
 class SeenTool(models.Model):
-    """A caller's own tool, learned from its turns, so that rules and approval forms can name it."""
+    """A tool as one agent last offered it, so that rules can name it and read its arguments by their types."""
 
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+", db_index=False)
     name = models.CharField(max_length=NAME_LENGTH)
     description = models.TextField(blank=True)
     parameters = models.JSONField(null=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["project", "name"], name="tool_is_seen_once")]
+        constraints = [models.UniqueConstraint(fields=["agent", "name"], name="tool_is_seen_once")]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -11,7 +12,7 @@ from django.db.models import Q, QuerySet
 from naturali.turns import history
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import Door, Generation, ToolCall
-from naturali.turns.seen_tools import known_tools
+from naturali.turns.seen_tools import Schema, tool_schemas
 
 
 @dataclass(slots=True)
@@ -46,7 +47,7 @@ class RecordedTurn:
     output_index: int
     attempts: Sequence[RecordedAttempt]
     earlier_calls: Sequence[PastCall]
-    schemas: dict[str, dict[str, Any] | None]
+    schemas: dict[str, Schema]
 
     def describe(self, attempt: RecordedAttempt) -> Call:
         """The attempt as the gate saw it, or would have."""
@@ -79,7 +80,7 @@ def recorded_turns(
 ) -> Iterator[RecordedTurn]:
     """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
     attempts, earlier = _read_calls(window) if with_calls else ({}, {})
-    schemas = {tool.name: tool.parameters for tool in known_tools(project_id)}
+    schemas_of = cache(partial(tool_schemas, project_id))
     for row in window.values(*_TURN_COLUMNS):
         facts = TurnFacts(
             row["user_text"],
@@ -104,7 +105,7 @@ def recorded_turns(
             output_index=row["output_index"],
             attempts=attempts.get(row["id"], ()),
             earlier_calls=earlier.get(row["id"]) or history.load_calls(row["prior_calls"]),
-            schemas=schemas,
+            schemas=schemas_of(row["agent_id"]),
         )
 
 

@@ -6,42 +6,50 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from naturali.agents.models import Tool
+from naturali.agents.models import Agent, Tool
 from naturali.core.prepared import prepared
-from naturali.turns.models import SeenTool
+from naturali.turns.models import SeenTool, ToolCall
+
+Schema = dict[str, Any]
+_COLUMNS = ("name", "description", "parameters")
 
 
 @dataclass(frozen=True, slots=True)
 class KnownTool:
     name: str
     description: str
-    parameters: dict[str, Any] | None
+    parameters: Schema | None
 
 
-def known_tools(project_id: str) -> list[KnownTool]:
-    columns = ("name", "description", "parameters")
-    seen = SeenTool.objects.filter(project_id=project_id).values_list(*columns)
-    defined = Tool.objects.filter(project_id=project_id).exclude(type=Tool.Type.MCP).values_list(*columns)
-    tools = {row[0]: KnownTool(*row) for row in [*seen, *defined]}
+def known_tools(project_id: str, agent_id: str | None = None) -> list[KnownTool]:
+    """One for each name: as this agent offers it, else as the project defines it, else as another agent does."""
+    seen = SeenTool.objects.filter(project_id=project_id).order_by("id")
+    defined = Tool.objects.filter(project_id=project_id).exclude(type=Tool.Type.MCP)
+    sources = [seen, defined, *([seen.filter(agent_id=agent_id)] if agent_id else [])]
+    tools = {row[0]: KnownTool(*row) for rows in sources for row in rows.values_list(*_COLUMNS)}
     return [tools[name] for name in sorted(tools)]
 
 
-def tool_schema(project_id: str, name: str) -> dict[str, Any] | None:
-    for model in (SeenTool, Tool):
-        for _, _, schema in _definitions(model, project_id, [name]):
-            return dict(schema or {})
-    return None
+def tool_schemas(project_id: str, agent_id: str | None) -> dict[str, Schema]:
+    return {tool.name: tool.parameters or {} for tool in known_tools(project_id, agent_id)}
 
 
-def changed_tools(project_id: str, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
+def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Schema | None:
+    """`tool_schemas(...).get(name)`, in one query for a tool that the agent offers."""
+    for _, _, schema in _offered_by(agent_id, [name]) if agent_id else ():
+        return dict(schema or {})
+    return tool_schemas(project_id, None).get(name)
+
+
+def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
-    for name, *definition in _definitions(SeenTool, project_id, list(offered)):
+    for name, *definition in _offered_by(agent.id, list(offered)):
         if offered[name] == tuple(definition):
             del offered[name]
     return [
-        SeenTool(project_id=project_id, name=name, description=description, parameters=parameters)
-        for name, (description, parameters) in sorted(offered.items())
+        SeenTool(project_id=agent.project_id, agent=agent, name=name, description=about, parameters=schema)
+        for name, (about, schema) in sorted(offered.items())
     ]
 
 
@@ -49,27 +57,26 @@ def save_tools(rows: Sequence[SeenTool]) -> None:
     SeenTool.objects.bulk_create(
         rows,
         update_conflicts=True,
-        unique_fields=["project", "name"],
+        unique_fields=["agent", "name"],
         update_fields=["description", "parameters"],
     )
 
 
-def learn_schema(project_id: str, name: str, arguments: Any) -> dict[str, Any]:
+def learn_schema(attempt: ToolCall) -> Schema:
     """The tool's schema. One that nobody defined is sketched from this call, so that rules can name it."""
-    schema = tool_schema(project_id, name)
+    project_id, agent_id = attempt.project_id, attempt.generation.agent_id
+    schema = tool_schema(project_id, attempt.name, agent_id)
     if schema is None:
-        given = arguments if isinstance(arguments, dict) else {}
+        given = attempt.arguments if isinstance(attempt.arguments, dict) else {}
         schema = {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
-        SeenTool.objects.bulk_create(
-            [SeenTool(project_id=project_id, name=name, parameters=schema)], ignore_conflicts=True
-        )
+        sketched = SeenTool(project_id=project_id, agent_id=agent_id, name=attempt.name, parameters=schema)
+        SeenTool.objects.bulk_create([sketched], ignore_conflicts=True)
     return schema
 
 
 @prepared
-def _definitions(model: type[SeenTool | Tool], project_id: str, names: list[str]) -> QuerySet[Any, Any]:
-    named = model.objects.filter(project_id=project_id, name__in=names)
-    return named.values_list("name", "description", "parameters")
+def _offered_by(agent_id: str, names: list[str]) -> QuerySet[SeenTool, Any]:
+    return SeenTool.objects.filter(agent_id=agent_id, name__in=names).values_list(*_COLUMNS)
 
 
 def _sketch(value: Any) -> dict[str, str]:
@@ -78,7 +85,7 @@ def _sketch(value: Any) -> dict[str, str]:
     return {"type": types[type(value)]} if type(value) in types else {}
 
 
-def _definition(function: dict[str, Any]) -> tuple[str, dict[str, Any] | None]:
+def _definition(function: dict[str, Any]) -> tuple[str, Schema | None]:
     description, parameters = function.get("description"), function.get("parameters")
     return (
         description if isinstance(description, str) else "",

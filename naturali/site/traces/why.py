@@ -7,7 +7,7 @@ from django.http import HttpResponse
 
 from naturali.core.text import clean_text
 from naturali.turns.models import Generation
-from naturali.turns.seen_tools import known_tools
+from naturali.turns.seen_tools import Schema, tool_schemas
 from naturali.turns.selectors import access_trace
 from naturali.turns.turn import Turn
 from naturali.web.pages import PageRequest, crumb, page, paginate, render_page
@@ -142,5 +142,5 @@ class Examiner:
         return Explanation("No match", f"{calls[0].name} was called, but it is not true that {condition}.")
 
     @cached_property
-    def schemas(self) -> dict[str, dict[str, object] | None]:
-        return {tool.name: tool.parameters for tool in known_tools(self.turn.project_id)}
+    def schemas(self) -> dict[str, Schema]:
+        return tool_schemas(self.turn.project_id, self.turn.generation.agent_id)

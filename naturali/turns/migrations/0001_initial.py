@@ -134,9 +134,18 @@ class Migration(migrations.Migration):
                 ("description", models.TextField(blank=True)),
                 ("parameters", models.JSONField(null=True)),
                 (
-                    "project",
+                    "agent",
                     models.ForeignKey(
                         db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="agents.agent",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="projects.project",
@@ -299,7 +308,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="seentool",
-            constraint=models.UniqueConstraint(fields=("project", "name"), name="tool_is_seen_once"),
+            constraint=models.UniqueConstraint(fields=("agent", "name"), name="tool_is_seen_once"),
         ),
         migrations.AddIndex(
             model_name="toolcall",

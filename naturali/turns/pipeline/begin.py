@@ -61,7 +61,7 @@ def begin_turn(*, actor: Actor, request: TurnRequest) -> Turn:
     turn = _new_turn(request, [*request.tool_names, *(function["name"] for function in functions)])
     for stage in all_stages():
         stage.begin(turn)
-    changed_tools = seen_tools.changed_tools(turn.project_id, functions)
+    changed_tools = seen_tools.changed_tools(request.agent, functions)
     try:
         with transaction.atomic():
             _save(turn, request)

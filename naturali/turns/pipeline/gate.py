@@ -44,7 +44,7 @@ def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -
 
 def recheck_call(turn: Turn, attempt: ToolCall, arguments: dict[str, Any]) -> Ruling:
     """Today's ruling on a held attempt with these arguments, given every call made since. Writes nothing."""
-    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name))
+    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name, turn.generation.agent_id))
     return strictest(ask_stages(turn, replace(call, args=arguments, history=turn.made_calls)))
 
 
@@ -59,7 +59,7 @@ def model_result(attempt: ToolCall) -> Any:
 
 def _decide(turn: Turn, request: CallRequest) -> ToolCall:
     attempt = new_attempt(turn, request)
-    call = turn.describe(attempt, learn_schema(turn.project_id, attempt.name, attempt.arguments))
+    call = turn.describe(attempt, learn_schema(attempt))
     rulings = ask_stages(turn, call)
     ruling = strictest(rulings)
     _apply(turn, attempt, ruling)
@@ -74,7 +74,7 @@ def _decide(turn: Turn, request: CallRequest) -> ToolCall:
 
 def _ask_again(turn: Turn, attempt: ToolCall) -> None:
     """A person may have decided since."""
-    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name))
+    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name, turn.generation.agent_id))
     held = Ruling(Decision.HOLD, attempt.reason, approval_id=attempt.approval_id, result=attempt.result)
     _apply(turn, attempt, _settle(turn, attempt, call, held))
     attempt.save()

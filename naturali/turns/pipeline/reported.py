@@ -27,7 +27,7 @@ def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     ToolCall.objects.bulk_create(ungated)
     turn.attempts = [attempt for attempt, _ in pairs]
     for attempt in ungated:
-        call = turn.describe(attempt, learn_schema(turn.project_id, attempt.name, attempt.arguments))
+        call = turn.describe(attempt, learn_schema(attempt))
         announce_attempt(turn, attempt, ask_stages(turn, call))
     # A live agent is past hearing of a failure now, but a record of the past should match a backtest.
     if not turn.generation.is_live and any(attempt.ok is False for attempt in ungated):

@@ -11,7 +11,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound, UpstreamError
 from naturali.projects.models import Secret
 from naturali.site.agents.pages.tool_forms import CallForm, ToolForm, list_arguments
-from naturali.turns.models import SeenTool
+from naturali.turns.seen_tools import KnownTool, known_tools
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import (
@@ -45,8 +45,9 @@ def _rule_pattern(tool: Tool) -> str:
     return f"{tool.name}_*" if tool.type == Tool.Type.MCP else tool.name
 
 
-def _seen_tools(actor: Actor, defined: list[Tool]) -> list[SeenTool]:
-    return list(visible(SeenTool, actor).exclude(name__in=[tool.name for tool in defined]).order_by("name"))
+def _seen_tools(actor: Actor, defined: list[Tool]) -> list[KnownTool]:
+    names = {tool.name for tool in defined}
+    return [tool for tool in known_tools(actor.project_id) if tool.name not in names]
 
 
 @action(Can.MANAGE)
