@@ -32,6 +32,7 @@ _COMPARED = (
     re.compile(rf"{_FIELD}\s*(?:[=!<>]=|[<>]|in\s*\[)\s*{_LITERAL}"),
     re.compile(rf"(?<![\w.]){_LITERAL}\s*(?:[=!<>]=|[<>])\s*{_FIELD}"),
 )
+_KIND_BY_FIRST_CHARACTER = {'"': "string", "'": "string", "t": "boolean", "f": "boolean"}
 _LIBRARY_ERRORS = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError)
 
 
@@ -98,9 +99,7 @@ def _compared_fields(source: str) -> dict[tuple[str, ...], str]:
     """The JSON type of each field, judged by the literals it is compared with, where those agree."""
     kinds: dict[tuple[str, ...], set[str]] = {}
     for found in (found for pattern in _COMPARED for found in pattern.finditer(source)):
-        kind = {'"': "string", "'": "string", "t": "boolean", "f": "boolean"}.get(
-            found["literal"][0], "number"
-        )
+        kind = _KIND_BY_FIRST_CHARACTER.get(found["literal"][0], "number")
         kinds.setdefault(tuple(found["field"].split(".")), set()).add(kind)
     return {path: seen.pop() for path, seen in kinds.items() if len(seen) == 1}
 

@@ -42,9 +42,8 @@ def judge_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | Non
         except Undecidable as why:
             doubt = f"Whether {describe_condition(trigger.when)} could not be decided: {why}."
     outcome = _outcome(rule, call, facts)
-    if doubt and not (
-        outcome and outcome.passed
-    ):  # a call that passes is fine whether or not the rule applies
+    passed = outcome and outcome.passed  # such a call is fine whether or not the rule applies
+    if doubt and not passed:
         outcome = Outcome(None, doubt)
     return CallFiring(rule, f"{matched}.", outcome, _effect(rule, outcome))
 

@@ -63,9 +63,6 @@ def match_events(shelves: Sequence[Shelf], events: Iterable[str]) -> list[Hit]:
 def _explain(unjudged: Sequence[RuleSpec], parts: Matrix | None) -> str:
     if not unjudged:
         return ""
-    cause = (
-        "is unavailable"
-        if parts is None
-        else f"cannot read {'every trigger' if len(parts) else 'this message'}"
-    )
+    unread = "this message" if parts is None or not len(parts) else "every trigger"
+    cause = "is unavailable" if parts is None else f"cannot read {unread}"
     return f"The embedding model {cause}. Rules that it could not judge go to the agent with their condition."

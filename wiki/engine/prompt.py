@@ -16,14 +16,12 @@ from wiki.engine.wording import join_words, word_for_agent
 BUDGET_CHARACTERS = 12_000
 
 # Why a rule is in the prompt, in the order of the sections.
-STANDING, TOOL, FIRED, NEAR_MISS, UNJUDGED, NOTE = (
-    "standing",
-    "tool",
-    "fired",
-    "near_miss",
-    "unjudged",
-    "note",
-)
+STANDING = "standing"
+TOOL = "tool"
+FIRED = "fired"
+NEAR_MISS = "near_miss"
+UNJUDGED = "unjudged"
+NOTE = "note"
 
 _PREAMBLE = (
     "# Rules\n"
@@ -125,6 +123,5 @@ def _always(rule: RuleSpec) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _line(rule: RuleSpec) -> str:
-    return (
-        f"- {word_for_agent(rule)}" if rule.customer_note else f"- [{rule.priority}] {word_for_agent(rule)}"
-    )
+    priority = "" if rule.customer_note else f"[{rule.priority}] "
+    return f"- {priority}{word_for_agent(rule)}"

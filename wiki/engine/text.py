@@ -1,13 +1,12 @@
 """Text as the matchers read it: folded, and cut into words and clauses."""
 
+import math
 import re
 import unicodedata
 
 MAX_CLAUSES = 48
 
-_ACCENTS = re.compile(
-    "[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]"
-)  # and invisible characters
+_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]")
 _LOOKALIKES = str.maketrans(
     {"’": "'", "‘": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 )
@@ -22,7 +21,7 @@ def fold(text: str) -> str:
     """Without case, accents and typographic variants."""
     if text.isascii():
         return text.lower()
-    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    plain = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text).casefold())
     return unicodedata.normalize("NFC", plain).translate(_LOOKALIKES)
 
 
@@ -39,7 +38,7 @@ def split_message(message: str) -> list[str]:
     parts = [part for sentence in sentences for part in (sentence, *_split_sentence(sentence))]
     if len(parts) > MAX_CLAUSES:
         # Neighbours are joined rather than dropped: the request may be the last line of a long email.
-        size = -(-len(sentences) // MAX_CLAUSES)
+        size = math.ceil(len(sentences) / MAX_CLAUSES)
         parts = [" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size)]
     distinct = dict.fromkeys(parts)
     return [whole, *(part for part in distinct if part != whole)] if len(distinct) > 1 else [whole]

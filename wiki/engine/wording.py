@@ -164,9 +164,8 @@ def describe_times(count: int) -> str:
 
 def describe_mode(mode: str, check: Check | None = None) -> str:
     """What happens when the rule fires, as a sentence."""
-    which = (
-        "Every such call" if check is None or isinstance(check, spec.Never) else "A call that fails the check"
-    )
+    always_fails = check is None or isinstance(check, spec.Never)
+    which = "Every such call" if always_fails else "A call that fails the check"
     afterwards = " Replies are judged afterwards, not stopped." if isinstance(check, spec.TurnCheck) else ""
     return {
         "observe": "Recorded only: the agent is not told.",

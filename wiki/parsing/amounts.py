@@ -22,8 +22,7 @@ NUMBER = rf"(?:{_DIGITS}|(?:a )?{_SPELLED})(?:(?:[ -]?| and ){_SPELLED}){{0,5}}"
 _CURRENCY = r"(?:(?:us|ca|au?)?[$€£¥₹]|(?:usd|eur|gbp|chf|cad|aud|dollars?|euros?|pounds?|bucks|quid)\b)"
 _MEASURE = (
     r"(?:%|(?:percent|seconds?|minutes?|hours?|(?:business |working )?days?|weeks?|months?|years?|items?"
-    r"|units?"
-    r"|times|nights?|seats?|people|guests?|points?|kg|miles?|km"
+    r"|units?|times|nights?|seats?|people|guests?|points?|kg|miles?|km"
     r"|(?!(?:needs|requires|goes|gets|has|was|unless|always|tops|plus|this)\b)[a-z]{3,20}s)\b)"
 )
 _SUM = rf"(?P<sign>{_CURRENCY} ?)?(?P<number>{NUMBER})(?: ?(?P<money>{_CURRENCY})|[ -]?(?P<unit>{_MEASURE}))?"

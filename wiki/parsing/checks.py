@@ -5,10 +5,24 @@ from typing import Any
 
 from wiki.parsing.conditions import read_condition, write_condition
 from wiki.parsing.demands import at_most, called_before, read_demand, read_reply_check
-from wiki.parsing.quoting import QUOTE, QUOTES, any_name, any_phrase, code, cut, find, has, quoted, split
+from wiki.parsing.quoting import (
+    QUOTE,
+    QUOTES,
+    any_name,
+    any_phrase,
+    code,
+    cut,
+    drop,
+    find,
+    has,
+    quoted,
+    split,
+)
 from wiki.parsing.toolbox import Toolbox
 
 NO_CHECK = r"^(?:none|no|no check|nothing|n/a|-|)$"
+_AGENT_CALLS = r"^(?:the )?agent (?P<calls>calls .+?)(?: in (?:this|the) (?P<within>turn|conversation))?$"
+_REPLY = r"^(?:the )?(?:reply|agent) "
 
 
 def write_check(check: Mapping[str, Any] | None) -> str:
@@ -60,22 +74,16 @@ def read_check(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, A
         return {"type": "never"}
     if found := find(rf"^(?:the )?user (?:has )?(?:just )?(?:said|says) (?P<phrases>{QUOTES})$", text):
         return {"type": "user_says", "phrases": quoted(found["phrases"])}
-    if found := find(
-        r"^(?:the )?agent (?P<calls>calls .+?)(?: in (?:this|the) (?P<within>turn|conversation))?$", text
-    ):
-        names = toolbox.named(found["calls"])
-        return (
-            {"type": "calls", "tools": names, "within": found["within"].lower() or "conversation"}
-            if names
-            else None
-        )
-    condition = (cut(r"^only (?:if|when) ", text) or ("", text))[1]
+    if found := find(_AGENT_CALLS, text):
+        within, names = found["within"].lower() or "conversation", toolbox.named(found["calls"])
+        return {"type": "calls", "tools": names, "within": within} if names else None
+    condition = drop(r"^only (?:if|when) ", text)
     if cel := read_condition(condition, "args", toolbox.arguments(tools)):
         return {"type": "expression", "cel": cel}
     if check := _read_called_before(text, toolbox, tools) or at_most(text, toolbox, tools):
         return check
-    if has(r"^(?:the )?(?:reply|agent) ", text) or not tools:
-        return read_reply_check((cut(r"^(?:the )?(?:reply|agent) ", text) or ("", text))[1], toolbox)
+    if has(_REPLY, text) or not tools:
+        return read_reply_check(drop(_REPLY, text), toolbox)
     demand = read_demand(condition, toolbox, tools)
     return demand.check if demand else None
 

@@ -12,13 +12,11 @@ _FRONTED = (
 # After these, "if" and "when" open what is asked or told, or a concession, and not a condition.
 _NOT_A_CONDITION = (
     r"\b(?:even|only|except|as|and|or|about|of|know|see|check|verify|confirm|determine|wonder|explain|say|out"
-    r"|like|admit"
-    r"|(?:ask|tell)(?: (?:them|him|her|the \w+))?)$"
+    r"|like|admit|(?:ask|tell)(?: (?:them|him|her|the \w+))?)$"
 )
 _CONTINUES_A_CLAUSE = (
     r"\b(?:to|the|a|an|for|their|your|my|our|of|and|or|not|can|could|will|would|they|you|we|i|users?"
-    r"|customers?"
-    r"|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
+    r"|customers?|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
 )
 _PAUSE = r"(?:,|:| [—–-]| [-=]>| →) "
 # "When possible" softens an instruction, and "if C, otherwise D" needs it in both cases.

@@ -44,9 +44,8 @@ def _read_comparison(text: str, root: str, fields: Collection[str]) -> str | Non
         return None
     field = found["bare"] or quoted(found["marked"])[0]
     value = found["value"].lower() if re.match(r"[\w-]", found["value"]) else quote(quoted(found["value"])[0])
-    return (
-        f"{field_path(root, field, nested=True)} {_SPOKEN.get(found['sign'].lower(), found['sign'])} {value}"
-    )
+    sign = _SPOKEN.get(found["sign"].lower(), found["sign"])
+    return f"{field_path(root, field, nested=True)} {sign} {value}"
 
 
 def field_path(root: str, field: str, *, nested: bool = False) -> str:

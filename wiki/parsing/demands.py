@@ -32,19 +32,16 @@ _NO_DEMAND = (
     rf"^{NEVER}|\b(?:no need|(?:do|does) ?n[o']t (?:need|require))\b|^(?:avoid|skip|you (?:may|can|could))\b"
     rf"|^(?:tell|inform|notify|remind|e-?mail|send) {_CUSTOMER}\b(?!.* and )"
 )
-_STAFF = (
-    r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director"
-    r"|me|us)"
-)
+_STAFF = r"(?:manager|supervisor|reviewer|human|person|admin|(?:team )?lead|boss|finance|legal|senior|director|me|us)"
 _APPROVAL = (
     r"\b(?:approval|approved?|approves|sign[- ]?off|sign(?:s|ed)? (?:it )?off|authori[sz](?:ation|ed)"
     r"|permission|(?:my|our) (?:ok|okay|go-ahead)|second pair of eyes|escalat\w+"
     r"|(?:manual|human|for|needs?|requires?) (?:a )?review|be reviewed)\b"
-    r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without|(?:go(?:es)?"
-    r"|sen[dt]) (?:to|through)"
-    rf"|past|by)(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"
-    rf"|^(?:an? |the )?{_STAFF}(?:s|'s)?(?: only| ok| review)?$|\b{_STAFF}s? (?:only|must|has to|should"
-    r"|needs to)\b"
+    r"|\b(?:needs?|requires?|ask(?:ing)?|check(?:ing)? with|get|involve|without"
+    r"|(?:go(?:es)?|sen[dt]) (?:to|through)|past|by)"
+    rf"(?: (?:an?|the|your|our))? {_STAFF}s?\b(?! to (?!approve|sign|review|ok))"
+    rf"|^(?:an? |the )?{_STAFF}(?:s|'s)?(?: only| ok| review)?$"
+    rf"|\b{_STAFF}s? (?:only|must|has to|should|needs to)\b"
     rf"|\bonly (?:an? |the )?{_STAFF}s?\b"
 )
 STATES = (
@@ -149,8 +146,8 @@ def at_most(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any]
     """Read "only once per order" or "at most 3 times, counting failed calls"."""
     counted = cut(r"\b(?:counting|including) failed (?:calls|attempts)$", text)
     found = find(
-        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?(?: (?:per|for each|for an?"
-        r"|an?) (?P<per>.+))?$",
+        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?"
+        r"(?: (?:per|for each|for an?|an?) (?P<per>.+))?$",
         counted[0] if counted else text,
     )
     if not found:

@@ -46,7 +46,7 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
 
 
 def _settle_mode(parsed: Parsed) -> None:
-    """ "Never refund a gift card" must not come to refuse every refund. To hold too many does little harm."""
+    """A ban on some refunds must not come to refuse them all. To hold too many does little harm."""
     refuses_all = (parsed.fields.get("check") or {"type": "never"})["type"] == "never"
     if parsed.too_wide and refuses_all and parsed.fields.get("mode") == "block":
         parsed.fields["mode"] = "instruct"
@@ -76,9 +76,8 @@ def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) 
 
 def _read_labelled(when: str, action: str, toolbox: Toolbox, *, infer: bool) -> Parsed:
     when = squeeze(re.sub(rf"(?m){_BULLET}", "", when) if "\n" in when else when)
-    trigger = (
-        read_trigger(when, toolbox) if len(drop(QUOTES, when)) <= 4 * LONGEST_SENTENCE else semantic(when)
-    )
+    is_readable = len(drop(QUOTES, when)) <= 4 * LONGEST_SENTENCE
+    trigger = read_trigger(when, toolbox) if is_readable else semantic(when)
     if infer:
         parsed = read_action(trigger, action, toolbox)
     else:
@@ -120,11 +119,8 @@ def _read_examples(parsed: Parsed, values: Mapping[str, str], current: Mapping[s
         elif any(given.values()):
             parsed.warnings.append("The examples were not used: only a trigger by meaning learns from them.")
     elif given or "trigger" in parsed.fields:
-        parsed.fields["trigger"] = {
-            **trigger,
-            **{n: list(current.get(n, [])) for n in _EXAMPLE_LABELS},
-            **given,
-        }
+        kept = {name: list(current.get(name, [])) for name in _EXAMPLE_LABELS}
+        parsed.fields["trigger"] = {**trigger, **kept, **given}
 
 
 def _read_list(text: str) -> list[str]:
@@ -141,11 +137,10 @@ def _read_list(text: str) -> list[str]:
 def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mapping[str, Any]) -> None:
     line = squeeze(line).rstrip(".")
     trigger = parsed.fields.get("trigger") or current.get("trigger") or {}
+    is_readable = len(drop(QUOTES, line)) <= LONGEST_SENTENCE
     if has(NO_CHECK, line):
         parsed.fields["check"] = None
-    elif len(drop(QUOTES, line)) <= LONGEST_SENTENCE and (
-        check := read_check(line, toolbox, trigger.get("tools", []))
-    ):
+    elif is_readable and (check := read_check(line, toolbox, trigger.get("tools", []))):
         parsed.fields["check"] = check
     else:
         parsed.warnings.append(f"The check “{shorten(line, 70)}” was not understood, so it was not used.")

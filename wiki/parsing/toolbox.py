@@ -101,9 +101,8 @@ class Toolbox:
         return list(dict.fromkeys(names))
 
     def _is_argument(self, name: str) -> bool:
-        return bool(_ID.search(name) and len(words(name)) <= 2) or any(
-            name in tool.arguments for tool in self.tools.values()
-        )
+        looks_like_an_id = _ID.search(name) and len(words(name)) <= 2
+        return bool(looks_like_an_id) or any(name in tool.arguments for tool in self.tools.values())
 
     def doing(self, phrase: str, *, noun: bool = False) -> list[str]:
         """Tools that do what the phrase says. A noun phrase may open with any word: "cash refunds"."""

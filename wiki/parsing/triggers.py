@@ -44,8 +44,8 @@ _EVENTS = {
     "retrieval.low_confidence": (
         "a low-confidence retrieval occurs",
         r"low[- ]confidence (?:retrieval|recall|search)(?: occurs| happens)?"
-        r"|(?:retrieval|recall|search) (?:confidence is low|finds only weak matches|(?:has"
-        r"|is) low[- ]confidence)",
+        r"|(?:retrieval|recall|search) (?:confidence is low|finds only weak matches"
+        r"|(?:has|is) low[- ]confidence)",
     ),
     "retrieval.empty": (
         "a retrieval finds nothing",
@@ -59,8 +59,8 @@ _EVENTS = {
     ),
     "approval.rejected": (
         "an approval is rejected",
-        r"approval(?: request)? (?:is|was|gets) (?:rejected|denied)|reviewer rejects(?: (?:an?|the"
-        r"|your) \w+)?",
+        r"approval(?: request)? (?:is|was|gets) (?:rejected|denied)"
+        r"|reviewer rejects(?: (?:an?|the|your) \w+)?",
     ),
 }
 
@@ -129,9 +129,8 @@ def write_trigger(trigger: Mapping[str, Any]) -> str:
 
 def _write_semantic(text: str) -> str:
     """Bare, unless it could be read as another trigger, today or once the project has other tools."""
-    safe = (
-        text.isprintable() and not _may_name_a_call(text) and read_trigger(text, Toolbox()) == semantic(text)
-    )
+    is_plain = text.isprintable() and not _may_name_a_call(text)
+    safe = is_plain and read_trigger(text, Toolbox()) == semantic(text)
     return text if safe else f"the message is about {quote(text)}"
 
 

@@ -72,8 +72,8 @@ HARMLESS = frozenset(senses("read think calculate compute count show"))
 
 # Verbs that open an instruction, for finding where a condition ends when no comma says so.
 IMPERATIVE = (
-    r"(?:always|never|do not|don't|please|first|just|only|immediately|politely|kindly|you (?:must|should"
-    r"|have to)"
+    r"(?:always|never|do not|don't|please|first|just|only|immediately|politely|kindly"
+    r"|you (?:must|should|have to)"
     r"|acknowledge|add|advise|answer|apologi[sz]e|apply|ask|avoid|be|call|check|confirm|decline|direct|end"
     r"|ensure|escalate|explain|get|give|greet|hand|help|hold|include|inform|keep|let|list|look|make|mention"
     r"|notify|offer|provide|recommend|redirect|refer|refuse|remind|reply|require|respond|retry|route|run|say"

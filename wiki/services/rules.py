@@ -59,9 +59,8 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
     draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope)
-    set_status(
-        actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED
-    )  # first, or it might count as a duplicate
+    # First, or the successor might count as its duplicate.
+    set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)
     successor = add_rule(actor, draft, source)
     Page.objects.filter(pk=old.pk).update(superseded_by=successor)
     for case in old.cases.all():

@@ -76,11 +76,8 @@ class RuleTransferApi(Api):
 
 
 def _shown(rule: Planned) -> dict[str, Any]:
-    fields = (
-        RuleSerializer(rule.saved).data
-        if rule.saved
-        else rule.spec.to_json() | {"status": rule.fields["status"]}
-    )
+    unsaved = rule.spec.to_json() | {"status": rule.fields["status"]}
+    fields = RuleSerializer(rule.saved).data if rule.saved else unsaved
     source = rule.candidate
     return {
         **fields,

@@ -62,10 +62,14 @@ class RuleFile:
         ]
 
 
+def too_long() -> Invalid:
+    return Invalid(f"The file is over {MAX_CHARACTERS:,} characters. Split it.", field="content")
+
+
 def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFile:
     """Raises `Invalid` if the file as a whole cannot be read. One bad rule only skips its own lines."""
     if len(content) > MAX_CHARACTERS:
-        raise Invalid(f"The file is over {MAX_CHARACTERS:,} characters. Split it.", field="content")
+        raise too_long()
     text = tidy(content)
     if not text.strip():
         raise Invalid("The file is empty.", field="content")

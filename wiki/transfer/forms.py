@@ -8,7 +8,7 @@ from naturali.core.decoding import decode, tidy
 from naturali.core.errors import Invalid
 from naturali.web.forms import Form, TextField, named_choices
 from wiki.models import Space
-from wiki.transfer.files import MAX_CHARACTERS
+from wiki.transfer.files import MAX_CHARACTERS, too_long
 
 _EXAMPLE = "- Always verify order status before issuing a refund.\n- Refunds over $200 need a manager."
 
@@ -34,7 +34,7 @@ class ImportForm(Form):
             try:
                 # No character takes more than four bytes, so a longer file is refused for its length.
                 if upload.size > 4 * MAX_CHARACTERS:
-                    raise Invalid(f"The file is over {MAX_CHARACTERS:,} characters. Split it.")
+                    raise too_long()
                 values |= {"filename": upload.name, "content": tidy(decode(upload.read()))}
             except Invalid as error:
                 self.add_error("file", error.message)

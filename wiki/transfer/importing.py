@@ -43,7 +43,7 @@ class Import:
         self._agents = dict(visible(Agent, self.actor).values_list("name", "pk"))
         present = list(visible_rules(self.actor).values_list("fingerprint", "status", "pk", "title"))
         self._twins = {(fingerprint, status): (id, title) for fingerprint, status, id, title in present}
-        self._ids = {row[2]: row[2] for row in present}  # an id in the file → that rule here
+        self._ids = {id: id for _, _, id, _ in present}  # an id in the file → that rule here
 
     def plan(self, keep: Collection[int] | None, enforce: Collection[int]) -> None:
         lines: dict[tuple[str, str], int] = {}
@@ -69,14 +69,17 @@ class Import:
         fields["status"] = notes.get("status", Page.Status.ACTIVE)
         if enforce and candidate.suggested_mode:
             fields["mode"] = candidate.suggested_mode
-        scope = fields.get("scope", {})
-        if (name := notes.get("agent", scope.get("agent_id"))) and scope.get(
-            "agent_id"
-        ) not in self._agents.values():
-            if name not in self._agents:
-                raise Invalid(f"It is for the agent “{name}”, which this project does not have.")
-            fields["scope"] = scope | {"agent_id": self._agents[name]}
-        return fields
+        return fields | self._scope_here(candidate)
+
+    def _scope_here(self, candidate: Candidate) -> dict[str, Any]:
+        """A file from another project has other ids, so there the agent is found by its name."""
+        scope = candidate.fields.get("scope", {})
+        name = candidate.notes.get("agent", scope.get("agent_id"))
+        if not name or scope.get("agent_id") in self._agents.values():
+            return {}
+        if name not in self._agents:
+            raise Invalid(f"It is for the agent “{name}”, which this project does not have.")
+        return {"scope": scope | {"agent_id": self._agents[name]}}
 
     def _require_new(
         self, candidate: Candidate, key: tuple[str, str], lines: dict[tuple[str, str], int]
@@ -99,9 +102,8 @@ class Import:
     def save(self) -> None:
         for rule in self.rules:
             with self._skipping(rule.candidate):
-                fields = rule.fields | {
-                    "space_id": rule.fields["space_id"] or self._new_space(rule.candidate)
-                }
+                space_id = rule.fields["space_id"] or self._new_space(rule.candidate)
+                fields = rule.fields | {"space_id": space_id}
                 rule.saved = create_rule(actor=self.actor, fields=fields, source="import")
                 self._ids[rule.candidate.notes.get("id", "")] = rule.saved.id
         self.rules = [rule for rule in self.rules if rule.saved]

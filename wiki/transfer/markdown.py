@@ -18,8 +18,8 @@ from wiki.transfer.yaml_files import entry_from, load_value
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+ ?:.*\n)(?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)")
 _RULE_WORDS = (
     rf"(?:^|[.!:]  ?)(?:{IMPERATIVE}|(?:if|when|whenever|before|after|prefer|follow|write)\b)"
-    r"|\b(?:always|never|must"
-    r"|should|shall|do not|don't|cannot|can't|only|ha(?:ve|s) to|needs?|requires?|not allowed|at most)\b"
+    r"|\b(?:always|never|must|should|shall|do not|don't|cannot|can't|only"
+    r"|ha(?:ve|s) to|needs?|requires?|not allowed|at most)\b"
 )
 # A heading or an introduction without which the items under it would mean something else.
 _GOVERNS = rf"^(?:(?:if|when|whenever|before) (?!to\b)|(?:{NEVER}|(?:you must )?always|avoid)(?:s?$|.*\bto$))"
@@ -194,11 +194,9 @@ def _template_length(blocks: Sequence[Block], start: int) -> int:
         end += 1
     if not seen:
         return int(blocks[start].kind == "code" and _label(blocks[start]) in ("trigger", "title"))
-    return (
-        end - start
-        if "action" in seen or ("trigger" in seen and end - start > 1) or has(" action:", blocks[start].text)
-        else 0
-    )
+    action_follows = "trigger" in seen and end - start > 1
+    has_action = "action" in seen or action_follows or has(" action:", blocks[start].text)
+    return end - start if has_action else 0
 
 
 def _runs_on(previous: Block, block: Block) -> bool:

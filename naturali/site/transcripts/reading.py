@@ -14,9 +14,7 @@ from naturali.core.decoding import decode
 from naturali.core.text import canonical_json, clean_json
 
 MAX_BATCH = 100
-_BETWEEN_ROWS = re.compile(
-    r"(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*", re.MULTILINE
-)  # comments and code fences too
+_BETWEEN_ROWS = re.compile(r"(?m)(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*")  # comments and code fences too
 _LIST_OF_ROWS = re.compile(r'(\{\s*"conversations"\s*:\s*)?\[(?!\s*\{\s*"(role|content)")')
 _decoder = json.JSONDecoder(strict=False)
 
@@ -34,32 +32,30 @@ def read_conversations(data: bytes) -> list[Row]:
     rows, line, counted = [], 1, 0
     for position, value, problem in _values(text):
         line, counted = line + text.count("\n", counted, position), position
-        try:
-            rows.append(
-                Row(line, problem=problem) if problem else Row(line, _conversation(clean_json(value)))
-            )
-        except ValueError as error:
-            rows.append(Row(line, problem=f"This is not a conversation: {error}."))
+        rows.append(Row(line, problem=problem) if problem else _row(line, value))
     return rows
 
 
+def _row(line: int, value: Any) -> Row:
+    try:
+        return Row(line, _conversation(clean_json(value)))
+    except ValueError as error:
+        return Row(line, problem=f"This is not a conversation: {error}.")
+
+
 def _values(text: str) -> Iterator[tuple[int, Any, str]]:
+    """The position of each row, with its value or what is wrong with it."""
     position = _skip(text, 0)
     if opening := _LIST_OF_ROWS.match(text, position):
-        position, text = (
-            _skip(text, opening.end()),
-            re.sub(r"\]\s*\}?$" if opening[1] else r"\]$", "", _trim(text)),
-        )
+        position = _skip(text, opening.end())
+        text = re.sub(r"\]\s*\}?$" if opening[1] else r"\]$", "", _trim(text))
     while position < len(text):
         try:
             value, end = _decoder.raw_decode(text, position)
             yield position, value, ""
         except (ValueError, RecursionError) as error:
-            yield (
-                position,
-                None,
-                f"This is not JSON: {getattr(error, 'msg', 'it is nested too deeply').lower()}.",
-            )
+            cause = getattr(error, "msg", "it is nested too deeply").lower()
+            yield position, None, f"This is not JSON: {cause}."
             end = _end_of_broken_row(text, position)
         position = _skip(text, end)
 
