@@ -150,6 +150,16 @@ def test_yaml_takes_sentences_words_and_fields_and_keeps_yes_a_word():
     assert found[2]["check"]["phrases"] == ["yes", "1001"]
 
 
+def test_yaml_reads_a_quoted_count_and_flag_as_what_they_are():
+    text = """\
+trigger: {type: "Tool", tools: [issue_refund]}
+action: "null"
+check: {type: at_most, count: "2", count_failed: "true"}
+"""
+    (rule,) = rules("rules.yaml", text)
+    assert (rule["action"], rule["check"]["count"], rule["check"]["count_failed"]) == ("null", 2, True)
+
+
 @pytest.mark.parametrize(
     ("filename", "content", "cause"),
     [
@@ -161,6 +171,7 @@ def test_yaml_takes_sentences_words_and_fields_and_keeps_yes_a_word():
         ("rules.yaml", "rules:\n  - a: [1\n  - b", "Line 3"),
         ("rules.yaml", "rules:\n  - &a x\n  - *a", "aliases"),
         ("rules.yaml", "rules:\n  - action: a\n    action: b", "twice"),
+        ("rules.yaml", "rules:\n- trigger:\n\ttype: tool\n    tools: [a]", "not tabs"),
         ("rules.yaml", "- " * 2000, "nested"),
     ],
     ids=lambda value: str(value)[:12],

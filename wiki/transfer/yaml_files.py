@@ -33,23 +33,22 @@ class _Loader(yaml.SafeLoader):
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
             raise yaml.MarkedYAMLError(problem="a key appears twice", problem_mark=node.start_mark)
-        plain = {
-            key.value for key, value in node.value if isinstance(value, yaml.ScalarNode) and not value.style
-        }
-        return {
-            str(key): _typed(str(key), value) if key in plain else value for key, value in mapping.items()
-        }
+        unquoted = {key.value for key, value in node.value if not getattr(value, "style", None)}
+        return {str(key): _typed(str(key), value, key in unquoted) for key, value in mapping.items()}
 
 
-def _typed(key: str, value: Any) -> Any:
-    if value in ("", "~", "null"):
+def _typed(key: str, value: Any, is_unquoted: bool) -> Any:
+    """The key says what type a value has, so "2" in quotes is a count too."""
+    if not isinstance(value, str):
+        return value
+    if is_unquoted and value in ("", "~", "null"):
         return None
     if key in ("type", "priority", "mode", "kind", "tier", "status", "within"):
-        return str(value).lower().rstrip(".")
-    if key == "count" and re.fullmatch(r"[0-9]{1,9}", str(value)):
+        return value.lower().rstrip(".")
+    if key == "count" and re.fullmatch(r"[0-9]{1,9}", value):
         return int(value)
     if key in ("must_succeed", "count_failed", "global"):
-        return {"true": True, "yes": True, "false": False, "no": False}.get(str(value).lower(), value)
+        return {"true": True, "yes": True, "false": False, "no": False}.get(value.lower(), value)
     return value
 
 
@@ -71,6 +70,7 @@ def load_value(text: str) -> Any:
 
 
 def read_yaml(text: str) -> Iterator[Entry | Skip]:
+    advice = " Indent with spaces, not tabs." if re.search(r"(?m)^ *\t", text) else ""
     # What pasting from a chat or a web page adds: a code fence, tabs, and no-break spaces after keys.
     text = re.sub(r"(?m)^```\w*$", "", text).replace(":\u00a0", ": ")
     text = re.sub(r"(?m)^[\t\u00a0]+", lambda indent: indent[0].expandtabs(2).replace("\u00a0", " "), text)
@@ -81,7 +81,7 @@ def read_yaml(text: str) -> Iterator[Entry | Skip]:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
         place = f"Line {mark.line + 1}" if mark else "The file"
-        raise Invalid(f"{place} is not valid YAML: {problem}.", field="content") from None
+        raise Invalid(f"{place} is not valid YAML: {problem}.{advice}", field="content") from None
 
 
 def _read_document(node: yaml.Node) -> Iterator[Entry | Skip]:
