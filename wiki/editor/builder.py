@@ -56,9 +56,9 @@ class Builder:
     def write(self, condition: Condition) -> str | None:
         rows = [self._write_row(row) for row in condition.rows if row.field or row.value]
         built = (" || " if condition.joiner == "||" else " && ").join(rows)
-        return (
-            f"({built}) && ({condition.cel})" if built and condition.cel else built or condition.cel or None
-        )
+        if built and condition.cel:
+            return f"({built}) && ({condition.cel})"
+        return built or condition.cel or None
 
     def read(self, source: str | None) -> Condition:
         """Rows if the condition is a chain of plain comparisons, else the CEL as it is."""

@@ -71,11 +71,8 @@ class Preview:
     @cached_property
     def missed(self) -> list[str]:
         current = self.form.current
-        return (
-            missed_cases(current, self.spec)
-            if current and self.spec and current.project_id == self.project_id
-            else []
-        )
+        is_ours = current and current.project_id == self.project_id
+        return missed_cases(current, self.spec) if current and is_ours and self.spec else []
 
     @cached_property
     def catches_call(self) -> bool | None:

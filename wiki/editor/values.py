@@ -94,11 +94,9 @@ class Translator:
             case "user_says" | "says" | "never_says":
                 fields = {"phrases": _lines(values["check_phrases"])}
             case "at_most":
-                count = (
-                    int(values["count"]) if re.fullmatch("[0-9]{1,9}", values["count"]) else values["count"]
-                )
+                count = values["count"]
                 fields = {
-                    "count": count,
+                    "count": int(count) if re.fullmatch("[0-9]{1,9}", count) else count,
                     "per": split_names(values["per"]),
                     "count_failed": values["count_failed"],
                 }

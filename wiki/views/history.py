@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 from django import forms
@@ -35,8 +34,8 @@ def list_changes(actor: Actor, subject: Page, start: int, stop: int) -> list[Ent
     """These revisions, counted from the newest, each with what it changed."""
     revisions = list(list_revisions(actor, subject)[start : stop + 1])
     texts = _texts(actor, revisions)
-    pairs = zip_longest(revisions, texts, texts[1:], fillvalue="")
-    return [Entry(revision, diff_text(old, new)) for revision, new, old in pairs][: stop - start]  # type: ignore[arg-type]
+    pairs = zip(revisions, texts, [*texts[1:], ""], strict=False)
+    return [Entry(revision, diff_text(old, new)) for revision, new, old in pairs][: stop - start]
 
 
 def changes_since(actor: Actor, subject: Page, version: int | None) -> list[Line]:

@@ -146,6 +146,5 @@ def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:
         "mode": chosen.get("mode"),
         "trigger__type": chosen.get("trigger"),
     }
-    return found.filter(**{name: value for name, value in columns.items() if value}).order_by(
-        "-created_at", "id"
-    )
+    filters = {name: value for name, value in columns.items() if value}
+    return found.filter(**filters).order_by("-created_at", "id")
