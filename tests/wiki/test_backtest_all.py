@@ -87,3 +87,14 @@ def test_a_viewer_reads_the_latest_results(rules, page, run_jobs, viewer):
     page("post")
     run_jobs()
     assert "Say goodbye." in viewer.client.get(url).text
+
+
+def test_a_rules_page_shows_its_result_until_the_rule_is_edited(rules, page, run_jobs, api, viewer):
+    url = f"/p/{viewer.project.id}/rules/{rules['goodbye']}"
+    api.post("rules", {"text": "Be kind."})
+    page("post")
+    run_jobs()
+    assert page().context["rows"][-1][0].rule.action == "Be kind."
+    assert "fired 3 times and been ignored 3 times" in viewer.client.get(url).text
+    api.patch(f"rules/{rules['goodbye']}", {"check": None})
+    assert "On past turns" not in viewer.client.get(url).text

@@ -31,6 +31,11 @@ def test_a_rule_is_a_page_of_the_procedural_space(api):
     assert (rule["source"], rule["version"], rule["scope"], rule["check"]) == ("manual", 1, {}, None)
 
 
+def test_a_long_action_gives_a_title_of_whole_words(api):
+    rule = api.post("rules", REFUND | {"action": "Apologise, " * 10})
+    assert rule["title"] == "Apologise, " * 6 + "Apologise…"
+
+
 def test_fields_are_laid_over_the_text(api):
     text = 'Trigger: user mentions "refund"\nAction: Be brief.\nPriority: high'
     rule = api.post("rules", {"text": text, "priority": "low"})

@@ -35,7 +35,7 @@ _CHECKS = {
         "called_before": "Another tool was called first",
         "user_says": "The user has agreed",
         "at_most": "It has not been called too often",
-        "expression": "Its arguments meet a condition",
+        "expression": "The call meets a condition",
         "never": "It is never called",
     },
     "After the turn": {

@@ -20,6 +20,7 @@ from wiki.engine.wording import (
     describe_tools,
     join_words,
     quote,
+    split_conditions,
 )
 
 
@@ -102,8 +103,23 @@ def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
                 False, f"The user's latest message does not say {describe_phrases(check.phrases)}."
             )
         case spec.Expression():
-            passed = condition_holds(check.cel, call, facts)
-            return Outcome(passed, f"It is {str(passed).lower()} that {describe_condition(check.cel)}.")
+            return _expression(check.cel, call, facts)
+
+
+def _expression(source: str, call: Call, facts: TurnFacts) -> Outcome:
+    """Of several demands, the evidence names the first that failed, so that the agent knows what to mend."""
+    if condition_holds(source, call, facts):
+        return Outcome(True, f"It is true that {describe_condition(source)}.")
+    *others, last = split_conditions(source)
+    failed = next((part for part in others if _is_false(part, call, facts)), last)
+    return Outcome(False, f"It is false that {describe_condition(failed)}.")
+
+
+def _is_false(source: str, call: Call, facts: TurnFacts) -> bool:
+    try:
+        return not condition_holds(source, call, facts)
+    except Undecidable:
+        return False
 
 
 def _called_before(check: spec.CalledBefore, call: Call, facts: TurnFacts) -> Outcome:

@@ -85,6 +85,13 @@ def describe_condition(source: str) -> str:
     return " ".join(filter(None, words))
 
 
+def split_conditions(source: str) -> list[str]:
+    """The plain comparisons that `&&` joins. Any other condition is one part."""
+    found = list(_COMPARISON.finditer(source))
+    is_chain = "".join(each[0] for each in found) == source and all(each["joiner"] != "||" for each in found)
+    return [each[0].removesuffix("&&").strip() for each in found] if is_chain else [source]
+
+
 def _describe_path(path: str) -> str:
     root, _, rest = path.partition(".")
     if not rest:

@@ -10,7 +10,7 @@ from naturali.core.actor import Actor, Can
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
 from wiki.backtest import backtest_every_rule
-from wiki.models import BacktestRun
+from wiki.models import BacktestRun, ProceduralRule
 
 
 class RuleResult(NamedTuple):
@@ -24,6 +24,14 @@ class RuleResult(NamedTuple):
 
 def latest_run(actor: Actor) -> BacktestRun | None:
     return visible(BacktestRun, actor).order_by("pk").last()
+
+
+def latest_result(actor: Actor, rule: ProceduralRule) -> RuleResult | None:
+    """None unless the latest run tried the rule as it is now."""
+    run = latest_run(actor)
+    counts = run.results.get(rule.pk) if run and run.finished_at else None
+    result = RuleResult(*counts) if counts else None
+    return result if result and result.version == rule.version else None
 
 
 @transaction.atomic

@@ -56,7 +56,10 @@ def read_draft(
 
 
 def default_title(text: str) -> str:
-    return shorten(text, TITLE_LENGTH)
+    title = shorten(text, TITLE_LENGTH)
+    whole_words = title.rpartition(" ")[0].rstrip(",;:")
+    was_cut = len(title) == TITLE_LENGTH and title.endswith("…")
+    return f"{whole_words}…" if was_cut and len(whole_words) > TITLE_LENGTH // 2 else title
 
 
 @contextmanager

@@ -23,6 +23,11 @@ def backtest_all(request: PageRequest) -> HttpResponse:
     return render_page(request, "wiki/backtests.html", context, fragment="wiki/_backtest_run.html")
 
 
+def _place(result: RuleResult, order: str) -> tuple[int, ...]:
+    """Among equals, a rule with verdicts comes before one that nothing checks."""
+    return -getattr(result, order), -result.followed, -result.fired
+
+
 def _ranking(request: PageRequest, run: BacktestRun) -> dict[str, Any]:
     """Without the rules that have been retired since the run."""
     order = request.GET.get("order", "")
@@ -30,7 +35,7 @@ def _ranking(request: PageRequest, run: BacktestRun) -> dict[str, Any]:
     active = visible_rules(request.actor).filter(status=Page.Status.ACTIVE)
     versions = dict(active.values_list("pk", "version"))
     results = {id: RuleResult(*counts) for id, counts in run.results.items() if id in versions}
-    ranked = sorted(results, key=lambda id: (-getattr(results[id], order), -results[id].fired, id))
+    ranked = sorted(sorted(results), key=lambda id: _place(results[id], order))
     shown = Paginator(ranked if run.turns_done else [], PAGE_SIZE).get_page(request.GET.get("page"))
     rules = active.in_bulk(list(shown))
     sentences = as_sentences(request.actor, (rules[id] for id in shown if id in rules))

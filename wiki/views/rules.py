@@ -26,6 +26,7 @@ from wiki.selectors import (
     visible_rules,
 )
 from wiki.services import rules
+from wiki.services.backtests import latest_result
 from wiki.services.drafts import default_title
 from wiki.signals.stats import counts_by_rule
 from wiki.views.forms import SOURCES, RuleFilterForm
@@ -97,6 +98,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "linked": visible_rules(actor).filter(pk__in=[*spec.conflicts_with, *spec.compatible_with]),
         "cases": [(case, catches(spec, case)) for case in cases],
         "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],
+        "backtested": latest_result(actor, rule),
         "entries": list_changes(actor, rule, 0, RECENT_REVISIONS),
         "is_home": is_home,
         "is_current": rule.status in (Page.Status.ACTIVE, Page.Status.INACTIVE),

@@ -1,7 +1,7 @@
 import pytest
 
 from naturali.turns.facts import Call, PastCall, TurnFacts
-from wiki.engine.checks import check_turn
+from wiki.engine.checks import check_call, check_turn
 from wiki.engine.gate import judge_call
 from wiki.engine.spec import read_check, read_rule
 
@@ -124,3 +124,18 @@ def test_patterns_and_exceptions_pick_the_tools():
 )
 def test_a_finished_turn_is_judged(check, verdict):
     assert check_turn(read_check(check), "It is $20 Before Taxes.", [lookup()]).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("cel", "failed"),
+    [
+        ('parallel_calls <= 1 && assistant_text.trim() == ""', "the text sent with the call is empty"),
+        ('args.note == "a && b" && parallel_calls <= 1', 'note is "a && b"'),
+        ("args.absent > 1 && args.amount > 9", "amount is over 9"),
+        ("args.amount > 9 || args.amount < 1", "amount is over 9 or amount is under 1"),
+    ],
+)
+def test_the_evidence_names_the_part_of_a_condition_that_failed(cel, failed):
+    call = Call("issue_refund", {"amount": 5, "note": "c"}, assistant_text="One moment.")
+    outcome = check_call(read_check({"type": "expression", "cel": cel}), call, TurnFacts(""))
+    assert (outcome.passed, outcome.evidence) == (False, f"It is false that {failed}.")
