@@ -7,6 +7,7 @@ from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
+from naturali.core.search import every_word
 from naturali.turns.seen_tools import known_tools
 from wiki.engine.wording import describe_scope
 from wiki.models import Page, ProceduralRule, Revision, Space
@@ -14,7 +15,6 @@ from wiki.parsing import Tool
 
 P = TypeVar("P", bound=Page)
 UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)
-MAX_SEARCH_WORDS = 12
 
 
 def visible_rules(actor: Actor, need: Can = Can.READ) -> QuerySet[ProceduralRule]:
@@ -51,12 +51,9 @@ def rules_for_agent(actor: Actor, agent: Agent) -> QuerySet[ProceduralRule]:
 
 def search_pages(pages: QuerySet[P], query: str) -> QuerySet[P]:
     """The pages that hold every word. Superseded pages are never found."""
-    for word in query.split()[:MAX_SEARCH_WORDS]:
-        # SQLite folds the case of ASCII letters only.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
-        found = (Q(title__icontains=spelling) | Q(body__icontains=spelling) for spelling in spellings)
-        pages = pages.filter(Q(*found, _connector=Q.OR)).exclude(status=Page.Status.SUPERSEDED)
-    return pages
+    if not query.strip():
+        return pages
+    return pages.filter(every_word(query, "title", "body")).exclude(status=Page.Status.SUPERSEDED)
 
 
 def from_source(rules: QuerySet[ProceduralRule], source: str) -> QuerySet[ProceduralRule]:

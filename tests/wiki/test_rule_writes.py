@@ -251,3 +251,11 @@ def test_erasing_removes_an_end_users_rules_notes_and_examples(actor, api, play)
     assert [rule["scope"].get("end_user") for rule in Revision.objects.values_list("rule", flat=True)].count(
         "ana"
     ) == 1
+
+
+def test_revisions_are_paged_and_take_no_other_query(api):
+    rule = api.post("rules", REFUND)["id"]
+    api.patch(f"rules/{rule}", {"priority": "high"})
+    assert [each["version"] for each in api.get(f"rules/{rule}/revisions?limit=1")["data"]] == [2]
+    api.get(f"rules/{rule}/revisions?version=1", expect=400)
+    api.get("rules/export?status=active", expect=400)

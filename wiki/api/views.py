@@ -56,7 +56,6 @@ class RevisedApi(CrudApi):
 
     @action(detail=True)
     def revisions(self, request: Request, **ids: str) -> Response:
-        self.query(Shape)
         page = self.find(ids[self.id_parameter()])
         return self.page(list_revisions(self.actor, page), shapes.RevisionSerializer)
 

@@ -71,7 +71,6 @@ class RuleTransferApi(Api):
 
     @operation("exportRules", "Export the rules as YAML", reply={(200, YAML): OpenApiTypes.OBJECT})
     def export(self, request: Request, **ids: str) -> HttpResponse:
-        self.query(Shape)
         return yaml_download(export_rules(self.actor))
 
 
