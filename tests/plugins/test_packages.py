@@ -1,15 +1,18 @@
 """Plugins as installed packages, found through their entry points."""
 
+import html
 import runpy
+import shlex
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
 
 from naturali.plugin.testing import Host
 from naturali.site.agents.services import create_agent
-from naturali.site.plugins import registry
+from naturali.site.plugins import example, registry
 from tests.support.turns import Play
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +23,12 @@ GOOD = "from naturali.plugin import Plugin\nplugin = Plugin({'id': 'good', 'apiV
 
 @pytest.fixture
 def packages(tmp_path, monkeypatch):
-    """A folder on the path of a process that has yet to look for plugins."""
+    """A folder on the path of a process that has yet to look for plugins, and finds none elsewhere."""
+
+    def in_folder(group):
+        return [entry for entry in entry_points(group=group) if entry.dist.locate_file("") == tmp_path]
+
+    monkeypatch.setattr(registry, "entry_points", in_folder)
     monkeypatch.syspath_prepend(tmp_path)
     registry._discover.cache_clear()
     yield tmp_path
@@ -46,10 +54,10 @@ def test_the_example_installs_and_its_rule_reaches_prompt_and_trace(
         "--no-cache-dir",
         "--disable-pip-version-check",
     ]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "-q", *offline, "--target", packages, EXAMPLE], check=True
-    )
-    pages = f"/p/{owner.project.id}"
+    pages, command = f"/p/{owner.project.id}", example.install_command()
+    assert command in html.unescape(owner.client.get(f"{pages}/settings/plugins").text)
+    subprocess.run([*shlex.split(command), "-q", *offline, "--target", packages], check=True)
+    registry._discover.cache_clear()  # the restart
     assert "Teaches support agents" in owner.client.get(f"{pages}/settings/plugins").text
     owner.client.post(f"{pages}/settings/plugins/acme-support/enable")
     agent = create_agent(actor=owner.actor, fields={"name": "support.bot"})
@@ -67,6 +75,16 @@ def test_the_example_installs_and_its_rule_reaches_prompt_and_trace(
     run_jobs()
     assert f"Somebody removed our rule: {POLICY}" in caplog.messages
     assert POLICY not in Play(owner.actor, agent, "I want a refund").instructions
+
+
+def test_the_demo_offers_the_example_without_an_installation(packages, owner, agent):
+    example.offer_example()
+    del sys.modules["acme_support"]
+    card = f"/p/{owner.project.id}/settings/plugins/acme-support"
+    assert "Teaches support agents" in owner.client.post(f"{card}/enable", follow=True).text
+    assert "now asks" in owner.client.post(f"{card}/callbacks/teach-all", follow=True).text
+    assert "already has" in owner.client.post(f"{card}/callbacks/teach-all", follow=True).text
+    assert POLICY in Play(owner.actor, agent, "Hello").instructions
 
 
 def test_a_plugin_that_fails_to_load_takes_nothing_else_down(packages, owner):
@@ -90,7 +108,7 @@ def test_a_plugin_that_fails_to_load_takes_nothing_else_down(packages, owner):
     assert owner.api.patch("plugins/good", {"enabled": True})["enabled"]
 
 
-def test_the_examples_own_test_passes_with_the_kit(db, monkeypatch):
+def test_the_examples_own_test_passes_with_the_kit(db, install, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLE)
     tests = runpy.run_path(EXAMPLE / "test_acme_support.py")
     del sys.modules["acme_support"]

@@ -21,6 +21,8 @@ def teach(ctx: Context, request: Request) -> Rule:
 
 @plugin.callback("teach-all", label="Teach every agent the refund policy")
 def teach_all(ctx: Context) -> str:
+    if any(rule.mine and rule.active for rule in ctx.memory.rules.list(project=ctx.project.name)):
+        return "Every agent already has this rule."
     ctx.memory.rules.add(scope="project", project=ctx.project.name, text=POLICY, kind="decision")
     return "Every agent now asks for the order id."
 

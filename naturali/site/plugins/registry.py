@@ -43,6 +43,13 @@ def find_plugin(plugin_id: str) -> Installed:
     raise NotFound(f"No plugin with the id {plugin_id[:64]} is installed.")
 
 
+def add_plugin(entry: EntryPoint, *, version: str, summary: str) -> None:
+    """One that no package announces. An installed plugin of the same id stays."""
+    with _loading:
+        if entry.name not in (plugins := _discover()):
+            plugins[entry.name] = replace(_load(entry), version=version, summary=summary)
+
+
 @contextmanager
 def as_if_installed(plugin: Plugin) -> Iterator[Installed]:
     """For the test kit."""

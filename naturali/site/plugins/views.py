@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from naturali.core.actor import Can
 from naturali.core.errors import ServiceError
 from naturali.core.text import shorten
-from naturali.site.plugins import selectors, services
+from naturali.site.plugins import example, selectors, services
 from naturali.site.plugins.running import run_callback
 from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
 from wiki.models import Page
@@ -27,6 +27,7 @@ def list_plugins(request: PageRequest) -> HttpResponse:
         "listings": listings,
         "rule_counts": dict(rules.values_list("source").annotate(Count("pk"))),
         "api_url": f"{settings.NATURALI_PUBLIC_URL}/v1/projects/{request.project.pk}",
+        "install_command": example.install_command(),
     }
     return render_page(request, "plugins/list.html", context)
 

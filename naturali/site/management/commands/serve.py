@@ -11,6 +11,7 @@ from naturali.projects.models import User
 from naturali.site import environment, health, schema, server
 from naturali.site.demo.seed import ensure_demo
 from naturali.site.links import sign_in_url
+from naturali.site.plugins.example import offer_example
 
 
 class Command(BaseCommand):
@@ -45,6 +46,7 @@ class Command(BaseCommand):
 
     def _prepare_demo(self, host: str, port: int) -> str:
         self._say("Preparing the demo. The first start also downloads a 23 MB embedding model.")
+        offer_example()
         name = _reachable_name(host)
         settings.NATURALI_OWN_ADDRESS = (name.strip("[]"), port)
         settings.ALLOWED_HOSTS.append(name)
