@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from django.apps import apps
 
@@ -54,7 +56,7 @@ def test_nothing_of_hers_is_left_or_comes_back_and_others_are_intact(api, visit,
     his = tables_holding("benedikt")
     erased = api.post("end-users/erase", {"end_user": "anastasia"}, expect=202)
     run_jobs()
-    assert (erased["turns"], erased["memories"]) == (2, 1)
+    assert (erased["turns"], erased["memories"], erased["warning"]) == (2, 1, None)
     assert tables_holding("anastasia") == []
     assert tables_holding("benedikt") == his
     assert api.get(f"traces/{queued.trace_id}")["step_count"] > 0
@@ -64,7 +66,9 @@ def test_the_same_name_in_another_tenant_is_someone_else(api, visit, run_jobs):
     theirs = visit("anastasia", tenant="acme")
     run_jobs()
     before = tables_holding("anastasia")
-    assert api.post("end-users/erase", {"end_user": "anastasia"})["other_tenants"] == ["acme"]
+    erased = api.post("end-users/erase", {"end_user": "anastasia"})
+    assert erased["other_tenants"] == ["acme"]
+    assert all(words in erased["warning"] for words in ("Nothing was stored", "still has data"))
     assert tables_holding("anastasia") == before
     assert api.get(f"generations/{theirs.id}")["output"]["content"] == "Hello anastasia"
 
@@ -77,6 +81,19 @@ def test_the_page_asks_an_admin_first(admin, member, project, visit):
     assert admin.api.get(f"generations/{turn.id}")["end_user"] == "anastasia"
     admin.client.post(url, form | {"confirm": ""})
     assert admin.api.get(f"generations/{turn.id}")["end_user"] is None
+
+
+def test_the_page_never_reports_a_clean_slate_while_the_name_has_data(admin, api, project):
+    for tenant in ("acme", "globex"):
+        api.post("rules", {"text": "Always be brief.", "scope": {"end_user": "ana", "tenant": tenant}})
+    send = partial(admin.client.post, f"/p/{project.id}/settings/erase", follow=True)
+    found = send({"end_user": "ana"}).text
+    assert all(words in found for words in ("Nothing is stored for ana without a tenant", "ana of acme"))
+    assert 'name="confirm"' not in found
+    left = send({"end_user": "ana", "tenant": "acme", "confirm": ""}).text
+    assert all(words in left for words in ("Only ana of acme was erased", "ana of globex"))
+    assert "The customer was erased" in send({"end_user": "ana", "tenant": "globex", "confirm": ""}).text
+    assert "Nothing is stored for ana." in send({"end_user": "ana"}).text
 
 
 def test_her_conversation_cannot_go_on_without_an_owner(api, agent, visit):
