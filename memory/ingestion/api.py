@@ -29,7 +29,10 @@ class MemoryRuleUpdateSerializer(Shape):
     )
     agent_id = OptionalId(help_text="Handler agent. Not with tool_id.")
     tool_id = OptionalId(help_text="Handler tool. Not with agent_id.")
-    action = OptionalText(max_length=NAME_LENGTH, help_text="The operation of an MCP handler.")
+    action = OptionalText(
+        max_length=NAME_LENGTH,
+        help_text="The operation of a tool handler. An HTTP tool gets it as the input `action`.",
+    )
     preset_parameters = JsonObject(required=False, allow_null=True, help_text="Merged into a tool's input.")
     prompt = OptionalText(trim_whitespace=False, help_text="Replaces the built-in extractor's task.")
     ai_provider_id = OptionalId(help_text="Provider for the built-in extractor.")

@@ -54,16 +54,15 @@ class MemoryRuleForm(Form):
         label="Operation",
         max_length=NAME_LENGTH,
         required=False,
-        help_text="Its name on the MCP server. A dry run without one lists them.",
+        help_text="An MCP tool runs the one of this name, and a dry run without one lists them. An HTTP tool gets it as “action”.",
     )
     preset_parameters = JsonObjectField(
         label="Extra input", rows=3, help_text="Optional. A JSON object that is sent with every turn."
     )
     on = forms.ChoiceField(label="When", choices=MemoryRule.Event.choices, required=False)
     enabled = SwitchField(label="On", help_text="A rule that is off is kept, and never runs.")
-    generation = forms.CharField(
-        label="Turn", required=False
-    )  # any id, so that a stale one cannot stop a save
+    # Any id, so that a stale one cannot stop a save.
+    generation = forms.CharField(label="Turn", required=False)
 
     show_when = {"source_agents": "sources=some", "agent": "handler=agent", "on": "handler=agent,tool"}
 
@@ -77,7 +76,6 @@ class MemoryRuleForm(Form):
         self.offer("tool", [("", "Choose a tool"), *named_choices(tools)])
         self.offer("ai_provider", [("", "The agent’s, else the project’s"), *providers])
         self.has_providers = bool(providers)
-        self.mcp_tool_ids = list(tools.filter(type=Tool.Type.MCP).values_list("pk", flat=True))
         self.turns = _recent_turns(actor, rule)
         self.fields["generation"].widget = forms.Select(choices=self.turns)
 
@@ -104,7 +102,7 @@ class MemoryRuleForm(Form):
             "ai_provider_id": (is_built_in and data["ai_provider"]) or None,
             "agent_id": data["agent"] if data["handler"] == "agent" else None,
             "tool_id": data["tool"] if is_tool else None,
-            "action": data["action"] if is_tool and data["tool"] in self.mcp_tool_ids else "",
+            "action": data["action"] if is_tool else "",
             "preset_parameters": data["preset_parameters"] if is_tool else None,
         }
 
