@@ -14,7 +14,7 @@ MAX_ALIGNED_WORDS = 200
 
 class Relation(Enum):
     SAME = auto()
-    SHORTER = auto()  # the stored one says this and a little more
+    SHORTER = auto()  # the stored one lists this and more
     LONGER = auto()
     RETENSED = auto()
     DENIED = auto()
@@ -107,20 +107,32 @@ class Pair:
         alike = _denied(self.old) == _denied(self.new) and not self._roles_differ()
         if not alike or any(token.among(lexicon.QUALIFIERS | lexicon.RELATIONS) for token in extra):
             return Finding(Relation.UNCLEAR, change)
+        if self.old.negations:  # "Does not eat raw fish" says less than "does not eat fish"
+            return Finding(Relation.UNCLEAR, change)
         if self.added:
-            # "Does not eat raw fish" says less than "does not eat fish", and a word that we cannot read
-            # could be "mother's".
-            is_unread = any(token.kind is Kind.WORD and not token.text.isascii() for token in extra)
-            return Finding(Relation.UNCLEAR if self.old.negations or is_unread else Relation.LONGER, change)
-        return Finding(Relation.SHORTER if self._drops_only_detail() else Relation.UNCLEAR, change)
+            return Finding(Relation.UNCLEAR if self._may_change_subject() else Relation.LONGER, change)
+        return Finding(Relation.SHORTER if self._drops_list_item() else Relation.UNCLEAR, change)
 
-    def _drops_only_detail(self) -> bool:
-        # In a language we cannot read, the missing word could be its "not".
-        is_english = any(
-            token.lower in {"the", "is", "are", "was", "of", "and", "'s"} for token in self.old.tokens
+    def _may_change_subject(self) -> bool:
+        """As "Ana's landlord works…" and "The limit for Gold customers is…" do to the plain statement."""
+        new = self.new
+        return any(
+            token == new.claim[0]
+            or token.index < (new.copula or 0)
+            or new.word_at(token.index - 1) == "'s"
+            or (token.kind is Kind.WORD and not token.text.isascii())  # it could be "mother's"
+            for token in self.added
+            if token.lower not in lexicon.ROLES
         )
-        is_plain = not any(token.lower.endswith(("ed", "ly")) for token in self.dropped)
-        return is_english and is_plain and not self.old.negations and self.old.is_past >= self.new.is_past
+
+    def _drops_list_item(self) -> bool:
+        """As in "tea and coffee", then "tea". Any other word may matter: "extra large", "over $50"."""
+        old, new = self.old, self.new
+        if len(self.edits) != 1 or old.is_past != new.is_past:
+            return False
+        item, _ = self.edits[0]
+        beside = old.word_at(item[0].index - 1), old.word_at(item[-1].index + 1)
+        return "and" in beside and keys(old.tokens).count("and") > keys(new.tokens).count("and")
 
     def _other_subject(self) -> str | None:
         old, new = self.old, self.new

@@ -51,7 +51,7 @@ def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | N
         before, after = pair.edits[0]
         if _is_rival_word(pair, before, after, similarity):
             return f"The newer one says {quote(after)} instead of {quote(before)}."
-    if _gives_another_value(pair):
+    if _gives_another_value(pair) or (cosine >= SAME_STATEMENT and _shortens_value(pair)):
         return f"The newer one {pair.finding.words}."
     if rivals := _rival_names(pair, similarity):
         return f"The newer one gives {quote(rivals[1])} where the older gives {quote(rivals[0])}."
@@ -94,6 +94,12 @@ def _gives_another_value(pair: Pair) -> bool:
     )
 
 
+def _shortens_value(pair: Pair) -> bool:
+    """As "Pixel 7" does to "Pixel 7 Pro": a correction, or the same thing said in short."""
+    is_shortened = pair.finding.relation is Relation.UNCLEAR and not pair.added
+    return is_shortened and any(token.kind is not Kind.WORD for token in pair.dropped)
+
+
 def _rival_names(pair: Pair, similarity: Similarity) -> tuple[Span, Span] | None:
     """Reworded, but with much the same relation to a different name of much the same kind."""
     old, new = pair.old, pair.new
@@ -128,9 +134,8 @@ def _are_twins(pair: Pair, similarity: Similarity) -> bool:
 def _takes_many(statement: Statement, span: Span) -> bool:
     """As after "likes" or "has a": one more does not end the first."""
     before = statement.tokens[: span[0].index]
-    opening = [token for token in before if token.kind is not Kind.NAME and not token.among(lexicon.ROLES)][
-        :4
-    ]
+    predicate = [token for token in before if token.kind is not Kind.NAME and not token.among(lexicon.ROLES)]
+    opening = predicate[:4]
     has_one = any(t.lower in lexicon.HAVE and statement.word_at(t.index + 1) in {"a", "an"} for t in opening)
     verbs = [t for t in opening if t.among(lexicon.MANY_VALUED) and not t.lower.endswith("ing")]
     if not verbs:

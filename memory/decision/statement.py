@@ -14,7 +14,8 @@ _TOKEN = re.compile(
     rf"""
       [{_IDEOGRAPH}]
     | https?://\S*\w | \w[\w.+-]{{0,63}}@[\w.-]*\w
-    | (?:(?<!\w)-)?\d+(?:[.,:/-]\d+)*[^\W{_IDEOGRAPH}]*
+    | (?:(?<!\w)[-–])?(?:(?<![\w.])\.)?\d+(?:[.,:/-]\d+)*[^\W{_IDEOGRAPH}]*
+    | (?<!\w)[-–](?=[$€£¥₹]) | (?<=[A-Z])[-–](?![\w-])  # a minus sign, as in "-$50" and "O-"
     | n't\b | '(?:s|re|m|ve)\b
     | (?:(?!n't\b)[^\W{_IDEOGRAPH}])+
     | [^\s.,;:!'"()\[\]。、“”–—-]
@@ -23,6 +24,8 @@ _TOKEN = re.compile(
 )
 _CONTRACTIONS = {"cannot": "can not", "can't": "can not", "won't": "will not"}
 _CONTRACTED = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b", re.IGNORECASE)
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<!s)s|es|(?<!e)ed|e)$")
+_SHORT_SYLLABLE = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
 
 
 class Kind(Enum):
@@ -191,7 +194,9 @@ def _stem(word: str) -> str:
         if form in lexicon.synonyms():
             word = lexicon.synonyms()[form]
             break
-    return re.sub(r"(?<=\w{3})(?:(?<!s)s|es|(?<!e)ed|e)$", "", word)
+    stem = _ENDING.sub("", word)
+    has_silent_e = word.startswith(f"{stem}e") and _SHORT_SYLLABLE.fullmatch(stem)  # "plane" is no "plan"
+    return f"{stem}e" if has_silent_e else stem
 
 
 def _normalise_value(text: str) -> str:

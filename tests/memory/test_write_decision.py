@@ -52,6 +52,8 @@ def test_pairs_above_the_duplicate_line_are_not_dropped(stored, written, expecte
         ("Renews on 3 May", "Renews on 8 May"),
         ("Customer has two children", "Customer has three children"),
         ("The balance is 40", "The balance is -40"),
+        ("The balance is $40", "The balance is -$40"),
+        ("The dose is 5 mg", "The dose is .5 mg"),
         ("The price is $40", "The price is €40"),
         ("Ana's email is ana@example.com", "Ana's email is ana@example.org"),
         ("Customer is a Gold member", "Customer was a Gold member"),
@@ -71,6 +73,7 @@ def test_a_correction_replaces_the_stored_memory_however_alike_they_look(stored,
         ("Ana's email address is ana@example.com", "Ana's email is Ana@example.com"),
         ("The capital of Peru is Lima", "Lima is Peru's capital"),
         ("Customer likes tea and coffee", "Customer likes coffee and tea"),
+        ("Customer is allergic to peanuts and shellfish", "Customer is allergic to peanuts"),
         ("Customer wants to mend the lamp", "Customer wants to repair the lamp"),
     ],
 )
@@ -84,6 +87,10 @@ def test_a_rewording_that_says_nothing_new_is_skipped(stored, written):
         *BOTH_HOLD,
         ("Ana works at Acme", "Ana's brother works at Acme"),
         ("The customer is allergic to nuts", "The customer's son is allergic to nuts"),
+        ("The customer is allergic to nuts", "The customer's roommate is allergic to nuts"),
+        ("Ana works at Acme", "Ana's landlord works at Acme"),
+        ("The refund limit is $500", "The refund limit for Gold customers is $500"),
+        ("The customer returned the tub", "The customer returned the tube"),
         ("Prefers email over phone", "Prefers phone over email"),
         ("Flies from Paris to Rome", "Flies to Paris from Rome"),
         ("Likes tea but not coffee", "Likes coffee but not tea"),
@@ -104,6 +111,23 @@ def test_a_rewording_that_says_nothing_new_is_skipped(stored, written):
 )
 def test_facts_that_may_both_hold_are_both_kept_whatever_the_cosine(one, other):
     assert outcome(one, other, cosine=1.0) == outcome(other, one, cosine=1.0) == "created"
+
+
+@pytest.mark.parametrize(
+    ("stored", "written"),
+    [
+        ("Customer's blood type is O+", "Customer's blood type is O-"),
+        ("The customer's phone is a Pixel 7 Pro", "The customer's phone is a Pixel 7"),
+        ("The customer's shirt size is extra large", "The customer's shirt size is large"),
+        ("The customer lives in West Virginia", "The customer lives in Virginia"),
+        ("The order is over $50", "The order is $50"),
+        ("The customer refuses to use email", "The customer uses email"),
+        ("The customer was allergic to nuts and eggs", "The customer is allergic to nuts"),
+    ],
+)
+def test_a_shorter_text_that_may_be_a_correction_is_kept_and_listed(stored, written):
+    assert outcome(stored, written, cosine=1.0) == "created"
+    assert suspicion(stored, written)
 
 
 @pytest.mark.parametrize(
