@@ -5,6 +5,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from memory import recall
+from memory.ingestion import handlers
 from memory.ingestion.firing import on_turn_completed
 from memory.search.knowledge import Hit
 from memory.selectors import access_store
@@ -17,6 +18,8 @@ from naturali.turns.stages import BuiltinTool, Stage
 from naturali.turns.turn import Turn
 
 logger = logging.getLogger(__name__)
+
+_FAILED = "Recall failed, so the turn went on without memories. The server's log says why."
 
 
 def _write_memory(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -48,21 +51,15 @@ class MemoryStage(Stage):
     def begin(self, turn: Turn) -> None:
         config, generation = _config(turn), turn.generation
         # An imported turn is over already, and a handler would extract what was recalled all over again.
-        if (
-            not recall.reads_knowledge(config)
-            or generation.door == Door.IMPORT
-            or generation.source == "memory_rule"
-        ):
+        is_exempt = generation.door == Door.IMPORT or generation.source == handlers.SOURCE
+        if is_exempt or not recall.reads_knowledge(config):
             return
         started = clock.now()
         try:
             hits = recall.recall(turn, config)
         except Exception:
             logger.exception("Recall failed for turn %s", turn.id)
-            data: dict[str, Any] = {
-                "problem": "Recall failed, so the turn went on without memories. The server's log says why."
-            }
-            turn.add_step(recall.STEP_KIND, "Recall failed", data, since=started, failed=True)
+            turn.add_step(recall.STEP_KIND, "Recall failed", {"problem": _FAILED}, since=started, failed=True)
             _raise_events(turn, [], config)
             return
         if hits:

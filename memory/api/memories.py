@@ -61,10 +61,8 @@ class MemoryApi(CrudApi):
     def create(self, request: Request, **ids: str) -> Response:
         """`action` is `created` (201), `superseded` (200, the new memory) or `skipped` (200, the old)."""
         fields = {name: value for name, value in self.body(NewMemorySerializer).items() if value is not None}
-        store_id, owner = (
-            fields.pop("memory_store_id"),
-            Owner(fields.pop("tenant", ""), fields.pop("end_user", "")),
-        )
+        store_id = fields.pop("memory_store_id")
+        owner = Owner(fields.pop("tenant", ""), fields.pop("end_user", ""))
         written = write_memory(actor=self.actor, store_id=store_id, fact=Fact(owner=owner, **fields))
         reply = {
             **render(MemorySerializer, written.memory),

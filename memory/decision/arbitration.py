@@ -45,9 +45,7 @@ def parse_rulings(reply: str, count: int) -> dict[int, Suspicion] | None:
 
 def _read(entry: Any, count: int) -> tuple[int, Suspicion] | None:
     match entry:
-        case {"number": int(number), "relation": "contradiction" | "duplicate" as relation} if (
-            0 < number <= count
-        ):
+        case {"number": int(n), "relation": "contradiction" | "duplicate" as relation} if 0 < n <= count:
             reason = shorten(str(entry.get("reason") or f"The model found a {relation}."), 300)
-            return number - 1, Suspicion(relation == "duplicate", reason)
+            return n - 1, Suspicion(relation == "duplicate", reason)
     return None

@@ -51,10 +51,8 @@ def decide_write(content: str, neighbours: Sequence[Neighbour], thresholds: Thre
 
 def _decide_against(content: str, neighbour: Neighbour, thresholds: Thresholds) -> Decision:
     if neighbour.similarity < thresholds.supersede:
-        reason = (
-            f"New: the nearest memory is {neighbour.similarity:.2f} alike, under {thresholds.supersede:.2f}."
-        )
-        return Decision(Outcome.CREATED, reason, neighbour)
+        distance = f"{neighbour.similarity:.2f} alike, under {thresholds.supersede:.2f}"
+        return Decision(Outcome.CREATED, f"New: the nearest memory is {distance}.", neighbour)
     finding = Pair.of(neighbour.content, content).finding
     if finding.relation in _SAYS_NOTHING_NEW and neighbour.similarity >= thresholds.duplicate:
         return Decision(Outcome.SKIPPED, f"Already known: it {finding.words}.", neighbour)

@@ -27,9 +27,8 @@ class Candidate:
 @dataclass(frozen=True)
 class Proposal:
     candidates: list[Candidate] = field(default_factory=list)
-    dropped: list[str] = field(
-        default_factory=list
-    )  # one reason each, and never the text: it may be a secret
+    # One reason each, and never the text: it may be a secret.
+    dropped: list[str] = field(default_factory=list)
 
 
 def write_transcript(user_text: str, reply: str) -> str:

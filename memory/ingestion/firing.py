@@ -51,9 +51,8 @@ def on_turn_completed(generation: Generation) -> None:
 def queue_rules(generation: Generation) -> None:
     """Have every rule that reads this completed turn do so, unless it already has."""
     has_message = generation.reply_message_id is not None
-    rule_ids = dict.fromkeys(
-        _rules_due(generation.project_id, generation.agent_id, generation.pk, has_message)
-    )
+    due = _rules_due(generation.project_id, generation.agent_id, generation.pk, has_message)
+    rule_ids = dict.fromkeys(due)  # the join can repeat a rule
     if rule_ids and not (generation.erased_at or is_handler_turn(generation)):
         for rule_id in rule_ids:
             run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)

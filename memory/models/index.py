@@ -18,9 +18,8 @@ class Shelf(Owned):
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    store = models.ForeignKey(
-        MemoryStore, models.CASCADE, null=True, related_name="shelves"
-    )  # null: the wiki
+    # Null for the wiki's shelves.
+    store = models.ForeignKey(MemoryStore, models.CASCADE, null=True, related_name="shelves")
     agent_id = models.CharField(max_length=ID_LENGTH, blank=True)
     agent_role = models.CharField(max_length=NAME_LENGTH, blank=True)
     size = models.PositiveIntegerField(default=0)  # how many passages it holds

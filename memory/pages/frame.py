@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Sum
 
-from memory.models import MemoryConflict, MemoryStore
+from memory.models import MemoryConflict, MemoryRule, MemoryStore
 from naturali.web.pages import PageRequest, crumb
 
 Trail = list[tuple[str, str]]
@@ -17,6 +17,10 @@ def trail(request: PageRequest, store: MemoryStore | None = None) -> Trail:
 
 def feeds_trail(request: PageRequest, store: MemoryStore) -> Trail:
     return [*trail(request, store), crumb(request, "What feeds it", "memory:rules", store.pk)]
+
+
+def rule_trail(request: PageRequest, rule: MemoryRule) -> Trail:
+    return [*feeds_trail(request, rule.store), crumb(request, rule.handler_name, "memory:rule", rule.pk)]
 
 
 def store_frame(request: PageRequest, store: MemoryStore) -> dict[str, Any]:

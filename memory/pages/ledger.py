@@ -7,7 +7,7 @@ from memory import selectors
 from memory.ingestion.selectors import access_memory_rule
 from memory.models import Assertion, MemoryStore
 from memory.pages.forms import LedgerFilter, chosen
-from memory.pages.frame import feeds_trail, store_frame
+from memory.pages.frame import rule_trail, store_frame
 from memory.services import undo
 from naturali.core.actor import Can
 from naturali.turns.selectors import access_generation
@@ -56,10 +56,7 @@ def undo_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         title="Undo everything that this rule wrote?",
         consequence=_EFFECT.format("this rule") + still_on,
         submit="Undo its writes",
-        breadcrumbs=[
-            *feeds_trail(request, rule.store),
-            crumb(request, rule.handler_name, "memory:rule", rule_id),
-        ],
+        breadcrumbs=rule_trail(request, rule),
     )
 
 

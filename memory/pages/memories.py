@@ -29,11 +29,8 @@ def _find(
     request: PageRequest, store: MemoryStore, q: str = "", end_user: str = "", retired: bool = False
 ) -> dict[str, Any]:
     if q and not retired:
-        return {
-            "memories": [
-                hit.memory for hit in selectors.search_store(request.actor, store.pk, q, end_user=end_user)
-            ]
-        }
+        hits = selectors.search_store(request.actor, store.pk, q, end_user=end_user)
+        return {"memories": [hit.memory for hit in hits]}
     rows = selectors.list_memories(request.actor, store.pk, include_invalidated=retired, end_user=end_user)
     if retired:  # these have left the search index, so only their text can be matched
         rows = rows.exclude(invalidated_at=None).filter(content__icontains=q)

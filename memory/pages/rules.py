@@ -4,13 +4,13 @@ from django.template.defaultfilters import pluralize
 from memory.ingestion import selectors, services
 from memory.models import MemoryRule, MemoryRuleRun
 from memory.pages import figures
-from memory.pages.frame import feeds_trail, store_frame
+from memory.pages.frame import feeds_trail, rule_trail, store_frame
 from memory.pages.rule_form import MemoryRuleForm
 from memory.selectors import access_store
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
-from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
+from naturali.web.pages import PageRequest, action, page, paginate, redirect_to, render_page
 
 Status = MemoryRuleRun.Status
 
@@ -66,11 +66,10 @@ def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
                 fields=form.rule_fields,
                 generation_id=form.cleaned_data["generation"],
             )
-    own_page = [crumb(request, rule.handler_name, "memory:rule", rule_id)] if rule_id else []
     context = {
         "title": "Edit memory rule" if rule_id else "New memory rule",
         "subtitle": f"After each turn it proposes facts, and “{rule.store}” decides which to keep.",
-        "breadcrumbs": [*feeds_trail(request, rule.store), *own_page],
+        "breadcrumbs": rule_trail(request, rule) if rule_id else feeds_trail(request, rule.store),
         "form": form,
         "trial": trial,
     }
@@ -111,8 +110,5 @@ def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         delete,
         title="Delete this memory rule?",
         consequence="The memories that it wrote stay. To be rid of them too, undo its writes first.",
-        breadcrumbs=[
-            *feeds_trail(request, rule.store),
-            crumb(request, rule.handler_name, "memory:rule", rule_id),
-        ],
+        breadcrumbs=rule_trail(request, rule),
     )

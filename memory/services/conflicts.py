@@ -38,12 +38,8 @@ def reopen_conflict(*, actor: Actor, conflict_id: str) -> MemoryConflict:
     if not kept.is_live or not (retired.is_live or retired.superseded_by_id == kept.id):
         raise Conflict("One of these memories has changed since.", code="MEMORY_ALREADY_INVALIDATED")
     if not retired.is_live:
-        restore(
-            shelf,
-            retired,
-            Origin.of_actor(actor, Mechanism.CONFLICT),
-            "The choice that retired it was undone.",
-        )
+        origin = Origin.of_actor(actor, Mechanism.CONFLICT)
+        restore(shelf, retired, origin, "The choice that retired it was undone.")
     Assertion.objects.filter(conflict=conflict).update(undone_at=clock.now())
     conflict.status, conflict.kept, conflict.resolved_by_name = Status.OPEN, "", ""
     conflict.resolved_at = conflict.assertion = None
@@ -74,6 +70,5 @@ def _sides(conflict: MemoryConflict, keep: str) -> tuple[Memory, Memory]:
 
 def _lock(actor: Actor, conflict_id: str) -> tuple[Shelf, MemoryConflict]:
     shelf = index.lock_shelf_of(access(MemoryConflict, actor, conflict_id, Can.MANAGE).newer)
-    return shelf, access(
-        MemoryConflict, actor, conflict_id, Can.MANAGE
-    )  # as it stands now that we hold the lock
+    conflict = access(MemoryConflict, actor, conflict_id, Can.MANAGE)  # as it stands under the lock
+    return shelf, conflict

@@ -54,16 +54,21 @@ def remove_document(*, project_id: str, page_id: str) -> None:
 def _split(body: str) -> Iterator[str]:
     """Whole paragraphs, packed up to the passage length. A heading starts a new passage."""
     passage = ""
-    for paragraph in re.split(r"\n\s*\n", body.replace("\r\n", "\n").strip()):
-        is_long = len(paragraph) > PASSAGE_LENGTH
-        for piece in (
-            textwrap.wrap(paragraph, PASSAGE_LENGTH, break_on_hyphens=False) if is_long else [paragraph]
-        ):
-            is_heading_only = passage.startswith("#") and "\n" not in passage and len(passage) < 100
-            is_full = piece.startswith("#") or len(passage) + len(piece) > PASSAGE_LENGTH
-            if passage and is_full and not is_heading_only:
-                yield passage
-                passage = ""
-            passage = f"{passage}\n\n{piece}".strip()
+    for piece in _pieces(body):
+        is_heading_only = passage.startswith("#") and "\n" not in passage and len(passage) < 100
+        is_full = piece.startswith("#") or len(passage) + len(piece) > PASSAGE_LENGTH
+        if passage and is_full and not is_heading_only:
+            yield passage
+            passage = ""
+        passage = f"{passage}\n\n{piece}".strip()
     if passage:
         yield passage
+
+
+def _pieces(body: str) -> Iterator[str]:
+    """The paragraphs, of which a long one is cut between words."""
+    for paragraph in re.split(r"\n\s*\n", body.replace("\r\n", "\n").strip()):
+        if len(paragraph) > PASSAGE_LENGTH:
+            yield from textwrap.wrap(paragraph, PASSAGE_LENGTH, break_on_hyphens=False)
+        else:
+            yield paragraph

@@ -69,9 +69,8 @@ def _neighbours(memory: Memory, passage: Passage) -> dict[Memory, float]:
     cosines = {row.memory_id: row.similarity or 0 for row in rows if (row.similarity or 0) >= UNRELATED_BELOW}
     judged = {id for pair in ledger.conflicts_of(memory).values_list("older_id", "newer_id") for id in pair}
     others = Memory.objects.filter(pk__in=set(cosines) - judged - {memory.id})
-    nearest = sorted(
-        (other for other in others if not other.needs_review), key=lambda other: -cosines[other.id]
-    )
+    reviewed = (other for other in others if not other.needs_review)
+    nearest = sorted(reviewed, key=lambda other: -cosines[other.id])
     return {other: cosines[other.id] for other in nearest[:NEAREST_FEW]}
 
 
@@ -104,9 +103,8 @@ def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
     if not Memory.objects.filter(pk=memory.pk).exists():
         return  # erased meanwhile; locking would put its owner's shelf back
     shelf = index.lock_shelf_of(memory)
-    if not Memory.objects.filter(pk=memory.pk, version=memory.version, needs_review=True).update(
-        needs_review=False
-    ):
+    as_reviewed = Memory.objects.filter(pk=memory.pk, version=memory.version, needs_review=True)
+    if not as_reviewed.update(needs_review=False):
         return  # changed meanwhile, or another worker was first
     for other, finding in findings.items():
         pair = Memory.objects.in_bulk([memory.pk, other.pk])

@@ -57,9 +57,13 @@ def import_store(*, actor: Actor, store_id: str, data: bytes | str) -> Imported:
             "There is nothing to import: give one JSON object a line, as in an export.", field="content"
         )
     origin = Origin.of_actor(actor)
-    counts = Counter(commit_write(prepare_write(store, f), origin).outcome if f else "ignored" for f in facts)
+    counts = Counter(_import_fact(store, fact, origin) for fact in facts)
     record_event(actor, "memory_store.imported", store, **counts)
     return Imported(**counts)
+
+
+def _import_fact(store: MemoryStore, fact: Fact | None, origin: Origin) -> str:
+    return commit_write(prepare_write(store, fact), origin).outcome if fact else "ignored"
 
 
 def _lines(data: bytes | str) -> Iterator[tuple[int, str]]:

@@ -137,10 +137,8 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
     """The decision, and the memory that it skips to or replaces."""
     content = write.fact.content
     if repeat_id := index.find_repeat(shelf, content):
-        repeat = Neighbour(repeat_id, content, 1.0)
-        return Decision(Outcome.SKIPPED, "Already known, word for word.", repeat), Memory.objects.get(
-            pk=repeat_id
-        )
+        skip = Decision(Outcome.SKIPPED, "Already known, word for word.", Neighbour(repeat_id, content, 1.0))
+        return skip, Memory.objects.get(pk=repeat_id)
     if write.embedding is None:
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
@@ -159,9 +157,8 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
 def _declared(write: PreparedWrite) -> tuple[Decision, Memory]:
     old = write.store.memories.filter(pk=write.fact.supersedes).first()
     if old is None:
-        raise NotFound(
-            f"This store has no memory with the id {write.fact.supersedes[:64]}.", field="supersedes"
-        )
+        message = f"This store has no memory with the id {write.fact.supersedes[:64]}."
+        raise NotFound(message, field="supersedes")
     if old.owner != write.fact.owner:
         message = "A memory is replaced only by one of the same end user and tenant. Pass the same ones."
         raise Invalid(message, field="supersedes")

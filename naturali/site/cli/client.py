@@ -53,9 +53,8 @@ class Client:
     @classmethod
     def from_environment(cls) -> Self:
         base_url = os.environ.get("NATURALI_BASE_URL", "").strip() or "http://127.0.0.1:8000"
-        token, project_id = (
-            os.environ.get(name, "").strip() for name in ("NATURALI_TOKEN", "NATURALI_PROJECT")
-        )
+        token = os.environ.get("NATURALI_TOKEN", "").strip()
+        project_id = os.environ.get("NATURALI_PROJECT", "").strip()
         return cls(base_url.rstrip("/").removesuffix("/v1"), token, project_id)
 
     def open(self, method: str, path: str, body: Any = None) -> HTTPResponse:

@@ -48,10 +48,8 @@ def run(client: Client, name: str, arguments: list[str]) -> None:
     commands = load_commands(client)
     if name not in commands:
         close = difflib.get_close_matches(name, commands)
-        raise Failure(
-            f"There is no command {name}. "
-            + (f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help")
-        )
+        advice = f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help"
+        raise Failure(f"There is no command {name}. {advice}")
     command = commands[name]
     given = vars(_parser(name, command, client).parse_args(arguments))
     client.require_token()
@@ -89,9 +87,8 @@ def _values(command: Command, given: Json, place: str) -> Json:
 
 
 def _address(command: Command, given: Json) -> str:
-    path = command.path.format(
-        **{name: quote(str(value), safe="") for name, value in _values(command, given, "path").items()}
-    )
+    ids = {name: quote(str(value), safe="") for name, value in _values(command, given, "path").items()}
+    path = command.path.format(**ids)
     query = {
         name: str(value).lower() if isinstance(value, bool) else value
         for name, value in _values(command, given, "query").items()

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -12,6 +13,7 @@ from naturali.site.transcripts.reading import Row, read_conversations
 
 BATCH_SIZE = 10  # small, so that the progress bar moves
 _BAD_ROW_CODES = ("VALIDATION_FAILED", "PAYLOAD_TOO_LARGE", "IDEMPOTENCY_KEY_REUSED")
+_PLACE_IN_BATCH = re.compile(r"conversations\.0(?:: |\.)")  # the file's line number says more
 
 
 def import_transcripts(client: Client, arguments: list[str]) -> None:
@@ -67,10 +69,9 @@ class _Sender:
         except Refused as refusal:
             if refusal.detail["code"] not in _BAD_ROW_CODES:
                 raise
-            if len(rows) == 1:
-                problem = (
-                    refusal.detail["message"].replace("conversations.0: ", "").replace("conversations.0.", "")
-                )
+            if len(rows) > 1:
+                for row in rows:
+                    self._send([row])
+            else:
+                problem = _PLACE_IN_BATCH.sub("", refusal.detail["message"])
                 self.refused.append(Row(rows[0].line, problem=problem))
-            for row in rows if len(rows) > 1 else []:
-                self._send([row])

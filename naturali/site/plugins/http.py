@@ -27,9 +27,9 @@ View = Callable[..., HttpResponse]
 
 class _Encoder(DjangoJSONEncoder):
     def default(self, value: Any) -> Any:
-        return (
-            asdict(value) if is_dataclass(value) and not isinstance(value, type) else super().default(value)
-        )
+        if is_dataclass(value) and not isinstance(value, type):
+            return asdict(value)
+        return super().default(value)
 
 
 def _with_api_errors(view: View) -> View:
@@ -88,9 +88,8 @@ def _serve(
         raise NotFound(f"{enabled.plugin.id} has no {what[:200]}.")
     if method not in methods:
         raise MethodNotAllowed(method)
-    given = Request(
-        method, {name: request.GET.get(name, "") for name in request.GET}, request.headers, request.body
-    )
+    query = {name: request.GET.get(name, "") for name in request.GET}
+    given = Request(method, query, request.headers, request.body)
     return enabled.answer(what, caller, lambda ctx: _reply(methods[method](ctx, given)))
 
 

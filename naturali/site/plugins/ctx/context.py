@@ -29,9 +29,8 @@ class Agents:
         actor = self._session.authorize("agents:write")
         with refusing_with(PluginError):
             given = read.fields_of(fields, "", _NEW_AGENT, required=("name",))
-            return _present(
-                create_agent(actor=actor, fields=given | {"plugin_id": self._session.manifest.id})
-            )
+            agent = create_agent(actor=actor, fields=given | {"plugin_id": self._session.manifest.id})
+        return _present(agent)
 
     def list(self) -> builtins.list[Agent]:
         """The agents that the plugin created in this project."""
