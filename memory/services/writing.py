@@ -20,7 +20,7 @@ from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid, NotFound
 from naturali.core.models import OWNER_LENGTH
-from naturali.core.tags import check_tags
+from naturali.core.tags import MAX_TAGS, check_tags
 from naturali.core.text import require_text
 from naturali.embeddings import Embedding, try_embed
 from naturali.turns.models import Generation
@@ -202,10 +202,16 @@ def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: 
     )
     memory.updated_at = memory.created_at
     if replacing:
-        memory.tags = replacing.tags | fact.tags
+        memory.tags = _inherit_tags(replacing.tags, fact.tags)
         memory.metadata = (replacing.metadata or {}) | (fact.metadata or {}) or fact.metadata
     memory.save(force_insert=True)
     if replacing:
         ledger.retire(shelf, replacing, successor=memory)
     ledger.publish(shelf, memory, write.embedding)
     return memory
+
+
+def _inherit_tags(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+    """As many as fit: a memory over the limit would make its store's export impossible to import."""
+    inherited = [(key, value) for key, value in old.items() if key not in new]
+    return dict(inherited[: MAX_TAGS - len(new)]) | new

@@ -47,6 +47,12 @@ def test_a_replacement_inherits_tags_and_metadata(write):
     assert (new["tags"], new["metadata"]) == ({"kind": "health", "by": "chat"}, {"a": 1, "b": 2})
 
 
+def test_inherited_tags_stay_within_the_limit(write):
+    write(ALLERGIC, tags={f"k{n}": "old" for n in range(50)})
+    tags = write(NOT_ALLERGIC, tags={"by": "chat"})["tags"]
+    assert (len(tags), tags["by"]) == (50, "chat")
+
+
 def test_a_named_memory_is_replaced_whatever_the_similarity(api, write, live):
     old = write("Prefers email")
     new = write("Moved to Porto", supersedes=old["id"])
