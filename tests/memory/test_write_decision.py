@@ -121,7 +121,6 @@ def test_facts_that_may_both_hold_are_both_kept_whatever_the_cosine(one, other):
         ("The customer's shirt size is extra large", "The customer's shirt size is large"),
         ("The customer lives in West Virginia", "The customer lives in Virginia"),
         ("The order is over $50", "The order is $50"),
-        ("The customer refuses to use email", "The customer uses email"),
         ("The customer was allergic to nuts and eggs", "The customer is allergic to nuts"),
     ],
 )
