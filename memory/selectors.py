@@ -10,6 +10,7 @@ from memory.search.knowledge import Hit, Search, embed_query, search_project, se
 from memory.search.terms import terms_of
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
+from naturali.core.search import every_word
 
 MAX_OWNERS_SEARCHED = 200
 
@@ -93,8 +94,8 @@ def search_store(actor: Actor, store_id: str, text: str, *, end_user: str = "", 
 
 def _shelves_mentioning(store: MemoryStore, text: str) -> list[int]:
     """The index is by owner, so among very many owners only those who used these words are searched."""
-    words = [word.strip(punctuation) for word in text.split() if terms_of(word)][:8]
-    matches = store.memories.filter(*(Q(content__icontains=word) for word in words), invalidated_at=None)
+    words = [word.strip(punctuation) for word in text.split() if terms_of(word)]
+    matches = store.memories.filter(every_word(" ".join(words), "content"), invalidated_at=None)
     return list(
         matches.order_by("-created_at").values_list("passage__shelf", flat=True)[:MAX_OWNERS_SEARCHED]
     )

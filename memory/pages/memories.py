@@ -12,6 +12,7 @@ from memory.services.ledger import conflicts_of
 from memory.services.writing import Fact, write_memory
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict
+from naturali.core.search import every_word
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
@@ -33,7 +34,7 @@ def _find(
         return {"memories": [hit.memory for hit in hits]}
     rows = selectors.list_memories(request.actor, store.pk, include_invalidated=retired, end_user=end_user)
     if retired:  # these have left the search index, so only their text can be matched
-        rows = rows.exclude(invalidated_at=None).filter(content__icontains=q)
+        rows = rows.exclude(invalidated_at=None).filter(every_word(q, "content"))
     found = paginate(request, rows.reverse())
     return {"memories": found, "page": found}
 

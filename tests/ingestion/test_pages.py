@@ -77,7 +77,7 @@ def test_editing_a_fact_leaves_tags_that_the_form_cannot_spell(member, url, writ
 
 
 def test_memories_are_searched_by_meaning_owner_and_state(viewer, url, store, write):
-    old = write("Lives in Lyon")
+    old = write("Lives in Évry")
     write("Lives in Paris", supersedes=old.id), write("Is allergic to peanuts"), write("Owns a dog", "ben")
 
     def found(**query):
@@ -88,7 +88,7 @@ def test_memories_are_searched_by_meaning_owner_and_state(viewer, url, store, wr
     assert found() == ["Owns a dog", "Is allergic to peanuts", "Lives in Paris"]
     assert found(q="food intolerance")[0] == "Is allergic to peanuts"
     assert found(end_user="ben") == ["Owns a dog"]
-    assert found(retired="true", q="lyon") == ["Lives in Lyon"]
+    assert found(retired="true", q="évry lives") == ["Lives in Évry"]
     assert found(end_user="carl", q='"a" OR (b* -') == []
 
 
