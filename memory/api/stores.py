@@ -13,6 +13,7 @@ from memory.serializers import AssertionSerializer, MemoryStoreSerializer
 from memory.services import stores, transfer
 from naturali.api.fields import TagFilter, Text, Time
 from naturali.api.serializers import Shape
+from naturali.api.slots import long_request
 from naturali.api.views import CrudApi, operation
 
 NDJSON = "application/x-ndjson"
@@ -97,4 +98,6 @@ class MemoryStoreApi(CrudApi):
     def load(self, request: Request, memory_store_id: str, **ids: str) -> Response:
         """Each line goes through the write algorithm. If any line is unusable, none is written."""
         data = self.body(StoreImportSerializer)["content"]
-        return Response(vars(transfer.import_store(actor=self.actor, store_id=memory_store_id, data=data)))
+        with long_request():
+            imported = transfer.import_store(actor=self.actor, store_id=memory_store_id, data=data)
+        return Response(vars(imported))

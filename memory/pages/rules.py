@@ -7,6 +7,7 @@ from memory.pages import figures
 from memory.pages.frame import feeds_trail, rule_trail, store_frame
 from memory.pages.rule_form import MemoryRuleForm
 from memory.selectors import access_store
+from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -59,13 +60,7 @@ def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
             if "dry_run" not in request.POST:
                 saved = _save(request, form, rule.store_id, rule_id)
                 return redirect_to(request, "memory:rule", saved.pk, message="Memory rule saved.")
-            trial = services.dry_run_memory_rule(
-                actor=request.actor,
-                store_id=rule.store_id,
-                rule_id=rule_id,
-                fields=form.rule_fields,
-                generation_id=form.cleaned_data["generation"],
-            )
+            trial = _dry_run(request, form, rule.store_id, rule_id)
     context = {
         "title": "Edit memory rule" if rule_id else "New memory rule",
         "subtitle": f"After each turn it proposes facts, and “{rule.store}” decides which to keep.",
@@ -74,6 +69,17 @@ def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
         "trial": trial,
     }
     return render_page(request, "memory/rule_form.html", context, fragment="memory/_dry_run.html")
+
+
+def _dry_run(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> services.DryRun:
+    with long_request():
+        return services.dry_run_memory_rule(
+            actor=request.actor,
+            store_id=store_id,
+            rule_id=rule_id,
+            fields=form.rule_fields,
+            generation_id=form.cleaned_data["generation"],
+        )
 
 
 def _save(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> MemoryRule:

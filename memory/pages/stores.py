@@ -8,6 +8,7 @@ from memory.pages.figures import with_counts
 from memory.pages.forms import ImportForm, StoreForm
 from memory.pages.frame import store_frame, trail
 from memory.services import stores, transfer
+from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -77,7 +78,7 @@ def import_store(request: PageRequest, store_id: str) -> HttpResponse:
     store = selectors.access_store(request.actor, store_id)
     form = bind(request, ImportForm)
     if form.is_valid():
-        with service_errors(form):
+        with service_errors(form), long_request():
             done = transfer.import_store(
                 actor=request.actor, store_id=store_id, data=form.cleaned_data["content"]
             )
