@@ -80,7 +80,6 @@ class MemoryApi(CrudApi):
 
     @operation("listMemoryAssertions", "List a memory's history", reply=AssertionSerializer(many=True))
     def assertions(self, request: Request, memory_id: str, **ids: str) -> Response:
-        self.query(Shape)
         return self.page(self.find(memory_id).assertions.all(), AssertionSerializer)
 
     def _expected_version(self, fields: dict[str, Any]) -> int | None:

@@ -35,7 +35,6 @@ class PluginSwitchSerializer(Shape):
 class PluginApi(Api):
     @operation("listPlugins", "List plugins", reply=PluginSerializer(many=True))
     def index(self, request: Request, project_id: str) -> Response:
-        self.query(serializers.Serializer)
         self.actor.require(Can.ADMINISTER)
         return self.page(list_plugins(self.actor), PluginSerializer)
 
