@@ -62,8 +62,6 @@ class Lanes:
         limit = self._limits[lane.queue]
         in_queue = [other for other in self._running.values() if other.queue == lane.queue]
         in_project = [other for other in in_queue if other.project_id == lane.project_id]
-        return (
-            len(in_queue) < limit.total
-            and len(in_project) < limit.per_project
-            and in_project.count(lane) < limit.per_lane
-        )
+        free = limit.total - len(in_queue)
+        # A project leaves as many threads free as it holds, so a few that hang together still leave room.
+        return len(in_project) < min(free, limit.per_project) and in_project.count(lane) < limit.per_lane

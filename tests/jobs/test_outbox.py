@@ -1,5 +1,6 @@
 import threading
 from datetime import timedelta
+from itertools import count
 
 import pytest
 import time_machine
@@ -10,6 +11,7 @@ from naturali.jobs import outbox
 from naturali.jobs.lanes import Lane, Lanes, Limit
 from naturali.jobs.models import OutboxEntry
 from naturali.jobs.registry import job
+from naturali.jobs.worker import LIMITS
 from tests.support.concurrency import race
 
 ran = []
@@ -95,3 +97,23 @@ def test_one_projects_hanging_job_holds_up_only_its_own_lane():
     release.set()
     hanging.join()
     assert ran == [3, 1, 2]
+
+
+def test_four_projects_that_hang_together_leave_a_thread_for_a_fifth():
+    lanes, entry_ids = Lanes(LIMITS), count()
+
+    def offer(projects):
+        """Each job that starts hangs, by offering the next from inside itself."""
+        if not projects:
+            lanes.work(next(entry_ids), Lane("urgent", "fifth"), ran.append)
+            lanes.close()
+            return
+        started = []
+        lanes.work(
+            next(entry_ids), Lane("urgent", projects[0]), lambda id: (started.append(id), offer(projects))
+        )
+        if not started:
+            offer(projects[1:])
+
+    offer("abcd")
+    assert len(ran) == 1
