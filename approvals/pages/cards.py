@@ -96,8 +96,13 @@ def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | 
 def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
     new, old = _rule_words(rule), _rule_words(before or rule)
     rows = [Row(name, text, old[name] if old[name] != text else None) for name, text in new.items()]
-    usual = {"Check": rule.check is None, "Priority": rule.priority == "normal", "Kind": True}
-    return [row for row in rows if row.before is not None or (row.value and not usual.get(row.label))]
+    needless = {
+        "Title": rule.title.rstrip(".") == rule.action.rstrip("."),
+        "Check": rule.check is None,
+        "Priority": rule.priority == "normal",
+        "Kind": True,
+    }
+    return [row for row in rows if row.before is not None or (row.value and not needless.get(row.label))]
 
 
 def _rule_words(rule: RuleSpec) -> dict[str, str]:

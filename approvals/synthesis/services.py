@@ -110,7 +110,7 @@ def _deliver(actor: Actor, group: Group, fields: dict[str, Any], *, directly: bo
         actor=actor,
         fields=fields,
         source=SOURCE,
-        reasoning=f"Reviewers corrected {len(ids)} of {agent.name}’s requests to {deed} {how}.",
+        reasoning=f"Reviewers corrected {len(ids)} of {agent.name}’s requests to {deed}, each {how}.",
         agent=agent,
         evidence_ids=ids,
         dedup_key=first.key,

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from naturali.core.models import NAME_LENGTH
+from naturali.core.text import shorten
 from naturali.projects.models import User
 from naturali.web.forms import Cards, Form, Section, SwitchField
 
@@ -32,7 +33,7 @@ class SignInLinkForm(Form):
         if not keys:
             del self.fields["keep_keys"]
             return
-        listed = ", ".join(f"“{key}” (ends in {key.token_hint})" for key in keys)
+        listed = ", ".join(f"“{shorten(key.name, 30)}” (ends in {key.token_hint})" for key in keys)
         self.fields["keep_keys"].help_text = f"Otherwise these stop working: {listed}."
 
 
