@@ -127,3 +127,10 @@ def test_a_pending_member_is_listed_only_as_invited_also_once_the_link_has_expir
     members, _, invited = page.partition("Invited, not joined yet")
     assert "mei@example.com" not in members
     assert all(words in invited for words in ("mei@example.com", "Link expired", "New link"))
+
+
+def test_a_link_lasts_a_week(client, admin):
+    link = invite(admin, "mei@example.com")
+
+    with time_machine.travel(clock.now() + timedelta(days=7, seconds=1)):
+        assert client.post(link, NEWCOMER).status_code == 404

@@ -66,3 +66,10 @@ def test_a_link_survives_being_opened_and_works_once(client, user):
     client.post("/sign-out")
     assert "already used" in client.post(link).text
     assert not get_user(client).is_authenticated
+
+
+def test_a_link_lasts_a_day(client, user):
+    link = f"/sign-in/{create_sign_in_token(user=user)}"
+
+    with time_machine.travel(timezone.now() + timedelta(days=1, seconds=1)):
+        assert client.post(link).status_code == 404

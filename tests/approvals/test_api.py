@@ -157,3 +157,9 @@ def test_a_proposal_is_not_accepted_with_a_malformed_edit(api, actor):
         == "VALIDATION_FAILED"
     )
     assert api.get(f"approvals/{item.id}")["status"] == "pending"
+
+
+def test_a_reviewer_cannot_reject_a_proposal_which_would_bar_it_for_good(actor, reviewer):
+    item = propose_rule(actor=actor, fields={"trigger": {"type": "always"}, "action": "Be brief."})
+
+    reviewer.api.post(f"approvals/{item.id}/reject", {"reason": "No."}, expect=403)
