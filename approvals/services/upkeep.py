@@ -27,4 +27,4 @@ def _proposals_for(project_id: str, end_user: str, tenant: str) -> list[str]:
         project_id=project_id, origin=Origin.RULE_PROPOSAL, proposed_rule__scope__end_user=end_user
     )
     rules = proposals.values_list("pk", "proposed_rule")
-    return [id for id, rule in rules if rule["scope"].get("tenant", tenant) == tenant]
+    return [id for id, rule in rules if rule and rule["scope"].get("tenant", tenant) == tenant]
