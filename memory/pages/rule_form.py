@@ -54,7 +54,7 @@ class MemoryRuleForm(Form):
         label="Operation",
         max_length=NAME_LENGTH,
         required=False,
-        help_text="For an MCP tool, a dry run without one lists them. An HTTP tool gets it as “action”.",
+        help_text="Optional. A dry run lists those of an MCP tool. An HTTP tool gets the name as “action”.",
     )
     preset_parameters = JsonObjectField(
         label="Extra input", rows=3, help_text="Optional. A JSON object that is sent with every turn."
