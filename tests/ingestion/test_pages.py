@@ -1,4 +1,5 @@
 import re
+import threading
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,6 +10,7 @@ from memory.ingestion.services import create_memory_rule
 from memory.models import Memory, MemoryConflict, MemoryStore, Owner
 from memory.services.stores import create_store
 from memory.services.writing import Fact, write_memory
+from naturali.api import slots
 from tests.support.http import Raw
 
 EMAIL = "Customer prefers email"
@@ -102,6 +104,15 @@ def test_an_export_is_imported_into_another_store(member, actor, url, store, wri
     assert "Line 2" in text(broken)
     member.client.post(url("store-import", other), {"content": SimpleUploadedFile("a", exported)})
     assert list(other.memories.values_list("content", "end_user")) == [("客户住在上海", "ana")]
+
+
+def test_a_dry_run_and_an_import_are_refused_on_a_busy_server(member, url, store, finish, monkeypatch):
+    trial = RULE_FORM | {"dry_run": "", "generation": finish().id}
+    monkeypatch.setattr(slots, "_slots", threading.Semaphore(0))
+    assert member.client.post(url("rule-new", store), trial).status_code == 429
+    upload = {"content": SimpleUploadedFile("a", b'{"content": "Hi"}')}
+    assert member.client.post(url("store-import", store), upload).status_code == 429
+    member.api.post(f"memory-stores/{store.id}/import", {"content": '{"content": "Hi"}'}, expect=429)
 
 
 def test_a_conflict_is_settled_once_and_can_be_reopened(member, url, store, conflict, kept):
