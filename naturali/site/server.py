@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.jobs.worker import Worker, start_scheduler
+from naturali.site.threads import GrowingPool
 from wiki.rulesets import load_encoder
 
 logger = logging.getLogger(__name__)
@@ -45,12 +46,12 @@ def listening(host: str, port: int) -> Iterator[Server]:
     server = Server(
         (host, port),
         WSGIHandler(),
-        numthreads=settings.NATURALI_THREADS,
         request_queue_size=1024,
         timeout=75,  # longer than proxies keep an idle connection
         shutdown_timeout=DRAIN_SECONDS,
         server_name="Naturali",
     )
+    server.requests = GrowingPool(server, settings.NATURALI_THREADS)
     server.keep_alive_conn_limit = 500
     server.max_request_header_size = 64 * 1024
     server.max_request_body_size = MAX_UPLOAD_BYTES
