@@ -1,4 +1,5 @@
 from collections.abc import Collection, Mapping, Sequence
+from itertools import accumulate, chain
 from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
@@ -29,7 +30,8 @@ _GRAPH = f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_se
     SET LOCAL enable_sort = on"""
 # Materialised, so that the limit does not tempt the planner into a scan of the table.
 _WORDS = """(WITH hits AS MATERIALIZED (SELECT id, shelf_id FROM memory_passage
-    WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT {}, * FROM hits LIMIT {})"""
+    WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT * FROM hits)"""
+_SHELVES_PER_QUERY = 10  # an OR is tested whole against every hit, whereas a union stops at its limit
 
 # GIN lists every passage that holds a word before it gives the first, which takes 3 ms for each 10,000. So when
 # one shelf alone fills a word's quota, those ids are kept a minute. Any deleted meanwhile drop out in `fetch`.
@@ -44,7 +46,7 @@ class Postgres:
     ) -> list[Row]:
         values = _values(query) | {"limit": limit}
         has_graph = among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS
-        large = {shelf.pk for shelf in shelves if has_graph and shelf.size > EXACT_UP_TO}
+        large = _too_much_to_read(shelves) if has_graph else set()
         rows = (
             _select(_GRAPH.format(shelves=id_list(large), length=len(query.vector)), values) if large else []
         )
@@ -62,8 +64,7 @@ class Postgres:
 
     def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
         found = {number: _known_hits(group, limit) for number, group in enumerate(groups)}
-        if unknown := [number for number, ids in found.items() if not ids]:
-            found |= dict(zip(unknown, _look_up([groups[number] for number in unknown], limit), strict=True))
+        found |= _look_up({number: groups[number] for number in found if not found[number]}, limit)
         return [(number, id) for number, ids in found.items() for id in ids]
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
@@ -89,23 +90,44 @@ class Postgres:
         _common_words.clear()  # autovacuum sees to the index
 
 
+def _too_much_to_read(shelves: Sequence[Shelf]) -> set[int]:
+    """The shelves to search through the graph: those left once the smallest have filled `EXACT_UP_TO`."""
+    ascending = sorted(shelves, key=lambda shelf: shelf.size)
+    totals = accumulate(shelf.size for shelf in ascending)
+    left = [shelf for shelf, total in zip(ascending, totals, strict=True) if total > EXACT_UP_TO]
+    return {shelf.pk for shelf in left} if sum(shelf.size for shelf in left) > EXACT_UP_TO else set()
+
+
 def _known_hits(group: Group, limit: int) -> list[int]:
     known = _common_words.get_many([terms[0] for terms in group if len(terms) == 1], version=limit)
     return next(iter(known.values()), [])
 
 
-def _look_up(groups: Sequence[Group], limit: int) -> list[list[int]]:
-    queries = [" | ".join("('" + "' & '".join(terms) + "')" for terms in group) for group in groups]
-    hits: list[dict[int, int]] = [{} for _ in groups]  # each passage's shelf, by its id
+def _look_up(groups: Mapping[int, Group], limit: int) -> dict[int, list[int]]:
+    if not groups:
+        return {}
+    queries = {number: _tsqueries(group) for number, group in groups.items()}
+    selects = [
+        f"(SELECT {number}, * FROM ({' UNION ALL '.join([_WORDS] * len(each))}) AS found LIMIT {limit})"
+        for number, each in queries.items()
+    ]
+    hits: dict[int, dict[int, int]] = {number: {} for number in groups}  # each passage's shelf, by its id
     with connection.cursor() as cursor:
-        cursor.execute(" UNION ALL ".join(_WORDS.format(n, limit) for n in range(len(groups))), queries)
+        cursor.execute(" UNION ALL ".join(selects), list(chain(*queries.values())))
         for number, id, shelf_id in cursor.fetchall():
             hits[number][id] = shelf_id
-    for group, shelves in zip(groups, hits, strict=True):
-        for term, *others in group:
+    for number, shelves in hits.items():
+        for term, *others in groups[number]:
             if not others and list(shelves.values()) == [shelf_of(term)] * limit:
                 _common_words.set(term, list(shelves), version=limit)
-    return [list(shelves) for shelves in hits]
+    return {number: list(shelves) for number, shelves in hits.items()}
+
+
+def _tsqueries(group: Group) -> list[str]:
+    lists = ["('" + "' & '".join(terms) + "')" for terms in group]
+    return [
+        " | ".join(lists[at : at + _SHELVES_PER_QUERY]) for at in range(0, len(lists), _SHELVES_PER_QUERY)
+    ]
 
 
 def _values(query: Embedding) -> dict[str, Any]:

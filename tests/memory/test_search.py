@@ -149,9 +149,8 @@ def test_the_nearest_of_a_small_owner_are_exact_beside_a_large_one(store, monkey
             shelf, [index.new_passage(shelf, str(n), Embedding("test", vectors[n])) for n in numbers]
         )
         found = dialect().nearest([shelf], Embedding("test", vectors[0]), 10)
-        assert [int(row.text) for row in found] == sorted(numbers, key=lambda n: -vectors[n] @ vectors[0])[
-            :10
-        ]
+        closest_first = sorted(numbers, key=lambda n: -vectors[n] @ vectors[0])
+        assert [int(row.text) for row in found] == closest_first[:10]
 
 
 def test_a_common_word_leads_only_to_the_readers_own_live_memories(actor, store, write, find):
@@ -169,3 +168,12 @@ def test_a_common_word_leads_only_to_the_readers_own_live_memories(actor, store,
         index.remove_passages(shelf, shelf.passages.all())
     write("Kettle of Ana", end_user="ana")
     assert find("kettle", end_user="ana") == ["Kettle of Ana"]
+
+
+def test_a_stores_search_finds_an_id_whichever_of_many_owners_has_it(actor, store, write, monkeypatch):
+    monkeypatch.setattr(postgres, "EXACT_UP_TO", 5)  # so that most of them go through the graph
+    for number in range(23):
+        write(f"Invoice INV-{2030 + number} was paid late", end_user=f"customer-{number}")
+    for number in (2030, 2041, 2052):
+        (hit,) = selectors.search_store(actor, store.id, f"INV-{number}", limit=1)
+        assert hit.content == f"Invoice INV-{number} was paid late"
