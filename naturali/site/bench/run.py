@@ -180,6 +180,7 @@ class Run:
         seconds = site.step("backtest_every_rule")
         with site.serving():
             client = Client(site)
+            self._play(client, 20)  # until the server has loaded what it loads at the start
             times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
         turns = self._size(TURNS) * 10
         slowest = sorted(times, key=lambda path: -times[path])
