@@ -40,7 +40,7 @@ def _draft(correction: Correction, gate: Gate | None) -> Parsed:
 
 def _warnings(gate: Gate | None) -> list[str]:
     if gate is None:
-        return ["This reason cannot be checked at the call, so the agent is told and nothing is stopped."]
+        return ["This reason cannot be checked at the call, so the rule cannot stop one."]
     if gate.act.unchecked:
         return [f"“{gate.act.unchecked}” cannot be read from the call, so a person decides each such call."]
     return []
