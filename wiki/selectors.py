@@ -9,6 +9,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
 from naturali.core.search import every_word
 from naturali.turns.seen_tools import known_tools
+from wiki.engine.spec import ToolUse
 from wiki.engine.wording import describe_scope
 from wiki.models import Page, ProceduralRule, Revision, Space
 from wiki.parsing import Tool
@@ -83,6 +84,20 @@ def always_asked_tools(actor: Actor) -> set[str]:
 
 def project_tools(project_id: str) -> list[Tool]:
     return [Tool(tool.name, tool.description, tool.parameters) for tool in known_tools(project_id)]
+
+
+def untouched_imports(actor: Actor) -> QuerySet[ProceduralRule]:
+    """Imported rules that only instruct, and that nobody has edited."""
+    return visible(ProceduralRule, actor).filter(
+        source="import", status=Page.Status.ACTIVE, mode="instruct", version=1
+    )
+
+
+def imports_miss_tools(actor: Actor) -> bool:
+    """Whether a policy seems to have been imported before the project knew its tools."""
+    on_tools = visible(ProceduralRule, actor).filter(source="import", trigger__type=ToolUse.type)
+    on_tools = on_tools.exclude(trigger__tools__0="*")  # "any tool" is understood without knowing one
+    return untouched_imports(actor).exists() and not on_tools.exists() and bool(known_tools(actor.project_id))
 
 
 def agent_names(actor: Actor, agent_ids: Iterable[str]) -> dict[str, str]:

@@ -75,6 +75,15 @@ def test_a_bad_conversation_is_named_and_nothing_is_written(send):
     assert not Conversation.objects.exists()
 
 
+def test_naming_the_first_agent_leads_back_to_the_upload(open_page, member):
+    page = open_page(member, "transcripts/import")
+    page.get_by_role("link", name="New agent").click()
+    page.get_by_label("Name").fill("Retail agent")
+    page.get_by_role("button", name="Create agent").click()
+    page.get_by_label("File").wait_for()
+    assert page.get_by_role("combobox", name="Agent").inner_text().strip() == "Retail agent"
+
+
 def test_the_upload_page_imports_in_the_background_and_lists_bad_lines(member, project, agent, run_jobs):
     rows = [RECORDED | {"id": number} for number in range(11)] + [RECORDED | {"created_at": "01/02/2025"}]
     file = SimpleUploadedFile("log.jsonl", "\r\n".join(map(json.dumps, rows)).encode("utf-8-sig"))

@@ -34,6 +34,30 @@ def test_the_preview_says_when_there_are_no_tools_to_check(member, project, play
     assert "has seen no tools yet" not in preview()
 
 
+def test_a_policy_that_came_before_the_tools_gets_its_checks_when_imported_again(member, api, project, play):
+    def import_policy():
+        content = (
+            "- Always look up the order before issuing a refund.\n- Make at most one tool call at a time."
+        )
+        api.post("rules/import", {"filename": "policy.md", "content": content})
+        return dict(ProceduralRule.objects.filter(status="active").values_list("pk", "check_json"))
+
+    def is_offered():
+        return "import the policy again" in member.client.get(f"/p/{project.id}/rules/backtest").text
+
+    before = import_policy()
+    assert sum(map(bool, before.values())) == 1
+    assert not is_offered()
+    play().reply()
+    assert is_offered()
+
+    after = import_policy()
+    assert len(after) == 2
+    assert after[ProceduralRule.objects.get(status="superseded").superseded_by_id]
+    assert not is_offered()
+    assert import_policy() == after
+
+
 def test_a_file_that_is_not_text_is_refused_with_the_remedy(member, project):
     file = SimpleUploadedFile("policy.docx", b"PK\x03\x04\x14\x00")
     response = member.client.post(f"/p/{project.id}/rules/import", {"file": file})

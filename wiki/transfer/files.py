@@ -30,6 +30,11 @@ class Candidate:
     notes: dict[str, str]
     warnings: list[str]
     suggested_mode: str | None
+    entry: Entry
+
+    def without_tools(self) -> "Candidate | Skip":
+        """As it was read before the project knew any tool."""
+        return _candidate(self.entry, ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,4 +117,4 @@ def _candidate(entry: Entry, tools: Sequence[Tool]) -> Candidate | Skip:
         return Skip(entry.lines, " ".join([error.message, *parsed.warnings[-1:]]))
     # A rule that names no scope takes that of the space it goes to.
     valid = {name: value for name, value in rule.to_json().items() if name != "scope" or name in fields}
-    return Candidate(entry.lines, valid, notes, parsed.warnings, parsed.suggested_mode)
+    return Candidate(entry.lines, valid, notes, parsed.warnings, parsed.suggested_mode, entry)

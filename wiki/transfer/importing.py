@@ -11,9 +11,9 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Conflict, Forbidden, Invalid
 from wiki.engine.spec import RuleSpec
 from wiki.models import Page, ProceduralRule, Space
-from wiki.selectors import visible_rules
+from wiki.selectors import untouched_imports, visible_rules
 from wiki.services.drafts import prepare_rule, refer_to_space
-from wiki.services.rules import columns_of, create_rule, update_rule
+from wiki.services.rules import columns_of, create_rule, supersede_rule, update_rule
 from wiki.services.spaces import create_space
 from wiki.transfer.files import Candidate, RuleFile
 
@@ -26,6 +26,7 @@ class Planned:
     candidate: Candidate
     fields: dict[str, Any]
     spec: RuleSpec
+    replaces: str | None
     saved: ProceduralRule | None = None
 
 
@@ -44,6 +45,7 @@ class Import:
         present = list(visible_rules(self.actor).values_list("fingerprint", "status", "pk", "title"))
         self._twins = {(fingerprint, status): (id, title) for fingerprint, status, id, title in present}
         self._ids = {id: id for _, _, id, _ in present}  # an id in the file → that rule here
+        self._untouched = dict(untouched_imports(self.actor).values_list("fingerprint", "pk"))
 
     def plan(self, keep: Collection[int] | None, enforce: Collection[int]) -> None:
         lines: dict[tuple[str, str], int] = {}
@@ -56,7 +58,9 @@ class Import:
                 if spec.scope.is_global or spec.tier == "core":
                     self.actor.require_superadmin("import a global or core rule")
                 self._require_new(candidate, (columns_of(spec)["fingerprint"], fields["status"]), lines)
-                self.rules.append(Planned(position, candidate, fields, spec))
+                self.rules.append(
+                    Planned(position, candidate, fields, spec, self._earlier_reading(candidate))
+                )
         self._warn_of_lost_links()
 
     def _fields(self, candidate: Candidate, *, enforce: bool) -> dict[str, Any]:
@@ -91,6 +95,14 @@ class Import:
             raise Conflict(f"Repeats the rule on line {lines[key]}.")
         lines[key] = candidate.lines.start
 
+    def _earlier_reading(self, candidate: Candidate) -> str | None:
+        """The rule that the same words became when they were imported before the project knew its tools."""
+        earlier = candidate.without_tools() if self._untouched else None
+        if not isinstance(earlier, Candidate) or earlier.fields == candidate.fields:
+            return None
+        spec = prepare_rule(self.actor, self._fields(earlier, enforce=False))
+        return self._untouched.pop(columns_of(spec)["fingerprint"], None)
+
     def _warn_of_lost_links(self) -> None:
         reachable = {*self._ids, *(rule.candidate.notes.get("id") for rule in self.rules)}
         for candidate in (rule.candidate for rule in self.rules):
@@ -102,13 +114,17 @@ class Import:
     def save(self) -> None:
         for rule in self.rules:
             with self._skipping(rule.candidate):
-                space_id = rule.fields["space_id"] or self._new_space(rule.candidate)
-                fields = rule.fields | {"space_id": space_id}
-                rule.saved = create_rule(actor=self.actor, fields=fields, source="import")
+                rule.saved = self._write(rule)
                 self._ids[rule.candidate.notes.get("id", "")] = rule.saved.id
         self.rules = [rule for rule in self.rules if rule.saved]
         for rule in self.rules:
             self._link(rule)
+
+    def _write(self, rule: Planned) -> ProceduralRule:
+        fields = rule.fields | {"space_id": rule.fields["space_id"] or self._new_space(rule.candidate)}
+        if rule.replaces:
+            return supersede_rule(actor=self.actor, rule_id=rule.replaces, fields=fields, source="import")
+        return create_rule(actor=self.actor, fields=fields, source="import")
 
     def _new_space(self, candidate: Candidate) -> str | None:
         name = candidate.notes.get("space")

@@ -5,7 +5,7 @@ from django.http import HttpResponse
 
 from naturali.web.pages import PAGE_SIZE, PageRequest, page, redirect_to, render_page
 from wiki.models import BacktestRun, Page
-from wiki.selectors import visible_rules
+from wiki.selectors import imports_miss_tools, visible_rules
 from wiki.services.backtests import RuleResult, latest_run, start_backtest
 from wiki.views.rules import as_sentences, rule_crumbs
 
@@ -19,6 +19,7 @@ def backtest_all(request: PageRequest) -> HttpResponse:
         return redirect_to(request, "wiki:rules-backtest")
     run = latest_run(request.actor)
     context = {"title": "Backtest of every rule", "breadcrumbs": rule_crumbs(request), "run": run}
+    context["imports_miss_tools"] = imports_miss_tools(request.actor)
     context |= _ranking(request, run) if run else {}
     return render_page(request, "wiki/backtests.html", context, fragment="wiki/_backtest_run.html")
 

@@ -11,6 +11,7 @@ from naturali.site.transcripts.uploads import start_upload
 from naturali.web import pages
 from naturali.web.forms import Form, SwitchField, bind, named_choices, service_errors
 from naturali.web.pages import PageRequest, page
+from wiki.selectors import imports_miss_tools
 
 MAX_UPLOAD_MB = 100
 
@@ -64,6 +65,7 @@ def progress(request: PageRequest, upload_id: str) -> HttpResponse:
         "upload": upload,
         "left": left,
         "done": upload.total - left,
+        "imports_miss_tools": not left and imports_miss_tools(request.actor),
         "problems": sorted(upload.problems, key=lambda each: each["line"]),
     }
     status = HTMX_STOP_POLLING if request.htmx and not left else None

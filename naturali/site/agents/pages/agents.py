@@ -63,7 +63,10 @@ def new_agent(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with service_errors(form):
             agent = services.create_agent(actor=request.actor, fields=form.agent_fields())
-            return redirect_to(request, "agents:detail", agent.pk, message="Agent created.")
+            target = (
+                ["transcripts:upload"] if request.GET.get("then") == "import" else ["agents:detail", agent.pk]
+            )
+            return redirect_to(request, *target, message="Agent created.")
     return render_form(request, form, "New agent", submit="Create agent", breadcrumbs=_trail(request))
 
 
