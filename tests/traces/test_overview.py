@@ -15,6 +15,13 @@ def test_an_empty_project_shows_a_command_that_makes_its_first_trace(api, agent,
     assert "Adherence by day" in read()
 
 
+def test_without_live_firings_it_points_to_the_backtest_and_claims_no_success(add_lookup_rule, play, read):
+    add_lookup_rule("approve")
+    play("Hello").reply()
+    assert "Rank them on past turns" in read()
+    assert "No active rule was ignored" not in read()
+
+
 def test_its_figures_cover_the_chosen_period(tax_rule, add_lookup_rule, quote_price, play, api, actor, read):
     with clock.starting_at(clock.now() - timedelta(days=10)):
         quote_price(False)
