@@ -180,8 +180,8 @@ class Run:
         seconds = site.step("backtest_every_rule")
         with site.serving():
             client = Client(site)
-            self._play(client, 20)  # until the server has loaded what it loads at the start
-            times = {path: median(time_ms(partial(client.page, path)) for _ in range(5)) for path in PAGES}
+            samples = in_turns(5, *(partial(client.page, path) for path in PAGES))
+        times = dict(zip(PAGES, map(median, samples), strict=True))
         turns = self._size(TURNS) * 10
         slowest = sorted(times, key=lambda path: -times[path])
         named = [path for path in slowest if times[path] >= PAGE_MS] or slowest[:1]
