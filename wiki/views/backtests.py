@@ -18,7 +18,11 @@ def backtest_all(request: PageRequest) -> HttpResponse:
         start_backtest(actor=request.actor)
         return redirect_to(request, "wiki:rules-backtest")
     run = latest_run(request.actor)
-    context = {"title": "Backtest of every rule", "breadcrumbs": rule_crumbs(request), "run": run}
+    context: dict[str, Any] = {
+        "title": "Backtest of every rule",
+        "breadcrumbs": rule_crumbs(request),
+        "run": run,
+    }
     context["imports_miss_tools"] = imports_miss_tools(request.actor)
     context |= _ranking(request, run) if run else {}
     return render_page(request, "wiki/backtests.html", context, fragment="wiki/_backtest_run.html")
