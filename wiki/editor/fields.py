@@ -154,7 +154,7 @@ class RuleFields(Form):
 
     title = _line("Title", "Taken from the action")
     space_id = _choice("Space", {})
-    kind = _choice("Kind", _named(spec.KINDS))
+    kind = _choice("Kind", _named(spec.KINDS), help_text="Only a label. A pitfall is a mistake to avoid.")
     tier = _choice("Tier", _named(spec.TIERS), help_text="Core is never overridden.")
     status = _choice("Status", _named(["active", "inactive"]))
     conflicts_with = forms.Field(required=False, widget=LinksInput)

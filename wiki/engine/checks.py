@@ -112,7 +112,7 @@ def _expression(source: str, call: Call, facts: TurnFacts) -> Outcome:
         return Outcome(True, f"It is true that {describe_condition(source)}.")
     *others, last = split_conditions(source)
     failed = next((part for part in others if _is_false(part, call, facts)), last)
-    return Outcome(False, f"It is false that {describe_condition(failed)}.")
+    return Outcome(False, f"The rule requires that {describe_condition(failed)}, and that was not so.")
 
 
 def _is_false(source: str, call: Call, facts: TurnFacts) -> bool:
@@ -139,7 +139,7 @@ def _called_before(check: spec.CalledBefore, call: Call, facts: TurnFacts) -> Ou
     if check.result is None:
         return Outcome(True, f"{evidence}.")
     passed = condition_holds(check.result, call, facts, usable[-1].result)
-    joiner = "and" if passed else "but it is false that"
+    joiner = "and" if passed else "but the rule requires that"
     return Outcome(passed, f"{evidence}, {joiner} {describe_condition(check.result)}.")
 
 

@@ -138,4 +138,5 @@ def test_a_finished_turn_is_judged(check, verdict):
 def test_the_evidence_names_the_part_of_a_condition_that_failed(cel, failed):
     call = Call("issue_refund", {"amount": 5, "note": "c"}, assistant_text="One moment.")
     outcome = check_call(read_check({"type": "expression", "cel": cel}), call, TurnFacts(""))
-    assert (outcome.passed, outcome.evidence) == (False, f"It is false that {failed}.")
+    assert not outcome.passed
+    assert outcome.evidence == f"The rule requires that {failed}, and that was not so."
