@@ -1,11 +1,12 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 SHELL := bash
 
 .PHONY: run install test test-pages test-clients test-faults bench lint
 
-run: install ## Start Naturali with a demo project
+run: .venv/runnable ## Start Naturali with a demo project
 	$(BIN)/naturali serve --demo --port $(PORT)
 
 install: .venv/installed
@@ -33,8 +34,14 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: .venv/runnable
+	@echo "Installing the tools for tests and checks…"
+	@$(INSTALL) -e '.[dev]'
+	@touch $@
+
+.venv/runnable: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Naturali needs Python 3.11 or newer: make PYTHON=python3.12 …")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@echo "Installing Naturali into .venv, which takes a minute or two…"
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -e .
 	@touch $@
