@@ -140,7 +140,7 @@ def call_out(request, api, actor, run_jobs):
     def tool(url):
         kind, field = ("mcp", "mcp") if request.param == "mcp" else ("http", "execute")
         id = api.post("tools", {"name": "lookup", "type": kind, field: {"url": url}})["id"]
-        return api.send("POST", f"tools/{id}/call", {"action": "find"}).text
+        return api.send("POST", f"tools/{id}/call", {"action": "find"} if kind == "mcp" else {}).text
 
     def provider(url):
         fields = {"name": "Mine", "provider": "custom", "default_model": "m", "base_url": url}
