@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.support.routes import rows_of
+from wiki.services.backtests import latest_run, run_backtest, start_backtest
 
 pytestmark = pytest.mark.pages
 
@@ -32,6 +33,8 @@ def whole_pages(client, world):
 def test_no_page_has_a_serious_fault_in_either_theme_or_overflows_a_phone(
     open_page, live_server, owner, world
 ):
+    start_backtest(actor=owner.actor)  # or its page would start one, and load again in mid-audit
+    run_backtest.function(latest_run(owner.actor).pk)
     pages, page, faults = list(whole_pages(owner.client, world)), open_page(owner), []
     page.add_init_script(Axe().axe_script)
     for index, (row, path) in enumerate(pages):
