@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Agent, Tool
 from naturali.core.prepared import prepared
@@ -21,10 +21,11 @@ class KnownTool:
     parameters: Schema | None
 
 
-def known_tools(project_id: str, agent_id: str | None = None) -> list[KnownTool]:
+def known_tools(project_id: str, agent_id: str | None = None, *, name: str = "") -> list[KnownTool]:
     """One for each name: as this agent offers it, else as the project defines it, else as another agent does."""
-    seen = SeenTool.objects.filter(project_id=project_id).order_by("id")
-    defined = Tool.objects.filter(project_id=project_id).exclude(type=Tool.Type.MCP)
+    wanted = Q(project_id=project_id) & (Q(name=name) if name else Q())
+    seen = SeenTool.objects.filter(wanted).order_by("id")
+    defined = Tool.objects.filter(wanted).exclude(type=Tool.Type.MCP)
     sources = [seen, defined, *([seen.filter(agent_id=agent_id)] if agent_id else [])]
     tools = {row[0]: KnownTool(*row) for rows in sources for row in rows.values_list(*_COLUMNS)}
     return [tools[name] for name in sorted(tools)]
@@ -38,7 +39,7 @@ def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Sche
     """`tool_schemas(...).get(name)`, in one query for a tool that the agent offers."""
     for _, _, schema in _offered_by(agent_id, [name]) if agent_id else ():
         return dict(schema or {})
-    return tool_schemas(project_id, None).get(name)
+    return {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}.get(name)
 
 
 def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
