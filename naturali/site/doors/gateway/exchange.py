@@ -10,7 +10,7 @@ from naturali.core import clock
 from naturali.core.text import as_text
 from naturali.site.doors.gateway.requests import mint_call_id
 from naturali.turns import pipeline
-from naturali.turns.messages import Message, call_message, check_tools, requested_calls, tool_message
+from naturali.turns.messages import Message, call_message, requested_calls, tool_message
 from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
@@ -64,22 +64,14 @@ class Exchange:
     def _release_approved(self) -> list[Json]:
         """A call that a person has approved since is delivered as it stands, without asking the model."""
         tried = {attempt.name for attempt in self.turn.attempts if attempt.decision == Decision.BLOCK}
-        offered = {tool["name"] for tool in check_tools(self._parameters.get("tools") or [])} - tried
+        types = _types_by_name(self._parameters.get("tools") or [])
         if self._parameters.get("tool_choice") == "none":
             return []
-        for item in ready_to_run(self.turn.generation, offered)[:1]:
-            self.turn.transcript.output.append(self._message_calling(item.tool_name, item.final_arguments))
-            return self._gate(self.turn.transcript.output[-1])
+        for item in ready_to_run(self.turn.generation, types.keys() - tried)[:1]:
+            message = _message_calling(types[item.tool_name], item.tool_name, item.final_arguments)
+            self.turn.transcript.output.append(message)
+            return self._gate(message)
         return []
-
-    def _message_calling(self, name: str, arguments: Json) -> Message:
-        message = call_message("", name, arguments)
-        customs = check_tools([tool for tool in self._parameters["tools"] if tool.get("type") == "custom"])
-        if any(tool["name"] == name for tool in customs):
-            message["tool_calls"] = [
-                {"type": "custom", "custom": {"name": name, "input": arguments.get("input")}}
-            ]
-        return message
 
     def _gate(self, message: Message) -> list[Json]:
         """The message's calls that may run. Each of the others gets its result here, unseen by the client."""
@@ -119,6 +111,21 @@ class Exchange:
             "choices": [{"index": 0, "message": {"role": "assistant", "content": None}}],
             "usage": {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
         }
+
+
+def _types_by_name(tools: list[Json]) -> dict[str, str | None]:
+    """Of tools that have been checked. A provider's own have no name."""
+    named = ((tool.get("function", tool.get("custom")), tool.get("type")) for tool in tools)
+    return {definition["name"]: kind for definition, kind in named if definition}
+
+
+def _message_calling(tool_type: str | None, name: str, arguments: Json) -> Message:
+    message = call_message("", name, arguments)
+    if tool_type == "custom":
+        message["tool_calls"] = [
+            {"type": "custom", "custom": {"name": name, "input": arguments.get("input")}}
+        ]
+    return message
 
 
 def _as_released(call: Json, attempt: ToolCall) -> Json:
