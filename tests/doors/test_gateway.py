@@ -5,6 +5,7 @@ import threading
 
 import openai
 import pytest
+from openai.lib.streaming.chat import ChatCompletionStreamState
 
 from tests.doors.test_turns_api import LOOK_UP_FIRST
 from tests.support.http import Raw, call, calls, failure
@@ -41,7 +42,7 @@ def ask(request, client):
         if request.param == "whole":
             choice = client.chat.completions.create(**options).choices[0]
         else:
-            state = openai.lib.streaming.chat.ChatCompletionStreamState()
+            state = ChatCompletionStreamState()
             for chunk in client.chat.completions.create(stream=True, **options):
                 state.handle_chunk(chunk)
             choice = state.current_completion_snapshot.choices[0]
