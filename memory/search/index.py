@@ -66,7 +66,7 @@ def remove_passages(shelf: Shelf, passages: QuerySet[Passage]) -> None:
 
 def find_repeat(shelf: Shelf, text: str) -> str | None:
     """The id of the live memory on this shelf that has this very text."""
-    with connection.cursor() as cursor:  # as SQL, since every write asks and the ORM would triple its cost
+    with connection.cursor() as cursor:  # as SQL, since every write asks and `prepared` takes no number
         statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s"
         cursor.execute(statement, [digest_of(shelf.pk, text)])
         return next((memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk), None)
