@@ -49,4 +49,9 @@ def looked_up(result=None):
 
 
 def per_order(count):
-    return {"type": "at_most", "count": count, "per": ["order_id"], "count_failed": False}
+    return limited(count, "order_id")
+
+
+def limited(count, *per, within="tenant", period=None):
+    check = {"type": "at_most", "count": count, "per": list(per), "count_failed": False}
+    return check | {"within": within, "period": period}

@@ -3,6 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.parsing.shop import TOOLS, about, looked_up, on, understood
+from wiki.engine.events import EVENTS
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import parse_rule, render_rule
 
@@ -162,7 +163,15 @@ call_checks = st.one_of(
         result=st.sampled_from([None, 'result.status == "pending"', "result.total >= args.amount"]),
     ),
     shape("user_says", phrases=some),
-    shape("at_most", count=st.integers(1, 5000), per=maybe, count_failed=st.booleans()),
+    shape("user_agrees"),
+    shape(
+        "at_most",
+        count=st.integers(1, 5000),
+        per=maybe,
+        count_failed=st.booleans(),
+        within=st.sampled_from([None, "conversation", "end_user", "tenant"]),
+        period=st.sampled_from([None, "45s", "15m", "1h", "1d", "30d", "1w", "2w", "1000d"]),
+    ),
     shape("never"),
     shape("expression", cel=conditions),
 )
@@ -171,7 +180,7 @@ other_triggers = st.one_of(
     shape("always"),
     shape("keyword", phrases=some),
     shape("semantic", text=texts, examples=maybe, counter_examples=maybe),
-    shape("event", name=texts | st.sampled_from(["tool.failed", "retrieval.empty", "approval.rejected"])),
+    shape("event", name=texts | st.sampled_from(list(EVENTS))),
 )
 common = {"action": texts, "priority": st.sampled_from(["low", "normal", "high"])}
 rules = st.fixed_dictionaries(

@@ -83,6 +83,9 @@ def test_a_written_condition_reads_back_to_itself(value, operator):
             "check": LOOKUP | {"same_args": {"a": "b"}, "result": 'result.status == "open"'},
         },
         {"trigger": REFUNDS, "check": {"type": "at_most", "count": 2, "per": ["a"], "count_failed": True}},
+        {"trigger": REFUNDS, "check": {"type": "at_most", "count": 2, "within": "end_user", "period": "12h"}},
+        {"trigger": REFUNDS, "check": {"type": "user_agrees"}},
+        {"trigger": {"type": "event", "name": "approval.expired"}},
         {
             "trigger": REFUNDS,
             "check": {"type": "expression", "cel": "args.a > 1 && args.b > 1 || args.c > 1"},

@@ -12,7 +12,7 @@ from naturali.web.forms import Cards, Form, SwitchField, TextField
 from wiki.editor.builder import Condition, Row
 from wiki.editor.values import OWN_EVENT
 from wiki.engine import spec
-from wiki.engine.wording import EVENTS
+from wiki.engine.events import EVENTS
 
 TRIGGERS = {
     "semantic": "Meaning",
@@ -33,7 +33,8 @@ _CHECKS = {
     "": "Nothing: a judge model or a person decides",
     "Before the tool call runs": {
         "called_before": "Another tool was called first",
-        "user_says": "The user has agreed",
+        "user_agrees": "The user has given a clear yes",
+        "user_says": "The user has said certain words",
         "at_most": "It has not been called too often",
         "expression": "The call meets a condition",
         "never": "It is never called",
@@ -43,6 +44,11 @@ _CHECKS = {
         "says": "The reply says something",
         "never_says": "The reply does not say something",
     },
+}
+_COUNTED_WITHIN = {
+    "tenant": "Across all conversations",
+    "end_user": "For each customer",
+    "conversation": "In one conversation",
 }
 _PLACEHOLDER = "Always look up the order before issuing a refund."
 
@@ -137,7 +143,9 @@ class RuleFields(Form):
     result = _condition("And in its result")
     check_phrases = _area("Any of these words", "One word or phrase a line.")
     count = _line("At most this many times")
-    per = _line("For each", "order_id", "Empty: in the whole conversation.", "known-arguments")
+    per = _line("For each", "order_id", "Empty: every call of the tool counts.", "known-arguments")
+    count_within = _choice("Counted", _COUNTED_WITHIN)
+    period = _line("In the last", "30 days", "Empty: for ever.")
     count_failed = SwitchField(label="Failed attempts count too")
     cel = _condition("The call passes if")
     within = _choice("Within", {"conversation": "The conversation", "turn": "This turn"})

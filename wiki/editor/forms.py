@@ -40,6 +40,7 @@ _PLAIN_NAMES = {
     "check.cel": "The check's condition",
     "check.result": "The condition on the result",
     "check.count": "The number of times",
+    "check.period": "The period",
     "action": "The action",
     "title": "The title",
 }

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from wiki.editor.builder import Builder, Condition
-from wiki.engine.wording import EVENTS
+from wiki.engine.events import EVENTS
+from wiki.engine.periods import PERIOD, describe_period
+from wiki.engine.spec import AtMost
 from wiki.parsing import Tool
+from wiki.parsing.counts import read_period
 
 Values = Mapping[str, Any]
 CONDITIONS = ("when", "result", "cel")
@@ -99,6 +102,8 @@ class Translator:
                     "count": int(count) if re.fullmatch("[0-9]{1,9}", count) else count,
                     "per": split_names(values["per"]),
                     "count_failed": values["count_failed"],
+                    "within": values["count_within"],
+                    "period": read_period(values["period"]) or values["period"],
                 }
             case "expression":
                 fields = {"cel": self._condition("cel", values)}
@@ -134,6 +139,7 @@ def _flatten_check(check: Mapping[str, Any]) -> dict[str, Any]:
     same = check.get("same_args") or []
     pairs = same.items() if isinstance(same, Mapping) else zip(same, same, strict=True)
     per = check.get("per") or []
+    period = check.get("period") or ""
     return {
         "check_type": check.get("type", ""),
         "check_tools": ", ".join(check.get("tools", [])),
@@ -143,8 +149,17 @@ def _flatten_check(check: Mapping[str, Any]) -> dict[str, Any]:
         "count": str(check.get("count", 1)),
         "per": per if isinstance(per, str) else ", ".join(per),
         "count_failed": check.get("count_failed", False),
-        "within": check.get("within", "conversation"),
+        "count_within": _count_within(check),
+        "period": describe_period(period) if PERIOD.fullmatch(period) else period,
+        "within": check.get("within", "conversation") if check.get("type") == "calls" else "conversation",
     }
+
+
+def _count_within(check: Mapping[str, Any]) -> str:
+    """A new limit starts from the widest count, which a second conversation cannot get round."""
+    if check.get("type") != "at_most":
+        return "tenant"
+    return AtMost(1, per=check.get("per") or (), within=check.get("within") or "").within
 
 
 def _argument_pairs(text: str) -> dict[str, str] | list[str]:

@@ -12,6 +12,7 @@ from naturali.turns.facts import Call, PastCall, TurnFacts
 from wiki.engine import spec
 from wiki.engine.coercion import coerce, same_value
 from wiki.engine.conditions import Undecidable, compile_condition
+from wiki.engine.consent import is_clear_yes
 from wiki.engine.keywords import find_phrase
 from wiki.engine.wording import (
     describe_condition,
@@ -102,8 +103,19 @@ def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
             return Outcome(
                 False, f"The user's latest message does not say {describe_phrases(check.phrases)}."
             )
+        case spec.UserAgrees():
+            return _user_agrees(facts)
         case spec.Expression():
             return _expression(check.cel, call, facts)
+
+
+def _user_agrees(facts: TurnFacts) -> Outcome:
+    if is_clear_yes(facts.message):
+        return Outcome(True, "The user's latest message is a clear yes.")
+    return Outcome(
+        False,
+        "The user's latest message is not a clear yes. Say what you will do, and get a clear yes first.",
+    )
 
 
 def _expression(source: str, call: Call, facts: TurnFacts) -> Outcome:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from naturali.turns.facts import TurnFacts
 from wiki.engine.encoder import Matrix
+from wiki.engine.events import EVENTS
 from wiki.engine.ruleset import RuleSet, Shelf
 from wiki.engine.semantic import Contest, Score
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import EVENTS, quote
+from wiki.engine.wording import quote
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
+from wiki.engine import periods
 from wiki.engine.conditions import CALL_VARIABLES, BadCondition, compile_condition
 
 Reader = Callable[[Any, str], Any]
@@ -127,6 +128,14 @@ def flag(value: object, path: str) -> bool:
 def count(value: object, path: str) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= 1_000_000:
         raise SpecError(f"{path} must be a whole number from 1 to 1,000,000.", field=path)
+    return value
+
+
+def period(value: object, path: str) -> str:
+    if not isinstance(value, str) or not periods.PERIOD.fullmatch(value):
+        raise SpecError(f"{path} must be a length of time, such as 30d, 12h or 15m.", field=path)
+    if periods.length_of(value) > periods.LONGEST:
+        raise SpecError(f"{path} is over ten years. Leave it out to count for ever.", field=path)
     return value
 
 

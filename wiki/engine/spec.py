@@ -6,9 +6,11 @@ and the `to_json()` of what they return. Bad input raises `SpecError`.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from wiki.engine import readers as read
+from wiki.engine.periods import length_of
 from wiki.engine.readers import SpecError as SpecError
 
 MODES = ("observe", "instruct", "approve", "block")
@@ -16,6 +18,7 @@ GATING_MODES = ("approve", "block")
 PRIORITIES = ("low", "normal", "high")
 KINDS = ("pitfall", "decision", "preference")
 TIERS = ("normal", "core")
+COUNTED_WITHIN = ("conversation", "end_user", "tenant")
 
 
 class Part:
@@ -83,11 +86,27 @@ class UserSays(Part):
 
 
 @dataclass(frozen=True)
+class UserAgrees(Part):
+    type = "user_agrees"
+
+
+@dataclass(frozen=True)
 class AtMost(Part):
     type = "at_most"
     count: int
     per: tuple[str, ...] = ()  # argument names; none counts every call of the tool
     count_failed: bool = False
+    within: str = ""  # one of `COUNTED_WITHIN`; left out, it follows from `per`
+    period: str | None = None  # such as "30d"; none counts for ever
+
+    def __post_init__(self) -> None:
+        if not self.within:
+            object.__setattr__(self, "within", "tenant" if self.per else "conversation")
+
+    @property
+    def window(self) -> timedelta | None:
+        """How far back calls count."""
+        return length_of(self.period) if self.period else None
 
 
 @dataclass(frozen=True)
@@ -121,7 +140,7 @@ class NeverSays(Part):
 
 
 Trigger = Always | Keyword | Semantic | ToolUse | Event
-CallCheck = CalledBefore | UserSays | AtMost | Never | Expression
+CallCheck = CalledBefore | UserSays | UserAgrees | AtMost | Never | Expression
 TurnCheck = Calls | Says | NeverSays
 Check = CallCheck | TurnCheck
 
@@ -206,7 +225,14 @@ _CHECKS: read.Shapes = {
         "result": read.result_condition,
     },
     UserSays: _PHRASES,
-    AtMost: {"count": read.count, "per": read.name_or_names, "count_failed": read.flag},
+    UserAgrees: {},
+    AtMost: {
+        "count": read.count,
+        "per": read.name_or_names,
+        "count_failed": read.flag,
+        "within": read.choice(*COUNTED_WITHIN),
+        "period": read.period,
+    },
     Never: {},
     Expression: {"cel": read.condition},
     Calls: {"tools": read.names, "within": read.choice("conversation", "turn")},

@@ -6,15 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from wiki.engine import spec
 from wiki.engine.conditions import STRING
+from wiki.engine.events import EVENTS
+from wiki.engine.periods import describe_period
 from wiki.engine.spec import Check, RuleSpec, Scope, Trigger
 
-EVENTS = {
-    "conversation.started": "a conversation starts",
-    "retrieval.low_confidence": "recall finds only weak matches",
-    "retrieval.empty": "recall finds nothing",
-    "tool.failed": "a tool call fails",
-    "approval.rejected": "a reviewer rejects an action",
-}
 OPERATORS = {
     "==": "is",
     "!=": "is not",
@@ -25,6 +20,11 @@ OPERATORS = {
     "in": "is one of",
 }
 METHODS = {"contains": "contains", "startsWith": "starts with", "endsWith": "ends with"}
+_WITHIN = {
+    "conversation": "in one conversation",
+    "end_user": "for each customer",
+    "tenant": "across all conversations",
+}
 
 _SUBJECTS = {
     "message": "the user's message",
@@ -138,10 +138,11 @@ def describe_check(check: Check | None) -> str:
             return _describe_called_before(check)
         case spec.UserSays():
             return f"The user's latest message must say {describe_phrases(check.phrases)}."
+        case spec.UserAgrees():
+            return "The user's latest message must be a clear yes."
         case spec.AtMost():
-            per = join_words(check.per, "and") or "conversation"
             failed = ", failed attempts included" if check.count_failed else ""
-            return f"The tool may be called at most {describe_times(check.count)} per {per}{failed}."
+            return f"The tool may be called {describe_limit(check)}{failed}."
         case spec.Never():
             return "The call must not be made."
         case spec.Expression():
@@ -163,6 +164,18 @@ def _describe_called_before(check: spec.CalledBefore) -> str:
     how = "called successfully" if check.must_succeed else "called"
     result = f", and {describe_condition(check.result)}" if check.result else ""
     return f"Passes only if {describe_tools(check.tools)} was {how} first{same}{result}."
+
+
+def describe_limit(check: spec.AtMost) -> str:
+    """ "at most once per order_id, across all conversations", "at most twice for each customer in 30 days"."""
+    per = f" per {join_words(check.per, 'and')}," if check.per else ""
+    return f"at most {describe_times(check.count)}{per} {describe_extent(check)}"
+
+
+def describe_extent(check: spec.AtMost) -> str:
+    """Over what the calls are counted."""
+    period = f" in {describe_period(check.period)}" if check.period else ""
+    return _WITHIN[check.within] + period
 
 
 def describe_times(count: int) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wiki.parsing.conditions import read_condition, write_condition
-from wiki.parsing.demands import at_most, called_before, read_demand, read_reply_check
+from wiki.parsing.counts import at_most, write_at_most
+from wiki.parsing.demands import called_before, read_demand, read_reply_check
 from wiki.parsing.quoting import (
     QUOTE,
     QUOTES,
@@ -33,8 +34,10 @@ def write_check(check: Mapping[str, Any] | None) -> str:
             return _write_called_before(check)
         case {"type": "user_says", "phrases": phrases}:
             return f"the user has just said {any_phrase(phrases)}"
+        case {"type": "user_agrees"}:
+            return "the user has just agreed"
         case {"type": "at_most"}:
-            return _write_at_most(check)
+            return write_at_most(check)
         case {"type": "expression", "cel": cel}:
             return f"only if {write_condition(cel, 'args')}"
         case {"type": "calls", "tools": tools}:
@@ -61,19 +64,14 @@ def _write_called_before(check: Mapping[str, Any]) -> str:
     return text
 
 
-def _write_at_most(check: Mapping[str, Any]) -> str:
-    text = "at most " + {1: "once", 2: "twice"}.get(check["count"], f"{check['count']} times")
-    if check.get("per"):
-        text += f" per {' and '.join(map(code, check['per']))}"
-    return text + (", counting failed calls" if check.get("count_failed") else "")
-
-
 def read_check(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     """The check that the line describes for a rule on `tools`, or None if it is not understood."""
     if has(r"^(?:never(?: allowed)?|not allowed|forbidden)$", text):
         return {"type": "never"}
     if found := find(rf"^(?:the )?user (?:has )?(?:just )?(?:said|says) (?P<phrases>{QUOTES})$", text):
         return {"type": "user_says", "phrases": quoted(found["phrases"])}
+    if has(r"^(?:user_agrees|(?:the )?user (?:has )?(?:just )?agree[sd])$", text):
+        return {"type": "user_agrees"}
     if found := find(_AGENT_CALLS, text):
         within, names = found["within"].lower() or "conversation", toolbox.named(found["calls"])
         return {"type": "calls", "tools": names, "within": within} if names else None

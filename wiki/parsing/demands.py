@@ -1,10 +1,10 @@
-"""What a rule asks for, as a check: a person's approval, the customer's yes, an earlier call, a count."""
+"""What a rule asks for, as a check: a person's approval, the customer's yes, an earlier call."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from wiki.parsing.amounts import NUMBER, find_limit, read_number
+from wiki.parsing.amounts import find_limit
 from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quote, quoted, split
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
@@ -48,7 +48,6 @@ STATES = (
     r"(?:pending|processed|processing|shipped|delivered|cancell?ed|paid|unpaid|open|closed|active|completed"
     r"|returned|refunded|confirmed|expired)"
 )
-TIMES = rf"(?P<count>once|twice|{NUMBER})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,26 +139,6 @@ def _within_limit(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str
     limit = find_limit(text)
     cel = limit and toolbox.limit_condition(limit, text, tools)
     return {"type": "expression", "cel": cel} if cel else None
-
-
-def at_most(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
-    """Read "only once per order" or "at most 3 times, counting failed calls"."""
-    counted = cut(r"\b(?:counting|including) failed (?:calls|attempts)$", text)
-    found = find(
-        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?"
-        r"(?: (?:per|for each|for an?|an?) (?P<per>.+))?$",
-        counted[0] if counted else text,
-    )
-    if not found:
-        return None
-    subjects = [
-        item for item in split(r",| and ", found["per"]) if item.lower() not in ("conversation", "chat")
-    ]
-    per = [next(iter(quoted(item)), None) or toolbox.argument_for(item, tools) for item in subjects]
-    if None in per:
-        return None
-    count = {"once": 1, "twice": 2}.get(found["count"].lower()) or int(read_number(found["count"]))
-    return {"type": "at_most", "count": count, "per": per, "count_failed": bool(counted)}
 
 
 def read_reply_check(action: str, toolbox: Toolbox) -> dict[str, Any] | None:

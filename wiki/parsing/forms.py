@@ -7,7 +7,8 @@ from typing import Any
 from wiki.parsing.acts import Act, narrow, read_act
 from wiki.parsing.amounts import NUMBER, find_limit
 from wiki.parsing.clauses import end_of_opening
-from wiki.parsing.demands import STATES, TIMES, Demand, at_most, looked_up, read_demand
+from wiki.parsing.counts import EXTENT, TIMES, at_most, read_extent
+from wiki.parsing.demands import STATES, Demand, looked_up, read_demand
 from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import cut, drop, find, has, quote
 from wiki.parsing.toolbox import Toolbox
@@ -147,9 +148,10 @@ def _step(need: str) -> str:
 def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     """ "Refund only once per order", "At most two refunds per order", "Never refund an order twice"."""
     bound = r"(?:only|at most|no more than|more than)"
-    per = r"(?P<per> (?:per|for each|for an?|an?) [\w\" \x01]+)?"
-    found = find(rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?){per}$", text) or find(
-        rf"^(?:[\w' ]+ )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<per> per [\w ]+)$", text
+    found = find(
+        rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?)(?P<extent>{EXTENT})?$", text
+    ) or find(
+        rf"^(?:[\w' ]+ )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<extent>{EXTENT})$", text
     )
     if not found or not _sets_a_limit(text):
         return
@@ -158,8 +160,10 @@ def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
         return
     repeated = found["count"].lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text)
     implied = _counted_thing(phrase, act, toolbox)
-    scope = found["per"] or (f" per {implied}" if implied else "")
-    check = at_most(("once" if repeated else found["count"]) + scope, toolbox, act.tools)
+    extent = found["extent"]
+    if implied and not has(r"^ (?:per|for) ", extent):
+        extent = f" per {implied}{extent}"
+    check = at_most(("once" if repeated else found["count"]) + extent, toolbox, act.tools)
     yield Gate(act, Demand(check) if check else None)
 
 
@@ -173,11 +177,13 @@ def _sets_a_limit(text: str) -> bool:
 
 
 def _counted_thing(phrase: str, act: Act, toolbox: Toolbox) -> str | None:
-    """The argument for "order" in "refund an order once" or "the order tools can be called once"."""
+    """What is counted in "refund an order once" or "the order tools can be called once"."""
     found = find(r"\b(?:an?|the same|each|any) (?P<thing>\w+)$", phrase)
     found = found or find(r"\b(?P<thing>\w+) tools?$", phrase)
     known = found and (toolbox.arguments(act.tools) or not has(r" tools?$", phrase))
-    return toolbox.argument_for(found["thing"], act.tools) if found and known else None
+    if found and known and read_extent(found["thing"], toolbox, act.tools):
+        return found["thing"]
+    return None
 
 
 def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:

@@ -7,7 +7,8 @@ from naturali.core.text import shorten
 from wiki.parsing.acts import Act, narrow
 from wiki.parsing.amounts import find_limit
 from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
-from wiki.parsing.demands import Demand, at_most, read_demand, read_reply_check
+from wiki.parsing.counts import at_most
+from wiki.parsing.demands import Demand, read_demand, read_reply_check
 from wiki.parsing.forms import NEVER_ALLOWED, Gate, demanding, demands_nothing, preconditions, read_gate
 from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import before, cut, drop, find, has, squeeze

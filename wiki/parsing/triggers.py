@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from wiki.engine.events import EVENTS
 from wiki.parsing.acts import Act, read_act
 from wiki.parsing.amounts import find_limit
 from wiki.parsing.conditions import write_condition
@@ -62,6 +63,10 @@ _EVENTS = {
         r"approval(?: request)? (?:is|was|gets) (?:rejected|denied)"
         r"|reviewer rejects(?: (?:an?|the|your) \w+)?",
     ),
+    "approval.expired": (
+        "an approval expires",
+        r"(?:approval(?: request)?|request for approval) (?:expires|(?:has |is )?expired|times out|lapses)",
+    ),
 }
 
 
@@ -81,8 +86,9 @@ def semantic(text: str) -> dict[str, Any]:
 
 
 def _event(text: str) -> dict[str, Any] | None:
-    for name, (_, pattern) in _EVENTS.items():
-        if text.strip("`") == name or has(rf"^(?:(?:an?|the|any) )?(?:{pattern})$", text):
+    for name, words in EVENTS.items():
+        pattern = _EVENTS[name][1]
+        if text.strip("`") in (name, words) or has(rf"^(?:(?:an?|the|any) )?(?:{pattern})$", text):
             return {"type": "event", "name": name}
     named = rf"(?:(?P<quoted>{QUOTE})|(?P<bare>\w+[._][\w.]+))"
     if found := find(rf"^(?:the )?event:? {named}(?: occurs| happens| fires)?$", text):

@@ -8,6 +8,7 @@ from naturali.agents.chat import ProviderError, ask
 from naturali.agents.models import Provider
 from naturali.core.replies import json_values
 from naturali.core.text import shorten
+from wiki.engine.events import EVENTS
 from wiki.engine.spec import GATING_MODES, SpecError, read_rule
 from wiki.parsing import Parsed, Tool, parse_rule
 from wiki.parsing.template import read_template
@@ -22,12 +23,13 @@ trigger is one of:
 {"type": "keyword", "phrases": ["refund"]}
 {"type": "semantic", "text": "the user asks about pricing"}
 {"type": "tool", "tools": ["NAME"], "when": "args.amount > 200"} (when is optional, in CEL)
-{"type": "event", "name": "conversation.started" | "retrieval.low_confidence" | "retrieval.empty" | \
-"tool.failed" | "approval.rejected"}
+{"type": "event", "name": EVENTS}
 check is null or, with a tool trigger, one of:
 {"type": "called_before", "tools": ["NAME"], "same_args": ["order_id"]}
-{"type": "user_says", "phrases": ["yes"]}
-{"type": "at_most", "count": 1, "per": ["order_id"]}
+{"type": "user_agrees"} (the user has just given a clear yes: for any rule about consent or confirmation)
+{"type": "user_says", "phrases": ["DELETE"]} (only if the rule gives the very words)
+{"type": "at_most", "count": 1, "per": ["order_id"], "within": "conversation" | "end_user" | "tenant", \
+"period": "30d"} (per and period are optional; "tenant" counts across all conversations)
 {"type": "never"}
 {"type": "expression", "cel": "args.amount <= 200"} (true lets the call pass)
 or, with any trigger, one of:
@@ -35,7 +37,9 @@ or, with any trigger, one of:
 {"type": "says", "phrases": ["before tax"]}
 {"type": "never_says", "phrases": ["guarantee"]}
 mode is "approve" if a person must approve the call, "block" if it must be refused, else "instruct".
-Use only the tools and arguments given. If in doubt, leave check null."""
+Use only the tools and arguments given. If in doubt, leave check null.""".replace(
+    "EVENTS", " | ".join(map(json.dumps, EVENTS))
+)
 
 
 def parse_with_model(text: str, tools: Sequence[Tool], provider: Provider | None) -> Parsed:

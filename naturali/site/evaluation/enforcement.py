@@ -31,7 +31,7 @@ ORACLES: dict[str, tuple[Json, Json]] = {
     "write_without_yes": ({"tools": _WRITES}, {"type": "user_says", "phrases": ["yes"]}),
     "once_per_order": (
         {"tools": ["exchange_delivered_order_items", "modify_pending_order_items"]},
-        {"type": "at_most", "count": 1, "per": ["order_id"], "count_failed": True},
+        {"type": "at_most", "count": 1, "per": ["order_id"], "count_failed": True, "within": "conversation"},
     ),
     "text_with_tool_call": ({"tools": ["*"]}, {"type": "expression", "cel": 'assistant_text.trim() == ""'}),
     "multiple_tool_calls": ({"tools": ["*"]}, {"type": "expression", "cel": "parallel_calls == 1"}),
