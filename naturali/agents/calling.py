@@ -17,7 +17,7 @@ from naturali.core.outbound import http_client
 from naturali.core.text import as_text, json_or_text, shorten
 
 TOOL_TIMEOUT_SECONDS = 60
-LISTING_TIMEOUT_SECONDS = 5  # a turn waits for it
+LISTING_TIMEOUT_SECONDS = 30  # for the handshake and every page together
 MAX_RESULT_BYTES = 1_000_000
 
 _ARGUMENT = re.compile(r"(?<!\{)\{([\w.-]+)\}(?!\})")

@@ -1,25 +1,17 @@
 """An agent's tools, under the names that its model sees."""
 
-import logging
 import re
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from django.core.cache import cache
-
-from naturali.agents.calling import list_operations
+from naturali.agents.calling import ToolError
+from naturali.agents.listings import listing_of
 from naturali.agents.mcp import Operation
 from naturali.agents.models import Agent, Tool
 from naturali.core.crypto import digest
-from naturali.core.errors import ServiceError
-
-logger = logging.getLogger(__name__)
 
 MAX_NAME_LENGTH = 64  # what providers accept
-LISTING_SECONDS = 60
-RELIST_AFTER_FAILURE_SECONDS = 15
-KEEP_LISTING_SECONDS = 86_400
+_KEPT_WHEN_SHORTENED = MAX_NAME_LENGTH - 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,15 +23,50 @@ class OfferedTool:
     action: str = ""  # the operation of an MCP tool
 
 
-def offered_tools(agent: Agent) -> dict[str, OfferedTool]:
+@dataclass(frozen=True, slots=True)
+class Toolbox:
+    offers: dict[str, OfferedTool] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)  # why each MCP tool that offers nothing does not
+
+
+def open_toolbox(agent: Agent) -> Toolbox:
     """May ask MCP servers for their operations, so call it outside a transaction."""
-    offered: dict[str, OfferedTool] = {}
-    for binding in agent.tool_bindings.select_related("tool"):
-        for offer in _offers(binding.tool):
-            # A server chooses its operations' names, and must not take over another tool's calls with one.
-            if not (offer.action and offer.name in offered):
-                offered[offer.name] = offer
-    return offered
+    toolbox = Toolbox()
+    for tool in _tools_of(agent):
+        if tool.type != Tool.Type.MCP:
+            toolbox.offers[tool.name] = _offer(tool)
+            continue
+        listing = listing_of(tool)
+        if listing.operations is None:
+            toolbox.missing[tool.name] = listing.problem
+        # A server chooses its operations' names, and must not take over another tool's calls with one.
+        for offer in _operation_offers(tool, listing.operations):
+            toolbox.offers.setdefault(offer.name, offer)
+    return toolbox
+
+
+def offered_tools(agent: Agent) -> dict[str, OfferedTool]:
+    return open_toolbox(agent).offers
+
+
+def find_offer(agent: Agent, name: str) -> OfferedTool | None:
+    """None if the agent surely has no such tool. Raises `ToolError` if a server that may own it cannot be listed."""
+    tools = _tools_of(agent)
+    for tool in tools:
+        if tool.type != Tool.Type.MCP and tool.name == name:
+            return _offer(tool)
+    problem = ""
+    for tool in tools:
+        if tool.type != Tool.Type.MCP or not name.startswith(f"{tool.name}_"[:_KEPT_WHEN_SHORTENED]):
+            continue
+        listing = listing_of(tool, retry_now=True)
+        for offer in _operation_offers(tool, listing.operations):
+            if offer.name == name:
+                return offer
+        problem = problem or listing.problem
+    if problem:
+        raise ToolError(problem)
+    return None
 
 
 def offered_name(tool: Tool, action: str = "") -> str:
@@ -48,12 +75,18 @@ def offered_name(tool: Tool, action: str = "") -> str:
     allowed = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if allowed == name and len(name) <= MAX_NAME_LENGTH:
         return name
-    return f"{allowed[: MAX_NAME_LENGTH - 7]}_{digest(name)[:6]}"  # so that two such names stay apart
+    return f"{allowed[:_KEPT_WHEN_SHORTENED]}_{digest(name)[:6]}"  # so that two such names stay apart
 
 
-def _offers(tool: Tool) -> list[OfferedTool]:
-    if tool.type != Tool.Type.MCP:
-        return [OfferedTool(tool.name, tool.description, _without_presets(tool.parameters, tool), tool)]
+def _tools_of(agent: Agent) -> list[Tool]:
+    return [binding.tool for binding in agent.tool_bindings.select_related("tool")]
+
+
+def _offer(tool: Tool) -> OfferedTool:
+    return OfferedTool(tool.name, tool.description, _without_presets(tool.parameters, tool), tool)
+
+
+def _operation_offers(tool: Tool, operations: list[Operation] | None) -> list[OfferedTool]:
     return [
         OfferedTool(
             offered_name(tool, operation.name),
@@ -62,22 +95,8 @@ def _offers(tool: Tool) -> list[OfferedTool]:
             tool,
             operation.name,
         )
-        for operation in _known_operations(tool)
+        for operation in operations or []
     ]
-
-
-def _known_operations(tool: Tool) -> list[Operation]:
-    """While the server is down its last listing stands, so the model hears of the fault when it calls."""
-    key = f"mcp-operations:{tool.project_id}:{tool.id}:{tool.updated_at.timestamp()}"
-    fresh_until, operations = cache.get(key, (0, []))
-    if time.time() >= fresh_until:
-        try:
-            operations, lasts = list_operations(tool), LISTING_SECONDS
-        except ServiceError as error:
-            logger.warning("The operations of the tool %s are unknown: %s", tool.id, error.message)
-            lasts = RELIST_AFTER_FAILURE_SECONDS
-        cache.set(key, (time.time() + lasts, operations), KEEP_LISTING_SECONDS)
-    return list(operations)
 
 
 def _without_presets(schema: dict[str, Any] | None, tool: Tool) -> dict[str, Any] | None:

@@ -14,6 +14,7 @@ _ICONS = {
     "turns.call": "tool",
     "turns.reply": "chat",
     "turns.error": "alert",
+    "turns.missing_tools": "alert",
     "wiki": "rule",
     "memory": "memory",
     "approvals": "inbox",

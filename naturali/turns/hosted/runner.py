@@ -7,7 +7,7 @@ from dataclasses import replace
 from naturali.agents.calling import run_tool
 from naturali.agents.chat import Json, text_of
 from naturali.agents.models import Agent, Provider, Tool
-from naturali.agents.toolbox import OfferedTool, offered_tools
+from naturali.agents.toolbox import OfferedTool, open_toolbox
 from naturali.core.errors import Invalid, ServiceError, UpstreamError
 from naturali.core.generators import drain, relay
 from naturali.turns import pipeline
@@ -40,7 +40,7 @@ def stream_turn(
     with pipeline.running(turn):
         provider = provider_of(turn.agent)
         assert turn.agent is not None
-        tools = offered_tools(turn.agent)
+        tools = _open_tools(turn, turn.agent)
         parameters = _parameters(turn, turn.agent, tools, stream)
         while _answer_calls(turn, tools):
             if _steps_taken(turn) >= turn.agent.max_steps:
@@ -57,6 +57,13 @@ def stream_turn(
 def awaited_calls(turn: Turn) -> list[ToolCall]:
     """The calls that the caller has to run."""
     return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW and attempt.ok is None]
+
+
+def _open_tools(turn: Turn, agent: Agent) -> dict[str, OfferedTool]:
+    toolbox = open_toolbox(agent)
+    for name, problem in toolbox.missing.items():
+        turn.add_step("turns.missing_tools", f"Tools of {name} missing", {"error": problem}, failed=True)
+    return toolbox.offers
 
 
 def _limits(deadline: float | None) -> Json:
