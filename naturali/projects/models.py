@@ -86,6 +86,12 @@ class ApiKey(PublicModel):
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="api_keys")
     last_used_at = models.DateTimeField(null=True, blank=True)
 
+    # Of a project key. The name is copied, as its maker may be a key that is later revoked.
+    created_by = models.CharField(max_length=ID_LENGTH, blank=True)  # the id of a person or of a project key
+    created_by_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    # The person whose leaving ends the key: who made it or the key that made it, or the owner who kept it.
+    keeper = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
     class Meta:
         verbose_name = "API key"
         constraints = [

@@ -252,6 +252,7 @@ pages:
   /settings/delete: owner
   /settings/people: {GET: viewer, POST: [admin, {email: new@example.com, role: viewer}]}
   /settings/people/$member: admin
+  /settings/people/$member/demote: admin
   /settings/people/$member/remove: admin
   /settings/invitations/$invitation/revoke: {POST: admin}
   /settings/keys: admin

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta
 
@@ -5,13 +6,15 @@ from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
 from naturali.core import clock
-from naturali.core.access import access
-from naturali.core.actor import Actor, Can, Role
+from naturali.core.access import access, visible
+from naturali.core.actor import Actor, Can, Role, may_grant
 from naturali.core.crypto import digest
 from naturali.core.db import save_fields
-from naturali.core.errors import Invalid, NotFound
+from naturali.core.errors import Forbidden, Invalid, NotFound
 from naturali.core.ids import new_id
+from naturali.core.models import NAME_LENGTH
 from naturali.core.prepared import prepared
+from naturali.core.text import shorten
 from naturali.projects.audit import record_event
 from naturali.projects.models import ApiKey, User
 from naturali.projects.services.invitations import revoke_invitations_by
@@ -26,7 +29,14 @@ def create_project_key(*, actor: Actor, name: str, role: str) -> tuple[ApiKey, s
     if role not in Role.values:
         raise Invalid(f"A key's role is one of {', '.join(Role.values)}.", field="role")
     actor.require_at_least(role)
-    key, token = _issue(ApiKey(project_id=actor.project_id, role=role), name)
+    key = ApiKey(
+        project_id=actor.project_id,
+        role=role,
+        created_by=actor.id,
+        created_by_name=shorten(actor.name, NAME_LENGTH),
+        keeper_id=_person_behind(actor),
+    )
+    key, token = _issue(key, name)
     record_event(actor, "api_key.created", key, role=role)
     return key, token
 
@@ -35,9 +45,32 @@ def create_project_key(*, actor: Actor, name: str, role: str) -> tuple[ApiKey, s
 def delete_project_key(*, actor: Actor, key_id: str) -> None:
     key = access(ApiKey, actor, key_id, Can.ADMINISTER)
     actor.require_at_least(key.role)
-    record_event(actor, "api_key.deleted", key)
-    revoke_invitations_by(actor, key.id)
-    key.delete()
+    _revoke(actor, key)
+
+
+def keys_lost_by(actor: Actor, user_id: str, *, new_role: str = "") -> list[ApiKey]:
+    """The keys that a person could no longer make. Agents depend on `agent` keys, so those stay."""
+    theirs = visible(ApiKey, actor, Can.ADMINISTER).filter(keeper_id=user_id).exclude(role=Role.AGENT)
+    return [key for key in theirs.order_by("created_at") if not (new_role and may_grant(new_role, key.role))]
+
+
+def may_keep_keys(actor: Actor, user_id: str) -> bool:
+    """Nobody keeps their own: they would go on holding what they are giving up."""
+    return actor.can(Can.OWN) and _person_behind(actor) != user_id
+
+
+def revoke_keys_of(actor: Actor, user_id: str, *, new_role: str = "", keep_ids: Collection[str] = ()) -> None:
+    """For a person who is being removed or demoted. A key that is kept passes to the owner who keeps it."""
+    if keep_ids and not may_keep_keys(actor, user_id):
+        raise Forbidden("Only an owner may keep a person's keys, and not their own.")
+    for key_id in keep_ids:
+        access(ApiKey, actor, key_id, Can.OWN)  # a mistyped id must not cost the key that was meant
+    for key in keys_lost_by(actor, user_id, new_role=new_role):
+        if key.id in keep_ids:
+            save_fields(key, {"keeper_id": _person_behind(actor)})
+            record_event(actor, "api_key.kept", key)
+        else:
+            _revoke(actor, key)
 
 
 def create_account_key(*, user: User, name: str) -> tuple[ApiKey, str]:
@@ -62,6 +95,18 @@ def authenticate_key(token: str) -> ApiKey | None:
 @prepared
 def _key_with(token_hash: str) -> QuerySet[ApiKey]:
     return ApiKey.objects.select_related("user").filter(token_hash=token_hash)
+
+
+def _person_behind(actor: Actor) -> str | None:
+    if actor.kind == "user":
+        return actor.id
+    return ApiKey.objects.filter(pk=actor.id).values_list("keeper_id", flat=True).first()
+
+
+def _revoke(actor: Actor, key: ApiKey) -> None:
+    record_event(actor, "api_key.deleted", key)
+    revoke_invitations_by(actor, key.id)
+    key.delete()
 
 
 def _issue(key: ApiKey, name: str) -> tuple[ApiKey, str]:

@@ -1,6 +1,8 @@
+from collections.abc import Collection
+
 from django.db import transaction
 
-from naturali.core.actor import Actor, Can, Role
+from naturali.core.actor import GRANTS, Actor, Can, Role
 from naturali.core.db import save_fields
 from naturali.core.errors import Conflict
 from naturali.projects.audit import record_event
@@ -14,6 +16,7 @@ from naturali.projects.services.invitations import (
     invite,
     revoke_invitations_by,
 )
+from naturali.projects.services.keys import revoke_keys_of
 
 
 @transaction.atomic
@@ -38,9 +41,11 @@ def add_member(*, actor: Actor, email: str, role: str) -> tuple[Membership, str]
 
 
 @transaction.atomic
-def change_role(*, actor: Actor, user_id: str, role: str) -> Membership:
+def change_role(*, actor: Actor, user_id: str, role: str, keep_key_ids: Collection[str] = ()) -> Membership:
     check_grant(actor, role)
     membership = _access_for_change(actor, user_id)
+    if is_demotion(membership.role, role):
+        revoke_keys_of(actor, user_id, new_role=role, keep_ids=keep_key_ids)
     save_fields(membership, {"role": role})
     _keep_an_owner(actor)
     invitations_for(actor, membership.user.email).update(role=role)
@@ -50,13 +55,18 @@ def change_role(*, actor: Actor, user_id: str, role: str) -> Membership:
 
 
 @transaction.atomic
-def remove_member(*, actor: Actor, user_id: str) -> None:
+def remove_member(*, actor: Actor, user_id: str, keep_key_ids: Collection[str] = ()) -> None:
     membership = _access_for_change(actor, user_id)
     membership.delete()
     _keep_an_owner(actor)
     invitations_for(actor, membership.user.email).delete()
     record_event(actor, "member.removed", membership.user)
     revoke_invitations_by(actor, user_id)
+    revoke_keys_of(actor, user_id, keep_ids=keep_key_ids)
+
+
+def is_demotion(old_role: str, new_role: str) -> bool:
+    return GRANTS[new_role] < GRANTS[old_role]
 
 
 def _access_for_change(actor: Actor, user_id: str) -> Membership:

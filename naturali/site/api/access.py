@@ -4,10 +4,12 @@ from typing import Any
 
 from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
 from naturali.api.fields import OptionalText, Text, Time
 from naturali.api.serializers import Resource, Shape
-from naturali.api.views import CrudApi
+from naturali.api.views import CrudApi, operation
 from naturali.core.access import access, visible
 from naturali.core.actor import Can, Role
 from naturali.projects.models import ApiKey, Membership, Secret
@@ -19,6 +21,19 @@ from naturali.site.links import invitation_url
 
 class MemberRoleSerializer(Shape):
     role = serializers.ChoiceField([role.value for role in PEOPLE_ROLES])
+
+
+class KeptKeysSerializer(Shape):
+    keep_key_ids = serializers.ListField(
+        child=Text(),
+        required=False,
+        max_length=1000,
+        help_text="For an owner: project keys that this person made, and that are not to be revoked.",
+    )
+
+
+class RoleChangeSerializer(MemberRoleSerializer, KeptKeysSerializer):
+    pass
 
 
 class NewMemberSerializer(MemberRoleSerializer):
@@ -43,7 +58,7 @@ class MemberApi(CrudApi):
     serializer_class = MemberSerializer
     create_shape = NewMemberSerializer
     created_shape = AddedMemberSerializer
-    update_shape = MemberRoleSerializer
+    update_shape = RoleChangeSerializer
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[Membership]:
         return list_members(self.actor)
@@ -57,18 +72,29 @@ class MemberApi(CrudApi):
 
     def change(self, id: str, fields: dict[str, Any]) -> Membership:
         role = fields.get("role") or self.find(id).role
-        return members.change_role(actor=self.actor, user_id=id, role=role)
+        return members.change_role(actor=self.actor, user_id=id, **(fields | {"role": role}))
 
-    def remove(self, id: str) -> None:
-        members.remove_member(actor=self.actor, user_id=id)
+    @operation("deleteMember", "Delete member", query=KeptKeysSerializer, reply={204: None})
+    def destroy(self, request: Request, **ids: str) -> Response:
+        """Also revokes the project keys that they made, except those with the role `agent`."""
+        members.remove_member(actor=self.actor, user_id=ids["member_id"], **self.query(KeptKeysSerializer))
+        return Response(status=204)
 
 
 class ApiKeySerializer(Resource):
     role = serializers.ChoiceField(Role.values)
+    created_by = OptionalText(read_only=True, help_text="The id of the person or the key that made it.")
+    created_by_name = OptionalText(read_only=True)
+    keeper_id = OptionalText(
+        read_only=True, help_text="The person whose removal revokes it, unless its role is `agent`."
+    )
 
     class Meta:
         model = ApiKey
-        fields = ["id", "project_id", "name", "role", "token_hint", "last_used_at", "created_at"]
+        fields = [
+            *("id", "project_id", "name", "role", "token_hint", "last_used_at"),
+            *("created_by", "created_by_name", "keeper_id", "created_at"),
+        ]
         read_only_fields = ["token_hint", "last_used_at"]
 
 

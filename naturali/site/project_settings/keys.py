@@ -1,12 +1,14 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.models import NAME_LENGTH
 from naturali.projects.models import ApiKey
+from naturali.projects.selectors import list_members
 from naturali.projects.services import keys
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
 from naturali.web.forms import Cards, Form, bind, service_errors
@@ -31,7 +33,9 @@ def list_keys(request: PageRequest) -> HttpResponse:
         with service_errors(form):
             _, token = keys.create_project_key(actor=request.actor, **form.cleaned_data)
             form = KeyForm(request.actor)
-    rows = visible(ApiKey, request.actor).order_by("-created_at")
+    members = list_members(request.actor).filter(user=OuterRef("keeper"), is_pending=False)
+    rows = visible(ApiKey, request.actor).select_related("keeper").order_by("-created_at")
+    rows = rows.annotate(keeper_is_member=Exists(members))
     return render_page(
         request, "settings/keys.html", {"title": "API keys", "form": form, "token": token, "keys": rows}
     )

@@ -1,17 +1,16 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
-from naturali.projects.models import Invitation
+from naturali.projects.models import ApiKey, Invitation
 from naturali.projects.selectors import access_member, list_members
-from naturali.projects.services import invitations, members
+from naturali.projects.services import invitations, keys, members
 from naturali.site.links import invitation_url
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
-from naturali.web.confirm import confirm
 from naturali.web.forms import Cards, Form, bind, service_errors
 from naturali.web.pages import (
     PageRequest,
@@ -19,6 +18,7 @@ from naturali.web.pages import (
     crumb,
     page,
     paginate,
+    project_url,
     redirect_to,
     render_form,
     render_page,
@@ -37,6 +37,24 @@ class InvitationForm(RoleForm):
     email = forms.EmailField()
 
     field_order = ["email", "role"]
+
+
+class KeptKeysForm(Form):
+    """An owner chooses among the keys that are about to be revoked. Anyone else only reads the list."""
+
+    keep_key_ids = forms.MultipleChoiceField(
+        label="Keys to keep",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A key that you tick goes on working and becomes yours. They may still have a copy of it.",
+    )
+
+    def __init__(self, actor: Actor, user_id: str, lost: list[ApiKey], **options: Any) -> None:
+        super().__init__(**options)
+        self.lost = lost
+        self.offer("keep_key_ids", [(key.id, f"{key.name} ({key.role}, …{key.token_hint})") for key in lost])
+        if not (lost and keys.may_keep_keys(actor, user_id)):
+            del self.fields["keep_key_ids"]
 
 
 @page()
@@ -62,43 +80,68 @@ def list_people(request: PageRequest) -> HttpResponse:
 
 @page(Can.ADMINISTER)
 def change_role(request: PageRequest, user_id: str) -> HttpResponse:
-    member = access_member(request.actor, user_id)
-    form = bind(request, RoleForm, actor=request.actor, initial={"role": member.role})
+    actor, member = request.actor, access_member(request.actor, user_id)
+    form = bind(request, RoleForm, actor=actor, initial={"role": member.role})
     if form.is_valid():
+        role = form.cleaned_data["role"]
+        if members.is_demotion(member.role, role) and keys.keys_lost_by(actor, user_id, new_role=role):
+            return HttpResponseRedirect(
+                f"{project_url(request, 'settings:member-demote', user_id)}?role={role}"
+            )
         with service_errors(form):
-            members.change_role(actor=request.actor, user_id=user_id, **form.cleaned_data)
+            members.change_role(actor=actor, user_id=user_id, role=role)
             return redirect_to(request, "settings:people", message="Role changed.")
     return render_form(request, form, f"Change the role of {member.user}", breadcrumbs=_trail(request))
 
 
 @page(Can.ADMINISTER)
+def demote_member(request: PageRequest, user_id: str) -> HttpResponse:
+    """The second step of a change of role that revokes keys."""
+    actor, role = request.actor, request.GET.get("role", Role.VIEWER.value)
+    user = access_member(actor, user_id).user
+    invitations.check_grant(actor, role)
+    lost = keys.keys_lost_by(actor, user_id, new_role=role)
+    form = bind(request, KeptKeysForm, actor=actor, user_id=user_id, lost=lost)
+    if form.is_valid():
+        with service_errors(form):
+            members.change_role(actor=actor, user_id=user_id, role=role, **form.cleaned_data)
+            return redirect_to(request, "settings:people", message="Role changed.")
+    return _ask(request, form, f"Change the role of {user} to {role}?", submit="Change role")
+
+
+@page(Can.ADMINISTER)
 def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
-    user = access_member(request.actor, user_id).user
-
-    def remove() -> HttpResponse:
-        members.remove_member(actor=request.actor, user_id=user_id)
-        if user == request.user:
-            return redirect("projects")
-        return redirect_to(request, "settings:people", message=f"{user} was removed.")
-
+    actor, user = request.actor, access_member(request.actor, user_id).user
+    form = bind(request, KeptKeysForm, actor=actor, user_id=user_id, lost=keys.keys_lost_by(actor, user_id))
+    if form.is_valid():
+        with service_errors(form):
+            members.remove_member(actor=actor, user_id=user_id, **form.cleaned_data)
+            if user == request.user:
+                return redirect("projects")
+            return redirect_to(request, "settings:people", message=f"{user} was removed.")
     consequence = (
         "They lose access to this project at once, and any invitations that they made are revoked. "
         "Their past decisions keep their name."
     )
-    return confirm(
-        request,
-        remove,
-        title=f"Remove {user}?",
-        consequence=consequence,
-        submit="Remove",
-        breadcrumbs=_trail(request),
-    )
+    return _ask(request, form, f"Remove {user}?", subtitle=consequence, submit="Remove")
 
 
 @action(Can.ADMINISTER)
 def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
     invitations.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
     return redirect_to(request, "settings:people", message="Invitation revoked.")
+
+
+def _ask(request: PageRequest, form: KeptKeysForm, title: str, **context: str) -> HttpResponse:
+    return render_form(
+        request,
+        form,
+        title,
+        template="settings/lost_keys.html",
+        breadcrumbs=_trail(request),
+        is_destructive=True,
+        **context,
+    )
 
 
 def _trail(request: PageRequest) -> list[tuple[str, str]]:

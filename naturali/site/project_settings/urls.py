@@ -8,6 +8,7 @@ urlpatterns = [
     path("settings/delete", general.delete_project, name="delete"),
     path("settings/people", people.list_people, name="people"),
     path("settings/people/<str:user_id>", people.change_role, name="member"),
+    path("settings/people/<str:user_id>/demote", people.demote_member, name="member-demote"),
     path("settings/people/<str:user_id>/remove", people.remove_member, name="member-remove"),
     path(
         "settings/invitations/<str:invitation_id>/revoke", people.revoke_invitation, name="invitation-revoke"
