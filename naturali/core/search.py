@@ -1,21 +1,70 @@
-"""The filter behind a list's search box. Memories have a real index, in `memory.search`."""
+"""The filter behind a list's search box. Memories have a real index, in `memory.search`.
+
+A word becomes a pattern that lists every spelling of each letter. That needs no extension and no locale,
+so SQLite and PostgreSQL find the same rows.
+"""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 
 from django.db.models import Q
 
+from naturali.core.folding import fold
+
 MAX_WORDS = 8
+MAX_WORD_LENGTH = 100
+
+# The alphabets that have case or accents, curly apostrophes, ligatures and full-width forms.
+_VARIED = (range(0x41, 0x5B), range(0xC0, 0x2000), range(0x2018, 0x201A), range(0x2C00, 0x2D00))
+_COMPATIBLE = (range(0xFB00, 0xFB07), range(0xFF01, 0xFF5F))
+_LOOSE_ACCENTS = "[\u0300-\u036f]*"
 
 
 def every_word(query: str, *columns: str, json_columns: Sequence[str] = ()) -> Q:
-    """Each word occurs in one of the columns, in any case. `json_columns` hold JSON, cast to text."""
+    """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON, cast to text."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:
-        # SQLite folds the case of ASCII letters only, and keeps other letters in JSON as escapes.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
-        escaped = {json.dumps(spelling)[1:-1] for spelling in spellings}
-        places = [(column, spelling) for column in columns for spelling in spellings]
-        places += [(column, spelling) for column in json_columns for spelling in spellings | escaped]
-        every &= Q(*((f"{column}__icontains", text) for column, text in places), _connector=Q.OR)
+        places = [(f"{column}__regex", word_pattern(word)) for column in columns]
+        places += [(f"{column}__regex", word_pattern(word, in_json=True)) for column in json_columns]
+        every &= Q(*places, _connector=Q.OR)
     return every
+
+
+def word_pattern(word: str, *, in_json: bool = False) -> str:
+    """A regular expression for the word, which Python and PostgreSQL read alike."""
+    rest = fold(word[:MAX_WORD_LENGTH]) or word[:MAX_WORD_LENGTH]
+    parts = []
+    while rest:
+        pair = rest[:2]
+        if len(pair) == 2 and pair in _variants():  # "ss" is also written "ß"
+            apart = _LOOSE_ACCENTS.join(_any_of(letter + _variants()[letter], in_json) for letter in pair)
+            parts.append(f"(?:{apart}|{_any_of(_variants()[pair], in_json)})")
+            rest = rest[2:]
+        else:
+            parts.append(_any_of(rest[0] + _variants().get(rest[0], ""), in_json))
+            rest = rest[1:]
+    return _LOOSE_ACCENTS.join(parts)
+
+
+def _any_of(characters: str, in_json: bool) -> str:
+    plain = f"[{re.escape(characters)}]"
+    # SQLite keeps anything but ASCII in JSON as an escape.
+    escapes = [json.dumps(each)[1:-1] for each in characters if in_json and json.dumps(each)[1] == "\\"]
+    if not escapes:
+        return plain
+    return f"(?:{plain}|\\\\(?:{'|'.join(re.escape(escape[1:]) for escape in escapes)}))"
+
+
+@cache
+def _variants() -> dict[str, str]:
+    """For a letter, or a pair of plain ones, the other characters that fold to it."""
+    variants: dict[str, str] = defaultdict(str)
+    for character in map(chr, chain(*_VARIED, *_COMPATIBLE)):
+        folded = fold(character)
+        if folded != character and (len(folded) == 1 or re.fullmatch("[a-z]{2}", folded)):
+            variants[folded] += character
+    return dict(variants)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import snowballstemmer
 
-from wiki.engine.text import fold
+from naturali.core.folding import fold
 
 Key = TypeVar("Key")
 Words = tuple[str, ...]

@@ -2,27 +2,16 @@
 
 import math
 import re
-import unicodedata
+
+from naturali.core.folding import fold
 
 MAX_CLAUSES = 48
 
-_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufe00-\ufe0f\ufeff]")
-_LOOKALIKES = str.maketrans(
-    {"’": "'", "‘": "'", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?;…])\s+|(?<=[。！？；])|\n+|(?<=[a-z]{2}[.!?])(?=[A-Z])")
 _NEW_CLAUSE = re.compile(
     r",?\s+(?:and also|but also|and then|also|plus|but|and|by the way)\b,?\s+", re.IGNORECASE
 )
 _MIN_CLAUSE_WORDS = 3
-
-
-def fold(text: str) -> str:
-    """Without case, accents and typographic variants."""
-    if text.isascii():
-        return text.lower()
-    plain = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", plain).translate(_LOOKALIKES)
 
 
 def fingerprint(text: str) -> str:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict
 
 from django.db.models import Count, Q, QuerySet
@@ -5,6 +6,7 @@ from django.http import HttpResponse
 
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
+from naturali.core.search import word_pattern
 from naturali.core.text import shorten
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -96,6 +98,7 @@ def _listing(request: PageRequest, pages: QuerySet[Page], placeholder: str) -> d
 
 def _excerpt(body: str, query: str) -> str:
     """The text from the line where the first word of the query stands."""
-    found = max(body.lower().find(query.lower().split()[0]), 0)
+    word = re.search(word_pattern(query.split()[0]), body)
+    found = word.start() if word else 0
     start = max(body.rfind("\n", 0, found) + 1, found - EXCERPT_LENGTH // 2)
     return shorten(body[start:], EXCERPT_LENGTH)
