@@ -33,6 +33,12 @@ class RestoreSerializer(GuardedSerializer):
     version = serializers.IntegerField(min_value=1, help_text="The version to bring back.")
 
 
+class EditSerializer(GuardedSerializer):
+    allow_difference = serializers.BooleanField(
+        required=False, help_text="Save a rule as sent, even if its words and its condition then disagree."
+    )
+
+
 class SpaceSerializer(Resource):
     scope = ScopeField()
 
@@ -61,7 +67,7 @@ class PageInputSerializer(Shape):
     body = OptionalText(trim_whitespace=False, help_text="Markdown; for a rule, the template or free prose.")
 
 
-class PageChangeSerializer(GuardedSerializer, PageInputSerializer):
+class PageChangeSerializer(EditSerializer, PageInputSerializer):
     space_id = Text(required=False)
 
 
@@ -110,7 +116,7 @@ class RuleInputSerializer(Shape):
     compatible_with = serializers.ListField(child=Text(), **OPTIONAL)
 
 
-class RuleChangeSerializer(GuardedSerializer, RuleInputSerializer):
+class RuleChangeSerializer(EditSerializer, RuleInputSerializer):
     body = Text(required=False, help_text="Another name for `text`.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from naturali.core.actor import Actor
 from naturali.core.db import Fields
 from naturali.core.errors import Invalid
 from naturali.core.text import require_text, shorten
+from wiki.engine.agreement import keep_in_step
+from wiki.engine.edits import Agreement
 from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule
 from wiki.models import Page, ProceduralRule, Space
 from wiki.parsing import parse_rule
@@ -18,6 +20,7 @@ from wiki.selectors import project_tools, visible_rules
 
 MAX_TEXT_LENGTH = 100_000
 TITLE_LENGTH = 80
+_INSTRUCTIONS = ("expected_version", "allow_difference")  # on how to write, and no part of the rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +37,18 @@ def prepare_rule(actor: Actor, fields: Fields, current: ProceduralRule | None = 
 
 
 def read_draft(
-    actor: Actor, fields: Fields, current: ProceduralRule | None = None, *, scope: Scope | None = None
+    actor: Actor,
+    fields: Fields,
+    current: ProceduralRule | None = None,
+    *,
+    scope: Scope | None = None,
+    based_on: Fields | None = None,
 ) -> Draft:
-    """Later layers win: the space's scope, `scope`, the current rule, the text, the fields."""
-    given = {name: value for name, value in fields.items() if name != "expected_version"}
+    """Later layers win: the space's scope, `scope`, the current rule, the text, the fields.
+
+    Words and condition are kept in step with how they stood in `based_on`, or else in `current`.
+    """
+    given = {name: value for name, value in fields.items() if name not in _INSTRUCTIONS}
     space_id = _pop_text(given, "space_id")
     space = refer_to_space(actor, space_id) if space_id else None
     scope = scope or (space.scope if space else Scope())
@@ -49,10 +60,29 @@ def read_draft(
         raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
     with spec_errors():
         spec = read_rule(values)
+    before = based_on or (current and current.definition)
+    if before and not fields.get("allow_difference"):
+        spec, followed = _in_step(actor, before, spec)
+        warnings = [*warnings, *followed]
     if not current or spec.scope.agent_id != current.agent_id or status == Page.Status.ACTIVE:
         require_agent(actor, spec.scope)
     _require_linked_rules(actor, spec, current)
     return Draft(replace(spec, title=spec.title or default_title(spec.action)), status, space, warnings)
+
+
+def compare_edit(actor: Actor, before: Fields, spec: RuleSpec) -> Agreement:
+    """A title that nobody chose follows the action by itself, so it is left out."""
+    title = "" if spec.title == default_title(spec.action) else spec.title
+    return keep_in_step(before, spec.to_json() | {"title": title}, project_tools(actor.project_id))
+
+
+def _in_step(actor: Actor, before: Fields, spec: RuleSpec) -> tuple[RuleSpec, list[str]]:
+    agreement = compare_edit(actor, before, spec)
+    if agreement.differences:
+        message = " ".join([*agreement.differences, "Change one of them, so that they agree."])
+        raise Invalid(message, code="WORDS_AND_CONDITION_DIFFER")
+    with spec_errors():
+        return read_rule(agreement.rule), agreement.followed
 
 
 def default_title(text: str) -> str:

@@ -50,7 +50,8 @@ def restore_rule(
     """Bring back an earlier version's fields as a new version. The status and the source stay as they are."""
     rule = _lock_rule(actor, rule_id)
     require_editable(rule, expected_version)
-    return _revise(actor, rule, read_draft(actor, find_revision(rule, version).rule, rule), Change.RESTORED)
+    fields = find_revision(rule, version).rule | {"allow_difference": True}
+    return _revise(actor, rule, read_draft(actor, fields, rule), Change.RESTORED)
 
 
 @transaction.atomic
@@ -58,7 +59,7 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     """Retire the rule and return its successor, which has its space and scope unless `fields` name others."""
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
-    draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope)
+    draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope, based_on=old.definition)
     # First, or the successor might count as its duplicate.
     set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)
     successor = add_rule(actor, draft, source)

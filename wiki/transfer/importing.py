@@ -123,6 +123,7 @@ class Import:
     def _write(self, rule: Planned) -> ProceduralRule:
         fields = rule.fields | {"space_id": rule.fields["space_id"] or self._new_space(rule.candidate)}
         if rule.replaces:
+            fields["allow_difference"] = True  # the same words, read better
             return supersede_rule(actor=self.actor, rule_id=rule.replaces, fields=fields, source="import")
         return create_rule(actor=self.actor, fields=fields, source="import")
 

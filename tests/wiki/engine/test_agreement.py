@@ -1,0 +1,118 @@
+"""An edit changes a rule's words and its condition together, or the difference is reported."""
+
+import pytest
+
+from wiki.engine.agreement import keep_in_step
+from wiki.parsing import Tool
+
+TOOLS = [Tool(name, "", {}) for name in ("issue_refund", "cancel_order", "lookup_order", "verify_identity")]
+
+
+def rule(action, when=None, *, check=None, tools=("issue_refund",), title=""):
+    trigger = {"type": "tool", "tools": list(tools), "when": when}
+    return {"title": title, "action": action, "trigger": trigger, "check": check, "mode": "approve"}
+
+
+IN_STEP = [
+    ("More than {}% off needs a manager.", "args.percent > {}", ("20", "20"), ("10", "10")),
+    ("More than {}% off needs a manager.", "args.discount > {}", ("20", "0.2"), ("7.5", "0.075")),
+    ("Refunds over ${} need approval.", "args.amount_cents > {}", ("200", "20000"), ("500", "50000")),
+    ("Wires of {} euros or more wait.", "args.amount >= {}", ("1,000", "1000"), ("12,500", "12500")),
+    ("Never prescribe more than {} mg.", "args.dose > {}", ("500", "500"), ("250", "250")),
+    ("Over ${}, say it takes 30 days.", "args.amount > {}", ("30", "30"), ("45", "45")),
+    (
+        "Hold if over {} nights and over 3 guests.",
+        "args.nights > {} && args.guests > 3",
+        ("3", "3"),
+        ("7", "7"),
+    ),
+    ("Between $50 and ${}, ask.", "args.amount > 50 && args.amount < {}", ("90", "90"), ("80", "80")),
+    ("Leave longer than {} weeks needs HR.", "args.days > {}", ("2", "14"), ("3", "21")),
+]
+
+
+@pytest.mark.parametrize(("words", "condition", "old", "new"), IN_STEP)
+def test_a_number_changed_on_one_side_changes_on_the_other(words, condition, old, new):
+    before = rule(words.format(old[0]), condition.format(old[1]))
+    both = rule(words.format(new[0]), condition.format(new[1]))
+    for edited in (before | {"action": both["action"]}, before | {"trigger": both["trigger"]}):
+        result = keep_in_step(before, edited, TOOLS)
+        assert (result.rule, result.differences, len(result.followed)) == (both, [], 1)
+    assert keep_in_step(before, both, TOOLS).followed == keep_in_step(before, both, TOOLS).differences == []
+
+
+def test_the_title_a_count_and_a_situation_follow_too():
+    once = rule("Refund only once per order.", check={"type": "at_most", "count": 1}, title="Only once")
+    result = keep_in_step(once, once | {"action": "Refund only twice per order."}).rule
+    assert (result["check"]["count"], result["title"]) == (2, "Only twice")
+    result = keep_in_step(once, once | {"check": {"type": "at_most", "count": 3}}).rule
+    assert result["action"] == "Refund only 3 times per order."
+    asks = {"action": "Over 20% needs a manager.", "trigger": {"text": "they ask for more than 20% off"}}
+    result = keep_in_step(asks, asks | {"action": "Over ten percent needs a manager."}).rule
+    assert result["trigger"]["text"] == "they ask for more than 10% off"
+
+
+def test_a_tool_a_phrase_and_a_value_follow():
+    first = rule("Call lookup_order first.", check={"type": "called_before", "tools": ["lookup_order"]})
+    both = rule("Call verify_identity first.", check={"type": "called_before", "tools": ["verify_identity"]})
+    assert keep_in_step(first, first | {"action": both["action"]}, TOOLS).rule == both
+    assert keep_in_step(first, first | {"check": both["check"]}, TOOLS).rule == both
+    says = rule('Say "before tax" with prices.', check={"type": "says", "phrases": ["before tax"]})
+    result = keep_in_step(says, says | {"action": 'Say "after tax" with prices.'})
+    assert result.rule["check"]["phrases"] == ["after tax"]
+    shipped = rule("Hold it if the order is shipped.", 'args.status == "shipped"')
+    result = keep_in_step(shipped, rule(shipped["action"], 'args.status == "delivered"'))
+    assert result.rule["action"] == "Hold it if the order is delivered."
+
+
+OVER = ("Refunds over $200 need approval.", "args.amount > 200")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words", "condition"),
+    [
+        (OVER, ("Refunds over $500 need approval.", "args.amount > 300"), "500", "300"),
+        (OVER, ("Refunds under $200 need approval.", OVER[1]), "“under 200”", "“over 200”"),
+        (OVER, (OVER[0], "args.amount < 200"), "“over 200”", "“under 200”"),
+        (OVER, (OVER[0], None), "“over 200”", "nothing of it"),
+        (("Large refunds need approval.", OVER[1]), ("Over $500 needs approval.", OVER[1]), "500", "200"),
+        (
+            ("Hold it for gold members.", 'args.tier == "gold"'),
+            ("Hold it for silver members.", 'args.tier == "gold"'),
+            "“silver”",
+            "“gold”",
+        ),
+        (
+            ("Never issue a refund.", None),
+            ("Never cancel an order.", None),
+            "cancel_order",
+            "issue_refund",
+        ),
+    ],
+)
+def test_what_cannot_follow_is_reported(before, after, words, condition):
+    result = keep_in_step(rule(*before), rule(*after), TOOLS)
+    assert result.differences == [f"The words say {words}, but the condition says {condition}."]
+
+
+def test_watching_another_tool_under_the_old_words_is_reported():
+    before = rule("Never issue a refund.")
+    assert keep_in_step(before, rule(before["action"], tools=["cancel_order"]), TOOLS).differences
+    for tools in (["issue_refund", "cancel_order"], ["refund_v2"], ["issue_*"]):
+        assert not keep_in_step(before, rule(before["action"], tools=tools), TOOLS).differences
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (OVER[0], "Ask a manager about anything above two hundred dollars."),
+        (OVER[0], "Large refunds need approval."),
+        (OVER[0], "Only refund up to $200 by yourself."),
+        (OVER[0], f"{OVER[0]} Say that it takes up to 5 days."),
+        ("Answer within 200 minutes.", "Answer within 60 minutes."),
+        ("Over $200, give 200 points.", "Over $200, give 300 points."),
+    ],
+)
+def test_other_rewordings_leave_the_condition_alone(old, new):
+    result = keep_in_step(rule(old, OVER[1]), rule(new, OVER[1]), TOOLS)
+    assert (result.rule, result.differences) == (rule(new, OVER[1]), [])

@@ -1,0 +1,128 @@
+"""What an edit did to the tools, phrases and values that a rule's words and its condition share."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+
+from wiki.engine.conditions import STRING
+from wiki.engine.edits import (
+    EXPRESSIONS,
+    NAME_LISTS,
+    WORDS,
+    Edit,
+    Rule,
+    text_at,
+    value_at,
+)
+from wiki.engine.wording import describe_tools
+from wiki.parsing import Tool, parse_rule
+
+_MAX_WORDS = 400  # of a text that is compared word by word
+
+
+def _names(rule: Rule, place: str) -> list[str]:
+    if place in EXPRESSIONS:
+        return [literal[1:-1] for literal in re.findall(STRING, text_at(rule, place))]
+    return list(value_at(rule, place) or [])
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){'[ _-]'.join(map(re.escape, re.split('[ _-]', name)))}(?!\w)", re.IGNORECASE)
+
+
+def compare_names(edit: Edit) -> None:
+    for place in (*EXPRESSIONS, *NAME_LISTS):
+        olds, news = _names(edit.before, place), _names(edit.after, place)
+        added = [name for name in news if name not in olds]
+        for name in olds:
+            stating = [words for words in WORDS if _pattern(name).search(text_at(edit.before, words))]
+            if len(name) < 2 or not stating:
+                continue
+            if name in news:
+                _follow_words(edit, place, name, stating[0])
+            elif added:
+                is_one_swap = len(added) == len(set(olds) - set(news)) == 1
+                _follow_condition(edit, name, added, stating, is_one_swap)
+
+
+def _follow_condition(edit: Edit, old: str, added: list[str], stating: list[str], is_one_swap: bool) -> None:
+    for place in stating:
+        text = text_at(edit.result.rule, place)
+        if any(_pattern(name).search(text) for name in added):
+            continue
+        found = _pattern(old).findall(text)
+        if is_one_swap and len(found) == 1 and (found[0] == old or " " not in found[0]):
+            edit.follow(place, _replace(text, old, added[0]), f"“{old}”", f"“{added[0]}”")
+        elif said := (found[0] if found else _successor(edit, place, old)):
+            edit.differ(f"“{said}”", f"“{added[0]}”")
+
+
+def _follow_words(edit: Edit, place: str, old: str, words: str) -> None:
+    new = _successor(edit, words, old)
+    if not new or any(_pattern(name).search(new) for name in _names(edit.after, place)):
+        return
+    text = text_at(edit.after, words)
+    is_quoted = re.search(rf"[\"“'‘`]{re.escape(new)}[.!]?[\"”'’`]", text)
+    is_tool_name = place.endswith("tools") and re.fullmatch(r"\w+[_.][\w.]+", new)
+    if place in NAME_LISTS and (is_quoted or is_tool_name):
+        names = [new if name == old else name for name in _names(edit.result.rule, place)]
+        edit.follow(place, names, f"“{old}”", f"“{new}”")
+        if words == "action" and _pattern(old).search(title := text_at(edit.result.rule, "title")):
+            edit.follow("title", _replace(title, old, new), f"“{old}”", f"“{new}”")
+    elif not place.endswith("tools"):  # a tool in other words is judged by what those mean
+        edit.differ(f"“{new}”", f"“{old}”")
+
+
+def _replace(text: str, old: str, new: str) -> str:
+    return _pattern(old).sub(lambda _: new, text)
+
+
+def _successor(edit: Edit, place: str, name: str) -> str:
+    """The few words that took the name's place in a text which otherwise reads much as it did."""
+    before, after = text_at(edit.before, place), text_at(edit.after, place)
+    found = _pattern(name).search(before)
+    if not found or _pattern(name).search(after):
+        return ""
+    olds, news = _tokens(before), _tokens(after)
+    matcher = SequenceMatcher(None, *([token[0].lower() for token in each] for each in (olds, news)), False)
+    inside = [at for at, token in enumerate(olds) if found.start() <= token.start() < found.end()]
+    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
+    touching = [change for change in changes if inside and change[1] <= inside[-1] and change[2] > inside[0]]
+    if not touching:
+        return ""
+    (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = touching[0], touching[-1]
+    # Words of the name that stayed are part of its successor: "before tax" to "after tax".
+    new_start -= max(old_start - inside[0], 0)
+    new_end += max(inside[-1] + 1 - old_end, 0)
+    is_local = (
+        max(old_end - old_start, new_end - new_start) <= len(inside) + 2 and len(olds) > old_end - old_start
+    )
+    return (
+        after[news[new_start].start() : news[new_end - 1].end()] if is_local and new_end > new_start else ""
+    )
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    return list(re.finditer(r"\w+(?:\.\w+)*", text))[:_MAX_WORDS]
+
+
+def compare_tools_meant(edit: Edit, tools: Sequence[Tool]) -> None:
+    """A change from "a refund" to "a cancellation", in a rule that goes on watching issue_refund."""
+    if not tools or not any(_names(edit.before, place) for place in ("trigger.tools", "check.tools")):
+        return
+    for meant_before, meant, watched_before, watched in _tools_meant(edit, tools):
+        was_in_step = meant_before & watched_before
+        is_renamed = _name_parts(meant) & _name_parts(watched - {tool.name for tool in tools})
+        is_pattern = any("*" in name for name in watched)
+        if was_in_step and meant and watched and not (meant & watched or is_renamed or is_pattern):
+            edit.differ(describe_tools(sorted(meant)), describe_tools(sorted(watched)))
+
+
+def _tools_meant(edit: Edit, tools: Sequence[Tool]) -> Iterator[list[set[str]]]:
+    readings = [parse_rule(text_at(rule, "action"), tools).fields for rule in (edit.before, edit.after)]
+    for place in ("trigger.tools", "check.tools"):
+        yield [set(_names(rule, place)) - {"*"} for rule in (*readings, edit.before, edit.after)]
+
+
+def _name_parts(names: set[str]) -> set[str]:
+    return {part for name in names for part in re.findall("[a-z]{3,}", name.lower())}

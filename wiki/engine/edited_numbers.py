@@ -1,0 +1,184 @@
+"""What an edit did to the numbers that a rule's words and its condition share."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from wiki.engine.edits import (
+    CONDITIONS,
+    EXPRESSIONS,
+    WORDS,
+    Edit,
+    Rule,
+    text_at,
+)
+from wiki.engine.mentions import TIMES, Number, numbers_in_condition, numbers_in_words
+from wiki.engine.spec import GATING_MODES
+from wiki.engine.wording import OPERATORS
+from wiki.parsing.amounts import write_number
+
+
+class _Mention(NamedTuple):
+    place: str
+    old: Number
+    new: Number | None  # what stands there after the edit
+    scale: Decimal = Decimal(1)  # times this, it is the condition's number
+
+    @property
+    def value(self) -> Decimal | None:
+        return None if self.new is None else self.new.value * self.scale
+
+
+def _numbers(rule: Rule, place: str) -> list[Number]:
+    text = text_at(rule, place)
+    if place in EXPRESSIONS:
+        return numbers_in_condition(text)
+    if place == "check.count" and text.isdecimal():
+        return [Number(Decimal(text), 0, len(text), TIMES, "<=")]
+    return numbers_in_words(text)
+
+
+def _mentions(edit: Edit, places: Sequence[str]) -> list[_Mention]:
+    """Each number that stood in these places, and what has become of it."""
+    mentions = []
+    for place in places:
+        olds, news = _numbers(edit.before, place), _numbers(edit.after, place)
+        added = [new for new in news if not any(_same(new, old) for old in olds)]
+        gone = [old for old in olds if not any(_same(new, old) for new in news)]
+        for old in olds:
+            if old in gone:
+                successors = [new for new in added if new.fits(old)]
+                successors = [new for new in successors if new.unit == old.unit] or successors
+                rivals = [other for other in gone if other.unit == old.unit]
+                new = successors[rivals.index(old)] if len(successors) == len(rivals) else None
+            else:
+                new = _in_the_same_place(old, olds, news)
+            mentions.append(_Mention(place, old, new))
+    return mentions
+
+
+def _same(one: Number, other: Number) -> bool:
+    return one.value == other.value and one.fits(other)
+
+
+def _in_the_same_place(old: Number, olds: list[Number], news: list[Number]) -> Number:
+    """For a value that is still there. If it stood there twice, this may be the one that was changed."""
+    twins = [new for new in news if _same(new, old)]
+    if len(olds) == len(news):
+        here = news[olds.index(old)]
+        if here in twins or len(twins) < sum(_same(other, old) for other in olds):
+            return here
+    return twins[0]
+
+
+def compare_numbers(edit: Edit) -> None:
+    conditions, words = _mentions(edit, CONDITIONS), _mentions(edit, WORDS)
+    rewrites: dict[tuple[str, Number], Decimal] = {}
+    for enforced in conditions:
+        stated = [
+            mention._replace(scale=scale)
+            for mention in words
+            if (scale := mention.old.scale_to(enforced.old)) and _is_best_match(mention, enforced, conditions)
+        ]
+        stated = [mention for mention in stated if mention.old.operator] or stated
+        if enforced.old.unit in {mention.old.unit for mention in stated}:
+            stated = [mention for mention in stated if mention.old.unit in ("", enforced.old.unit)]
+        stated = [mention for mention in stated if mention.new]
+        if stated and enforced.new is None:
+            _report_dropped_limit(edit, stated[0])
+        elif stated:
+            rewrites |= _settle(edit, enforced, stated)
+    # From the end of each text, so that the positions before it hold.
+    for (place, number), value in sorted(rewrites.items(), key=lambda item: -item[0][1].start):
+        text = number.replaced(text_at(edit.result.rule, place), value)
+        stored = int(value) if place == "check.count" else text
+        edit.follow(place, stored, write_number(number.value), write_number(value))
+
+
+def _is_best_match(mention: _Mention, enforced: _Mention, conditions: list[_Mention]) -> bool:
+    """In `args.nights > 3 && args.guests > 3`, "3 nights" states the first."""
+    if mention.old.unit == enforced.old.unit or not mention.old.unit:
+        return True
+    if TIMES in (mention.old.unit, enforced.old.unit) and not mention.old.operator:
+        return False
+    return not any(
+        other.old.unit == mention.old.unit and mention.old.scale_to(other.old) for other in conditions
+    )
+
+
+def _settle(edit: Edit, enforced: _Mention, stated: list[_Mention]) -> dict[tuple[str, Number], Decimal]:
+    """The numbers to rewrite so that all these mentions of one limit agree again."""
+    mentions = [enforced, *stated]
+    changed = [mention for mention in mentions if mention.value != enforced.old.value]
+    behind = [mention for mention in mentions if mention not in changed]
+    if not changed:
+        _compare_comparisons(edit, enforced, stated[0])
+        return {}
+    target = changed[0].value
+    assert target is not None
+    if any(mention.value != target for mention in changed) or _is_in_doubt(changed, behind):
+        odd_one = next((mention for mention in stated if mention.value != enforced.value), stated[0])
+        edit.differ(_written(odd_one.new), _written(enforced.new))
+        return {}
+    _compare_comparisons(edit, enforced, stated[0])
+    return {(mention.place, mention.new): target / mention.scale for mention in behind if mention.new}
+
+
+def _is_in_doubt(changed: list[_Mention], behind: list[_Mention]) -> bool:
+    """Whether the numbers left behind may not simply follow."""
+    is_half_changed = {mention.place for mention in changed} & {mention.place for mention in behind}
+    has_new_unit = any(m.new and m.new.unit and m.old.unit not in ("", m.new.unit) for m in changed)
+    is_part_of_a_count = any(m.place == "check.count" for m in behind) and (changed[0].value or 0) % 1
+    return bool(is_half_changed or (behind and has_new_unit) or is_part_of_a_count)
+
+
+def _compare_comparisons(edit: Edit, enforced: _Mention, stated: _Mention) -> None:
+    """A turn from "over" to "under" on one side only. Words that were recast as a whole may mean the same."""
+    assert enforced.new and stated.new
+    if not all(number.operator for number in (stated.old, stated.new, enforced.old, enforced.new)):
+        return
+    words_turned = stated.old.operator != stated.new.operator
+    condition_turned = enforced.old.operator != enforced.new.operator
+    if words_turned == condition_turned or stated.new.operator == enforced.new.operator:
+        return
+    negations = [_negations(text_at(rule, stated.place)) for rule in (edit.before, edit.after)]
+    if negations[0] == negations[1]:
+        edit.differ(_comparison(stated.new), _comparison(enforced.new))
+
+
+def _negations(text: str) -> list[str]:
+    return re.findall(
+        r"\b(?:never|not|no|only|without|unless|\w+n['’]t)\b(?! (?:more|less) than)", text.lower()
+    )
+
+
+def _report_dropped_limit(edit: Edit, stated: _Mention) -> None:
+    """A gate that loses its limit stops calls which its words still let through."""
+    assert stated.new
+    enforced = [number for place in CONDITIONS for number in _numbers(edit.after, place)]
+    is_kept = any(stated.new.scale_to(number) for number in enforced)
+    if stated.new.operator and not is_kept and edit.after.get("mode") in GATING_MODES:
+        edit.differ(_comparison(stated.new), "nothing of it")
+
+
+def compare_new_limits(edit: Edit) -> None:
+    """A limit that the words did not state before, beside a condition with another of its kind."""
+    stated = [number for place in WORDS for number in _numbers(edit.after, place)]
+    earlier = [number for place in WORDS for number in _numbers(edit.before, place)]
+    enforced = [number for place in CONDITIONS for number in _numbers(edit.after, place)]
+    unstated = [limit for limit in enforced if limit.operator and not any(n.scale_to(limit) for n in stated)]
+    for number in stated:
+        is_new = number.operator and not any(_same(number, old) for old in earlier)
+        if is_new and not any(number.scale_to(limit) for limit in enforced):
+            for limit in unstated:
+                if limit.unit in ("", number.unit) or not number.unit:
+                    edit.differ(_written(number), _written(limit))
+
+
+def _written(number: Number | None) -> str:
+    return write_number(number.value) if number else ""
+
+
+def _comparison(number: Number) -> str:
+    return f"“{OPERATORS[number.operator].removeprefix('is ')} {_written(number)}”"

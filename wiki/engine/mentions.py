@@ -1,0 +1,115 @@
+"""The numbers that a rule states, in its words and in its conditions, each with its place."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from wiki.engine.conditions import STRING
+from wiki.engine.wording import describe_times
+from wiki.parsing.amounts import NUMBER, find_limit, read_number, write_number
+
+MAX_NUMBERS = 200
+MONEY, PERCENT, TIMES = "money", "percent", "time"
+
+_IN_WORDS = re.compile(
+    rf"(?<![\w.])(?P<sign>[$€£¥₹] ?)?(?P<number>{NUMBER}|once\b|twice\b)(?=[ -]?(?P<unit>%|[$€£¥₹]|[a-z]+)|)",
+    re.IGNORECASE,
+)
+_IN_CEL = re.compile(
+    rf"{STRING}|\[\s*\d+\s*\](?=[.\[])|(?:(?P<field>[\w.()]+)\s*(?P<operator>[<>]=?|[=!]=)\s*)?"
+    r"(?<![\w.])(?P<number>\d+(?:\.\d+)?)(?![\w.])"
+)
+_LIST_NUMERAL = re.compile(r"(?m)^\s*\d{1,2}[.)] ")
+_MONEY_UNIT = r"[$€£¥₹]|dollars?|euros?|pounds?|usd|eur|gbp|chf"
+_TIME_UNITS = "second|minute|hour|day|night|week|month|year"
+_FIELD_UNITS = {
+    PERCENT: r"percent|pct",
+    MONEY: r"amount|price|total|cost|fee|cents|balance",
+    **{unit: rf"(?<![a-z]){unit}s" for unit in _TIME_UNITS.split("|")},
+}
+# What a condition may hold for one of these: 0.2 for 20%, cents for dollars, days for weeks.
+_SCALES = {
+    PERCENT: ["0.01"],
+    MONEY: ["100"],
+    "minute": ["60"],
+    "hour": ["60", "3600"],
+    "day": ["24"],
+    "week": ["7"],
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: Decimal
+    start: int
+    end: int
+    unit: str = ""  # MONEY, PERCENT, a word in the singular, or empty if nothing tells
+    operator: str = ""  # empty unless it is a limit
+
+    def fits(self, other: "Number") -> bool:
+        """Whether the two can measure the same thing: "30 days" is not the 30 of `args.amount > 30`."""
+        units = {self.unit, other.unit}
+        return "" in units or len(units) == 1 or MONEY not in units or PERCENT in units
+
+    def scale_to(self, enforced: "Number") -> Decimal | None:
+        """What this number is multiplied by in the condition. None if that holds some other number."""
+        scales = map(Decimal, ["1", *_SCALES.get(self.unit, [])]) if self.fits(enforced) else ()
+        return next((scale for scale in scales if self.value * scale == enforced.value), None)
+
+    def replaced(self, text: str, value: Decimal) -> str:
+        """The text with another value here, written in the same way."""
+        old, new = text[self.start : self.end], write_number(value)
+        if old.lower() in ("once", "twice"):
+            new = describe_times(int(value))
+        elif re.search(r"\d,\d{3}", old):
+            new = f"{value.normalize():,f}"
+        return text[: self.start] + new + text[self.end :]
+
+
+def numbers_in_words(text: str) -> list[Number]:
+    # Quoted numbers count too, and the reader of limits would pass over them.
+    plain = _LIST_NUMERAL.sub(lambda numeral: " " * len(numeral[0]), re.sub('["“”]', " ", text))
+    numbers: list[Number] = []
+    for found in list(_IN_WORDS.finditer(plain))[:MAX_NUMBERS]:
+        word, after_previous = found["number"].lower(), numbers[-1].end if numbers else 0
+        start, end = found.span("number")
+        if word in ("once", "twice"):
+            numbers.append(Number(Decimal(1 if word == "once" else 2), start, end, TIMES, "<="))
+            continue
+        surroundings = (
+            plain[max(after_previous, start - 60) : end] + re.split(r"\d", plain[end : end + 30])[0]
+        )
+        limit, value = find_limit(surroundings), read_number(word)
+        operator = limit.operator if limit and limit.value == value else ""
+        if operator or word != "one":
+            numbers.append(Number(value, start, end, _unit(found), operator))
+    return numbers
+
+
+def numbers_in_condition(source: str) -> list[Number]:
+    return [
+        Number(
+            Decimal(found["number"]),
+            *found.span("number"),
+            _unit_of_field(found["field"] or ""),
+            found["operator"] or "",
+        )
+        for found in _IN_CEL.finditer(source)
+        if found["number"]
+    ][:MAX_NUMBERS]
+
+
+def _unit(found: re.Match[str]) -> str:
+    word = (found["unit"] or "").lower()
+    if found["sign"] or re.fullmatch(_MONEY_UNIT, word):
+        return MONEY
+    if word in ("%", "percent"):
+        return PERCENT
+    if word in ("business", "working"):
+        return "day"
+    is_counted = re.fullmatch(rf"(?:{_TIME_UNITS})|(?!needs|requires|goes|gets|unless|always)\w{{3,}}s", word)
+    return word.removesuffix("s") if is_counted else ""
+
+
+def _unit_of_field(field: str) -> str:
+    return next((unit for unit, names in _FIELD_UNITS.items() if re.search(names, field.lower())), "")
