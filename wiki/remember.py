@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
+
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.text import require_text, shorten
 from naturali.turns.turn import Turn
@@ -67,6 +69,12 @@ def remember_rule(turn: Turn, text: str) -> Remembered:
     )
 
 
+def notes_of(project_id: str, agent_id: str) -> QuerySet[ProceduralRule]:
+    """The preferences in force that this agent has noted for its customers."""
+    written = ProceduralRule.objects.filter(project_id=project_id, status="active", source=_source(agent_id))
+    return written.exclude(end_user="")
+
+
 def _understand(project_id: str, text: str) -> dict[str, Any]:
     parsed = parse_rule(text, project_tools(project_id)).fields
     fields = {name: parsed[name] for name in ("trigger", "action", "check") if parsed.get(name)}
@@ -78,13 +86,7 @@ def _understand(project_id: str, text: str) -> dict[str, Any]:
 
 def _save_note(turn: Turn, text: str, scope: Scope) -> str:
     """The words as they are, on each of that customer's turns. Nothing is checked against them."""
-    notes = ProceduralRule.objects.filter(
-        project_id=turn.project_id,
-        status="active",
-        source=_source(turn),
-        tenant=scope.tenant,
-        end_user=scope.end_user,
-    )
+    notes = notes_of(turn.project_id, scope.agent_id).filter(tenant=scope.tenant, end_user=scope.end_user)
     if notes.exclude(action=text).count() >= MAX_NOTES:
         raise Invalid(f"This customer already has {MAX_NOTES} preferences noted, which is the limit.")
     fields = {
@@ -98,12 +100,12 @@ def _save_note(turn: Turn, text: str, scope: Scope) -> str:
 
 def _save(turn: Turn, fields: dict[str, Any]) -> str:
     try:
-        return create_rule(actor=turn.actor, fields=fields, source=_source(turn)).id
+        return create_rule(actor=turn.actor, fields=fields, source=_source(turn.actor.id)).id
     except Conflict as error:
         if error.code != "RULE_ALREADY_EXISTS":
             raise
         return str(error.meta["rule_id"])
 
 
-def _source(turn: Turn) -> str:
-    return f"agent:{turn.generation.agent_id}"
+def _source(agent_id: str) -> str:
+    return f"agent:{agent_id}"

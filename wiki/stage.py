@@ -69,6 +69,7 @@ def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str
     """Give the agent the prompt and keep the firings. Returns the data for the trace."""
     if turn.generation.door != Door.IMPORT:
         turn.add_instructions(prompt.text)
+        turn.add_context(prompt.notes)
     fired = firings.fire_on_turn(turn, match, prompt)
     turn.keep(*fired)
     return firings.describe_step(fired, prompt, rules.rules)

@@ -10,6 +10,7 @@ from approvals.hosted import carry_out
 from approvals.models import REASON_LENGTH, Approval, Status
 from approvals.selectors import access_approval
 from approvals.services.expiry import expire_if_overdue
+from approvals.services.notes import withdraw_notes
 from approvals.services.proposals import adopt_proposal
 from approvals.services.records import record_resolution
 from naturali.core import clock
@@ -56,7 +57,9 @@ def reject(*, actor: Actor, approval_id: str, reason: str) -> Approval:
     _record_expiry(actor, approval_id)
     reason = _require_reason(reason)
     with transaction.atomic():
-        return _close(actor, _lock_undecided(actor, approval_id), Status.REJECTED, reason)
+        item = _lock_undecided(actor, approval_id)
+        withdraw_notes(actor, item)
+        return _close(actor, item, Status.REJECTED, reason)
 
 
 def reject_several(*, actor: Actor, approval_ids: Sequence[str], reason: str) -> list[Approval]:

@@ -8,6 +8,7 @@ from django.db.models import Q
 
 from approvals.models import PROPOSAL_LIFETIME, Approval, Origin, Status
 from approvals.services.expiry import expire_if_overdue
+from approvals.services.notes import withdraw_notes
 from approvals.services.records import announce_item
 from naturali.agents.models import Agent
 from naturali.core import clock
@@ -91,6 +92,8 @@ def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralR
     else:
         written_since = find_duplicate(actor.project_id, prepare_rule(actor, fields))
         rule = written_since or create_rule(actor=actor, fields=fields, source=item.proposal_source)
+    if fields != item.proposed_rule:  # the customer's own words were not what the person accepted
+        withdraw_notes(actor, item)
     evidence = list(item.evidence.filter(erased_at=None).select_related("attempt__generation__agent"))
     credit_rule([case.id for case in evidence], rule.id)
     for case in evidence:

@@ -48,6 +48,7 @@ class NearMissSerializer(Shape):
 class MatchSerializer(Shape):
     firings = FiringSerializer(many=True)
     instructions = Text()
+    context = Text(help_text="That end user's own preferences, for a user message.")
     near_misses = NearMissSerializer(many=True)
     warning = OptionalText(help_text="Why some semantic rules could not be judged.")
 
@@ -95,6 +96,7 @@ class TrialApi(Api):
         reply = {
             "firings": unsaved_firings(match, prompt),
             "instructions": prompt.text,
+            "context": prompt.notes,
             "near_misses": describe_near_misses(prompt),
             "warning": match.problem,
         }

@@ -21,8 +21,8 @@ _KNOWLEDGE_FIELDS = (
 _WIKI_CHOICES = [("", "Whenever it recalls from a store"), (True, "Always"), (False, "Never")]
 _RULE_WRITING_HINTS = {
     "off": "It gets no tool for writing rules.",
-    "propose": "Its rule holds for that customer only. The wider rule waits in Approvals.",
-    "direct": "Its rule is live for all of this agent’s customers at once.",
+    "propose": "The words are quoted as that customer’s preference. The wider rule waits in Approvals.",
+    "direct": "Its rule is live for everyone at once, unreviewed. Only if you trust all who talk to it.",
 }
 
 
