@@ -106,7 +106,7 @@ def test_the_trace_says_why_tools_are_missing(owner, library, librarian, model):
     model.say("I cannot renew it now.")
     messages = [{"role": "user", "content": "Renew my book"}]
     turn = run_turn(start_turn(actor=owner.actor, agent=librarian, messages=messages))
-    page = owner.client.get(f"/p/{turn.project_id}/traces/{turn.id}").text
+    page = owner.client.get(f"/p/{turn.project_id}/traces/{turn.trace_id}").text
     assert "Tools of library missing" in page
     assert "library answered 503" in page
 
