@@ -17,6 +17,7 @@ from approvals.services.teaching import can_teach, preview_rule
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent
 from naturali.core.actor import Actor, Can
+from naturali.core.crypto import digest
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Generation, ToolCall
 from wiki.engine import wording
@@ -53,6 +54,7 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
         "rules": rules,
         "saved_rule": visible_rules(actor).filter(pk=item.saved_rule_id).first(),
         "reject_form": RejectForm(),
+        "is_resent": form is not None,
     }
     if not item.erased_at:
         context |= _proposal(item, rules) if item.is_proposal else _call(actor, item, rules)
@@ -79,7 +81,18 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         "held_already": holders.first() if draft.spec.mode == "approve" else None,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rows if row.before],
+        "seen": _stamp([*rule_rows(draft.spec), *rows]),
     }
+
+
+def proposal_stamp(actor: Actor, item: Approval) -> str:
+    """A change is shown against the rule as it stands, and someone may edit that meanwhile."""
+    return _stamp(_proposal_rows(item, visible_rules(actor).filter(pk=item.changed_rule_id).first()))
+
+
+def _stamp(rows: list[Row]) -> str:
+    """A form sends it back, to say what its user was looking at."""
+    return digest(repr(rows))[:16]
 
 
 def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
@@ -127,15 +140,21 @@ def _rule_words(rule: RuleSpec) -> dict[str, str]:
 
 def _proposal(item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
     current = rules[0] if rules else None
+    spec, rows = proposed_spec(item, current), _proposal_rows(item, current)
+    return {
+        "rows": rows,
+        "seen": _stamp(rows),
+        "evidence": list(item.evidence.order_by("-created_at")),
+        "edit_form": RewordForm(initial=spec.to_json() if spec else None),
+    }
+
+
+def _proposal_rows(item: Approval, current: ProceduralRule | None) -> list[Row]:
     spec = proposed_spec(item, current)
     rows = rule_rows(spec, current.spec if current else None) if spec else []
     if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
         rows.append(Row("Status", status.capitalize(), current.status.capitalize()))
-    return {
-        "rows": rows,
-        "evidence": list(item.evidence.order_by("-created_at")),
-        "edit_form": RewordForm(initial=spec.to_json() if spec else None),
-    }
+    return rows
 
 
 def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:

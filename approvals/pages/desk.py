@@ -29,6 +29,7 @@ from naturali.web.forms import service_errors, status_of
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
 ROWS_SHOWN = 50
+_CHANGED = "The rule has changed since you opened this. Read it again."
 
 
 @page()
@@ -59,6 +60,8 @@ def poll_queue(request: PageRequest) -> HttpResponse:
 @action(Can.REVIEW)
 def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
     item = access_approval(request.actor, approval_id)
+    if _has_changed(request, item):
+        return _render_desk(request, item, status=409, too_late=_CHANGED)
     return _decide(request, item, lambda: decisions.approve(actor=request.actor, approval_id=item.id))
 
 
@@ -66,6 +69,10 @@ def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
 def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
     item = access_approval(request.actor, approval_id)
     form = RewordForm(data=request.POST) if item.is_proposal else EditForm(item, data=request.POST)
+    if _has_changed(request, item):
+        return _render_desk(
+            request, item, mode="edit", form=form, status=409, too_late=_CHANGED, is_resent=False
+        )
 
     def approve_edited() -> Approval:
         edit = {"rule": form.cleaned_data} if item.is_proposal else form.cleaned_data
@@ -96,6 +103,12 @@ def reject_several(request: PageRequest) -> HttpResponse:
     if late := len(ids) - len(rejected):
         note += f" {late} had already been decided or had expired."
     return _move_on(request, rejected[0] if rejected else None, note)
+
+
+def _has_changed(request: PageRequest, item: Approval) -> bool:
+    if item.status != Status.PENDING or not (seen := request.POST.get("seen")):
+        return False
+    return seen != cards.proposal_stamp(request.actor, item)
 
 
 def _decide_with(
@@ -145,7 +158,7 @@ def _render_desk(
 ) -> HttpResponse:
     """`is_open`: the reviewer asked for this item, so it takes the focus and, on a phone, the screen."""
     context = _queue_context(request, item.id if item else "")
-    context |= {"title": "Approvals", "is_open": is_open, **more}
+    context |= {"title": "Approvals", "is_open": is_open}
     if item:
         context |= cards.card(request.actor, item, mode, form)
     else:
@@ -153,7 +166,7 @@ def _render_desk(
     if not is_htmx(request):
         context |= filter_choices(request.actor, list_approvals(request.actor).waiting())
     return render_page(
-        request, "approvals/queue.html", context, fragment="approvals/_desk.html", status=status
+        request, "approvals/queue.html", context | more, fragment="approvals/_desk.html", status=status
     )
 
 

@@ -4,11 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from approvals.models import Approval
-from approvals.pages.cards import proposed_spec
+from approvals.pages.cards import offer, proposed_spec
 from approvals.selectors import access_approval
 from approvals.services import teaching
 from approvals.synthesis.jobs import request_synthesis
 from naturali.core.actor import Can
+from naturali.core.errors import Conflict
 from naturali.web.pages import PageRequest, action, is_htmx, page, redirect_to
 from wiki.backtest import backtest_rule
 from wiki.models import ProceduralRule
@@ -19,12 +20,16 @@ BACKTEST_TURNS = 2000  # enough to judge by, and quick enough to show between tw
 
 @action(Can.REVIEW)
 def save_rule(request: PageRequest, approval_id: str) -> HttpResponse:
+    if shown_again := _offer_if_changed(request, approval_id):
+        return shown_again
     rule = teaching.save_as_rule(actor=request.actor, approval_id=approval_id)
     return _saved(request, approval_id, rule, "Saved. It applies from the agent's next turn.")
 
 
 @action(Can.REVIEW)
 def strengthen_rule(request: PageRequest, approval_id: str, rule_id: str) -> HttpResponse:
+    if shown_again := _offer_if_changed(request, approval_id):
+        return shown_again
     changed = teaching.strengthen_rule(actor=request.actor, approval_id=approval_id, rule_id=rule_id)
     if isinstance(changed, Approval):
         return _saved(
@@ -50,6 +55,18 @@ def run_synthesis(request: PageRequest) -> HttpResponse:
     request_synthesis(actor=request.actor)
     note = "Looking for corrections that keep recurring. Any new proposals will appear here."
     return redirect_to(request, "approvals:queue", message=note)
+
+
+def _offer_if_changed(request: PageRequest, approval_id: str) -> HttpResponse | None:
+    """The draft is made afresh when it is saved, from rules and tools that may have changed since."""
+    if not (seen := request.POST.get("seen")):
+        return None
+    current = offer(request.actor, access_approval(request.actor, approval_id))
+    if current is None or current["seen"] == seen:
+        return None
+    if not is_htmx(request):
+        raise Conflict("The draft has changed since it was shown. Go back, reload and read it again.")
+    return render(request, "approvals/_offer.html", {"offer": current, "has_changed": True}, status=409)
 
 
 def _saved(request: PageRequest, approval_id: str, rule: ProceduralRule | None, note: str) -> HttpResponse:

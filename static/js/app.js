@@ -47,6 +47,8 @@
   // Requests
 
   const inFlight = new Set();
+  const unseen = new Map(); // each panel that has yet to be looked at, and since when it is on screen
+  const showBusy = () => root.toggleAttribute("data-busy", inFlight.size > 0 || [...unseen.values()].some(Boolean));
   const isPoll = (element) => /\bevery\b/.test(element.getAttribute("hx-trigger") ?? "");
   const isEdited = (field) => field === document.activeElement || field.value !== field.defaultValue;
   const isBeingFilledIn = (target) => all("textarea, input:not([type=hidden])", target).filter(isTextField).some(isEdited);
@@ -56,11 +58,11 @@
     // aria-disabled, because a disabled button would lose the keyboard's place.
     buttons.forEach((button) => button.setAttribute("aria-disabled", "true"));
     inFlight.add(xhr);
-    root.toggleAttribute("data-busy", true);
+    showBusy();
     xhr.addEventListener("loadend", () => {
       buttons.forEach((button) => button.removeAttribute("aria-disabled"));
       inFlight.delete(xhr);
-      root.toggleAttribute("data-busy", inFlight.size > 0);
+      showBusy();
     });
   }
 
@@ -98,6 +100,62 @@
       if (!event.target.closest?.("[aria-disabled=true]")) return;
       event.preventDefault();
       event.stopPropagation();
+    },
+    { capture: true },
+  );
+
+  // Nothing is decided unseen: the buttons of a `data-unseen` panel wait until its top has been on screen a while.
+
+  const LOOK_MS = 1000;
+  const DECIDING = "form button:not([type=button]), button[form]";
+  let nextLook;
+
+  function isOnScreen(element) {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const topmost = document.elementFromPoint(left + width / 2, top + Math.min(height / 2, 40));
+    return !document.hidden && element.contains(topmost);
+  }
+
+  function lookAtPanels() {
+    for (const [panel, since] of unseen) {
+      const head = panel.firstElementChild;
+      const isReadingOn = since && head.getBoundingClientRect().top < 0;
+      if (!panel.isConnected) unseen.delete(panel);
+      else if (!isOnScreen(head) && !isReadingOn) unseen.set(panel, null);
+      else if (!since) unseen.set(panel, performance.now());
+      else if (performance.now() - since >= LOOK_MS) markSeen(panel);
+    }
+    showBusy();
+    clearTimeout(nextLook);
+    if (unseen.size) nextLook = setTimeout(lookAtPanels, 100);
+  }
+
+  function markUnseen(panel) {
+    panel.toggleAttribute("data-unseen", true);
+    all(DECIDING, panel).forEach((button) => button.setAttribute("aria-disabled", "true"));
+    unseen.set(panel, null);
+    lookAtPanels();
+  }
+
+  function markSeen(panel) {
+    panel.removeAttribute("data-unseen");
+    all(DECIDING, panel).forEach((button) => button.removeAttribute("aria-disabled"));
+    unseen.delete(panel);
+  }
+
+  const findUnseen = () => all("[data-unseen]").filter((panel) => !unseen.has(panel)).forEach(markUnseen);
+  ["htmx:afterSwap", "htmx:oobAfterSwap"].forEach((type) => document.addEventListener(type, findUnseen));
+  findUnseen();
+
+  // A key and Enter in a field also arrive as a click. Each early one restarts the wait, so no burst gets through.
+  document.addEventListener(
+    "click",
+    (event) => {
+      const panel = event.target.closest?.(DECIDING)?.closest("[data-unseen]");
+      if (!panel) return;
+      event.preventDefault();
+      if (!unseen.get(panel) && !isOnScreen(panel.firstElementChild)) panel.firstElementChild.scrollIntoView({ block: "center" });
+      markUnseen(panel);
     },
     { capture: true },
   );
@@ -194,7 +252,11 @@
     askThen(event.detail.question, event.detail.elt, () => event.detail.issueRequest(true));
   });
 
-  on("click", "[data-dialog]", (button) => byId(button.dataset.dialog).showModal());
+  on("click", "[data-dialog]", (button) => {
+    const dialog = byId(button.dataset.dialog);
+    dialog.showModal();
+    if ("lookFirst" in button.dataset) markUnseen(dialog);
+  });
 
   const closeMenus = (except) => all(".menu[open]").forEach((menu) => (menu.open = menu.contains(except)));
   document.addEventListener("click", (event) => closeMenus(event.target));

@@ -8,7 +8,10 @@
   let scrollTop = 0;
 
   function countTicks() {
-    ticked = new Set(boxes().filter((box) => box.checked).map((box) => box.value));
+    const chosen = boxes().filter((box) => box.checked);
+    ticked = new Set(chosen.map((box) => box.value));
+    const lines = chosen.map((box) => Object.assign(document.createElement("li"), { textContent: box.dataset.summary }));
+    document.querySelector("[data-ticked-list]")?.replaceChildren(...lines);
     document.querySelectorAll("[data-ticked-count]").forEach((count) => (count.textContent = ticked.size));
   }
 
@@ -39,13 +42,6 @@
     control.form.elements.reason.focus();
   });
 
-  // The second click of a double click would land on the next request's button, and approve it unseen.
-  document.addEventListener(
-    "click",
-    (event) => event.detail > 1 && event.target.closest(".request-actions button") && event.preventDefault(),
-    { capture: true },
-  );
-
   document.addEventListener("change", countTicks);
   document.addEventListener("htmx:beforeSwap", () => (scrollTop = list()?.scrollTop ?? 0));
   document.addEventListener("htmx:afterSwap", ({ target }) => {
@@ -57,5 +53,6 @@
     scrollTo(0, Math.min(scrollY, scrollY + target.getBoundingClientRect().top - 72));
     revealOpenRow();
   });
+  countTicks();
   revealOpenRow();
 })();
