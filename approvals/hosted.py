@@ -113,7 +113,7 @@ def _note(item: Approval) -> str:
 
 
 def _next_step(item: Approval) -> str:
-    if item.status == Status.REJECTED:
+    if item.status in (Status.REJECTED, Status.CANCELLED):
         return "It was not made. Do not repeat it; tell the customer where things stand."
     if item.awaits_release:
         return "It is being made now."

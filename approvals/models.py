@@ -25,6 +25,7 @@ class Status(models.TextChoices):
     APPROVED = "approved"
     REJECTED = "rejected"
     EXPIRED = "expired"
+    CANCELLED = "cancelled"
 
 
 class Outcome(models.TextChoices):
@@ -148,6 +149,10 @@ class Approval(ProjectModel):
     def awaits_release(self) -> bool:
         unspent = self.released_at is None and not self.outcome
         return self.status == Status.APPROVED and unspent and not self.is_proposal
+
+    @property
+    def can_be_cancelled(self) -> bool:
+        return (self.status == Status.PENDING or self.awaits_release) and not self.is_overdue
 
     @property
     def is_overdue(self) -> bool:

@@ -35,6 +35,10 @@ class RejectSerializer(Shape):
     reason = OptionalText(help_text="Required. The agent is told it.")
 
 
+class CancelSerializer(RejectSerializer):
+    pass
+
+
 class ReleaseSerializer(Shape):
     idempotency_key = Owner(help_text="With the same key, a release whose reply was lost can be repeated.")
 

@@ -39,6 +39,16 @@ class ApprovalsApi(Api):
         return _reply(decisions.reject(actor=self.actor, approval_id=approval_id, reason=reason))
 
     @operation(
+        "cancelApproval",
+        "Cancel an item that waits, or an approved call that has not run",
+        body=shapes.CancelSerializer,
+        reply=ApprovalSerializer,
+    )
+    def cancel(self, request: Request, project_id: str, approval_id: str) -> Response:
+        reason = self.body(shapes.CancelSerializer).get("reason", "")
+        return _reply(decisions.cancel_approval(actor=self.actor, approval_id=approval_id, reason=reason))
+
+    @operation(
         "releaseApproval",
         "Take an approved call to run, once",
         body=shapes.ReleaseSerializer,

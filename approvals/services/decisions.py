@@ -1,4 +1,4 @@
-"""A person's yes or no. The item's row is locked, so of any number of racing decisions one counts."""
+"""A person's yes or no, and cancelling. The item's row is locked, so of any number of racing decisions one counts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,8 +21,14 @@ from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, require_text, shorten
 from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
-from naturali.turns.models import Door, ToolCall
+from naturali.turns import pipeline
+from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.turn import Turn
+from wiki.engine.wording import join_words
+from wiki.models import ProceduralRule
 from wiki.verdicts.services import follow_decided_hold
+
+_ASK_FOR_REASON = "Give a reason. The agent is told it, and a rule can be made from it."
 
 
 class AlreadyDecided(Conflict):
@@ -48,6 +54,7 @@ def approve(
         if item.is_proposal:
             item.saved_rule_id = adopt_proposal(actor, item, rule or {}).id
         elif (edited := check_edit(item, arguments)) is not None:
+            _require_not_blocked(item, edited)
             item.edited_arguments = edited
             item.alias_key = call_key(item.generation, item.tool_name, edited) if item.generation else ""
         return _close(actor, item, Status.APPROVED, reason)
@@ -76,6 +83,24 @@ def reject_several(*, actor: Actor, approval_ids: Sequence[str], reason: str) ->
     return rejected
 
 
+def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
+    """Withdraw a request that waits, or an approved call that has not run. The agent's own key may."""
+    need = Can.RUN if actor.can(Can.RUN) else Can.REVIEW
+    expire_if_overdue(access_approval(actor, approval_id, need))
+    reason = _require_reason(reason, "Give a reason for cancelling. The agent is told it.")
+    with transaction.atomic():
+        item = access_approval(actor, approval_id, need, lock=True)
+        if item.is_proposal:
+            _require_decider(actor, item)
+        if item.released_at:
+            message = "This call has already been handed out to run, so it cannot be cancelled."
+            raise Conflict(message, code="APPROVAL_ALREADY_RELEASED")
+        if not item.can_be_cancelled:
+            raise _too_late(item)
+        item.told_at = None
+        return _close(actor, item, Status.CANCELLED, reason)
+
+
 def may_decide(actor: Actor, item: Approval) -> bool:
     return actor.can(Can.MANAGE if item.is_proposal else Can.REVIEW)
 
@@ -84,9 +109,20 @@ def _require_decider(actor: Actor, item: Approval) -> None:
     actor.require(Can.MANAGE if item.is_proposal else Can.REVIEW)
 
 
-def _require_reason(reason: str) -> str:
+def _require_not_blocked(item: Approval, arguments: dict[str, Any]) -> None:
+    """An edit that a `block` rule forbids would be approved, and then never run."""
+    if item.attempt is None:
+        return
+    today = pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
+    if today.decision == Decision.BLOCK:
+        titles = ProceduralRule.objects.filter(pk__in=today.rule_ids).values_list("title", flat=True)
+        rules = join_words([f"the rule “{title}”" for title in titles], "and")
+        message = f"With this edit the call is blocked by {rules}. {today.reason}"
+        raise Invalid(message, code=INVALID_EDIT, rule_ids=list(today.rule_ids))
+
+
+def _require_reason(reason: str, message: str = _ASK_FOR_REASON) -> str:
     if not clean_text(reason).strip():
-        message = "Give a reason. The agent is told it, and a rule can be made from it."
         raise Invalid(message, code="APPROVAL_REASON_REQUIRED", field="reason", missingFields=["reason"])
     return require_text(reason, field="reason", limit=REASON_LENGTH)
 
@@ -99,11 +135,15 @@ def _record_expiry(actor: Actor, approval_id: str) -> None:
 def _lock_undecided(actor: Actor, approval_id: str) -> Approval:
     item = access_approval(actor, approval_id, Can.REVIEW, lock=True)
     _require_decider(actor, item)
-    if item.status == Status.EXPIRED or item.is_overdue:
-        raise AlreadyDecided("This request has expired.", code="APPROVAL_EXPIRED")
-    if item.status != Status.PENDING:
-        raise AlreadyDecided(f"{item.resolved_by_name} has already {item.status} this request.")
+    if item.status != Status.PENDING or item.is_overdue:
+        raise _too_late(item)
     return item
+
+
+def _too_late(item: Approval) -> AlreadyDecided:
+    if item.status == Status.EXPIRED or item.is_overdue:
+        return AlreadyDecided("This request has expired.", code="APPROVAL_EXPIRED")
+    return AlreadyDecided(f"{item.resolved_by_name} has already {item.status} this request.")
 
 
 def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approval:

@@ -76,6 +76,8 @@ def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ru
 def _refusal(item: Approval) -> str:
     if item.status == Status.REJECTED:
         return f"A reviewer rejected this call: {item.resolution_reason}"
+    if item.status == Status.CANCELLED:
+        return f"The request for this call was cancelled: {item.resolution_reason}"
     if item.status == Status.EXPIRED:
         lapsed = "The request for approval expired, so this call was not made."
         return _OVERTAKEN if item.resolution_reason == _OVERTAKEN else lapsed

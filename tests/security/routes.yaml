@@ -1,5 +1,6 @@
 # Who may use each route: `METHODS: who`, or `METHODS: [who, a valid body]`. A bare `who` is for GET and POST.
-# A role stands for itself and those above it. `runner` is an agent key or a member; `anyone` is every role.
+# A role stands for itself and those above it. `anyone` is every role.
+# `runner` is an agent key or a member, and `canceller` an agent key or a reviewer.
 # `$name` is an id from tests/support/world.py. Each is also tried with the id of another project.
 api:
   "": {GET: anyone, PATCH: [admin, {default_ai_provider_id: $provider}], DELETE: owner}
@@ -118,6 +119,7 @@ api:
   /approvals/$pending: {GET: anyone}
   /approvals/$pending/approve: {POST: reviewer}
   /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
+  /approvals/$approved/cancel: {POST: [canceller, {reason: Found it}]}
   /approvals/$approved/release: {POST: runner}
   /approvals/$approved/result: {POST: [runner, {output: ok}]}
   /approvals/$rejected/rule-draft: {GET: viewer}

@@ -17,6 +17,7 @@ from tests.support.world import SECRET, populate
 LADDER = ["viewer", "reviewer", "member", "admin", "owner"]
 ADMITS = {role: LADDER[rank:] for rank, role in enumerate(LADDER)} | {
     "runner": ["agent", "member", "admin", "owner"],
+    "canceller": ["agent", *LADDER[1:]],
     "anyone": ["agent", *LADDER],
 }
 # These pages take any id that they cannot find for a row that someone has just dealt with, and say so.
