@@ -43,12 +43,16 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
     stopped = attempt.decision in (Decision.BLOCK, Decision.HOLD)
     on_this_call = find_overridden(found.rule for found in judged if found.rule.id in given)
     overridden |= {id: winner.id for id, winner in on_this_call.items()}
+    fired_before = set()
+    if attempt.approval_id:
+        fired_before = set(firings_under(attempt.approval_id).values_list("rule_id", flat=True))
     firings = []
     for found in judged:
         firing = _new_firing(found.rule, found.matched)
         firing.injected = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes it
         _attach(firing, turn)
         firing.call, firing.call_key, firing.tool_call_id = attempt, str(attempt.pk), attempt.call_id
+        firing.approval_id, firing.is_repeat = attempt.approval_id, found.rule.id in fired_before
         firing.overridden_by_id = overridden.get(found.rule.id)
         firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
         if found.outcome:
@@ -85,6 +89,11 @@ def open_firings(generation_id: str) -> QuerySet[Firing]:
 def firings_on(generation_id: str, call_key: str = "") -> QuerySet[Firing]:
     """Those of one call or, without it, those of the turn itself. Oldest first."""
     return Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at")
+
+
+def firings_under(approval_id: str) -> QuerySet[Firing]:
+    """Those on every attempt at one held call. The second filter is what lets SQLite use the partial index."""
+    return Firing.objects.filter(approval_id=approval_id, approval_id__gt="")
 
 
 def describe_step(firings: Sequence[Firing], prompt: Prompt, rules: Mapping[str, RuleSpec]) -> dict[str, Any]:

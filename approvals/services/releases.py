@@ -15,6 +15,7 @@ from naturali.turns import pipeline
 from naturali.turns.messages import parse_result
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
+from wiki.verdicts.services import note_release
 
 
 class Blocked(Conflict):
@@ -25,6 +26,8 @@ def claim(item: Approval, attempt: ToolCall, key: str = "") -> bool:
     """The one conditional update through which every release passes. True for its single winner."""
     unspent = Approval.objects.releasable().filter(pk=item.pk)
     won = unspent.update(released_at=clock.now(), released_to=attempt, release_key=key)
+    if won:
+        note_release(item.pk)
     item.refresh_from_db()
     return bool(won)
 

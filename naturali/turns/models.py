@@ -21,6 +21,7 @@ class Door(models.TextChoices):
 
 # Only in these did an agent really get our instructions, and only these have effects outside the trace.
 LIVE_DOORS = [Door.HOSTED, Door.GATEWAY, Door.TURNS_API]
+NOT_LIVE = models.Q(door=Door.IMPORT.value) | models.Q(door=Door.REPLAY.value)
 
 
 class Generation(PublicModel):
@@ -80,6 +81,7 @@ class Generation(PublicModel):
             models.Index(fields=["project", "status", "-occurred_at"], name="generation_by_status"),
             models.Index(fields=["agent", "-occurred_at"], name="generation_by_agent"),
             models.Index(fields=["project", "end_user", "-occurred_at"], name="generation_by_end_user"),
+            models.Index(fields=["project", "-occurred_at"], condition=NOT_LIVE, name="generation_not_live"),
             models.Index(
                 fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="generation_open"
             ),

@@ -1,6 +1,7 @@
 from django.db import models
 
 from naturali.core import clock
+from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, EditableModel, PublicModel
 from naturali.projects.models import Project
 from naturali.turns.models import Generation, ToolCall
@@ -43,8 +44,11 @@ class Firing(PublicModel):
     decided_by = models.CharField(max_length=10, choices=Decider, blank=True)
     corrected_by = models.CharField(max_length=NAME_LENGTH, blank=True)  # the person's name
     evidence = models.TextField(blank=True)
-    prevented = models.BooleanField(default=False)
+    prevented = models.BooleanField(default=False)  # the call failed its check, and has not run
     held = models.BooleanField(default=False)  # the call waits, or waited, for a person
+    approval_id = models.CharField(max_length=ID_LENGTH, blank=True)  # the call's, if it has one
+    # The agent made a held call again, and this rule had fired on it before. Figures count only the first.
+    is_repeat = models.BooleanField(default=False)
 
     live = models.BooleanField(default=True)  # false for imports and replays
     occurred_at = models.DateTimeField(default=clock.now)  # the turn's
@@ -57,6 +61,9 @@ class Firing(PublicModel):
             models.Index(fields=["rule", "verdict", "-occurred_at"], name="firing_by_rule_and_verdict"),
             models.Index(
                 fields=["project"], condition=models.Q(live=True, tallied=False), name="firing_untallied"
+            ),
+            models.Index(
+                fields=["approval_id"], condition=models.Q(approval_id__gt=""), name="firing_by_approval"
             ),
         ]
         constraints = [

@@ -14,7 +14,7 @@ from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
 from wiki.signals import stats
 from wiki.signals.services import MAX_EXAMPLES, Finding, standing_signals, sync_signals
-from wiki.signals.tallies import fold_firings
+from wiki.signals.tallies import COUNTED, fold_firings
 
 Kind = Signal.Kind
 WINDOW = 10  # the latest firings that are looked at
@@ -56,7 +56,7 @@ def _review_rules(project_id: str, rule_ids: Collection[str]) -> None:
 
 
 def _latest(project_id: str, rule: ProceduralRule, **traits: object) -> list[Firing]:
-    firings = Firing.objects.filter(rule=rule, project_id=project_id, live=True, **traits)
+    firings = Firing.objects.filter(COUNTED, rule=rule, project_id=project_id, **traits)
     recent = firings.filter(occurred_at__gte=clock.now() - STALE_AFTER).order_by("-occurred_at")
     return list(recent.select_related("generation")[:WINDOW])
 

@@ -10,13 +10,23 @@ from datetime import date
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import TruncDate
 
 from naturali.turns.models import Generation
 from wiki.models import Firing, RuleTally
 
 BATCH = 2000
+
+COUNTED = Q(live=True, is_repeat=False)
+# The firings behind each of the `Counts`, so that a figure's link lists just what it counted.
+BEHIND = {
+    "fired": COUNTED,
+    "followed": COUNTED & Q(injected=True, verdict="followed"),
+    "ignored": COUNTED & Q(injected=True, verdict="ignored"),
+    "unchecked": COUNTED & Q(injected=True, verdict__in=["unchecked", ""]),
+    "prevented": COUNTED & Q(prevented=True),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +75,7 @@ def untallied() -> QuerySet[Firing]:
 
 def sum_firings(firings: QuerySet[Firing]) -> dict[Cell, Counts]:
     traits = ("injected", "verdict", "prevented", "overridden_by")
-    groups = firings.annotate(day=TruncDate("occurred_at")).values(*Cell._fields, *traits)
+    groups = firings.filter(COUNTED).annotate(day=TruncDate("occurred_at")).values(*Cell._fields, *traits)
     sums: dict[Cell, Counts] = defaultdict(Counts)
     for row in groups.annotate(size=Count("*")):
         verdict = (row["verdict"] or "unchecked") if row["injected"] else ""
@@ -93,11 +103,11 @@ def fold_firings(project_id: str) -> set[str]:
 def _fold_batch(project_id: str) -> set[str]:
     due = untallied().filter(project_id=project_id).exclude(generation__status__in=Generation.OPEN)
     locked = due.select_for_update(of=["self"], skip_locked=True)
-    batch = Firing.objects.filter(pk__in=list(locked.values_list("pk", flat=True)[:BATCH]))
-    sums = sum_firings(batch)
-    _add(project_id, sums)
+    rule_ids = dict(locked.values_list("pk", "rule_id")[:BATCH])
+    batch = Firing.objects.filter(pk__in=list(rule_ids))
+    _add(project_id, sum_firings(batch))
     batch.update(tallied=True)
-    return {cell.rule_id for cell in sums}
+    return set(rule_ids.values())
 
 
 def take_out(firing: Firing) -> None:

@@ -12,8 +12,9 @@ from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 from naturali.turns.models import Generation, ToolCall
 from naturali.turns.turn import Turn
-from wiki.firings import open_firings
+from wiki.firings import firings_under, open_firings
 from wiki.models import Firing
+from wiki.signals.tallies import take_out
 from wiki.verdicts.jobs import judge_firings
 from wiki.verdicts.recording import record_verdicts
 
@@ -54,6 +55,16 @@ def follow_decided_hold(attempt: ToolCall, *, actor: Actor, outcome: str) -> Non
     name = shorten(actor.name, NAME_LENGTH)
     evidence = f"The call waited for a person, and {name} {outcome} it."
     record_verdicts(waiting, Verdict.FOLLOWED, evidence, decided_by=Decider.PERSON, person=name)
+
+
+@transaction.atomic(savepoint=False)
+def note_release(approval_id: str) -> None:
+    """A held call that has been handed out to run was not prevented after all."""
+    stopped = firings_under(approval_id).filter(prevented=True).select_for_update()
+    for firing in stopped.order_by("rule_id", "pk"):
+        take_out(firing)
+        firing.prevented = False
+        firing.save(update_fields=["prevented"])
 
 
 @transaction.atomic
