@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("projects", "0003_key_makers_from_audit_log"),
-        ("turns", "0002_repeat_firings"),
+        ("turns", "0002_not_live_index"),
         ("wiki", "0001_initial"),
     ]
 
