@@ -92,6 +92,19 @@ def test_an_endpoint_gets_the_model_and_key_and_gives_unit_vectors(use_endpoint,
     assert vector @ vector == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.parametrize("key", ["sk-embedding", ""])
+def test_an_endpoint_gets_none_of_the_machines_openai_variables(
+    use_endpoint, endpoint, settings, monkeypatch, key
+):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "operators-own")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: operators-own\nAuthorization: Bearer operators-own")
+    use_endpoint()
+    settings.NATURALI_EMBEDDER_API_KEY = key
+    get_embedder().embed("refund")
+    assert "operators-own" not in str(endpoint.received[-1].headers)
+
+
 @pytest.mark.parametrize(
     "fault", [Raw("bad key sk-embedding", 401), {"data": []}, {"data": [{"embedding": [1, 2]}]}]
 )
