@@ -1,4 +1,5 @@
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, chain
 from typing import Any
 
@@ -15,6 +16,7 @@ from naturali.embeddings import Embedding
 # A graph of everyone's vectors is a poor way to find one small owner's, and reading these few is quick.
 EXACT_UP_TO = 3000
 MAX_GRAPH_DIMENSIONS = 4000  # pgvector's limit
+BUILD_LOCK = int.from_bytes(b"nat-hnsw")
 
 _COSINE = "-(vector <#> %(vector)s::vector)"
 # The concatenation keeps the planner off the index on `embedder`, which every row matches.
@@ -77,17 +79,40 @@ class Postgres:
         if dimensions > MAX_GRAPH_DIMENSIONS or connection.in_atomic_block:
             return
         name = f"memory_passage_graph_{dimensions}"
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT to_regclass(%s)", [name])  # IF NOT EXISTS alone would lock the table first
-            if cursor.fetchone()[0] is None:
-                cursor.execute(
-                    f"""CREATE INDEX CONCURRENTLY IF NOT EXISTS {name} ON memory_passage
-                    USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
-                    WHERE vector_dims(vector) = {dimensions}"""
-                )
+        if _is_valid_index(name):
+            return
+        with _sole_builder() as is_ours, connection.cursor() as cursor:
+            if not is_ours or _is_valid_index(name):
+                return
+            # An interrupted build leaves an index that searches cannot use and writes still pay for.
+            cursor.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")
+            cursor.execute(
+                f"""CREATE INDEX CONCURRENTLY {name} ON memory_passage
+                USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
+                WHERE vector_dims(vector) = {dimensions}"""
+            )
 
     def purge(self) -> None:
         _common_words.clear()  # autovacuum sees to the index
+
+
+def _is_valid_index(name: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", [name])
+        return cursor.fetchone() is not None
+
+
+@contextmanager
+def _sole_builder() -> Iterator[bool]:
+    """False while another process builds, whose index is not valid yet either."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s)", [BUILD_LOCK])
+        is_ours = cursor.fetchone()[0]
+        try:
+            yield is_ours
+        finally:
+            if is_ours:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [BUILD_LOCK])
 
 
 def _too_much_to_read(shelves: Sequence[Shelf]) -> set[int]:
