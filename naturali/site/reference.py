@@ -13,7 +13,7 @@ from naturali.web.middleware import CONTENT_SECURITY_POLICY
 
 
 @cache
-def _document() -> bytes:
+def openapi_json() -> bytes:
     schema = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
     add_examples(schema)
     return bytes(OpenApiJsonRenderer().render(schema))
@@ -21,7 +21,7 @@ def _document() -> bytes:
 
 @require_safe
 def openapi_document(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(_document(), content_type="application/json")
+    return HttpResponse(openapi_json(), content_type="application/json")
 
 
 @require_safe

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.server import ROOT, free_port
+from tests.support.server import ROOT, Installation, free_port
 
 
 @pytest.fixture
@@ -75,6 +75,23 @@ print(len(commands))
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("usage: naturali ") == int(done.stdout.split()[-1]) > 100
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("--help", "list-approvals"),
+        ("create-rule --help", "--mode"),
+        ("help restore", "--key-file"),
+        ("import-transcripts -h", "--agent-id"),
+    ],
+)
+def test_help_needs_no_server_and_no_settings_and_leaves_nothing_behind(tmp_path, endpoint, line, words):
+    unused = Installation(tmp_path, NATURALI_BASE_URL=endpoint.url, DATABASE_URL="nonsense")
+    done = unused.command(*line.split())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert words in done.stdout
+    assert (endpoint.received, list(tmp_path.iterdir())) == ([], [])
 
 
 def test_importing_transcripts_keeps_good_rows_names_bad_ones_and_adds_nothing_twice(

@@ -1,11 +1,15 @@
-"""The `naturali` command. Only the commands that run on the server load Django."""
+"""The `naturali` command. Only help, and the commands that run on the server, load Django."""
 
 import os
 import sys
 from pathlib import Path
 
 import naturali
+from naturali.site.cli import operations
 from naturali.site.cli.client import Client, Failure
+from naturali.site.cli.offline import apart_from_installation, own_document
+
+HELP_FLAGS = ("--help", "-h")
 
 
 def main() -> None:
@@ -21,21 +25,35 @@ def main() -> None:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    if name in ("help", *HELP_FLAGS) and arguments and not arguments[0].startswith("-"):
+        name, arguments = arguments[0], ["--help"]
     if name == "--version":
         print(naturali.__version__)
-    elif name.replace("_", "-") in server_commands():
+    elif name in ("help", *HELP_FLAGS) or set(arguments) & set(HELP_FLAGS):
+        with apart_from_installation():
+            _show_help(name)
+    else:
+        _run_command(name, arguments)
+
+
+def _run_command(name: str, arguments: list[str]) -> None:
+    if name.replace("_", "-") in server_commands():
         _run_on_server(name.replace("-", "_"), arguments)
     elif name == "import-transcripts":
         from naturali.site.cli.transcripts import import_transcripts
 
         import_transcripts(Client.from_environment(), arguments)
     else:
-        from naturali.site.cli import operations
+        operations.run(Client.from_environment(), name, arguments)
 
-        if name in ("--help", "-h", "help"):
-            operations.print_help(Client.from_environment(), server_commands())
-        else:
-            operations.run(Client.from_environment(), name, arguments)
+
+def _show_help(name: str) -> None:
+    if name in ("help", *HELP_FLAGS):
+        operations.print_help(own_document(), server_commands())
+    elif name.replace("_", "-") in (*server_commands(), "import-transcripts"):
+        _run_command(name, ["--help"])
+    else:
+        operations.print_command_help(own_document(), name)
 
 
 def _run_on_server(name: str, arguments: list[str]) -> None:

@@ -23,7 +23,10 @@ class Command:
 
 
 def load_commands(client: Client) -> dict[str, Command]:
-    document = client.json("GET", "/v1/openapi.json")
+    return _commands_in(client.json("GET", "/v1/openapi.json"))
+
+
+def _commands_in(document: Json) -> dict[str, Command]:
     return {
         _kebab(operation["operationId"]): Command(
             method.upper(), path, operation, flags_of(operation, document)
@@ -33,35 +36,39 @@ def load_commands(client: Client) -> dict[str, Command]:
     }
 
 
-def print_help(client: Client, server_commands: list[str]) -> None:
+def print_help(document: Json, server_commands: list[str]) -> None:
     print("Usage: naturali COMMAND [--help]\n\nOn the server:", *server_commands, sep="\n  ")
     print("\nThrough the API (NATURALI_BASE_URL, NATURALI_TOKEN, NATURALI_PROJECT):")
     print(f"  {'import-transcripts':<34} Import a file of recorded conversations")
-    try:
-        for name, command in load_commands(client).items():
-            print(f"  {name:<34} {command.operation['summary']}")
-    except Failure as failure:
-        print(f"  The others come from a running server. {failure}")
+    for name, command in _commands_in(document).items():
+        print(f"  {name:<34} {command.operation['summary']}")
+
+
+def print_command_help(document: Json, name: str) -> None:
+    _parser(name, _find(_commands_in(document), name), project_id="$NATURALI_PROJECT").print_help()
 
 
 def run(client: Client, name: str, arguments: list[str]) -> None:
-    commands = load_commands(client)
-    if name not in commands:
-        close = difflib.get_close_matches(name, commands)
-        advice = f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help"
-        raise Failure(f"There is no command {name}. {advice}")
-    command = commands[name]
-    given = vars(_parser(name, command, client).parse_args(arguments))
+    command = _find(load_commands(client), name)
+    given = vars(_parser(name, command, client.project_id).parse_args(arguments))
     client.require_token()
     with client.open(command.method, _address(command, given), _body(command, given)) as response:
         _print(response)
 
 
-def _parser(name: str, command: Command, client: Client) -> Parser:
+def _find(commands: dict[str, Command], name: str) -> Command:
+    if name not in commands:
+        close = difflib.get_close_matches(name, commands)
+        advice = f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help"
+        raise Failure(f"There is no command {name}. {advice}")
+    return commands[name]
+
+
+def _parser(name: str, command: Command, project_id: str) -> Parser:
     about = f"{command.operation['summary']}. {command.operation.get('description', '')}"
     parser = Parser(name, f"{about} ({command.method} {command.path})")
     for flag in command.flags:
-        default = client.project_id if flag.name == "project_id" else ""
+        default = project_id if flag.name == "project_id" else ""
         options: Json = {
             "default": default or argparse.SUPPRESS,
             "required": flag.place == "path" and not default,
