@@ -6,12 +6,15 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.crypto import salted_hmac
 from filelock import FileLock
+
+from naturali.site.files import write_private_file
 
 
 def text(name: str, default: str = "") -> str:
@@ -38,6 +41,11 @@ def choice(name: str, default: str, *others: str) -> str:
     if value not in (default, *others):
         raise ImproperlyConfigured(f"{name} must be {', '.join(others)} or {default}, not “{text(name)}”.")
     return value
+
+
+def forget(prefix: str) -> None:
+    for name in [name for name in os.environ if name.startswith(prefix)]:
+        del os.environ[name]
 
 
 def time_zone() -> str:
@@ -82,7 +90,20 @@ def broker_url() -> str:
     url = text("NATURALI_BROKER_URL", "memory://localhost")
     if not url.startswith(("redis://", "rediss://", "memory://")):
         raise ImproperlyConfigured("NATURALI_BROKER_URL must look like redis://host:6379/0.")
-    return url
+    return _checking_certificates(url) if url.startswith("rediss://") else url
+
+
+def _checking_certificates(url: str) -> str:
+    """Celery checks nothing unless the address asks it to. The operator's own options still win."""
+    parts = urlsplit(url)
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true", **dict(parse_qsl(parts.query))}
+    return parts._replace(query=urlencode(options)).geturl()
+
+
+def broker_key_prefix(secret_key: str, database_name: object) -> str:
+    """The same in every process of an installation, and in no other that may share its Redis."""
+    mark = salted_hmac("naturali.broker", str(database_name), secret_key, algorithm="sha256")
+    return f"naturali:{mark.hexdigest()[:12]}:"
 
 
 def generates_secret_key() -> bool:
@@ -90,7 +111,7 @@ def generates_secret_key() -> bool:
 
 
 def stored_secret_key(data_dir: Path) -> str:
-    """Generated once. It signs sessions and encrypts secrets, so it belongs in every backup."""
+    """Generated once. It signs sessions and encrypts secrets, so it is saved beside every backup."""
     path = data_dir / "secret_key"
     try:
         with FileLock(data_dir / "secret_key.lock"):
@@ -102,10 +123,7 @@ def stored_secret_key(data_dir: Path) -> str:
 
 
 def replace_secret_key(data_dir: Path, key: str) -> None:
-    partial = data_dir / "secret_key.new"
-    partial.touch(mode=0o600)
-    partial.write_text(key)
-    partial.replace(data_dir / "secret_key")
+    write_private_file(data_dir / "secret_key", key)
 
 
 def last_url(data_dir: Path) -> str:

@@ -130,7 +130,10 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON",
+        # A commit waits for the disk, or a power cut could undo a release whose call has run. macOS needs fullfsync.
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON"
+        ),
     }
 else:
     _database["ENGINE"] = "naturali.site.postgres"
@@ -178,9 +181,16 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],  # enums stay inline, so that equal field names do not collide
 }
 
+# Celery lets its variables override any setting, and those on this machine are another application's.
+env.forget("CELERY_")
 CELERY_BROKER_URL = env.broker_url()
+CELERY_TASK_DEFAULT_QUEUE = "naturali"
+_redis_options = {
+    "socket_connect_timeout": 2,
+    "global_keyprefix": env.broker_key_prefix(SECRET_KEY, _database["NAME"]),
+}
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else {"socket_connect_timeout": 2}
+    {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else _redis_options
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

@@ -62,15 +62,20 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self, folder):
-        self.port, self._folder = free_port(), folder
+    def __init__(self, folder, *options):
+        self.port, self._folder, self._options = free_port(), folder, options
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self._start()
 
+    def client(self):
+        return redis.Redis.from_url(self.url, decode_responses=True)
+
     def empty(self):
         """Returns how many messages were waiting."""
-        with redis.Redis.from_url(self.url) as client:
-            return client.pipeline().llen("celery").flushall().execute()[0]
+        with self.client() as client:
+            waiting = sum(client.llen(queue) for queue in client.scan_iter(_type="list"))
+            client.flushall()
+        return waiting
 
     def crash_and_restart(self):
         self.close()
@@ -82,10 +87,10 @@ class Redis:
 
     def _start(self):
         line = [binary("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self._process = subprocess.Popen(line, cwd=self._folder, stdout=subprocess.DEVNULL)
+        self._process = subprocess.Popen([*line, *self._options], cwd=self._folder, stdout=subprocess.DEVNULL)
         eventually(self._answers)
 
     def _answers(self):
-        with suppress(redis.ConnectionError), redis.Redis.from_url(self.url) as client:
+        with suppress(redis.ConnectionError), self.client() as client:
             return client.ping()
         return False

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from django.db import connection
 
 from tests.support.server import ROOT, Installation, free_port
 
@@ -46,3 +47,11 @@ def test_django_finds_nothing_unsafe_behind_a_proxy(tmp_path):
     line = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
     done = subprocess.run(line, env=Installation(tmp_path, **PROXIED).env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_commit_waits_for_the_disk(db):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL does so unless its operator says otherwise")
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous")
+        assert cursor.fetchone() == (2,)  # FULL
