@@ -1,4 +1,5 @@
 import json
+import shutil
 import stat
 from contextlib import closing
 from zipfile import ZipFile
@@ -41,6 +42,28 @@ def test_a_restore_gives_back_every_row_and_the_key_and_only_once(backup, instal
     run(target, "backup", tmp_path / "again.zip")
     assert contents(tmp_path / "again.zip") == contents(backup)
     assert (tmp_path / "data/secret_key").read_text() == (installation.folder / "data/secret_key").read_text()
+
+
+def test_the_key_is_in_a_private_file_of_its_own(backup, installation):
+    key, key_file = (installation.folder / "data/secret_key").read_bytes(), backup.with_suffix(".zip.key")
+    assert (key_file.read_bytes(), stat.S_IMODE(key_file.stat().st_mode)) == (key, 0o600)
+    with ZipFile(backup) as archive:
+        assert [name for name in archive.namelist() if key in archive.read(name)] == []
+
+
+def test_a_backup_without_its_key_asks_for_it(backup, tmp_path):
+    target, alone = Installation(tmp_path), shutil.copy(backup, tmp_path)
+    assert "--key-file" in refusal(target, "restore", alone)
+    (tmp_path / "wrong.key").write_text("some other key")
+    assert "It is not in" in refusal(target, "restore", alone, "--key-file", tmp_path / "wrong.key")
+    run(target, "restore", alone, "--key-file", f"{backup}.key")
+    assert (tmp_path / "data/secret_key").read_text() == backup.with_suffix(".zip.key").read_text()
+
+
+def test_a_backup_never_overwrites_another_key(installation, tmp_path):
+    (tmp_path / "old.zip.key").write_text("some other key")
+    assert "holds another key" in refusal(installation, "backup", tmp_path / "old.zip")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["some other key"]
 
 
 def test_a_restore_under_another_key_is_refused(backup, tmp_path):

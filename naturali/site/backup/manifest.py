@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Self
 from zipfile import ZipFile
 
@@ -12,7 +13,6 @@ from naturali.site.backup.tables import Table
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-SECRET_KEY = "secret_key"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ def made_by_newer(version: str) -> CommandError:
 
 def fingerprint(secret_key: str) -> str:
     return salted_hmac("naturali.backup", "", secret_key, algorithm="sha256").hexdigest()[:16]
+
+
+def key_file_of(backup: Path) -> Path:
+    return backup.with_name(f"{backup.name}.key")
 
 
 def member_name(table: Table) -> str:

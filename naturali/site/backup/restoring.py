@@ -1,5 +1,6 @@
 """The database is built as it was when the backup was made, filled, and then upgraded."""
 
+from pathlib import Path
 from zipfile import ZipFile
 
 from django.conf import settings
@@ -11,12 +12,14 @@ from django.db.migrations.loader import MigrationLoader
 
 from naturali.jobs.models import OutboxEntry
 from naturali.site import environment
-from naturali.site.backup.manifest import SECRET_KEY, Manifest, fingerprint, made_by_newer, member_name
+from naturali.site.backup.manifest import Manifest, fingerprint, made_by_newer, member_name
 from naturali.site.backup.tables import MigrationKey, Table, load_rows, tables_at
 from naturali.site.schema import migrate, schema_lock
 
+KEY_INSIDE = "secret_key"  # where the first release put it
 
-def restore_backup(archive: ZipFile, *, forget_secrets: bool) -> Manifest:
+
+def restore_backup(archive: ZipFile, *, key_file: Path, forget_secrets: bool) -> Manifest:
     manifest = Manifest.read(archive)
     wanted = {(app, name) for app, name in manifest.migrations}
     with schema_lock():
@@ -24,7 +27,7 @@ def restore_backup(archive: ZipFile, *, forget_secrets: bool) -> Manifest:
         if not wanted <= set(executor.loader.graph.nodes):
             raise made_by_newer(manifest.version)
         _require_empty(executor.loader, wanted)
-        key = _key_to_adopt(archive, manifest, forget_secrets)
+        key = _key_to_adopt(archive, manifest, key_file, forget_secrets)
         _migrate_to(executor, wanted)
         with transaction.atomic():
             _load(archive, manifest, tables_at(executor.loader, wanted))
@@ -49,19 +52,31 @@ def _require_empty(loader: MigrationLoader, wanted: set[MigrationKey]) -> None:
         raise CommandError(f"This database already holds data. {advice}")
 
 
-def _key_to_adopt(archive: ZipFile, manifest: Manifest, forget_secrets: bool) -> str:
+def _key_to_adopt(archive: ZipFile, manifest: Manifest, key_file: Path, forget_secrets: bool) -> str:
     if manifest.key_fingerprint in map(fingerprint, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]):
         return ""
-    has_key = SECRET_KEY in archive.namelist()
-    if has_key and environment.generates_secret_key():
-        return archive.read(SECRET_KEY).decode()
+    key, where = _saved_key(archive, key_file)
+    fits = bool(key) and fingerprint(key) == manifest.key_fingerprint
+    if fits and environment.generates_secret_key():
+        return key
     if forget_secrets:
         return ""
-    where = f"the file “{SECRET_KEY}” inside it" if has_key else "NATURALI_SECRET_KEY where it was made"
+    if fits:
+        advice = f"It is in {where}: put it in NATURALI_SECRET_KEY or NATURALI_OLD_SECRET_KEYS"
+    else:
+        advice = f"It is not in {where}: name its file with --key-file, or put it in NATURALI_SECRET_KEY"
     raise CommandError(
-        f"This backup's secrets were encrypted under another key: {where}. Put that key in "
-        "NATURALI_SECRET_KEY or NATURALI_OLD_SECRET_KEYS, or pass --forget-secrets and enter them again."
+        f"This backup's secrets were encrypted under another key. {advice}. "
+        "Or pass --forget-secrets and enter them again."
     )
+
+
+def _saved_key(archive: ZipFile, key_file: Path) -> tuple[str, str]:
+    """The key that was saved with the backup, if any, and where it was looked for."""
+    if KEY_INSIDE in archive.namelist():
+        return archive.read(KEY_INSIDE).decode(), f"the backup's own file “{KEY_INSIDE}”"
+    key = key_file.read_text(errors="replace").strip() if key_file.is_file() else ""
+    return key, str(key_file)
 
 
 def _migrate_to(executor: MigrationExecutor, wanted: set[MigrationKey]) -> None:

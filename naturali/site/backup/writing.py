@@ -1,8 +1,6 @@
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
@@ -13,24 +11,24 @@ from django.db.migrations.loader import MigrationLoader
 import naturali
 from naturali.core import clock
 from naturali.site import environment
-from naturali.site.backup.manifest import SECRET_KEY, Manifest, fingerprint, member_name
+from naturali.site.backup.manifest import Manifest, fingerprint, key_file_of, member_name
 from naturali.site.backup.tables import Table, dump_rows, tables_at
+from naturali.site.files import private_file, write_private_file
 from naturali.site.schema import require_known_schema, require_tables, schema_lock
 
 
 def write_backup(path: Path) -> Manifest:
-    """The file gets its name only when it is whole, and only its owner can read it."""
+    """A generated secret key goes in a file of its own, so that the backup alone opens no secret."""
+    key_file = key_file_of(path)
+    saves_key = environment.generates_secret_key()
     if path.exists():
         raise CommandError(f"{path} already exists. Choose another name.")
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as partial:
-        try:
-            with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _fill(archive)
-            partial.flush()
-            os.fsync(partial.fileno())
-            Path(partial.name).rename(path)
-        finally:
-            Path(partial.name).unlink(missing_ok=True)
+    if saves_key and key_file.exists() and key_file.read_bytes().strip() != settings.SECRET_KEY.encode():
+        raise CommandError(f"{key_file} already exists, and holds another key. Choose another name.")
+    with private_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        manifest = _fill(archive)
+        if saves_key:
+            write_private_file(key_file, settings.SECRET_KEY)
     return manifest
 
 
@@ -42,8 +40,6 @@ def _fill(archive: ZipFile) -> Manifest:
     applied = sorted(loader.applied_migrations or ())
     with _snapshot():
         rows = {table._meta.db_table: _write_table(archive, table) for table in tables_at(loader, applied)}
-    if environment.generates_secret_key():
-        archive.writestr(SECRET_KEY, settings.SECRET_KEY)
     manifest = Manifest(
         version=naturali.__version__,
         created_at=clock.now().isoformat(timespec="seconds"),

@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from naturali.site import environment
+from naturali.site.backup.manifest import key_file_of
 from naturali.site.backup.writing import write_backup
 
 
@@ -20,8 +21,10 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from None
         self.stdout.write(f"Saved {sum(manifest.rows.values()):,} rows to {file}.")
-        self.stdout.write(
-            "It holds the key to your stored secrets, so keep it private."
-            if environment.generates_secret_key()
-            else "It does not hold NATURALI_SECRET_KEY. Keep that too: stored secrets need it."
-        )
+        if environment.generates_secret_key():
+            self.stdout.write(
+                f"The key to your stored secrets is in {key_file_of(file)}. "
+                "A restore needs it: keep it private, and apart from the backup."
+            )
+        else:
+            self.stdout.write("It does not hold NATURALI_SECRET_KEY. Keep that too: stored secrets need it.")

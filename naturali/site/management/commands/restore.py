@@ -8,6 +8,7 @@ from django.db import DataError, IntegrityError
 
 from naturali.core.outages import first_line
 from naturali.site import server
+from naturali.site.backup.manifest import key_file_of
 from naturali.site.backup.restoring import restore_backup
 
 
@@ -17,16 +18,18 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
+        parser.add_argument("--key-file", type=Path, help="the backup's secret key; FILE.key by default")
         parser.add_argument(
             "--forget-secrets",
             action="store_true",
             help="go on without the backup's secret key; stored secrets must be entered again",
         )
 
-    def handle(self, *, file: Path, forget_secrets: bool, **options: Any) -> None:
+    def handle(self, *, file: Path, key_file: Path | None, forget_secrets: bool, **options: Any) -> None:
+        key_file = key_file or key_file_of(file)
         try:
             with server.sole_server(), ZipFile(file) as archive:
-                manifest = restore_backup(archive, forget_secrets=forget_secrets)
+                manifest = restore_backup(archive, key_file=key_file, forget_secrets=forget_secrets)
         except OSError as error:
             raise CommandError(f"Cannot restore {file}: {error.strerror}.") from None
         except (BadZipFile, zlib.error, KeyError, ValueError) as error:
