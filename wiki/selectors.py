@@ -4,7 +4,7 @@ from typing import TypeVar
 from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Agent
-from naturali.core.access import visible
+from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
 from naturali.core.search import every_word
@@ -39,6 +39,13 @@ def traced_rule(actor: Actor, rule_id: str) -> ProceduralRule:
     actor.require(Can.READ)
     rules = ProceduralRule.with_deleted.filter(_within_sight(actor), pk=rule_id).defer("vectors")
     return rules.first() or access_rule(actor, rule_id)
+
+
+def traced_page(actor: Actor, page_id: str) -> Page:
+    """A page of the project, also if it is a deleted rule."""
+    actor.require(Can.READ)
+    page = Page.with_deleted.filter(project_id=actor.project_id, pk=page_id).first()
+    return page or access(Page, actor, page_id)
 
 
 def reaching(agent: Agent) -> Q:

@@ -11,7 +11,7 @@ from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to
 from wiki.editor.forms import RuleForm
 from wiki.editor.views import render_editor
-from wiki.selectors import access_rule
+from wiki.selectors import traced_rule
 
 
 @page(Can.REVIEW)
@@ -38,7 +38,7 @@ def propose(request: PageRequest) -> HttpResponse:
     """Where the editor posts for a reviewer, whose rules and changes wait for a member."""
     rule_id = request.POST.get("rule_id", "").replace("\0", "")
     form = RuleForm(
-        request.actor, request.POST, editing=access_rule(request.actor, rule_id) if rule_id else None
+        request.actor, request.POST, editing=traced_rule(request.actor, rule_id) if rule_id else None
     )
     if form.is_valid():
         with service_errors(form):

@@ -11,7 +11,8 @@ from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
-from naturali.web.pages import PageRequest, action, page, paginate, redirect_to, render_page
+from naturali.web.guard import State, bind_edit, only_changed, state_of, write_state
+from naturali.web.pages import PageRequest, action, is_htmx, page, paginate, redirect_to, render_page
 
 Status = MemoryRuleRun.Status
 
@@ -38,6 +39,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "recent": figures.recent_yields([rule]).get(rule_id),
         "page": paginate(request, runs),
         "status": status,
+        "seen": write_state(_state(request, rule)),
         "failed_count": rule.runs.filter(status=Status.FAILED).count(),
     }
     return render_page(request, "memory/rule.html", context)
@@ -54,7 +56,9 @@ def edit_rule(request: PageRequest, rule_id: str) -> HttpResponse:
 
 
 def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
-    form, trial = bind(request, MemoryRuleForm, actor=request.actor, rule=rule), None
+    # A dry run under htmx saves nothing and leaves the form as it is, so there is nothing to guard.
+    binder = bind_edit if rule_id and not is_htmx(request) else bind
+    form, trial = binder(request, MemoryRuleForm, actor=request.actor, rule=rule), None
     if form.is_valid():
         with service_errors(form):
             if "dry_run" not in request.POST:
@@ -84,15 +88,38 @@ def _dry_run(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id:
 
 def _save(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> MemoryRule:
     if rule_id:
-        return services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields=form.rule_fields)
+        return services.update_memory_rule(
+            actor=request.actor, rule_id=rule_id, fields=only_changed(form, form.rule_fields)
+        )
     return services.create_memory_rule(actor=request.actor, store_id=store_id, fields=form.rule_fields)
 
 
 @action(Can.MANAGE)
 def switch_rule(request: PageRequest, rule_id: str) -> HttpResponse:
+    rule = selectors.access_memory_rule(request.actor, rule_id)
     enabled = request.POST.get("enabled") == "true"
-    services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields={"enabled": enabled})
-    return redirect_to(request, "memory:rule", rule_id, message=f"Switched {'on' if enabled else 'off'}.")
+    word = "on" if enabled else "off"
+
+    def switch() -> HttpResponse:
+        services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields={"enabled": enabled})
+        return redirect_to(request, "memory:rule", rule_id, message=f"Switched {word}.")
+
+    if enabled == rule.enabled:
+        return redirect_to(request, "memory:rule", rule_id, message=f"It is already {word}.")
+    return confirm(
+        request,
+        switch,
+        title=f"Switch this memory rule {word}?",
+        consequence="It runs only while it is on.",
+        submit=f"Switch {word}",
+        breadcrumbs=rule_trail(request, rule),
+        state=_state(request, rule),
+        carry=["enabled"],
+    )
+
+
+def _state(request: PageRequest, rule: MemoryRule) -> State:
+    return state_of(MemoryRuleForm(request.actor, rule))
 
 
 @action(Can.MANAGE)
@@ -116,5 +143,6 @@ def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         delete,
         title="Delete this memory rule?",
         consequence="The memories that it wrote stay. To be rid of them too, undo its writes first.",
+        state=_state(request, rule),
         breadcrumbs=rule_trail(request, rule),
     )

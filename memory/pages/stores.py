@@ -12,6 +12,7 @@ from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, page, paginate, redirect_to, render_form, render_page
 
 
@@ -39,10 +40,12 @@ def new_store(request: PageRequest) -> HttpResponse:
 @page(Can.MANAGE)
 def edit_store(request: PageRequest, store_id: str) -> HttpResponse:
     store = selectors.access_store(request.actor, store_id)
-    form = bind(request, StoreForm, initial=model_to_dict(store))
+    form = bind_edit(request, StoreForm, initial=model_to_dict(store))
     if form.is_valid():
         with service_errors(form):
-            stores.update_store(actor=request.actor, store_id=store_id, fields=form.cleaned_data)
+            stores.update_store(
+                actor=request.actor, store_id=store_id, fields=only_changed(form, form.cleaned_data)
+            )
             return redirect_to(request, "memory:store", store_id, message="Store saved.")
     return render_page(request, "memory/settings.html", store_frame(request, store) | {"form": form})
 
@@ -59,6 +62,7 @@ def delete_store(request: PageRequest, store_id: str) -> HttpResponse:
         delete,
         title=f"Delete the store “{store}”?",
         consequence="Its memories, its ledger and its memory rules go with it, for good.",
+        state=state_of(StoreForm(initial=model_to_dict(store))),
         breadcrumbs=trail(request, store),
     )
 

@@ -9,6 +9,7 @@ from naturali.notifications.models import Event, Webhook
 from naturali.web import pages
 from naturali.web.confirm import confirm
 from naturali.web.forms import Form, SwitchField, bind, service_errors
+from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, action, page
 
 
@@ -42,12 +43,12 @@ def new_webhook(request: PageRequest) -> HttpResponse:
 @page(Can.ADMINISTER)
 def show_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
     webhook = access(Webhook, request.actor, webhook_id)
-    form = bind(
-        request, WebhookForm, initial={name: getattr(webhook, name) for name in WebhookForm.base_fields}
-    )
+    form = bind_edit(request, WebhookForm, initial=_initial(webhook))
     if form.is_valid():
         with service_errors(form):
-            services.update_webhook(actor=request.actor, webhook_id=webhook_id, fields=form.cleaned_data)
+            services.update_webhook(
+                actor=request.actor, webhook_id=webhook_id, fields=only_changed(form, form.cleaned_data)
+            )
             return pages.redirect_to(request, "webhooks:detail", webhook_id, message="Webhook saved.")
     context = {
         "title": str(webhook),
@@ -74,9 +75,16 @@ def delete_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
         services.delete_webhook(actor=request.actor, webhook_id=webhook_id)
         return pages.redirect_to(request, "webhooks:list", message="Webhook deleted.")
 
-    title = f"Delete the webhook to {access(Webhook, request.actor, webhook_id)}?"
+    webhook = access(Webhook, request.actor, webhook_id)
+    title, state = f"Delete the webhook to {webhook}?", state_of(WebhookForm(initial=_initial(webhook)))
     consequence = "Events that have not been delivered yet are dropped."
-    return confirm(request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request))
+    return confirm(
+        request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request), state=state
+    )
+
+
+def _initial(webhook: Webhook) -> dict[str, object]:
+    return {name: getattr(webhook, name) for name in WebhookForm.base_fields}
 
 
 def _trail(request: PageRequest) -> list[tuple[str, str]]:

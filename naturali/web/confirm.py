@@ -1,9 +1,10 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from django import forms
 from django.http import HttpResponse
 
-from naturali.web.forms import bind, service_errors
+from naturali.web import guard
+from naturali.web.forms import Form, bind, service_errors
 from naturali.web.pages import PageRequest, render_form
 
 
@@ -15,9 +16,20 @@ def confirm(
     consequence: str,
     breadcrumbs: list[tuple[str, str]],
     submit: str = "Delete",
+    state: guard.State | None = None,
+    carry: Sequence[str] = (),
 ) -> HttpResponse:
-    """Ask on GET and `proceed` on POST. If the service refuses, the page says why."""
-    form = bind(request, forms.Form)
+    """Ask on GET and `proceed` on POST. If the service refuses, the page says why.
+
+    It asks again if the question, its consequence or the `state` of its subject has changed meanwhile.
+    For a button on another page, `carry` names the values that it posts.
+    """
+    form = bind(request, Form)
+    form.fields |= {name: forms.CharField(required=False, widget=forms.HiddenInput) for name in carry}
+    now = {**guard.facts({"Question": title, "Effect": consequence}), **(state or {})}
+    form.seen = guard.write_state(now)
+    if lines := guard.compare(guard.read_seen(request), now):
+        guard.stop(form, guard.TheirChange(lines, []))
     if form.is_valid():
         with service_errors(form):
             return proceed()

@@ -1,6 +1,7 @@
 """Forms parse input and services judge it. templates/django/forms/ lays any form out."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from naturali.core.errors import Conflict, Invalid, ServiceError, TooLarge, UpstreamError
+from naturali.core.errors import Conflict, Invalid, TooLarge, UpstreamError
 from naturali.core.text import load_json
 
 F = TypeVar("F", bound=forms.BaseForm)
+_NAME_OR_QUOTATION = re.compile(r"“[^”]*”|\S*[/@]\S*|\w+(?:\.\w+)*")
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,19 @@ class Form(forms.Form):
     sections: Sequence[Section] = ()
     # Field name → "other_field=value,value": the field is shown only for those choices.
     show_when: Mapping[str, str] = {}
+    # A name that services use → the field that stands for it here, where that is not the same name.
+    field_for: Mapping[str, str] = {}
+    # Set by `naturali.web.guard`.
+    seen = ""
+    their_change: object = None
 
     def fields_by_section(self) -> list[tuple[Section, list[forms.BoundField]]]:
         return [(part, [self[name] for name in part.fields if name in self.fields]) for part in self.sections]
 
     def offer(self, name: str, choices: Sequence[tuple[str, str]]) -> None:
-        cast(forms.ChoiceField, self.fields[name]).choices = choices
+        field = cast(forms.ChoiceField, self.fields[name])
+        field.choices = choices
+        field.error_messages["invalid_choice"] = "That choice is no longer on offer. Choose another."
 
 
 def named_choices(rows: QuerySet[Any]) -> list[tuple[str, str]]:
@@ -104,18 +113,32 @@ def service_errors(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except (Invalid, Conflict, TooLarge, UpstreamError) as error:
-        field = _field_at_fault(form, error)
+        field = _field_for(form, error.field)
         message = error.message.removeprefix(f"{error.field}: ") if field else error.message
-        if field and message.startswith(f"{error.field} "):
-            message = f"{form[field].label}{message.removeprefix(error.field)}"
-        form.add_error(
-            field, forms.ValidationError(message, "conflict" if error.status == 409 else "refused")
-        )
+        code = "conflict" if error.status == 409 else "refused"
+        form.add_error(field, forms.ValidationError(_with_labels(form, message, error.field), code))
 
 
-def _field_at_fault(form: forms.BaseForm, error: ServiceError) -> str | None:
-    spellings = (error.field, error.field.removesuffix("_id"), error.field.rpartition(".")[2])
-    return next((name for name in spellings if name in form.fields), None)
+def _field_for(form: forms.BaseForm, api_name: str) -> str | None:
+    """The visible field that a service's name stands for: `tool_id` for `tool`, `execute.url` for `url`."""
+    own = getattr(form, "field_for", {}).get(api_name)
+    last = api_name.rpartition(".")[2]
+    spellings = (own, api_name, last, last.removesuffix("_id"), last.replace("_ids", "s"))
+    return next((name for name in spellings if name in form.fields and not form[name].is_hidden), None)
+
+
+def _with_labels(form: forms.BaseForm, message: str, at_fault: str) -> str:
+    """The form's own labels in place of the API's names. What the message quotes is left alone."""
+
+    def relabel(found: re.Match[str]) -> str:
+        name, opens = found[0], found.start() == 0
+        is_api_name = "_" in name or "." in name or (opens and name == at_fault)
+        field = _field_for(form, name) if is_api_name else None
+        if field is None:
+            return name
+        return str(form[field].label) if opens else f"“{form[field].label}”"
+
+    return _NAME_OR_QUOTATION.sub(relabel, message)
 
 
 def status_of(form: forms.BaseForm) -> int:

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -10,7 +11,8 @@ from django.utils.cache import patch_vary_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import trigger_client_event
 
-from naturali.core.errors import Invalid, ServiceError
+from naturali.core.errors import Invalid, NotFound, ServiceError
+from naturali.web import guard
 from naturali.web.pages import is_htmx
 from naturali.web.templatetags.ui import tone
 
@@ -40,7 +42,13 @@ class PageMiddleware:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _refusal(request, error) if isinstance(error, ServiceError) and not _is_api(request) else None
+        if not isinstance(error, ServiceError) or _is_api(request):
+            return None
+        if isinstance(error, NotFound) and not is_htmx(request):
+            with suppress(Invalid):
+                if seen := guard.read_seen(request):
+                    return _gone(request, guard.typed_texts(seen, request.POST))
+        return _refusal(request, error)
 
 
 def _is_api(request: HttpRequest) -> bool:
@@ -57,6 +65,12 @@ def _refusal(request: HttpRequest, error: ServiceError) -> HttpResponse:
         "back_url": referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else "",
     }
     return render(request, "errors/error.html", context, status=error.status)
+
+
+def _gone(request: HttpRequest, typed: dict[str, str]) -> HttpResponse:
+    subtitle = "It was deleted after you opened it, or you may no longer see it. Nothing was saved."
+    context = {"title": "This is no longer here", "subtitle": subtitle, "typed": typed}
+    return render(request, "errors/error.html", context, status=404)
 
 
 def _adapt_to_htmx(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

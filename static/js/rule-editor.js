@@ -18,14 +18,60 @@
     });
   }
 
-  editor.addEventListener("input", () => edits++);
+  // The server must know which fields were edited after the text, or the text would overrule them.
+  function touch(name) {
+    const names = new Set(elements.touched.value.split(" "));
+    elements.touched.value = [...names.add(name)].join(" ").trim();
+  }
+
+  editor.addEventListener("input", ({ target }) => {
+    edits++;
+    if (target === elements.text) elements.touched.value = "";
+    else if (target.closest("#editor-fields")) touch(target.closest(".builder")?.dataset.name ?? target.name);
+  });
 
   // A reply to an older state would undo what has been typed since. The next request is already on its way.
   editor.addEventListener("htmx:beforeRequest", ({ detail }) => {
     if (detail.elt.getAttribute("hx-swap") === "none") editsAtSend.set(detail.xhr, edits);
   });
   editor.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    if ((editsAtSend.get(detail.xhr) ?? edits) !== edits) detail.shouldSwap = false;
+    if (!editsAtSend.has(detail.xhr)) return;
+    if (editsAtSend.get(detail.xhr) !== edits) detail.shouldSwap = false;
+    else if (detail.shouldSwap) elements.touched.value = "";
+  });
+
+  // The fields take the reply's values where they stand: replacing them would close a list that is open.
+  function copyValues(from, to) {
+    const isReplacedWhole = (control) => control.closest(".builder, #editor-links");
+    for (const control of from.querySelectorAll("[name]")) {
+      const mine = to.querySelector(`#${control.id || "none"}`);
+      if (!mine || isReplacedWhole(control)) continue;
+      if (control.matches("select") && mine.length !== control.length) mine.replaceChildren(...control.cloneNode(true).children);
+      if (control.matches("[type=radio], [type=checkbox]")) mine.checked = control.checked;
+      else if (mine.value.trim() !== control.value.trim()) mine.value = control.value;
+    }
+  }
+
+  const valuesOf = (part) => [...part.querySelectorAll("[name]")].map(({ value }) => value).join("\n");
+
+  editor.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+    const [from, to] = [detail.fragment.querySelector("#editor-fields"), detail.target];
+    if (!from) return;
+    detail.shouldSwap = false;
+    // Which controls there are differs only for a global or core rule.
+    if (["is_global", "tier"].some((name) => from.querySelector(`[name=${name}]`) && !elements[name])) {
+      detail.shouldSwap = true;
+      return;
+    }
+    copyValues(from, to);
+    const [folds, parts] = [":not(.builder) > details", ".builder, #editor-links"];
+    const newFolds = from.querySelectorAll(folds);
+    to.querySelectorAll(folds).forEach((fold, at) => (fold.open ||= newFolds[at].open));
+    const newParts = from.querySelectorAll(parts);
+    to.querySelectorAll(parts).forEach((part, at) => {
+      if (valuesOf(part) !== valuesOf(newParts[at])) part.replaceWith(newParts[at]);
+    });
+    to.dispatchEvent(new Event("change", { bubbles: true }));
   });
 
   // Enter in a one-line field would save a rule that its author is still trying out.
@@ -42,6 +88,7 @@
 
   onClick("[data-choose-mode]", (button) => {
     elements.mode.value = button.dataset.chooseMode;
+    touch("mode");
     changed(editor);
   });
 
@@ -50,6 +97,7 @@
     for (const name of ["examples", "counter_examples"]) {
       const others = elements[name].value.split("\n").filter((line) => line.trim() && line.trim() !== message);
       elements[name].value = (name === button.dataset.teach ? [...others, message] : others).join("\n");
+      touch(name);
     }
     changed(editor);
   });
@@ -63,6 +111,7 @@
 
   onClick("[data-remove-row]", (button) => {
     button.closest(".builder").querySelector("[data-add-row]").focus();
+    touch(button.closest(".builder").dataset.name);
     button.closest(".builder-row").remove();
     changed(editor);
   });

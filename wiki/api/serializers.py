@@ -137,6 +137,6 @@ class RevisionSerializer(Resource):
     class Meta:
         model = Revision
         fields = [
-            *("page_id", "version", "change", "title", "body", "rule"),
+            *("page_id", "version", "change", "title", "body", "rule", "status", "space_id"),
             *("actor_kind", "actor_id", "actor_name", "created_at"),
         ]

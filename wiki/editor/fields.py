@@ -23,6 +23,22 @@ TRIGGERS = {
 }
 MODES = {"observe": "Observe", "instruct": "Instruct", "approve": "Ask a person", "block": "Block"}
 LINKS = {"": "Not marked", "conflicts_with": "Conflicts", "compatible_with": "Compatible"}
+# A stored rule's parts, by the names that the editor gives them.
+PARTS = {
+    "trigger": "When",
+    "action": "Then",
+    "check": "Check that",
+    "mode": "Mode",
+    "scope": "Applies to",
+    "priority": "Priority",
+    "title": "Title",
+    "space_id": "Space",
+    "kind": "Kind",
+    "status": "Status",
+    "tier": "Tier",
+    "conflicts_with": "Conflicts",
+    "compatible_with": "Compatible",
+}
 _MODE_HINTS = {
     "observe": "Record it. The agent is not told.",
     "instruct": "Tell the agent. Nothing is stopped.",
@@ -171,6 +187,11 @@ class RuleFields(Form):
     links_found_for = _hidden()  # the search whose results are on screen
 
     trial_message = _line("Try a message", "Type what a customer might say")
+    allow_difference = forms.BooleanField(label="They are meant to differ", required=False)
+    agreed = _hidden()  # as JSON, the rule whose words and condition were last known to agree
+    displaced = _hidden()  # as JSON, `Sync.displaced`
+    touched = _hidden()  # the fields that were edited after the text, and before the server's answer to it
+    scoped_for = _hidden()  # the space whose scope was last filled in
     rule_id = _hidden()
     call_id = _hidden()
     suggested_for = _hidden()  # the tools whose arguments are on offer

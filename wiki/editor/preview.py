@@ -18,6 +18,7 @@ from wiki.services.rules import find_duplicate
 from wiki.trials import Trial, find_overlaps, try_message
 
 TRIAL_LENGTH = 10_000
+_IDLE_EXAMPLES = "The example messages will not be saved: only a rule that fires by Meaning uses them."
 _EFFECTS = {
     "observe": "only observe",
     "instruct": "instruct the agent",
@@ -66,7 +67,10 @@ class Preview:
 
     @property
     def warnings(self) -> list[str]:
-        return self.form.parsed.warnings if self.form.values["text"] else []
+        values = self.form.values
+        unread = self.form.parsed.warnings if values["text"] else []
+        has_examples = values["examples"] or values["counter_examples"]
+        return [*unread, _IDLE_EXAMPLES] if has_examples and values["trigger_type"] != "semantic" else unread
 
     @cached_property
     def missed(self) -> list[str]:

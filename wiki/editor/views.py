@@ -14,12 +14,12 @@ from wiki.editor.builder import COMPARISONS, SUBJECTS, Row
 from wiki.editor.fields import LINKS
 from wiki.editor.forms import RuleForm
 from wiki.editor.preview import Preview
+from wiki.guard import retirement
 from wiki.models import ProceduralRule, Space
-from wiki.selectors import access_rule
+from wiki.selectors import traced_rule
 from wiki.services import rules
-from wiki.services.revisions import require_editable
 from wiki.transfer.services import understand_rule
-from wiki.views.history import changes_since
+from wiki.views.asking import explain_retirement
 from wiki.views.rules import rule_crumbs
 
 BACKTEST_TURNS = 2000  # few enough to run while somebody types
@@ -36,6 +36,10 @@ def render_editor(
     request: PageRequest, form: RuleForm, title: str, *, template: str = "wiki/editor.html", **context: Any
 ) -> HttpResponse:
     """The editor's page. It posts to `post_url`, or else to its own address."""
+    if form.retired and request.actor.can(Can.MANAGE):
+        context |= {"post_url": project_url(request, "wiki:rule-new"), "subtitle": ""}
+    if form.retired:
+        context["successor_id"] = form.retired.superseded_by_id
     return render_page(request, template, _context(request, form) | {"title": title, **context})
 
 
@@ -89,10 +93,11 @@ def backtest_draft(request: PageRequest) -> HttpResponse:
 def _revise(
     request: PageRequest, rule_id: str, save: Callable[..., ProceduralRule], title: str, **context: Any
 ) -> HttpResponse:
-    rule = access_rule(request.actor, rule_id)
+    rule = traced_rule(request.actor, rule_id)
     if not request.POST:
         rules.require_reach(request.actor, rule)
-        require_editable(rule, None)
+        if retirement(rule):
+            return explain_retirement(request, rule)
     form = RuleForm(request.actor, request.POST, editing=rule)
     return _edit(
         request,
@@ -115,10 +120,6 @@ def _edit(
     if form.is_valid():
         with service_errors(form):
             return redirect_to(request, "wiki:rule", save(form.rule_fields).pk, message="Rule saved.")
-        if rule and (opened := form.values["expected_version"]) not in (None, rule.version):
-            # They now see the other edit, so saving again replaces it knowingly.
-            context["theirs"] = changes_since(request.actor, rule, opened)
-            form.values["expected_version"] = rule.version
     if not request.actor.can(Can.MANAGE):
         subtitle = "Your rule goes to the approvals queue, where a member of the project accepts it."
         context |= {"post_url": project_url(request, "approvals:propose"), "subtitle": subtitle}

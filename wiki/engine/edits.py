@@ -32,7 +32,7 @@ class Edit(NamedTuple):
     def follow(self, place: str, value: Any, old: str, new: str) -> None:
         part, _, name = place.rpartition(".")
         (self.result.rule[part] if part else self.result.rule)[name] = value
-        sentence = f"The {'condition' if part else place} was changed to match: {old} is now {new}."
+        sentence = f"The {'condition' if part else place} changes to match, from {old} to {new}."
         if sentence not in self.result.followed:
             self.result.followed.append(sentence)
 

@@ -104,6 +104,10 @@ class Revision(models.Model):
     title = models.CharField(max_length=NAME_LENGTH, blank=True)
     body = models.TextField(blank=True)
     rule = models.JSONField(null=True)  # a rule's fields, as `RuleSpec.to_json` writes them
+    # Empty in revisions from before these were kept. A space's id outlives the space.
+    status = models.CharField(max_length=10, blank=True, default="")
+    type = models.CharField(max_length=10, blank=True, default="")
+    space_id = models.CharField(max_length=ID_LENGTH, blank=True, default="")
     actor_kind = models.CharField(max_length=10)
     actor_id = models.CharField(max_length=NAME_LENGTH)
     actor_name = models.CharField(max_length=NAME_LENGTH)

@@ -27,6 +27,8 @@ class ProceduralRule(Scoped, Page):
 
     source = models.CharField(max_length=OWNER_LENGTH, editable=False)  # set once, by the creating service
     fingerprint = models.CharField(max_length=64, db_index=True)  # equal for duplicates
+    # A digest of the lines that it was imported from, which later imports may read in another way.
+    import_key = models.CharField(max_length=64, blank=True, default="")
 
     # A cache of a semantic trigger's embeddings, so that a process need not embed every rule when it starts.
     vectors = models.BinaryField(null=True, blank=True)

@@ -17,10 +17,12 @@ from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule
 from wiki.models import Page, ProceduralRule, Space
 from wiki.parsing import parse_rule
 from wiki.selectors import project_tools, visible_rules
+from wiki.services.placing import scope_in
 
 MAX_TEXT_LENGTH = 100_000
 TITLE_LENGTH = 80
-_INSTRUCTIONS = ("expected_version", "allow_difference")  # on how to write, and no part of the rule
+# On how to write, and no part of the rule. `keep_scope` is for an export that brings its own space.
+_INSTRUCTIONS = ("expected_version", "allow_difference", "keep_scope")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +43,19 @@ def read_draft(
     fields: Fields,
     current: ProceduralRule | None = None,
     *,
-    scope: Scope | None = None,
+    succeeds: ProceduralRule | None = None,
     based_on: Fields | None = None,
 ) -> Draft:
-    """Later layers win: the space's scope, `scope`, the current rule, the text, the fields.
+    """Later layers win: the space's scope, that of the rule it `succeeds`, `current`, the text, the fields.
 
-    Words and condition are kept in step with how they stood in `based_on`, or else in `current`.
+    Words and condition are kept in step with how they stood in `based_on`, or else in the earlier rule.
     """
     given = {name: value for name, value in fields.items() if name not in _INSTRUCTIONS}
     space_id = _pop_text(given, "space_id")
     space = refer_to_space(actor, space_id) if space_id else None
-    scope = scope or (space.scope if space else Scope())
-    base = _editable_fields(current) if current else {"scope": scope.to_json()}
+    earlier = current or succeeds
+    scoped = earlier or space
+    base = _editable_fields(current) if current else {"scope": scoped and scoped.scope.to_json()}
     parsed, warnings = _read_text(actor, _pop_text(given, "text"), current)
     values = base | parsed | given
     status = values.pop("status", None) or (current.status if current else Page.Status.ACTIVE)
@@ -60,7 +63,14 @@ def read_draft(
         raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
     with spec_errors():
         spec = read_rule(values)
-    before = based_on or (current and current.definition)
+    if (
+        space
+        and not fields.get("keep_scope")
+        and (scope := scope_in(space, spec.scope, earlier)) != spec.scope
+    ):
+        spec = replace(spec, scope=scope)
+        warnings = [*warnings, f"The rule keeps within the scope of the space “{space}”."]
+    before = based_on or (earlier and earlier.definition)
     if before and not fields.get("allow_difference"):
         spec, followed = _in_step(actor, before, spec)
         warnings = [*warnings, *followed]

@@ -15,7 +15,13 @@ from wiki.models import Page, Revision, Space
 from wiki.services import rules
 from wiki.services.drafts import default_title, refer_to_space
 from wiki.services.indexing import sync_index
-from wiki.services.revisions import changed_fields, find_revision, require_editable, save_revision
+from wiki.services.revisions import (
+    changed_fields,
+    find_revision,
+    require_editable,
+    require_version,
+    save_revision,
+)
 
 MAX_BODY_LENGTH = 500_000
 Change = Revision.Change
@@ -68,11 +74,12 @@ def supersede_page(*, actor: Actor, page_id: str, fields: Fields) -> Page:
 
 
 @transaction.atomic
-def delete_page(*, actor: Actor, page_id: str) -> None:
+def delete_page(*, actor: Actor, page_id: str, expected_version: int | None = None) -> None:
     if _is_rule(actor, page_id):
-        rules.delete_rule(actor=actor, rule_id=page_id)
+        rules.delete_rule(actor=actor, rule_id=page_id, expected_version=expected_version)
         return
     page = access(Page, actor, page_id, Can.MANAGE, lock=True)
+    require_version(page, expected_version)
     record_event(actor, "page.deleted", page)
     remove_document(project_id=page.project_id, page_id=page.id)
     page.delete()

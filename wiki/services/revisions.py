@@ -22,6 +22,9 @@ def save_revision(actor: Actor, page: Page, change: Revision.Change, fields: Fie
         title=page.title,
         body=page.body,
         rule=page.definition if isinstance(page, ProceduralRule) else None,
+        status=page.status,
+        type=page.type,
+        space_id=page.space_id or "",
         actor_kind=actor.kind,
         actor_id=actor.id,
         actor_name=shorten(actor.name, NAME_LENGTH),
@@ -33,6 +36,10 @@ def require_editable(page: Page, expected_version: int | None) -> None:
     if page.status == Page.Status.SUPERSEDED:
         message = f"This {page.type} has been superseded and can no longer be changed. Edit its successor."
         raise Conflict(message, code="PAGE_SUPERSEDED", superseded_by=page.superseded_by_id)
+    require_version(page, expected_version)
+
+
+def require_version(page: Page, expected_version: int | None) -> None:
     if expected_version not in (None, page.version):
         latest = page.revisions.get(version=page.version)
         message = (

@@ -15,13 +15,20 @@ from naturali.core.text import canonical_json
 from naturali.jobs.outbox import enqueue
 from wiki import hooks
 from wiki.cases import missed_cases
-from wiki.engine.spec import RuleSpec, Semantic
+from wiki.engine.spec import RuleSpec, Semantic, read_scope
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
 from wiki.parsing import render_rule
 from wiki.rulesets import embed_rule
 from wiki.selectors import access_rule
 from wiki.services.drafts import Draft, read_draft
-from wiki.services.revisions import changed_fields, find_revision, require_editable, save_revision
+from wiki.services.placing import moved_scope
+from wiki.services.revisions import (
+    changed_fields,
+    find_revision,
+    require_editable,
+    require_version,
+    save_revision,
+)
 from wiki.services.spaces import procedural_space
 
 # Core rules are in every prompt and no budget drops them. Global ones are counted apart.
@@ -50,7 +57,10 @@ def restore_rule(
     """Bring back an earlier version's fields as a new version. The status and the source stay as they are."""
     rule = _lock_rule(actor, rule_id)
     require_editable(rule, expected_version)
-    fields = find_revision(rule, version).rule | {"allow_difference": True}
+    revision = find_revision(rule, version)
+    fields = revision.rule | {"allow_difference": True}
+    if rule.space and revision.space_id not in ("", rule.space_id):  # the rule stays where it was moved to
+        fields["scope"] = moved_scope(read_scope(fields["scope"]), rule.space.scope).to_json()
     return _revise(actor, rule, read_draft(actor, fields, rule), Change.RESTORED)
 
 
@@ -59,7 +69,7 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     """Retire the rule and return its successor, which has its space and scope unless `fields` name others."""
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
-    draft = read_draft(actor, {"space_id": old.space_id, **fields}, scope=old.scope, based_on=old.definition)
+    draft = read_draft(actor, {"space_id": old.space_id, **fields}, succeeds=old)
     # First, or the successor might count as its duplicate.
     set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)
     successor = add_rule(actor, draft, source)
@@ -72,8 +82,10 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
 
 
 @transaction.atomic
-def delete_rule(*, actor: Actor, rule_id: str) -> None:
-    hide_rule(actor, _lock_rule(actor, rule_id))
+def delete_rule(*, actor: Actor, rule_id: str, expected_version: int | None = None) -> None:
+    rule = _lock_rule(actor, rule_id)
+    require_version(rule, expected_version)
+    hide_rule(actor, rule)
 
 
 def touch_rules(project_id: str, is_global: bool = False) -> None:

@@ -4,17 +4,27 @@ from collections.abc import Callable
 
 from django.http import HttpResponse
 
-from naturali.core.access import access
+from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.core.errors import NotFound
-from naturali.web.confirm import confirm
+from naturali.web import guard
 from naturali.web.forms import bind, service_errors
-from naturali.web.pages import PageRequest, action, crumb, page, redirect_to, render_form, render_page
+from naturali.web.pages import (
+    PageRequest,
+    action,
+    crumb,
+    page,
+    project_url,
+    redirect_to,
+    render_form,
+    render_page,
+)
+from wiki.guard import fields_at, last_editor, retirement
 from wiki.models import Page, Space
 from wiki.selectors import describe_scopes
 from wiki.services import pages
+from wiki.views.asking import act_on_version, explain_retirement
 from wiki.views.forms import PageForm
-from wiki.views.history import changes_since
 from wiki.views.spaces import space_crumbs
 
 FORM_TEMPLATE = "wiki/page_form.html"
@@ -71,34 +81,69 @@ def preview_page(request: PageRequest) -> HttpResponse:
 def delete_page(request: PageRequest, page_id: str) -> HttpResponse:
     note = _access_note(request, page_id)
 
-    def proceed() -> HttpResponse:
-        pages.delete_page(actor=request.actor, page_id=note.pk)
+    def proceed(seen: int | None) -> HttpResponse:
+        pages.delete_page(actor=request.actor, page_id=note.pk, expected_version=seen)
         return redirect_to(request, "wiki:space", note.space_id, message="Page deleted.")
 
-    consequence = "The page and its history are gone for good, and agents no longer recall it."
-    crumbs = _crumbs(request, note)
-    return confirm(request, proceed, title=f"Delete “{note}”?", consequence=consequence, breadcrumbs=crumbs)
+    return act_on_version(
+        request,
+        note,
+        proceed,
+        title=f"Delete “{note}”?",
+        consequence="The page and its history are gone for good, and agents no longer recall it.",
+        submit="Delete",
+        breadcrumbs=_crumbs(request, note),
+    )
 
 
 def _revise(
     request: PageRequest, page_id: str, save: Callable[..., Page], title: str, **words: str
 ) -> HttpResponse:
+    if "expected_version" in request.POST and not visible(Page, request.actor).filter(pk=page_id).exists():
+        return _offer_as_new(request, "This page was deleted after you opened it.")
     note = _access_note(request, page_id)
-    initial = {name: getattr(note, name) for name in ("title", "body", "space_id", "type")}
-    form = bind(request, PageForm, actor=request.actor, initial=initial | {"expected_version": note.version})
-    theirs = None
+    if retirement(note) and request.POST:
+        return _offer_as_new(request, retirement(note), successor_id=note.superseded_by_id)
+    if retirement(note):
+        return explain_retirement(request, note)
+    form = _bind_guarded(request, note)
     if form.is_valid():
         with service_errors(form):
-            saved = save(actor=request.actor, page_id=note.pk, fields=form.cleaned_data)
+            fields = form.cleaned_data | {"expected_version": note.version}
+            saved = save(actor=request.actor, page_id=note.pk, fields=fields)
             return redirect_to(request, "wiki:page", saved.pk, message="Page saved.")
-        note.refresh_from_db()
-        if (opened := form.cleaned_data["expected_version"]) not in (None, note.version):
-            # They now see the other edit, so saving again replaces it knowingly.
-            theirs = changes_since(request.actor, note, opened)
-            form.data = {**request.POST.dict(), "expected_version": note.version}
     crumbs = _crumbs(request, note)
+    return render_form(request, form, title, template=FORM_TEMPLATE, breadcrumbs=crumbs, **words)
+
+
+def _bind_guarded(request: PageRequest, note: Page) -> PageForm:
+    initial = fields_at(note) | {"expected_version": note.version}
+    form = bind(request, PageForm, actor=request.actor, initial=initial)
+    opened = request.POST.get("expected_version", "")[:9]
+    if opened.isdecimal() and int(opened) != note.version:
+        versions = (fields_at(note, int(opened)), initial)
+        seen, stored = (guard.state_of(PageForm(request.actor, initial=each)) for each in versions)
+        guard.take_in(request, form, seen, stored, last_editor(note))
+        form.data = {**dict(form.data.items()), "expected_version": note.version}
+    return form
+
+
+def _offer_as_new(request: PageRequest, cause: str, successor_id: str | None = None) -> HttpResponse:
+    """The page can no longer be edited, and what was typed must not go with it."""
+    space = visible(Space, request.actor).first()
+    if space is None:
+        raise NotFound(cause)
+    form = bind(request, PageForm, actor=request.actor)
+    guard.refuse(form, f"{cause} Your text is kept below, and you can save it as a new page.")
     return render_form(
-        request, form, title, template=FORM_TEMPLATE, breadcrumbs=crumbs, theirs=theirs, **words
+        request,
+        form,
+        "New page",
+        template=FORM_TEMPLATE,
+        breadcrumbs=space_crumbs(request, None),
+        submit="Create page",
+        post_url=project_url(request, "wiki:page-new", space.pk),
+        successor_id=successor_id,
     )
 
 

@@ -9,15 +9,14 @@ from django.http import HttpResponse
 from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
-from naturali.web.confirm import confirm
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.cases import catches
 from wiki.editor.fields import MODES
 from wiki.engine import wording
 from wiki.engine.spec import read_trigger
+from wiki.guard import retirement
 from wiki.models import Page, ProceduralRule
 from wiki.selectors import (
-    access_rule,
     describe_scopes,
     from_source,
     reaching,
@@ -29,6 +28,7 @@ from wiki.services import rules
 from wiki.services.backtests import latest_result
 from wiki.services.drafts import default_title
 from wiki.signals.stats import counts_by_rule
+from wiki.views.asking import act_on_version, explain_retirement
 from wiki.views.forms import SOURCES, RuleFilterForm
 from wiki.views.history import list_changes
 
@@ -110,25 +110,49 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
 
 @action(Can.MANAGE)
 def set_rule_status(request: PageRequest, rule_id: str) -> HttpResponse:
-    rule = rules.update_rule(
-        actor=request.actor, rule_id=rule_id, fields={"status": request.POST.get("status")}
+    rule, status = traced_rule(request.actor, rule_id), request.POST.get("status")
+    if retirement(rule):
+        return explain_retirement(request, rule)
+
+    def proceed(seen: int | None) -> HttpResponse:
+        fields = {"status": status, "expected_version": seen}
+        saved = rules.update_rule(actor=request.actor, rule_id=rule_id, fields=fields)
+        return redirect_to(request, "wiki:rule", rule_id, message=f"The rule is now {saved.status}.")
+
+    if status == rule.status:  # a second click, or somebody else was quicker
+        return redirect_to(request, "wiki:rule", rule_id, message=f"The rule is already {status}.")
+    verb, consequence = "Deactivate", "It stops firing but can still be found, and switched on again."
+    if status == Page.Status.ACTIVE:
+        verb, consequence = "Activate", "It applies from the next turn, as it now stands."
+    crumbs = rule_crumbs(request, rule)
+    return act_on_version(
+        request,
+        rule,
+        proceed,
+        title=f"{verb} this rule?",
+        consequence=consequence,
+        submit=verb,
+        breadcrumbs=crumbs,
     )
-    return redirect_to(request, "wiki:rule", rule.pk, message=f"The rule is now {rule.status}.")
 
 
 @page(Can.MANAGE)
 def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
-    rule = access_rule(request.actor, rule_id)
+    rule = traced_rule(request.actor, rule_id)
+    if rule.status == Page.Status.DELETED:
+        return explain_retirement(request, rule)
 
-    def proceed() -> HttpResponse:
-        rules.delete_rule(actor=request.actor, rule_id=rule.pk)
+    def proceed(seen: int | None) -> HttpResponse:
+        rules.delete_rule(actor=request.actor, rule_id=rule.pk, expected_version=seen)
         return redirect_to(request, "wiki:rules", message="Rule deleted.")
 
-    return confirm(
+    return act_on_version(
         request,
+        rule,
         proceed,
         title="Delete this rule?",
         consequence="It stops applying and cannot be brought back. Traces in which it fired still show it.",
+        submit="Delete",
         breadcrumbs=rule_crumbs(request, rule),
     )
 

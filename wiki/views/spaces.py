@@ -10,6 +10,7 @@ from naturali.core.search import word_pattern
 from naturali.core.text import shorten
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 from wiki.models import Page, Space
 from wiki.selectors import describe_scopes, search_pages
@@ -56,11 +57,12 @@ def new_space(request: PageRequest) -> HttpResponse:
 @page(Can.MANAGE)
 def edit_space(request: PageRequest, space_id: str) -> HttpResponse:
     space = access(Space, request.actor, space_id)
-    initial = {"name": space.name, "type": space.type, **asdict(space.scope)}
-    form = bind(request, SpaceForm, actor=request.actor, initial=initial)
+    form = bind_edit(request, SpaceForm, actor=request.actor, initial=_initial(space))
     if form.is_valid():
         with service_errors(form):
-            spaces.update_space(actor=request.actor, space_id=space.pk, fields=form.space_fields)
+            spaces.update_space(
+                actor=request.actor, space_id=space.pk, fields=only_changed(form, form.space_fields)
+            )
             return redirect_to(request, "wiki:space", space.pk, message="Space saved.")
     return render_form(request, form, "Space settings", breadcrumbs=space_crumbs(request, space))
 
@@ -80,6 +82,10 @@ def delete_space(request: PageRequest, space_id: str) -> HttpResponse:
         consequence="Only an empty space can be deleted.",
         breadcrumbs=space_crumbs(request, space),
     )
+
+
+def _initial(space: Space) -> dict[str, object]:
+    return {"name": space.name, "type": space.type, **asdict(space.scope)}
 
 
 def space_crumbs(request: PageRequest, space: Space | None) -> list[tuple[str, str]]:

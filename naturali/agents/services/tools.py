@@ -101,7 +101,9 @@ def _check_address(url: str, field: str) -> None:
 def _check_headers(headers: dict[str, str], field: str) -> None:
     for name, value in headers.items():
         if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or not re.fullmatch(r"[ -~]*", value):
-            raise Invalid(f"The header “{name}” has characters that HTTP does not allow.", field=field)
+            raise Invalid(
+                f"The header “{name}” has characters that HTTP does not allow.", field=f"{field}.headers"
+            )
 
 
 def _check_schema(schema: Any) -> None:

@@ -10,6 +10,7 @@ from naturali.projects.services import accounts, keys
 from naturali.site.accounts import recovery
 from naturali.site.accounts.forms import NameForm, PasswordForm, ProfileForm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit
 from naturali.web.pages import UserRequest, render_form, render_page
 from naturali.web.throttle import check_password
 
@@ -18,7 +19,7 @@ TEMPLATE = "accounts/account.html"
 
 @login_required
 def edit_profile(request: UserRequest) -> HttpResponse:
-    form = bind(request, ProfileForm, initial=model_to_dict(request.user, list(ProfileForm.base_fields)))
+    form = bind_edit(request, ProfileForm, initial=model_to_dict(request.user, list(ProfileForm.base_fields)))
     if form.is_valid():
         with service_errors(form):
             accounts.update_account(user=request.user, fields=form.cleaned_data)

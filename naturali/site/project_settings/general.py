@@ -18,6 +18,7 @@ from naturali.projects.models import Project
 from naturali.projects.services import projects
 from naturali.site import projects as site_projects
 from naturali.web.forms import Form, Section, SwitchField, bind, named_choices, service_errors
+from naturali.web.guard import bind_edit
 from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_form
 
 
@@ -71,7 +72,7 @@ class DeleteForm(Form):
 
 @page()
 def edit_project(request: PageRequest) -> HttpResponse:
-    form = bind(request, ProjectForm, actor=request.actor, initial=_initial(request.project))
+    form = bind_edit(request, ProjectForm, actor=request.actor, initial=_initial(request.project))
     if form.is_valid():
         with service_errors(form), transaction.atomic():
             fields = {name: form.cleaned_data[name] for name in form.changed_data}

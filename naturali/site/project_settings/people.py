@@ -12,6 +12,7 @@ from naturali.projects.services import invitations, keys, members
 from naturali.site.links import invitation_url
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
 from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.guard import bind_edit
 from naturali.web.pages import (
     PageRequest,
     action,
@@ -81,7 +82,7 @@ def list_people(request: PageRequest) -> HttpResponse:
 @page(Can.ADMINISTER)
 def change_role(request: PageRequest, user_id: str) -> HttpResponse:
     actor, member = request.actor, access_member(request.actor, user_id)
-    form = bind(request, RoleForm, actor=actor, initial={"role": member.role})
+    form = bind_edit(request, RoleForm, actor=actor, initial={"role": member.role})
     if form.is_valid():
         role = form.cleaned_data["role"]
         if members.is_demotion(member.role, role) and keys.keys_lost_by(actor, user_id, new_role=role):

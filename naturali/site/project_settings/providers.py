@@ -18,6 +18,7 @@ from naturali.projects.models import Secret
 from naturali.projects.services.secrets import create_secret
 from naturali.web.confirm import confirm
 from naturali.web.forms import Form, SecretField, Section, SwitchField, bind, named_choices, service_errors
+from naturali.web.guard import bind_edit, state_of
 from naturali.web.pages import (
     PageRequest,
     action,
@@ -83,23 +84,25 @@ def list_providers(request: PageRequest) -> HttpResponse:
 @page(Can.ADMINISTER)
 def new_provider(request: PageRequest) -> HttpResponse:
     initial = {"make_default": default_provider(request.project.pk) is None}
-    return _provider_form(request, None, "New AI provider", initial)
+    form = bind(request, ProviderForm, actor=request.actor, initial=initial)
+    return _provider_form(request, form, None, "New AI provider")
 
 
 @page(Can.ADMINISTER)
 def edit_provider(request: PageRequest, provider_id: str) -> HttpResponse:
     provider = access(Provider, request.actor, provider_id)
-    initial = model_to_dict(provider) | {
-        "secret_id": provider.secret_id or "",
-        "make_default": provider.is_default,
-    }
-    return _provider_form(request, provider, provider.name, initial)
+    form = bind_edit(request, ProviderForm, actor=request.actor, initial=_initial(provider))
+    return _provider_form(request, form, provider, provider.name)
+
+
+def _initial(provider: Provider) -> dict[str, Any]:
+    own = {"secret_id": provider.secret_id or "", "make_default": provider.is_default}
+    return model_to_dict(provider) | own
 
 
 def _provider_form(
-    request: PageRequest, provider: Provider | None, title: str, initial: dict[str, Any]
+    request: PageRequest, form: ProviderForm, provider: Provider | None, title: str
 ) -> HttpResponse:
-    form = bind(request, ProviderForm, actor=request.actor, initial=initial)
     if form.is_valid():
         with service_errors(form):
             _save(request.actor, provider, **form.cleaned_data)
@@ -146,9 +149,15 @@ def delete_provider(request: PageRequest, provider_id: str) -> HttpResponse:
         providers.delete_provider(actor=request.actor, provider_id=provider_id)
         return redirect_to(request, "settings:providers", message="Provider deleted.")
 
-    title = f"Delete the provider “{access(Provider, request.actor, provider_id)}”?"
+    provider = access(Provider, request.actor, provider_id)
+    title, state = (
+        f"Delete the provider “{provider}”?",
+        state_of(ProviderForm(request.actor, initial=_initial(provider))),
+    )
     consequence = "Its key stays among the project’s secrets."
-    return confirm(request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request))
+    return confirm(
+        request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request), state=state
+    )
 
 
 def _trail(request: PageRequest) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from naturali.projects.models import Secret
 from naturali.projects.services import secrets
 from naturali.web.confirm import confirm
 from naturali.web.forms import Form, SecretField, bind, service_errors
+from naturali.web.guard import bind_edit, only_changed
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 
 
@@ -39,10 +40,10 @@ def new_secret(request: PageRequest) -> HttpResponse:
 @page(Can.ADMINISTER)
 def edit_secret(request: PageRequest, secret_id: str) -> HttpResponse:
     secret = access(Secret, request.actor, secret_id)
-    form = bind(request, SecretChangeForm, initial={"name": secret.name})
+    form = bind_edit(request, SecretChangeForm, initial={"name": secret.name})
     if form.is_valid():
         with service_errors(form):
-            fields = {name: value for name, value in form.cleaned_data.items() if value}
+            fields = {name: value for name, value in only_changed(form, form.cleaned_data).items() if value}
             secrets.update_secret(actor=request.actor, secret_id=secret_id, fields=fields)
             return redirect_to(request, "settings:secrets", message="Secret saved.")
     return render_form(request, form, secret.name, breadcrumbs=_trail(request))

@@ -66,6 +66,7 @@ class ToolForm(Form):
             ["parameters", "preset_parameters"],
         ),
     ]
+    field_for = {"execute": "url", "mcp": "url"}
     show_when = {"method": "type=http", "parameters": "type=http,client"}
 
     def __init__(self, tool: Tool | None, **options: Any) -> None:

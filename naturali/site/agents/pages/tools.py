@@ -14,6 +14,7 @@ from naturali.site.agents.pages.tool_forms import CallForm, ToolForm, list_argum
 from naturali.turns.seen_tools import KnownTool, known_tools
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import (
     PageRequest,
     action,
@@ -118,10 +119,12 @@ def new_tool(request: PageRequest) -> HttpResponse:
 @page(Can.MANAGE)
 def edit_tool(request: PageRequest, tool_id: str) -> HttpResponse:
     tool = access(Tool, request.actor, tool_id)
-    form = bind(request, ToolForm, tool=tool)
+    form = bind_edit(request, ToolForm, tool=tool)
     if form.is_valid():
         with service_errors(form):
-            tools.update_tool(actor=request.actor, tool_id=tool_id, fields=form.tool_fields())
+            tools.update_tool(
+                actor=request.actor, tool_id=tool_id, fields=only_changed(form, form.tool_fields())
+            )
             return redirect_to(request, "agents:tool", tool_id, message="Tool saved.")
     return _render_tool_form(request, form, "Edit tool", breadcrumbs=_trail(request, tool))
 
@@ -141,7 +144,12 @@ def delete_tool(request: PageRequest, tool_id: str) -> HttpResponse:
 
     consequence = "Past calls stay in their traces, and rules that name it stay too."
     return confirm(
-        request, delete, title=f"Delete {tool}?", consequence=consequence, breadcrumbs=_trail(request, tool)
+        request,
+        delete,
+        title=f"Delete {tool}?",
+        consequence=consequence,
+        breadcrumbs=_trail(request, tool),
+        state=state_of(ToolForm(tool)),
     )
 
 

@@ -1,0 +1,108 @@
+"""Carrying an edit of the editor's text over to its fields, and the other way round.
+
+Only what the edit changed is carried, so a choice made in a field meanwhile stands.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from naturali.core.errors import Invalid
+from wiki.editor.values import SCOPE_FILTERS, Translator, settings_of
+from wiki.engine.spec import GATING_MODES, SpecError, read_rule
+from wiki.parsing import Parsed, parse_rule, render_rule
+from wiki.parsing.template import read_template
+
+# The template's short lines, and the form's values that each stands for.
+_LINES = {name: (name,) for name in ("title", "mode", "priority", "kind", "tier", "status")}
+_LINES["scope"] = (*SCOPE_FILTERS, "is_global")
+_EXAMPLES = ("examples", "counter_examples")
+_GATE, _GATE_HAD_CHECK = "gate", "gate_had_check"
+
+
+@dataclass(slots=True)
+class Sync:
+    translator: Translator
+    agents: Sequence[tuple[str, str]]
+    values: dict[str, Any]
+    # What the text has pushed out of the fields. It comes back when the text no longer stands in its way.
+    displaced: dict[str, Any]
+
+    def take_text(self, parsed: Parsed, earlier_text: str) -> None:
+        earlier = parse_rule(earlier_text, self.translator.tools).fields if earlier_text else {}
+        # Words that replace the template as a whole have deleted none of its lines in particular.
+        is_retyped = _is_template(earlier_text) and not _is_template(self.values["text"])
+        had_check = bool(self.values["check_type"])
+        now, before = (self.translator.flatten(self._readable(said)) for said in (parsed.fields, earlier))
+        for name in now.keys() - settings_of(now).keys() - set(_LINES["scope"]) | {"action"}:
+            if name in _EXAMPLES and not now[name] and (is_retyped or now["trigger_type"] != "semantic"):
+                continue
+            if now[name] != before[name] or not (earlier_text or name in _EXAMPLES):
+                self.values[name] = now[name]
+        for line, names in _LINES.items():
+            if line in parsed.fields and parsed.fields[line] != earlier.get(line):
+                self._take_line(line, parsed, now, is_new=line not in earlier)
+            elif line in earlier and line not in parsed.fields and not is_retyped:
+                self.values |= {name: self.displaced.pop(name) for name in names if name in self.displaced}
+        self._settle_gate(parsed, had_check)
+
+    def _take_line(self, line: str, parsed: Parsed, now: Mapping[str, Any], is_new: bool) -> None:
+        if is_new:
+            self.displaced |= {name: self.values[name] for name in _LINES[line]}
+        if line != "scope" or not has_unread_scope(parsed):
+            self.values |= {name: now[name] for name in _LINES[line]}
+
+    def _settle_gate(self, parsed: Parsed, had_check: bool) -> None:
+        """A gate that lost its check would stop every call, which nobody asked for. It waits for one."""
+        if "mode" in parsed.fields:
+            self.displaced.pop(_GATE, None)
+            return
+        if self.values["mode"] in GATING_MODES:
+            self.displaced |= {_GATE: self.values["mode"], _GATE_HAD_CHECK: had_check}
+        if gate := self.displaced.get(_GATE):
+            lost_check = self.displaced.get(_GATE_HAD_CHECK) and not self.values["check_type"]
+            is_withheld = "mode" in read_template(self.values["text"]).values
+            is_in_doubt = lost_check or is_withheld or self.values["trigger_type"] != "tool"
+            self.values["mode"] = "instruct" if is_in_doubt else gate
+
+    def template_if_needed(self, parsed: Parsed, *, always: bool) -> str:
+        """The template, to replace text that the fields have left behind. Empty if the text still holds."""
+        if has_unread_scope(parsed):
+            return ""
+        template = ""
+        with suppress(Invalid, SpecError):
+            template = _template(self.translator.assemble(self.values))
+        with suppress(Invalid, SpecError):
+            chosen = settings_of(self.values)
+            said = chosen | {"action": ""} | self._readable(parsed.fields)
+            if not always and all(said[line] == chosen[line] for line in _LINES):
+                return "" if template == _template(said) else template
+        return template
+
+    def _readable(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """With an agent's id for its name, and without a scope that was not understood."""
+        scope = fields.get("scope")
+        if not isinstance(scope, Mapping):
+            return {name: value for name, value in fields.items() if name != "scope"}
+        if agent := scope.get("agent_id"):
+            ids = {name.casefold(): id for id, name in self.agents}
+            scope = {**scope, "agent_id": ids.get(agent.casefold(), agent)}
+        return {**fields, "scope": scope}
+
+
+def has_unread_scope(parsed: Parsed) -> bool:
+    return isinstance(parsed.fields.get("scope"), str)
+
+
+def is_prose(text: str) -> bool:
+    return bool(text) and not _is_template(text)
+
+
+def _is_template(text: str) -> bool:
+    return bool(read_template(text).values.keys() & {"trigger", "action"})
+
+
+def _template(fields: Mapping[str, Any]) -> str:
+    shown = ("trigger", "action", "check", "mode", "priority")
+    return render_rule(read_rule({name: fields.get(name) for name in shown}).to_json())

@@ -1,0 +1,54 @@
+"""Buttons that act on a rule or a page: on the version that their user saw, or not at all."""
+
+from collections.abc import Callable
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+
+from naturali.web import guard
+from naturali.web.forms import Form, bind, service_errors
+from naturali.web.pages import PageRequest, redirect_to, render_form
+from wiki.guard import changes_since, last_editor, retirement
+from wiki.models import Page
+
+
+class VersionForm(Form):
+    expected_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    status = forms.CharField(required=False, widget=forms.HiddenInput)  # the one that a button asked for
+
+
+def explain_retirement(request: PageRequest, subject: Page) -> HttpResponse:
+    messages.warning(request, f"{retirement(subject)} Nothing was changed.")
+    return redirect_to(request, "wiki:rule" if subject.type == Page.Type.RULE else "wiki:page", subject.pk)
+
+
+def act_on_version(
+    request: PageRequest,
+    subject: Page,
+    proceed: Callable[[int | None], HttpResponse],
+    *,
+    title: str,
+    consequence: str,
+    submit: str,
+    breadcrumbs: list[tuple[str, str]],
+) -> HttpResponse:
+    """`proceed` if the page that was posted showed the current version. Otherwise ask, with what changed."""
+    form = bind(request, VersionForm, initial={"expected_version": subject.version})
+    if form.is_valid():
+        seen = form.cleaned_data["expected_version"]
+        if seen in (None, subject.version):
+            with service_errors(form):
+                return proceed(seen)
+        else:
+            guard.stop(form, changes_since(request.actor, subject, seen, []), last_editor(subject))
+            form.data = request.POST.dict() | {"expected_version": subject.version}
+    return render_form(
+        request,
+        form,
+        title,
+        subtitle=consequence,
+        submit=submit,
+        breadcrumbs=breadcrumbs,
+        is_destructive=submit == "Delete",
+    )
