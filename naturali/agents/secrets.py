@@ -1,16 +1,15 @@
 """`{{secret:sec_…}}` in a tool's address and headers: resolved at call time, and never shown."""
 
-import json
 import re
 from typing import Any
-from urllib.parse import quote, quote_plus
 
+from naturali.agents.credentials import typed_credentials
+from naturali.agents.echoes import Echoes
 from naturali.agents.models import Tool
 from naturali.core.crypto import decrypt
 from naturali.core.text import clean_text
 
 PLACEHOLDER = re.compile(r"\{\{\s*secret:\s*([^}\s]*)\s*\}\}")
-HIDDEN = "[secret]"
 
 
 def named_secret_ids(endpoint: dict[str, Any]) -> set[str]:
@@ -21,6 +20,9 @@ def named_secret_ids(endpoint: dict[str, Any]) -> set[str]:
 class ToolSecrets:
     def __init__(self, tool: Tool) -> None:
         self._values = {secret.id: decrypt(secret.encrypted_value) for secret in tool.secrets.all()}
+        values = {*self._values.values(), *typed_credentials(tool.execute or tool.mcp or {})}
+        # The longest first, as one may be part of another.
+        self._echoes = [Echoes(value) for value in sorted(values, key=len, reverse=True) if value]
 
     def fill(self, template: str) -> str:
         return PLACEHOLDER.sub(lambda match: self._values[match[1]], template)
@@ -30,8 +32,8 @@ class ToolSecrets:
 
     def hide(self, text: str) -> str:
         """A server may echo what we sent, and its reply goes to the model and the trace."""
-        for value in self._values.values():
-            text = hide_secret(text, value)
+        for echoes in self._echoes:
+            text = echoes.hide(text)
         return text
 
     def hide_within(self, value: Any) -> Any:
@@ -47,8 +49,4 @@ class ToolSecrets:
 
 
 def hide_secret(text: str, value: str) -> str:
-    in_json = json.dumps(value)[1:-1]
-    in_urls = (quote(value, safe=""), quote(value), quote_plus(value))
-    for spelling in (value, *in_urls, in_json, in_json.replace("/", "\\/")) if value else ():
-        text = text.replace(spelling, HIDDEN)
-    return text
+    return Echoes(value).hide(text) if value else text

@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.db.models import QuerySet
-
+from naturali.agents.credentials import provider_as_seen_by
 from naturali.agents.models import Provider
 from naturali.agents.services import providers
 from naturali.api.fields import OptionalId, OptionalText
@@ -26,11 +25,12 @@ class ProviderApi(CrudApi):
     noun = "AI provider"
     serializer_class = AiProviderSerializer
 
-    def find_all(self, filters: dict[str, Any]) -> QuerySet[Provider]:
-        return visible(Provider, self.actor).order_by("-created_at")
+    def find_all(self, filters: dict[str, Any]) -> list[Provider]:
+        newest_first = visible(Provider, self.actor).order_by("-created_at")
+        return [provider_as_seen_by(self.actor, provider) for provider in newest_first]
 
     def find(self, id: str) -> Provider:
-        return access(Provider, self.actor, id)
+        return provider_as_seen_by(self.actor, access(Provider, self.actor, id))
 
     def add(self, fields: dict[str, Any]) -> Provider:
         return providers.create_provider(actor=self.actor, fields=fields)

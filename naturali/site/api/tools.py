@@ -1,11 +1,11 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import JsonResponse
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from naturali.agents.credentials import tool_as_seen_by
 from naturali.agents.models import URL_LENGTH, Tool
 from naturali.agents.services import tools
 from naturali.api.fields import JsonObject, OptionalText, Text
@@ -50,11 +50,13 @@ class ToolApi(CrudApi):
     noun = "tool"
     serializer_class = ToolSerializer
 
-    def find_all(self, filters: dict[str, Any]) -> QuerySet[Tool]:
-        return visible(Tool, self.actor).order_by("-created_at")
+    def find_all(self, filters: dict[str, Any]) -> list[Tool]:
+        return [
+            tool_as_seen_by(self.actor, tool) for tool in visible(Tool, self.actor).order_by("-created_at")
+        ]
 
     def find(self, id: str) -> Tool:
-        return access(Tool, self.actor, id)
+        return tool_as_seen_by(self.actor, access(Tool, self.actor, id))
 
     def add(self, fields: dict[str, Any]) -> Tool:
         return tools.create_tool(actor=self.actor, fields=fields)

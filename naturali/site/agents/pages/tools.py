@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 
 from naturali.agents import calling
+from naturali.agents.credentials import tool_as_seen_by
 from naturali.agents.models import Tool
 from naturali.agents.services import tools
 from naturali.core.access import access, visible
@@ -66,7 +67,7 @@ def switch_always_ask(request: PageRequest) -> HttpResponse:
 
 @page()
 def show_tool(request: PageRequest, tool_id: str) -> HttpResponse:
-    tool = access(Tool, request.actor, tool_id)
+    tool = tool_as_seen_by(request.actor, access(Tool, request.actor, tool_id))
     form = bind(request, CallForm, tool=tool)
     context = {
         "title": tool.name,
