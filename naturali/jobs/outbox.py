@@ -1,6 +1,7 @@
 """The life of an outbox row: written, handed to Celery, claimed with a lease, done or tried again."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -49,6 +50,12 @@ def enqueue(
         entry.save()
     if send_now and entry.pk:
         transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id, lane), robust=True)
+
+
+def withdraw(job: Job, *, project_id: str, where: Callable[[list[Any]], bool]) -> None:
+    """Delete the job's entries, failed ones too, whose arguments pass `where`."""
+    entries = OutboxEntry.objects.filter(name=job.name, project_id=project_id)
+    entries.filter(pk__in=[pk for pk, args in entries.values_list("pk", "args") if where(args)]).delete()
 
 
 def run_entry(entry_id: int) -> None:

@@ -16,6 +16,7 @@ class Webhook(EditableModel):
     events = models.JSONField(default=list, blank=True)
     enabled = models.BooleanField(default=True)
     encrypted_secret = models.TextField()
+    paused_until = models.DateTimeField(null=True, blank=True)  # as the receiver's Retry-After asked
 
     def __str__(self) -> str:
         # Only the host: the rest of a webhook's address is often a token.

@@ -12,8 +12,9 @@ from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Invalid
 from naturali.core.outbound import check_url
 from naturali.jobs.outbox import enqueue
+from naturali.notifications.emails import email_reviewers, withdraw_emails
 from naturali.notifications.models import Delivery, Event, Webhook
-from naturali.notifications.tasks import deliver_webhook, email_reviewers
+from naturali.notifications.webhooks import TEST_EVENT, deliver_webhook
 from naturali.projects.audit import record_event
 
 EMAILED_EVENTS = (Event.APPROVAL_CREATED, Event.SIGNAL_OPENED)
@@ -25,7 +26,7 @@ def announce(*, project_id: str, event: str, data: dict[str, Any], subject: str,
         if event in webhook.events:
             _send(webhook, event, data)
     if settings.EMAIL_HOST and event in EMAILED_EVENTS:
-        enqueue(email_reviewers, project_id, subject, path, project_id=project_id)
+        enqueue(email_reviewers, project_id, subject, path, _owner_of(data), project_id=project_id)
 
 
 @transaction.atomic
@@ -53,7 +54,7 @@ def delete_webhook(*, actor: Actor, webhook_id: str) -> None:
 
 @transaction.atomic
 def send_test_event(*, actor: Actor, webhook_id: str) -> None:
-    _send(access(Webhook, actor, webhook_id, Can.ADMINISTER), "webhook.test", {})
+    _send(access(Webhook, actor, webhook_id, Can.ADMINISTER), TEST_EVENT, {})
 
 
 def signing_secret(webhook: Webhook) -> str:
@@ -63,9 +64,13 @@ def signing_secret(webhook: Webhook) -> str:
 def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
     """Drop the events about them that have not gone out yet."""
     for delivery in Delivery.objects.filter(project_id=project_id, status=Delivery.Status.PENDING):
-        data = delivery.data or {}
-        if (data.get("end_user"), data.get("tenant") or "") == (end_user, tenant):
+        if _owner_of(delivery.data or {}) == [end_user, tenant]:
             delivery.delete()
+    withdraw_emails(project_id=project_id, end_user=end_user, tenant=tenant)
+
+
+def _owner_of(data: dict[str, Any]) -> list[str]:
+    return [data.get("end_user") or "", data.get("tenant") or ""]
 
 
 def _send(webhook: Webhook, event: str, data: dict[str, Any]) -> None:
@@ -74,6 +79,8 @@ def _send(webhook: Webhook, event: str, data: dict[str, Any]) -> None:
 
 
 def _save(webhook: Webhook, fields: Fields) -> Webhook:
+    if fields.get("url", webhook.url) != webhook.url:
+        webhook.paused_until = None
     save_fields(webhook, fields)
     check_url(webhook.url, field="url")
     if not webhook.events or not set(webhook.events) <= set(Event.values):

@@ -1,11 +1,13 @@
 from django import forms
 from django.conf import settings
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.notifications import services
+from naturali.notifications.emails import find_reader
 from naturali.notifications.models import Event, Webhook
+from naturali.projects.services.accounts import update_account
 from naturali.web import pages
 from naturali.web.confirm import confirm
 from naturali.web.forms import Form, SwitchField, bind, service_errors
@@ -85,6 +87,24 @@ def delete_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
 
 def _initial(webhook: Webhook) -> dict[str, object]:
     return {name: getattr(webhook, name) for name in WebhookForm.base_fields}
+
+
+def stop_emails(request: HttpRequest, token: str) -> HttpResponse:
+    """Without signing in, as the mailbox may not belong to whoever holds the account."""
+    user, form = find_reader(token), bind(request, forms.Form)
+    if form.is_valid():
+        update_account(user=user, fields={"emails_enabled": False})
+        context = {"title": "Emails stopped", "subtitle": f"Naturali no longer writes to {user.email}."}
+        return pages.render_page(request, "notifications/stopped.html", context)
+    subtitle = f"Naturali writes to {user.email} when something waits for review."
+    return pages.render_form(
+        request,
+        form,
+        "Stop these emails?",
+        template="accounts/entry.html",
+        subtitle=subtitle,
+        submit="Stop them",
+    )
 
 
 def _trail(request: PageRequest) -> list[tuple[str, str]]:

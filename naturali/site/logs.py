@@ -14,7 +14,7 @@ View = Callable[[HttpRequest], HttpResponseBase]
 
 # Each alternative's one group is what stands before the credential, and stays.
 _CREDENTIAL = re.compile(
-    r"(?:(/sign-in/|/invitations/|nat_sk_|\bBearer )[\w.~+=-]+|(://[^\s/:@]*:)[^\s/]+(?=@))"
+    r"(?:(/sign-in/|/invitations/|/stop-emails/|nat_sk_|\bBearer )[\w.~+=-]+|(://[^\s/:@]*:)[^\s/]+(?=@))"
 )
 _FIELDS = ("method", "path", "status", "duration_ms", "job", "project_id")
 

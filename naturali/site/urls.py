@@ -1,6 +1,7 @@
 from django.urls import URLResolver, include, path, re_path
 
 from naturali.api.errors import unknown_route
+from naturali.notifications.views import stop_emails
 from naturali.site import reference
 from naturali.site.demo.handler import extract_facts
 from naturali.site.health import healthz, server_error
@@ -48,6 +49,7 @@ urlpatterns = [
     re_path(r"^v1(?:/|$)", unknown_route),
     *_under("p/<project_id>/", PROJECT_PAGES),
     path("", include("naturali.site.accounts.urls")),
+    path("stop-emails/<str:token>", stop_emails, name="stop-emails"),
     path("reference", reference.browse, name="reference"),
     path("demo/facts", extract_facts, name="demo-handler"),
     path("healthz", healthz),

@@ -296,6 +296,7 @@ others:
   /sign-in: public
   /sign-in/unknown: public
   /invitations/unknown: public
+  /stop-emails/unknown: public
   /sign-out: {POST: public}
   /reference: {GET: public}
   /v1/openapi.json: {GET: public}
