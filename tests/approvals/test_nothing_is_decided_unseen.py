@@ -86,7 +86,8 @@ def test_no_burst_of_approvals_gets_past_the_first(way, hold, desk):
 
 @pytest.mark.parametrize("width", [320, 390, 920, 1360])
 def test_approve_never_lies_where_reject_or_a_way_out_does(width, hold, desk):
-    page = desk(f"approvals/{hold().id}", width=width)
+    first, _ = hold(11), hold(22)
+    page = desk(f"approvals/{first.id}", width=width)
     approving, others = [], []
     for keys in ([], ["e"], ["Escape", "r"]):
         for key in keys:

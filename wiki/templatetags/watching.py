@@ -1,6 +1,8 @@
+from datetime import date
 from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
 
 from wiki.models import ProceduralRule, Revision, Signal
@@ -11,6 +13,21 @@ from wiki.signals.services import standing_signals
 register = template.Library()
 DAYS = 30
 VERSIONS_SHOWN = 6
+
+
+@register.simple_tag(takes_context=True)
+def counted_turns(
+    context: template.Context, figure: str = "", *, rule: str = "", since: date | None = None
+) -> str:
+    """The address of the traces behind a figure, such as "ignored". By default, of the last 30 days."""
+    query = {
+        "source": "live",
+        "verdict": figure,
+        "rule": rule,
+        "since": str(since or stats.last_days(DAYS)[0]),
+    }
+    given = {name: value for name, value in query.items() if value}
+    return reverse("traces:list", args=[context["project"].pk], query=given)
 
 
 @register.inclusion_tag("signals/_rule_adherence.html", takes_context=True)

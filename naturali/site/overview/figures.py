@@ -11,6 +11,7 @@ from memory.models import Assertion
 from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor
+from naturali.turns.models import NOT_LIVE, Generation
 from wiki.models import Page, ProceduralRule
 from wiki.selectors import visible_rules
 from wiki.signals import stats
@@ -44,6 +45,12 @@ class Bars:
     @property
     def longest(self) -> int:
         return max(count for _, count, _ in self.rows)
+
+
+def live_turns(actor: Actor, since: datetime) -> int:
+    """By subtraction, as an index alone gives each of the two counts."""
+    turns = visible(Generation, actor).filter(occurred_at__gte=since)
+    return turns.count() - turns.filter(NOT_LIVE).count()
 
 
 def most_ignored(actor: Actor, days: int) -> list[tuple[ProceduralRule, Counts]]:

@@ -39,7 +39,7 @@ def _figures(actor: Actor, period: int) -> dict[str, Any]:
     signals = by_urgency(visible(Signal, actor).filter(status=Signal.Status.OPEN))
     return {
         "since": days[0],
-        "turns": visible(Generation, actor).filter(occurred_at__gte=since).count(),
+        "turns": figures.live_turns(actor, since),
         "counts": stats.total(by_day),
         "chart": adherence_chart(days, by_day),
         "has_rules": visible_rules(actor).exists(),

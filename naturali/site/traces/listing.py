@@ -1,20 +1,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
+from django.utils import timezone
 
 from naturali.agents.models import Agent
+from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.text import shorten
-from naturali.site.traces.search import Filters, find_turns
-from naturali.turns.models import Decision, Generation, ToolCall
+from naturali.site.traces.search import LIVE, Filters, find_turns
+from naturali.turns.models import Decision, Door, Generation, ToolCall
 from naturali.web.forms import Form, named_choices
 from naturali.web.pages import PAGE_SIZE, PageRequest, page, render_page
 from wiki.models import Firing, ProceduralRule
@@ -22,13 +24,16 @@ from wiki.selectors import visible_rules
 
 RULES_OFFERED = 300  # any other rule is reached from its own page
 _SANE_DAYS = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
+_VERDICTS = [*Firing.Verdict.choices, ("prevented", "Stopped in time"), ("fired", "Any rule fired")]
+_SOURCES = [(LIVE, "Live turns"), (Door.IMPORT.value, "Imports"), (Door.REPLAY.value, "Replays")]
 
 
 class FilterForm(Form):
     q = forms.CharField(label="Text", required=False, max_length=500)
     agent = forms.CharField(required=False)
     rule = forms.CharField(required=False)
-    verdict = forms.ChoiceField(choices=Firing.Verdict, required=False)
+    verdict = forms.ChoiceField(choices=_VERDICTS, required=False)
+    source = forms.ChoiceField(choices=_SOURCES, required=False)
     end_user = forms.CharField(required=False)
     status = forms.ChoiceField(choices=Generation.Status, required=False)
     since = forms.DateField(label="From", required=False, validators=_SANE_DAYS)
@@ -69,21 +74,29 @@ def list_traces(request: PageRequest) -> HttpResponse:
         "problems": [f"{field.label}: {error}" for field in form for error in field.errors],
         "selects": _selects(request.actor, filters),
         "found": found,
-        "rows": summarise(found.turns),
+        "rows": summarise(found.turns, filters.firings if filters.source == LIVE else None),
+        "reaches_deleted": _reaches_deleted_traces(filters, request.project.trace_retention_days),
         "number": number,
     }
     return render_page(request, "traces/list.html", context)
 
 
-def summarise(turns: Sequence[Generation]) -> list[Row]:
-    ids = [turn.pk for turn in turns]
+def summarise(turns: Sequence[Generation], counted: Q | None = None) -> list[Row]:
+    """With `counted`, a row shows only those firings, so that the rows add up to the figure that led here."""
+    ids, firings = [turn.pk for turn in turns], Firing.objects.filter(counted or Q())
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     stopped = ToolCall.objects.filter(decision__in=[Decision.BLOCK, Decision.HOLD])
-    for rows, column in ((Firing.objects.all(), "verdict"), (stopped, "decision")):
+    for rows, column in ((firings, "verdict"), (stopped, "decision")):
         groups = rows.filter(generation_id__in=ids).values_list("generation_id", column)
         for turn_id, value, count in groups.annotate(size=Count("*")):
             counts[turn_id, column][value] = count
     return [Row(turn, counts[turn.pk, "verdict"], counts[turn.pk, "decision"]) for turn in turns]
+
+
+def _reaches_deleted_traces(filters: Filters, retention_days: int | None) -> bool:
+    if not (retention_days and filters.since):
+        return False
+    return filters.since <= timezone.localdate(clock.now()) - timedelta(days=retention_days)
 
 
 def _selects(actor: Actor, filters: Filters) -> list[tuple[str, str, Sequence[tuple[str, Any]]]]:
@@ -91,7 +104,8 @@ def _selects(actor: Actor, filters: Filters) -> list[tuple[str, str, Sequence[tu
     return [
         ("agent", filters.agent, named_choices(visible(Agent, actor))),
         ("rule", filters.rule, _rule_choices(actor, filters.rule)),
-        ("verdict", filters.verdict, Firing.Verdict.choices),
+        ("verdict", filters.verdict, _VERDICTS),
+        ("source", filters.source, _SOURCES),
         ("status", filters.status, [(s, s.replace("_", " ").capitalize()) for s in Generation.Status.values]),
     ]
 

@@ -10,6 +10,7 @@ from naturali.site.agents import services
 from naturali.site.agents.pages.agent_form import AgentForm
 from naturali.site.plugins.files import list_files, read_file
 from naturali.site.plugins.holdings import Holdings
+from naturali.turns.models import LIVE_DOORS
 from naturali.turns.selectors import list_generations
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -22,7 +23,8 @@ SHOWN_ON_AGENT_PAGE = 6
 
 @page()
 def list_agents(request: PageRequest) -> HttpResponse:
-    last_turn = list_generations(request.actor).filter(agent=OuterRef("pk")).values("occurred_at")[:1]
+    live_turns = list_generations(request.actor).filter(agent=OuterRef("pk"), door__in=LIVE_DOORS)
+    last_turn = live_turns.values("occurred_at")[:1]
     agents = visible(Agent, request.actor).select_related("ai_provider").order_by("name")
     agents = agents.annotate(tool_count=Count("tool_bindings"), last_turn_at=Subquery(last_turn))
     return render_page(request, "agents/list.html", {"title": "Agents", "page": paginate(request, agents)})
