@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
+from memory.selectors import conversation_of
 from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
@@ -64,6 +65,7 @@ def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
         include_documents=config.get("include_documents") is not False,
         agent_id=facts.agent_id,
         agent_role=facts.agent_role,
+        conversation=conversation_of(turn.generation),
     )
 
 

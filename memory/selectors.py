@@ -8,9 +8,11 @@ from memory.models import Assertion, Memory, MemoryConflict, MemoryStore
 from memory.search.dialect import dialect
 from memory.search.knowledge import Hit, Search, embed_query, search_project, search_shelves
 from memory.search.terms import terms_of
+from naturali.agents.models import Conversation
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.search import every_word
+from naturali.turns.models import Generation
 
 MAX_OWNERS_SEARCHED = 200
 
@@ -72,6 +74,19 @@ def memory_history(actor: Actor, memory_id: str) -> QuerySet[Assertion]:
 def list_conflicts(actor: Actor, *, store_id: str = "", status: str = "") -> QuerySet[MemoryConflict]:
     conflicts = visible(MemoryConflict, actor).filter(**_given(store_id=store_id, status=status))
     return conflicts.select_related("store", "older", "newer").order_by("-created_at")
+
+
+def conversation_of(generation: Generation) -> str:
+    """The id of its conversation or, without one, of the first turn that it continues or replays."""
+    while generation.conversation_id is None and generation.initiator:
+        generation = generation.initiator
+    return generation.conversation_id or generation.id
+
+
+def conversation_named(actor: Actor, reference: str) -> str:
+    """Our id for a conversation that the caller may have named by its own."""
+    named = visible(Conversation, actor).filter(external_id=reference).exclude(external_id="")
+    return named.values_list("pk", flat=True).first() or reference
 
 
 def search_knowledge(actor: Actor, search: Search) -> list[Hit]:

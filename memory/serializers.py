@@ -6,6 +6,7 @@ from memory.models import Assertion, Memory, MemoryConflict, MemoryStore
 from memory.services.writing import MAX_CONTENT_LENGTH
 from naturali.api.fields import JsonObject, OptionalId, OptionalText, Owner, Tags, Text, Time
 from naturali.api.serializers import Resource, Shape
+from naturali.core.ids import ID_LENGTH
 from naturali.core.models import OWNER_LENGTH
 
 
@@ -36,9 +37,16 @@ class MemoryStoreSerializer(_Thresholds, Resource):
             "duplicate_threshold",
             "supersede_threshold",
             "require_end_user",
+            "share_anonymous_turns",
             "created_at",
             "updated_at",
         ]
+        extra_kwargs = {
+            "share_anonymous_turns": {
+                "help_text": "For an assistant of one person or team: what a turn with no end user teaches "
+                "is recalled in every conversation of its tenant, and not only in its own."
+            }
+        }
 
 
 class MemorySerializer(Resource):
@@ -48,6 +56,8 @@ class MemorySerializer(Resource):
     source_id = OptionalText()
     end_user = Owner()
     tenant = Owner()
+    private_to = OptionalText(help_text="The one conversation, or turn, that may recall it.")
+    anonymous_source = OptionalText(help_text="The conversation or turn, with no end user, that taught it.")
     superseded_by_memory_id = OptionalId(source="superseded_by_id")
 
     class Meta:
@@ -62,6 +72,8 @@ class MemorySerializer(Resource):
             "source_id",
             "end_user",
             "tenant",
+            "private_to",
+            "anonymous_source",
             "version",
             "asserted_at",
             "invalidated_at",
@@ -100,8 +112,16 @@ class NewMemorySerializer(_Fact, _Thresholds):
 
 
 class ImportedMemorySerializer(_Fact):
-    asserted_at = Time(required=False)
+    id = OptionalText()
+    memory_store_id = OptionalText()
+    private_to = OptionalText(max_length=ID_LENGTH)
+    anonymous_source = OptionalText(max_length=ID_LENGTH)
+    version = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=10**9)
+    asserted_at = Time(required=False, allow_null=True)
     invalidated_at = Time(required=False, allow_null=True)
+    superseded_by_memory_id = OptionalText()
+    created_at = Time(required=False, allow_null=True)
+    updated_at = Time(required=False, allow_null=True)
 
 
 class ExpectedVersionSerializer(Shape):
@@ -147,6 +167,7 @@ class MemoryConflictSerializer(Resource):
     memory_store_id = Text(source="store_id")
     memory_ids = serializers.ListField(child=Text(), help_text="The older, then the newer.")
     kept = OptionalText()
+    kept_memory_id = OptionalId()
     resolved_by = OptionalText(source="resolved_by_name")
 
     class Meta:
@@ -159,8 +180,10 @@ class MemoryConflictSerializer(Resource):
             "reason",
             "status",
             "kept",
+            "kept_memory_id",
             "resolved_by",
             "resolved_at",
+            "undone_at",
             "created_at",
         ]
 
@@ -177,6 +200,7 @@ class HitSerializer(Shape):
     tags = Tags()
     end_user = Owner()
     tenant = Owner()
+    private_to = OptionalText()
     asserted_at = serializers.DateTimeField(allow_null=True)
     score = serializers.FloatField(help_text="Meaning and words together, from 0 to 1.")
     similarity_score = serializers.FloatField(allow_null=True, help_text="The cosine alone.")

@@ -5,12 +5,13 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from memory import recall
-from memory.ingestion import handlers
+from memory.ingestion import handlers, screening
 from memory.ingestion.firing import on_turn_completed
 from memory.search.knowledge import Hit
 from memory.selectors import access_store
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, commit_write, prepare_write
+from naturali.agents.chat import text_of
 from naturali.core import clock
 from naturali.embeddings import embedder_problem
 from naturali.turns.models import Door
@@ -24,6 +25,8 @@ _FAILED = "Recall failed, so the turn went on without memories. The server's log
 
 def _write_memory(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
     store = access_store(turn.actor, _config(turn)["write_memory_store_id"])
+    said = [text_of(each.get("content")) for each in turn.transcript.input if each["role"] == "user"]
+    screening.refuse_credential(arguments["content"], "\n".join(said))
     write = prepare_write(store, Fact.from_turn(turn.generation, arguments["content"]))
     assertion = commit_write(write, Origin.of_turn(turn.generation))
     return {"action": assertion.outcome, "memoryId": assertion.memory_id}

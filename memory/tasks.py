@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from memory.models import Memory
+from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import Queue, job
@@ -42,6 +43,14 @@ def review_store(project_id: str, store_id: str) -> None:
 
 def review_later(project_id: str, store_id: str, delay: timedelta | None = None) -> None:
     enqueue(review_store, project_id, store_id, project_id=project_id, key=store_id, delay=delay)
+
+
+@job("memory.separate_conversations")
+def separate_conversations(project_id: str, store_id: str) -> None:
+    """Queued by the migration that made memories private."""
+    from memory.services import sharing
+
+    sharing.separate_conversations(Actor.system(project_id), store_id)
 
 
 @job("memory.run_rule", queue=Queue.HANDLERS)

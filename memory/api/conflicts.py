@@ -21,7 +21,12 @@ class ConflictFilter(Shape):
 
 
 class ResolutionSerializer(Shape):
-    keep = serializers.ChoiceField(MemoryConflict.Keep.values)
+    keep_memory_id = Text(required=False, help_text="The memory to keep. Give this or keep.")
+    keep = serializers.ChoiceField(
+        MemoryConflict.Keep.values,
+        required=False,
+        help_text="The older becomes the newer if it is stated again.",
+    )
 
 
 class MemoryConflictApi(CrudApi):
@@ -45,8 +50,8 @@ class MemoryConflictApi(CrudApi):
     )
     def resolve(self, request: Request, memory_conflict_id: str, **ids: str) -> Response:
         """The memory that is not kept is superseded by the other."""
-        keep = self.body(ResolutionSerializer)["keep"]
-        conflict = resolve_conflict(actor=self.actor, conflict_id=memory_conflict_id, keep=keep)
+        choice = self.body(ResolutionSerializer)
+        conflict = resolve_conflict(actor=self.actor, conflict_id=memory_conflict_id, **choice)
         return Response(MemoryConflictSerializer(conflict).data)
 
     @operation("reopenMemoryConflict", "Undo a resolution", reply=MemoryConflictSerializer)

@@ -4,7 +4,7 @@ from rest_framework.response import Response
 
 from memory.models import Owner
 from memory.search.knowledge import Search
-from memory.selectors import search_knowledge
+from memory.selectors import conversation_named, search_knowledge
 from memory.serializers import HitSerializer
 from naturali.api import fields
 from naturali.api.pagination import MAX_LIMIT
@@ -29,6 +29,7 @@ class KnowledgeSearchSerializer(Shape):
     include_documents = serializers.BooleanField(default=True)
     end_user = fields.Owner(help_text="Without it, only shared memories are found.")
     tenant = fields.Owner()
+    conversation_id = fields.Owner(help_text="Also finds the memories that are private to this conversation.")
 
 
 class KnowledgeResultsSerializer(Shape):
@@ -55,5 +56,6 @@ class KnowledgeApi(Api):
             min_similarity=body.get("min_similarity"),
             include_memories=body["include_memories"],
             include_documents=body["include_documents"],
+            conversation=conversation_named(self.actor, body.get("conversation_id", "")),
         )
         return Response({"results": [hit.as_json() for hit in search_knowledge(self.actor, search)]})

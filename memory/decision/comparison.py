@@ -15,7 +15,7 @@ MAX_ALIGNED_WORDS = 200
 class Relation(Enum):
     SAME = auto()
     SHORTER = auto()  # the stored one lists this and more
-    LONGER = auto()
+    LONGER = auto()  # the new one says more, and the stored one follows from it
     RETENSED = auto()
     DENIED = auto()
     REVALUED = auto()
@@ -73,10 +73,7 @@ class Pair:
     def _has_same_words(self) -> bool:
         longer = self.new if self.added else self.old
         return not (self.added and self.dropped) and all(
-            token.lower in lexicon.CLASSIFIERS
-            and token.index
-            and longer.tokens[token.index - 1] in longer.claim
-            for token in self.added or self.dropped
+            _only_classifies(longer, token) for token in self.added or self.dropped
         )
 
     def _compare_same_words(self) -> Finding:
@@ -109,9 +106,28 @@ class Pair:
             return Finding(Relation.UNCLEAR, change)
         if self.old.negations:  # "Does not eat raw fish" says less than "does not eat fish"
             return Finding(Relation.UNCLEAR, change)
-        if self.added:
-            return Finding(Relation.UNCLEAR if self._may_change_subject() else Relation.LONGER, change)
-        return Finding(Relation.SHORTER if self._drops_list_item() else Relation.UNCLEAR, change)
+        if _is_sign(self.new if self.added else self.old, extra):
+            return Finding(Relation.REVALUED, "gives the amount another sign")
+        if self.added and self._leaves_claim_standing() and not self._may_change_subject():
+            return Finding(Relation.LONGER, change)
+        if self.dropped and len(self.edits) == 1 and _is_list_item(self.old, self.new, self.edits[0][0]):
+            return Finding(Relation.SHORTER, change)
+        return Finding(Relation.UNCLEAR, change)
+
+    def _leaves_claim_standing(self) -> bool:
+        """Most added words can make it another thing: "peanut oil", "pine nuts", "an iPhone 15 case"."""
+        subject = self.new.claim[0] if self.new.claim[0].lower in lexicon.ROLES else None
+        added = tuple(t for t in self.added if t != subject and t.lower not in lexicon.INTENSIFIERS)
+        if not added:
+            return True
+        edits = [after for _, after in self.edits if set(after) & set(added)]
+        if len(edits) != 1:
+            return False
+        item = edits[0]
+        is_last = item[-1] == self.new.claim[-1]
+        gives_reason = item[0].lower in {"because", "since"}
+        names_region = all(t.kind is Kind.NAME for t in item) and f", {item[0].text}" in self.new.text
+        return _is_list_item(self.new, self.old, item) or (is_last and (gives_reason or names_region))
 
     def _may_change_subject(self) -> bool:
         """As "Ana's landlord works…" and "The limit for Gold customers is…" do to the plain statement."""
@@ -124,15 +140,6 @@ class Pair:
             for token in self.added
             if token.lower not in lexicon.ROLES
         )
-
-    def _drops_list_item(self) -> bool:
-        """As in "tea and coffee", then "tea". Any other word may matter: "extra large", "over $50"."""
-        old, new = self.old, self.new
-        if len(self.edits) != 1 or old.is_past != new.is_past:
-            return False
-        item, _ = self.edits[0]
-        beside = old.word_at(item[0].index - 1), old.word_at(item[-1].index + 1)
-        return "and" in beside and keys(old.tokens).count("and") > keys(new.tokens).count("and")
 
     def _other_subject(self) -> str | None:
         old, new = self.old, self.new
@@ -155,6 +162,32 @@ class Pair:
         old, new = (_positions(statement, skip=fixed) for statement in (self.old, self.new))
         order = [new[key] for key in old if key in new]
         return _has_crossing(order) or _is_exchange(self.old, self.new)
+
+
+def _only_classifies(statement: Statement, token: Token) -> bool:
+    """As in "email address is…" and "blue colour", but not in "Kansas City" or "lost her phone number"."""
+    follows_content = token.index > 0 and statement.tokens[token.index - 1] in statement.claim
+    if token.lower not in lexicon.CLASSIFIERS or token.kind is Kind.NAME or not follows_content:
+        return False
+    has_value = any(later.kind is Kind.VALUE for later in statement.tokens[token.index :])
+    return has_value or token.lower not in {"address", "number"}
+
+
+def _is_sign(statement: Statement, span: Span) -> bool:
+    """As in "The balance is -$40"."""
+    is_minus = keys(span) in (("-",), ("–",)) and statement.word_at(span[0].index + 1) in set("$€£¥₹")
+    return is_minus and _is_sole_value(statement, span[0])
+
+
+def _is_list_item(longer: Statement, shorter: Statement, item: Span) -> bool:
+    """As "coffee" is in "tea and coffee". The rest must be spelt alike: "peanut and olive oil" has no peanuts."""
+    if not item or longer.is_past != shorter.is_past:
+        return False
+    before = [token.lower for token in longer.tokens[: item[0].index] if token.lower not in lexicon.ARTICLES]
+    is_joined = before[-1:] == ["and"] or longer.word_at(item[-1].index + 1) == "and"
+    is_cut_short = before[-1:] == ["and"] and not shorter.mentions(longer.claim[: -len(item)][-1:])
+    has_one_more = keys(longer.tokens).count("and") > keys(shorter.tokens).count("and")
+    return is_joined and has_one_more and not is_cut_short
 
 
 def _missing(span: Span, other: Span) -> Span:

@@ -51,7 +51,7 @@ def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | N
         before, after = pair.edits[0]
         if _is_rival_word(pair, before, after, similarity):
             return f"The newer one says {quote(after)} instead of {quote(before)}."
-    if _gives_another_value(pair) or (cosine >= SAME_STATEMENT and _shortens_value(pair)):
+    if _gives_another_value(pair) or (cosine >= SAME_STATEMENT and _resizes_value(pair)):
         return f"The newer one {pair.finding.words}."
     if rivals := _rival_names(pair, similarity):
         return f"The newer one gives {quote(rivals[1])} where the older gives {quote(rivals[0])}."
@@ -94,10 +94,16 @@ def _gives_another_value(pair: Pair) -> bool:
     )
 
 
-def _shortens_value(pair: Pair) -> bool:
-    """As "Pixel 7" does to "Pixel 7 Pro": a correction, or the same thing said in short."""
-    is_shortened = pair.finding.relation is Relation.UNCLEAR and not pair.added
-    return is_shortened and any(token.kind is not Kind.WORD for token in pair.dropped)
+def _resizes_value(pair: Pair) -> bool:
+    """As between "Pixel 7" and "Pixel 7 Pro": a correction, or the same thing said in short."""
+    if pair.finding.relation is not Relation.UNCLEAR or (pair.added and pair.dropped):
+        return False
+    if pair.dropped:
+        return any(token.kind is not Kind.WORD for token in pair.dropped)
+    is_the_subject = pair.new.claim[:1] == pair.added[:1]
+    return (
+        bool(pair.added) and not is_the_subject and all(token.kind is not Kind.WORD for token in pair.added)
+    )
 
 
 def _rival_names(pair: Pair, similarity: Similarity) -> tuple[Span, Span] | None:

@@ -33,6 +33,9 @@ QUALIFIERS = _words(
     off out less more least most"""
 )
 
+# Adding one of these says the same more firmly.
+INTENSIFIERS = _words("severely highly strongly extremely deeply strictly definitely always")
+
 # Someone other than the subject: a fact about Ana's brother is not a fact about Ana.
 RELATIONS = _words(
     """mother father mom mum dad parent son daughter child children kid baby brother sister sibling twin wife

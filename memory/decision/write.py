@@ -27,6 +27,7 @@ class Neighbour:
     content: str
     similarity: float
     is_newer: bool = False  # stated after the text being written, as when old turns are imported
+    has_other_tags: bool = False  # one memory cannot hold its tags and those of the text being written
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Decision:
 
 
 _SAYS_NOTHING_NEW = {Relation.SAME, Relation.SHORTER}
+_STILL_HOLDS = {*_SAYS_NOTHING_NEW, Relation.LONGER}
 _REPLACES = {Relation.SAME, Relation.LONGER, Relation.RETENSED, Relation.DENIED, Relation.REVALUED}
 
 
@@ -54,6 +56,10 @@ def _decide_against(content: str, neighbour: Neighbour, thresholds: Thresholds) 
         distance = f"{neighbour.similarity:.2f} alike, under {thresholds.supersede:.2f}"
         return Decision(Outcome.CREATED, f"New: the nearest memory is {distance}.", neighbour)
     finding = Pair.of(neighbour.content, content).finding
+    if neighbour.has_other_tags and finding.relation in _STILL_HOLDS:
+        return Decision(
+            Outcome.CREATED, f"Kept beside a memory with other tags: it {finding.words}.", neighbour
+        )
     if finding.relation in _SAYS_NOTHING_NEW and neighbour.similarity >= thresholds.duplicate:
         return Decision(Outcome.SKIPPED, f"Already known: it {finding.words}.", neighbour)
     if finding.relation not in _REPLACES:

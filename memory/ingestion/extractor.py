@@ -2,7 +2,6 @@
 
 import json
 import time
-from dataclasses import replace
 from datetime import date
 
 from memory.ingestion import screening
@@ -54,7 +53,7 @@ def extract(rule: MemoryRule, generation: Generation, deadline: float) -> Propos
     candidates = read_candidates(_ask(provider, body, deadline))
     faults = [_fault(candidate, rule, generation) for candidate in candidates]
     kept = (candidate for candidate, fault in zip(candidates, faults, strict=True) if not fault)
-    return Proposal([_without_secret_tags(candidate) for candidate in kept], list(filter(None, faults)))
+    return Proposal(list(kept), list(filter(None, faults)))
 
 
 def choose_model(rule: MemoryRule, source: Agent | None) -> tuple[Provider, str]:
@@ -97,8 +96,6 @@ def _ask(provider: Provider, body: Json, deadline: float) -> str:
 
 
 def _fault(candidate: Candidate, rule: MemoryRule, generation: Generation) -> str:
-    if screening.holds_credential(candidate.content, generation.input_text):
-        return screening.CREDENTIAL
     if rule.prompt:  # it may well ask for what the assistant promised
         return ""
     if screening.is_junk(candidate.content) or _copies_example(candidate.content, generation.input_text):
@@ -111,8 +108,3 @@ def _fault(candidate: Candidate, rule: MemoryRule, generation: Generation) -> st
 def _copies_example(fact: str, user_text: str) -> bool:
     is_example = any(fact.rstrip(".") in facts for _, _, facts in EXAMPLES)
     return is_example and not screening.share_words(fact, user_text)
-
-
-def _without_secret_tags(candidate: Candidate) -> Candidate:
-    tags = candidate.tags.items()
-    return replace(candidate, tags={k: v for k, v in tags if not screening.holds_credential(f"{k}: {v}")})

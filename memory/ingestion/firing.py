@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from memory.ingestion import screening
 from memory.ingestion.handlers import is_handler_turn, propose
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
 from memory.services.ledger import Origin
@@ -114,7 +115,10 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
     reading = Reading(dropped=list(proposal.dropped))
     for candidate in proposal.candidates:
         try:
-            fact = Fact.from_turn(generation, candidate.content, candidate.tags)
+            screening.refuse_credential(candidate.content, generation.input_text)
+            fact = Fact.from_turn(
+                generation, candidate.content, screening.without_credentials(candidate.tags)
+            )
             reading.writes.append(prepare_write(rule.store, fact))
         except Invalid as error:
             reading.dropped.append(error.message)

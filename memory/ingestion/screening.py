@@ -1,10 +1,11 @@
-"""What the built-in extractor refuses to keep, whatever its model answers."""
+"""What is not kept, whatever a model or a handler answers."""
 
 import re
 import unicodedata
 
 from memory.decision import lexicon
 from memory.decision.statement import read
+from naturali.core.errors import Invalid
 
 CREDENTIAL = "It holds a password, key or card number."
 ECHO = "Only the assistant said it."
@@ -55,6 +56,15 @@ _ABOUT_THE_CHAT = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MAX_COMPARED_LENGTH = 20_000
+
+
+def refuse_credential(fact: str, source: str) -> None:
+    if holds_credential(fact, source):
+        raise Invalid(CREDENTIAL, code="MEMORY_HOLDS_CREDENTIAL")
+
+
+def without_credentials(tags: dict[str, str]) -> dict[str, str]:
+    return {key: value for key, value in tags.items() if not holds_credential(f"{key}: {value}")}
 
 
 def holds_credential(text: str, source: str = "") -> bool:

@@ -12,7 +12,7 @@ from naturali.projects.models import Project
 
 
 class Shelf(Owned):
-    """One owner's part of a store, or the wiki pages of one scope.
+    """One owner's or one conversation's part of a store, or the wiki pages of one scope.
 
     Search never looks beyond the shelves it was given, and writers to a shelf take turns by locking its row.
     """
@@ -26,9 +26,13 @@ class Shelf(Owned):
 
     class Meta:
         verbose_name_plural = "shelves"
-        indexes = [models.Index(fields=["project", "end_user", "tenant"], name="shelf_by_owner")]
+        indexes = [
+            models.Index(fields=["project", "end_user", "tenant", "private_to"], name="shelf_by_owner")
+        ]
         constraints = [
-            models.UniqueConstraint(fields=["store", "end_user", "tenant"], name="one_shelf_per_owner"),
+            models.UniqueConstraint(
+                fields=["store", "end_user", "tenant", "private_to"], name="one_shelf_per_owner"
+            ),
             models.UniqueConstraint(
                 fields=["project", "end_user", "tenant", "agent_id", "agent_role"],
                 condition=Q(store__isnull=True),

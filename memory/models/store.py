@@ -19,6 +19,8 @@ class Owner(NamedTuple):
 class Owned(models.Model):
     tenant = models.CharField(max_length=OWNER_LENGTH, blank=True)
     end_user = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    # The id of the one conversation that may recall it, or of the turn if that had no conversation.
+    private_to = models.CharField(max_length=ID_LENGTH, blank=True)
 
     class Meta:
         abstract = True
@@ -37,10 +39,15 @@ class MemoryStore(EditableModel):
     duplicate_threshold = models.FloatField(null=True, blank=True)
     supersede_threshold = models.FloatField(null=True, blank=True)
     require_end_user = models.BooleanField(default=False)
+    share_anonymous_turns = models.BooleanField(default=False)
     review_lease = models.DateTimeField(null=True, blank=True)  # until then, one job looks for conflicts
 
     def __str__(self) -> str:
         return self.name
+
+    def private_to(self, anonymous_source: str) -> str:
+        """What a fact from this source is private to here, if anything."""
+        return "" if self.share_anonymous_turns else anonymous_source
 
 
 class Memory(EditableModel, Owned):
@@ -56,6 +63,8 @@ class Memory(EditableModel, Owned):
     metadata = models.JSONField(null=True, blank=True)
     source_type = models.CharField(max_length=20, choices=SourceType, default=SourceType.MANUAL)
     source_id = models.CharField(max_length=OWNER_LENGTH, blank=True)
+    # The conversation or turn, with no end user, that taught it. Empty once a person has stated it for everybody.
+    anonymous_source = models.CharField(max_length=ID_LENGTH, blank=True)
     version = models.PositiveIntegerField(default=1)
     # When it was last stated. A skipped repeat moves it on, and an imported turn keeps its own time.
     asserted_at = models.DateTimeField(default=clock.now)
@@ -97,6 +106,7 @@ class Assertion(ProjectModel, Owned):
         RETRACTED = "retracted"
         EDITED = "edited"
         RESTORED = "restored"
+        REVERTED = "reverted"  # an undo took back a date, a tag or a link, and left the memory's state alone
 
     class Mechanism(models.TextChoices):
         API = "api", "API or page"
@@ -110,6 +120,9 @@ class Assertion(ProjectModel, Owned):
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="assertions")
     superseded_memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
     content = models.TextField(blank=True)  # as submitted
+    stated_at = models.DateTimeField(null=True)  # of a line that states a fact
+    anonymous_source = models.CharField(max_length=ID_LENGTH, blank=True)
+    added_tags = models.JSONField(default=dict)  # to a memory that was there already
     outcome = models.CharField(max_length=10, choices=Outcome)
     reason = models.TextField(blank=True)
     similarity = models.FloatField(null=True)
@@ -158,6 +171,7 @@ class MemoryConflict(ProjectModel):
     kept = models.CharField(max_length=10, choices=Keep, blank=True)
     resolved_by_name = models.CharField(max_length=NAME_LENGTH, blank=True)
     resolved_at = models.DateTimeField(null=True)
+    undone_at = models.DateTimeField(null=True)  # the write behind one side was undone after the choice
     assertion = models.OneToOneField(Assertion, models.SET_NULL, null=True, related_name="conflict")
 
     class Meta:
@@ -170,3 +184,7 @@ class MemoryConflict(ProjectModel):
     @property
     def memory_ids(self) -> list[str]:
         return [self.older_id, self.newer_id]
+
+    @property
+    def kept_memory_id(self) -> str | None:
+        return {"older": self.older_id, "newer": self.newer_id}.get(self.kept)

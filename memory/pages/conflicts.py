@@ -30,11 +30,13 @@ def list_conflicts(request: PageRequest, store_id: str = "") -> HttpResponse:
 
 @action(Can.MANAGE)
 def resolve_conflict(request: PageRequest, conflict_id: str) -> HttpResponse:
-    keep = request.POST.get("keep", "")
+    choice = {name: request.POST.get(name, "") for name in ("keep", "keep_memory_id")}
     return _settle(
         request,
-        lambda: conflicts.resolve_conflict(actor=request.actor, conflict_id=conflict_id, keep=keep),
-        "Both are kept." if keep == MemoryConflict.Keep.BOTH else f"The {keep} memory is kept.",
+        lambda: conflicts.resolve_conflict(actor=request.actor, conflict_id=conflict_id, **choice),
+        "Both are kept."
+        if choice["keep"] == MemoryConflict.Keep.BOTH
+        else "The memory that you chose is kept.",
     )
 
 

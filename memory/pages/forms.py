@@ -52,19 +52,37 @@ def _threshold(label: str, default: float, help_text: str) -> forms.FloatField:
     )
 
 
+def _yes_or_no(question: str, *, no: tuple[str, str], yes: tuple[str, str]) -> forms.TypedChoiceField:
+    """Each answer is a label and a line on what it means."""
+    return forms.TypedChoiceField(
+        label=question,
+        choices=[("False", no[0]), ("True", yes[0])],
+        coerce=lambda choice: choice == "True",
+        required=False,
+        initial=False,
+        empty_value=False,
+        widget=Cards({"False": no[1], "True": yes[1]}),
+    )
+
+
 class StoreForm(TaggedForm):
     name = forms.CharField(max_length=NAME_LENGTH)
     description = TextField(rows=2, required=False)
-    require_end_user = forms.TypedChoiceField(
-        label="When a turn names no end user",
-        choices=[("True", "Keep nothing from it"), ("False", "Share its facts with everyone")],
-        coerce=lambda choice: choice == "True",
-        widget=Cards(
-            {
-                "True": "For facts about customers. Every memory belongs to one person.",
-                "False": "For facts about your business. Anyone’s conversation can recall them.",
-            }
+    share_anonymous_turns = _yes_or_no(
+        "Is this an assistant for just one person or team?",
+        no=(
+            "No, it talks to different people",
+            "Such as customers. What a turn with no end user teaches stays in its own conversation.",
         ),
+        yes=(
+            "Yes, one person or team",
+            "Every conversation recalls what turns with no end user have taught, earlier ones too.",
+        ),
+    )
+    require_end_user = _yes_or_no(
+        "Must every memory belong to an end user?",
+        no=("No", "The store can also hold facts for everyone, such as your opening hours."),
+        yes=("Yes", "Nothing is kept from a turn with no end user."),
     )
     duplicate_threshold = _threshold(
         "Skip a repeat from", Thresholds.duplicate, "A fact this alike is skipped, if it says nothing new."
@@ -77,7 +95,7 @@ class StoreForm(TaggedForm):
         Section(
             "Privacy",
             "A memory is recalled only for the end user whose turn it came from.",
-            ["require_end_user"],
+            ["share_anonymous_turns", "require_end_user"],
         ),
         Section(
             "Similarity",
@@ -88,7 +106,9 @@ class StoreForm(TaggedForm):
 
 
 class ImportForm(Form):
-    content = forms.FileField(label="File", help_text="An export of a store: one JSON object a line.")
+    content = forms.FileField(
+        label="File", help_text="An export of a store: one JSON object a line, or a JSON array."
+    )
 
     def clean_content(self) -> bytes:
         upload = self.cleaned_data["content"]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import Sum
 from django.http import HttpResponse
 
 from memory import selectors
@@ -23,6 +24,7 @@ def list_memories(request: PageRequest, store_id: str) -> HttpResponse:
     store = selectors.access_store(request.actor, store_id)
     filters = chosen(MemoryFilter(request.GET))
     context = store_frame(request, store) | _find(request, store, **filters) | {"filters": filters}
+    context |= store.shelves.filter(end_user="").exclude(private_to="").aggregate(private_count=Sum("size"))
     return render_page(request, "memory/memories.html", context, fragment="memory/_memories.html")
 
 

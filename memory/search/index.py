@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from memory.models import Memory, Owner, Passage, Shelf
 from memory.search.terms import digest_of, shelved, terms_of
@@ -12,11 +13,14 @@ from naturali.core.prepared import prepared
 from naturali.embeddings import Embedding
 
 
-def lock_shelf(project_id: str, store_id: str | None, owner: Owner, **wiki_scope: str) -> Shelf:
+def lock_shelf(
+    project_id: str, store_id: str | None, owner: Owner, private_to: str = "", **wiki_scope: str
+) -> Shelf:
     identity: dict[str, Any] = {
         "project_id": project_id,
         "store_id": store_id,
         **owner._asdict(),
+        "private_to": private_to,
         **wiki_scope,
     }
     for shelf in _locked(**identity):
@@ -30,7 +34,7 @@ def _locked(**identity: str | None) -> QuerySet[Shelf]:
 
 
 def lock_shelf_of(memory: Memory) -> Shelf:
-    return lock_shelf(memory.project_id, memory.store_id, memory.owner)
+    return lock_shelf(memory.project_id, memory.store_id, memory.owner, memory.private_to)
 
 
 def new_passage(
@@ -64,12 +68,25 @@ def remove_passages(shelf: Shelf, passages: QuerySet[Passage]) -> None:
     _resize(shelf, -passages.delete()[0])
 
 
-def find_repeat(shelf: Shelf, text: str) -> str | None:
-    """The id of the live memory on this shelf that has this very text."""
+def move_passages(passages: Sequence[Passage], shelf_ids: Sequence[int]) -> None:
+    """Put each passage on the shelf with that id, with the vector that it has."""
+    touched = {*shelf_ids, *(passage.shelf_id for passage in passages)}
+    Passage.objects.filter(pk__in=[passage.pk for passage in passages]).delete()
+    for passage, shelf_id in zip(passages, shelf_ids, strict=True):
+        passage.pk, passage.shelf_id = None, shelf_id
+        passage.digest = digest_of(shelf_id, passage.text)
+        passage.terms = " ".join(shelved(shelf_id, terms_of(passage.text)))
+    Passage.objects.bulk_create(passages)
+    sizes = Passage.objects.filter(shelf=OuterRef("pk")).values("shelf").annotate(size=Count("pk"))
+    Shelf.objects.filter(pk__in=touched).update(size=Coalesce(Subquery(sizes.values("size")), 0))
+
+
+def find_repeats(shelf: Shelf, text: str) -> list[str]:
+    """The ids of the live memories on this shelf that have this very text. Only their tags can differ."""
     with connection.cursor() as cursor:  # as SQL, since every write asks and `prepared` takes no number
-        statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s"
+        statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s ORDER BY id"
         cursor.execute(statement, [digest_of(shelf.pk, text)])
-        return next((memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk), None)
+        return [memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk]
 
 
 def _resize(shelf: Shelf, change: int) -> None:

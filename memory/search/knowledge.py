@@ -27,6 +27,7 @@ class Search:
     include_documents: bool = True
     agent_id: str = ""  # pages can be scoped to an agent or a role
     agent_role: str = ""
+    conversation: str = ""  # whose private memories the reader has too: see `selectors.conversation_of`
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Hit:
             "tags": memory.tags if memory else {},
             "end_user": (memory and memory.end_user) or None,
             "tenant": (memory and memory.tenant) or None,
+            "private_to": (memory and memory.private_to) or None,
             "asserted_at": memory and clock.iso(memory.asserted_at.astimezone(UTC)),
             "score": round(self.score, 4),
             "similarity_score": None if self.similarity is None else round(min(self.similarity, 1), 4),
@@ -66,8 +68,8 @@ def embed_query(text: str) -> Embedding | None:
 
 
 def readable_shelves(project_id: str, search: Search) -> list[Shelf]:
-    """The reader's own, their tenant's and the project's."""
-    shelves = _shelves_within(project_id, *search.reader)
+    """The reader's own, their conversation's, their tenant's and the project's."""
+    shelves = _shelves_within(project_id, *search.reader, search.conversation)
     return [shelf for shelf in shelves if shelf.size and _is_wanted(shelf, search)]
 
 
@@ -99,8 +101,13 @@ def _memories(ids: list[str]) -> QuerySet[Memory]:
 
 
 @prepared
-def _shelves_within(project_id: str, tenant: str, end_user: str) -> QuerySet[Shelf]:
-    return Shelf.objects.filter(project_id=project_id, end_user__in={"", end_user}, tenant__in={"", tenant})
+def _shelves_within(project_id: str, tenant: str, end_user: str, conversation: str) -> QuerySet[Shelf]:
+    return Shelf.objects.filter(
+        project_id=project_id,
+        end_user__in={"", end_user},
+        tenant__in={"", tenant},
+        private_to__in={"", conversation},
+    )
 
 
 def _is_wanted(shelf: Shelf, search: Search) -> bool:

@@ -1,10 +1,10 @@
 from django.db import transaction
+from django.db.models import F, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, Shelf
 from memory.search import index
-from memory.services import ledger
+from memory.services import ledger, tagging
 from memory.services.ledger import Mechanism, Origin
-from memory.services.undo import restore
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
@@ -16,13 +16,15 @@ Keep, Status = MemoryConflict.Keep, MemoryConflict.Status
 
 
 @transaction.atomic
-def resolve_conflict(*, actor: Actor, conflict_id: str, keep: str) -> MemoryConflict:
-    if keep not in Keep.values:
-        raise Invalid("keep must be newer, older or both.", field="keep")
+def resolve_conflict(
+    *, actor: Actor, conflict_id: str, keep: str = "", keep_memory_id: str = ""
+) -> MemoryConflict:
+    """Which of the two is the newer changes when the other is stated again. An id does not."""
     shelf, conflict = _lock(actor, conflict_id)
     if conflict.status != Status.OPEN:
         message = f"{conflict.resolved_by_name} has already settled this conflict."
         raise Conflict(message, code="MEMORY_CONFLICT_ALREADY_RESOLVED")
+    keep = _side_to_keep(conflict, keep, keep_memory_id)
     settle(shelf, conflict, keep, actor)
     record_event(actor, "memory_conflict.resolved", conflict, keep=keep)
     return conflict
@@ -31,19 +33,12 @@ def resolve_conflict(*, actor: Actor, conflict_id: str, keep: str) -> MemoryConf
 @transaction.atomic
 def reopen_conflict(*, actor: Actor, conflict_id: str) -> MemoryConflict:
     """Undo a person's or the model's choice: both are live again, and the pair waits for a person."""
-    shelf, conflict = _lock(actor, conflict_id)
+    _, conflict = _lock(actor, conflict_id)
     if conflict.status == Status.OPEN:
         raise Conflict("This conflict is already open.", code="MEMORY_CONFLICT_NOT_RESOLVED")
-    kept, retired = _sides(conflict, conflict.kept)
-    if not kept.is_live or not (retired.is_live or retired.superseded_by_id == kept.id):
+    if not can_reopen(conflict):
         raise Conflict("One of these memories has changed since.", code="MEMORY_ALREADY_INVALIDATED")
-    if not retired.is_live:
-        origin = Origin.of_actor(actor, Mechanism.CONFLICT)
-        restore(shelf, retired, origin, "The choice that retired it was undone.")
-    Assertion.objects.filter(conflict=conflict).update(undone_at=clock.now())
-    conflict.status, conflict.kept, conflict.resolved_by_name = Status.OPEN, "", ""
-    conflict.resolved_at = conflict.assertion = None
-    conflict.save()
+    reopen(conflict, Origin.of_actor(actor, Mechanism.CONFLICT), "The choice that retired it was undone.")
     record_event(actor, "memory_conflict.reopened", conflict)
     return conflict
 
@@ -56,12 +51,66 @@ def settle(shelf: Shelf, conflict: MemoryConflict, keep: str, actor: Actor) -> N
     if keep != Keep.BOTH:
         reason = f"{actor.name} kept the {keep} of two memories. {conflict.reason}"
         origin = Origin.of_actor(actor, Mechanism.CONFLICT)
+        added_tags = tagging.add_tags(kept, retired.tags)
         conflict.assertion = ledger.record(
-            origin, kept, Assertion.Outcome.SUPERSEDED, reason, superseded_memory=retired, declared=True
+            origin,
+            kept,
+            Assertion.Outcome.SUPERSEDED,
+            reason,
+            superseded_memory=retired,
+            declared=True,
+            added_tags=added_tags,
         )
     conflict.save()  # first, since retiring a memory deletes its open conflicts
     if keep != Keep.BOTH:
         ledger.retire(shelf, retired, successor=kept)
+
+
+def can_reopen(conflict: MemoryConflict) -> bool:
+    kept, retired = _sides(conflict, conflict.kept)
+    is_as_left = kept.is_live and (retired.is_live or retired.superseded_by_id == kept.id)
+    return is_as_left and kept.private_to == retired.private_to
+
+
+def reopen(conflict: MemoryConflict, origin: Origin, reason: str) -> None:
+    """For a caller that holds the shelf's lock and has asked `can_reopen`."""
+    _, retired = _sides(conflict, conflict.kept)
+    if not retired.is_live:
+        ledger.restore(retired, origin, reason)
+    undo_choice(conflict, origin)
+    conflict.status, conflict.kept, conflict.resolved_by_name = Status.OPEN, "", ""
+    conflict.resolved_at = conflict.assertion = conflict.undone_at = None
+    conflict.save()
+
+
+def undo_choice(conflict: MemoryConflict, origin: Origin) -> None:
+    """Mark its ledger line, and take back the tags that the kept memory had from the other."""
+    line = conflict.assertion
+    if line is None or line.undone_at:
+        return
+    line.undone_at = clock.now()
+    line.save(update_fields=["undone_at"])
+    if line.memory and tagging.take_back_tags(line.memory, [line]):
+        reason = "It loses the tags that it had from a memory that it replaced."
+        ledger.record(origin, line.memory, Assertion.Outcome.REVERTED, reason)
+
+
+def turn_round(conflicts: QuerySet[MemoryConflict], reason: str) -> None:
+    """The older of each open pair has become the newer."""
+    conflicts.update(older=F("newer"), newer=F("older"), reason=reason)
+
+
+def _side_to_keep(conflict: MemoryConflict, keep: str, memory_id: str) -> str:
+    if not memory_id:
+        if keep not in Keep.values:
+            raise Invalid("Give keep_memory_id, or keep as newer, older or both.", field="keep")
+        return keep
+    side = {conflict.older_id: Keep.OLDER, conflict.newer_id: Keep.NEWER}.get(memory_id)
+    if side is None:
+        raise Invalid("keep_memory_id must be one of this conflict's memory_ids.", field="keep_memory_id")
+    if keep not in ("", side):
+        raise Invalid(f"keep says {keep}, but keep_memory_id is the {side} one. Give only one.", field="keep")
+    return side.value
 
 
 def _sides(conflict: MemoryConflict, keep: str) -> tuple[Memory, Memory]:

@@ -15,7 +15,7 @@ from naturali.embeddings import Embedding
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 
-Mechanism = Assertion.Mechanism
+Mechanism, Outcome = Assertion.Mechanism, Assertion.Outcome
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details:
         principal_name=origin.principal_name[:NAME_LENGTH],
         generation=origin.generation,
         rule_id=origin.rule_id,
+        private_to=memory.private_to,
         **memory.owner._asdict(),
         **{"content": memory.content, **details},
     )
@@ -78,11 +79,23 @@ def retire(shelf: Shelf, memory: Memory, successor: Memory | None = None) -> Non
     revise(memory, invalidated_at=clock.now(), superseded_by=successor, needs_review=False)
 
 
+def restore(memory: Memory, origin: Origin, reason: str) -> None:
+    revise(memory, invalidated_at=None, superseded_by=None, needs_review=True)
+    publish(index.lock_shelf_of(memory), memory, None)
+    record(origin, memory, Outcome.RESTORED, reason)
+
+
 def revise(memory: Memory, **fields: Any) -> None:
     fields |= {"version": memory.version + 1, "updated_at": clock.now()}
     for name, value in fields.items():
         setattr(memory, name, value)
     memory.save(update_fields=fields)
+
+
+def standing(assertions: QuerySet[Assertion]) -> QuerySet[Assertion]:
+    """Those that state a fact and have not been undone."""
+    stating = [Outcome.CREATED, Outcome.SUPERSEDED, Outcome.SKIPPED, Outcome.EDITED]
+    return assertions.filter(outcome__in=stating, undone_at=None).exclude(mechanism=Mechanism.CONFLICT)
 
 
 def conflicts_of(memory: Memory) -> QuerySet[MemoryConflict]:

@@ -40,7 +40,9 @@ def update_memory(
         ledger.revise(memory, **changes, asserted_at=clock.now(), needs_review=True)
         ledger.publish(shelf, memory, embedding)
         reason = f"Edited; this is version {memory.version}."
-        ledger.record(Origin.of_actor(actor), memory, Assertion.Outcome.EDITED, reason)
+        ledger.record(
+            Origin.of_actor(actor), memory, Assertion.Outcome.EDITED, reason, stated_at=memory.asserted_at
+        )
     return memory
 
 

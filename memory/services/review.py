@@ -14,7 +14,7 @@ from memory.decision.conflicts import UNRELATED_BELOW
 from memory.models import Memory, MemoryConflict, MemoryStore, Passage
 from memory.search import index
 from memory.search.dialect import dialect
-from memory.services import ledger
+from memory.services import ledger, tagging
 from memory.services.conflicts import settle
 from naturali.agents.chat import ask
 from naturali.agents.models import Provider
@@ -111,6 +111,9 @@ def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
         if other.pk not in pair or any(pair[each.pk].version != each.version for each in (memory, other)):
             continue
         older, newer = _by_age(*pair.values())
+        is_kept_for_its_tags = finding.is_twin and not tagging.fit_together(older.tags, newer.tags)
+        if is_kept_for_its_tags or older.private_to != newer.private_to:
+            continue
         kind = MemoryConflict.Kind.DUPLICATE if finding.is_twin else MemoryConflict.Kind.CONTRADICTION
         conflict = MemoryConflict.objects.create(
             project_id=memory.project_id,

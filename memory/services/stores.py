@@ -1,12 +1,12 @@
 from django.db import transaction
 
-from memory.decision import Thresholds
 from memory.models import MemoryStore
+from memory.services.sharing import apply_sharing
+from memory.services.thresholds import resolve_thresholds
 from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields, save_fields
-from naturali.core.errors import Invalid
 from naturali.core.tags import check_tags
 from naturali.projects.audit import record_event
 
@@ -21,7 +21,10 @@ def create_store(*, actor: Actor, fields: Fields) -> MemoryStore:
 
 @transaction.atomic
 def update_store(*, actor: Actor, store_id: str, fields: Fields) -> MemoryStore:
-    store = _save(access(MemoryStore, actor, store_id, Can.MANAGE, lock=True), fields)
+    store = access(MemoryStore, actor, store_id, Can.MANAGE, lock=True)
+    was_sharing = store.share_anonymous_turns
+    if _save(store, fields).share_anonymous_turns != was_sharing:
+        apply_sharing(actor, store)
     record_event(actor, "memory_store.updated", store, fields=sorted(fields))
     return store
 
@@ -33,27 +36,6 @@ def delete_store(*, actor: Actor, store_id: str) -> None:
     record_event(actor, "memory_store.deleted", store)
     _detach_agents(store)
     store.delete()
-
-
-def resolve_thresholds(
-    store: MemoryStore, duplicate: float | None = None, supersede: float | None = None
-) -> Thresholds:
-    """Each one is the request's, else the store's, else the default."""
-    duplicate = _first_set(duplicate, store.duplicate_threshold, default=Thresholds.duplicate)
-    supersede = _first_set(supersede, store.supersede_threshold, default=Thresholds.supersede)
-    for name, value in (("duplicate_threshold", duplicate), ("supersede_threshold", supersede)):
-        if not 0 <= value <= 1:
-            raise Invalid(f"{name} must lie between 0 and 1.", field=name)
-    if supersede >= duplicate:
-        message = (
-            f"supersede_threshold ({supersede:g}) must be lower than duplicate_threshold ({duplicate:g})."
-        )
-        raise Invalid(message, field="supersede_threshold")
-    return Thresholds(duplicate, supersede)
-
-
-def _first_set(*values: float | None, default: float) -> float:
-    return next((value for value in values if value is not None), default)
 
 
 def _save(store: MemoryStore, fields: Fields) -> MemoryStore:

@@ -1,9 +1,11 @@
 """A store as NDJSON: one memory a line, in the API's shape."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -17,11 +19,16 @@ from naturali.api.serializers import validate
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.db import release_connection
+from naturali.core.decoding import decode
 from naturali.core.errors import Invalid
-from naturali.core.text import load_json
+from naturali.core.json_rows import read_rows
+from naturali.core.text import clean_json
 from naturali.projects.audit import record_event
 
 EXPORT_BATCH = 500
+CLOCK_SKEW = timedelta(days=1)  # a time without its zone can be this far ahead
+_LIST_OF_ROWS = re.compile(r'(\{\s*"memories"\s*:\s*)?\[')
+_OUR_SOURCE = re.compile(r"(?:conv|gen)_\w{16}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,8 @@ def export_memories(memories: QuerySet[Memory]) -> Iterator[str]:
 def import_store(*, actor: Actor, store_id: str, data: bytes | str) -> Imported:
     """All lines are checked first. Each is then an ordinary write, so importing twice is harmless."""
     store = access_store(actor, store_id, Can.MANAGE)
-    facts = [_read_line(store, number, line) for number, line in _lines(data)]
+    rows = read_rows(data if isinstance(data, str) else decode(data), _LIST_OF_ROWS)
+    facts = [_read_line(store, *row) for row in rows]
     if not facts:
         raise Invalid(
             "There is nothing to import: give one JSON object a line, as in an export.", field="content"
@@ -66,34 +74,65 @@ def _import_fact(store: MemoryStore, fact: Fact | None, origin: Origin) -> str:
     return commit_write(prepare_write(store, fact), origin).outcome if fact else "ignored"
 
 
-def _lines(data: bytes | str) -> Iterator[tuple[int, str]]:
+def _read_line(store: MemoryStore, number: int, value: Any, problem: str) -> Fact | None:
     try:
-        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise Invalid("The file is not UTF-8 or UTF-16 text.", field="content") from None
-    numbered = enumerate(text.removeprefix("\ufeff").split("\n"), start=1)
-    return ((number, line) for number, line in numbered if line.strip())
-
-
-def _read_line(store: MemoryStore, number: int, line: str) -> Fact | None:
-    try:
-        fields = validate(ImportedMemorySerializer, _without_identity(load_json(line)))
-        if fields.pop("invalidated_at", None):
+        if problem or not isinstance(value, dict):
+            raise Invalid(problem or "This is not a JSON object.")
+        fields = validate(ImportedMemorySerializer, _storable(value))
+        if fields.get("invalidated_at") or fields.get("superseded_by_memory_id"):
             return None
-        owner = Owner(fields.pop("tenant", ""), fields.pop("end_user", ""))
-        check_owner(store, owner)
-    except ValueError as error:
-        raise Invalid(
-            f"Line {number} is not a JSON object: {error}. Nothing was imported.", field="content"
-        ) from None
+        fact = _as_fact(fields)
+        check_owner(store, fact.owner)
     except Invalid as error:
         raise Invalid(f"Line {number}: {error.message} Nothing was imported.", field="content") from None
-    stated_at = min(fields.pop("asserted_at", clock.now()), clock.now())
-    return Fact(tags=fields.pop("tags", None) or {}, **fields, owner=owner, stated_at=stated_at)
+    return fact
 
 
-def _without_identity(line: Any) -> dict[str, Any]:
-    if not isinstance(line, dict):
-        raise ValueError(f"it is a {type(line).__name__}")
-    identity = set(MemorySerializer.Meta.fields) - set(ImportedMemorySerializer._declared_fields)
-    return {name: value for name, value in line.items() if name not in identity}
+def _storable(row: dict[str, Any]) -> Any:
+    if type(row.get("id")) is int:
+        row = row | {"id": str(row["id"])}
+    try:
+        return clean_json(row)
+    except ValueError as error:
+        raise Invalid(f"This cannot be stored: {error}.") from None
+
+
+def _as_fact(fields: dict[str, Any]) -> Fact:
+    """It gets an id of this store. One that another system gave it is kept in its metadata."""
+    metadata = fields.get("metadata")
+    if fields.get("id") and not fields["id"].startswith(f"{Memory.id_prefix}_"):
+        metadata = (metadata or {}) | {"imported_id": fields["id"]}
+    history: dict[str, Any] = _times(fields)
+    stated_at = history.pop("asserted_at", None) or history.get("created_at") or history.get("updated_at")
+    return Fact(
+        fields["content"],
+        Owner(fields.get("tenant", ""), fields.get("end_user", "")),
+        fields.get("tags") or {},
+        metadata,
+        source_type=fields.get("source_type", Memory.SourceType.MANUAL),
+        source_id=fields.get("source_id", ""),
+        anonymous_source=_anonymous_source(fields),
+        stated_at=stated_at,
+        history=history | {"version": fields.get("version") or 1},
+    )
+
+
+def _times(fields: dict[str, Any]) -> dict[str, datetime]:
+    now = clock.now()
+    given = {name: fields[name] for name in ("asserted_at", "created_at", "updated_at") if fields.get(name)}
+    for name, time in given.items():
+        if time > now + CLOCK_SKEW:
+            raise Invalid(f"{name} lies in the future, so nothing could correct this fact.")
+    return {name: min(time, now) for name, time in given.items()}
+
+
+def _anonymous_source(fields: dict[str, Any]) -> str:
+    """Whether it is private is for the importing store to say, so only where it came from is taken over."""
+    source: str = fields.get("anonymous_source") or fields.get("private_to", "")
+    if fields.get("end_user"):
+        if source:
+            raise Invalid("A memory of an end user has no private_to or anonymous_source.")
+        return ""
+    if not source and "anonymous_source" not in fields and _OUR_SOURCE.fullmatch(fields.get("source_id", "")):
+        return str(fields["source_id"])  # an export from before memories could be private
+    return source

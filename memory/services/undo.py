@@ -4,19 +4,19 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Max, QuerySet
 
-from memory.models import Assertion, Memory, MemoryRule, Shelf
+from memory.models import Assertion, Memory, MemoryConflict, MemoryRule, Shelf
 from memory.search import index
-from memory.services import ledger
-from memory.services.ledger import Mechanism, Origin
+from memory.services import conflicts, ledger, tagging
+from memory.services.ledger import Origin, standing
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.projects.audit import record_event
 from naturali.turns.models import Generation
 
-Outcome = Assertion.Outcome
+Outcome, Status = Assertion.Outcome, MemoryConflict.Status
 
 
 @dataclass(frozen=True)
@@ -40,47 +40,85 @@ def undo_turn(*, actor: Actor, generation_id: str) -> Undone:
     return undone
 
 
-def standing(assertions: QuerySet[Assertion]) -> QuerySet[Assertion]:
-    """Those that state a fact and have not been undone."""
-    stating = [Outcome.CREATED, Outcome.SUPERSEDED, Outcome.SKIPPED, Outcome.EDITED]
-    return assertions.filter(outcome__in=stating, undone_at=None).exclude(mechanism=Mechanism.CONFLICT)
-
-
-def restore(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> None:
-    ledger.revise(memory, invalidated_at=None, superseded_by=None, needs_review=True)
-    ledger.publish(shelf, memory, None)
-    ledger.record(origin, memory, Outcome.RESTORED, reason)
-
-
 def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
     """One transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated."""
-    written = standing(assertions)
+    written, origin = standing(assertions), Origin.of_actor(actor)
     counts: Counter[str] = Counter()
     for memory in Memory.objects.filter(pk__in=written.values("memory_id")).order_by("created_at"):
         with transaction.atomic():
             shelf = index.lock_shelf_of(memory)
-            if written.filter(memory=memory).update(undone_at=clock.now()):
-                memory.refresh_from_db()
-                counts += _take_back(shelf, memory, Origin.of_actor(actor), reason)
+            lines = list(written.filter(memory=memory))
+            if not written.filter(memory=memory).update(undone_at=clock.now()):
+                continue
+            memory.refresh_from_db()
+            if standing(memory.assertions.all()).exists():
+                counts["kept"] += memory.is_live
+                counts["restored"] += _revert(memory, lines, origin, reason)
+            else:
+                counts += _take_back(shelf, memory, origin, reason)
     return Undone(counts["retracted"], counts["restored"], counts["kept"])
 
 
+def _revert(memory: Memory, undone: list[Assertion], origin: Origin, reason: str) -> int:
+    """Others stated it too, so it stays, as they left it. Returns how many rivals come back."""
+    stated_at = standing(memory.assertions.all()).aggregate(at=Max("stated_at"))["at"]
+    changes = ["its tags"] if tagging.take_back_tags(memory, undone) else []
+    if stated_at and stated_at < memory.asserted_at:
+        ledger.revise(memory, asserted_at=stated_at)
+        changes.append("its date")
+    if not changes:
+        return 0
+    what = f"It stays, with {' and '.join(changes)} as before."
+    ledger.record(origin, memory, Outcome.REVERTED, f"{reason.format('it')} {what}")
+    return _reorder_conflicts(memory, origin, reason)
+
+
+def _reorder_conflicts(memory: Memory, origin: Origin, reason: str) -> int:
+    """Where it was the newer only through the undone write. If it was kept as such, a person is asked again."""
+    overtaken = MemoryConflict.objects.filter(newer=memory, older__asserted_at__gt=F("newer__asserted_at"))
+    reopened = [
+        each for each in overtaken.filter(kept=MemoryConflict.Keep.NEWER) if conflicts.can_reopen(each)
+    ]
+    for conflict in reopened:
+        conflicts.reopen(conflict, origin, reason.format("its rival again"))
+    conflicts.turn_round(overtaken.filter(status=Status.OPEN), reason.format("the older one again"))
+    return len(reopened)
+
+
 def _take_back(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> Counter[str]:
-    if standing(memory.assertions.all()).exists():
-        return Counter(kept=int(memory.is_live))
+    _mark_choices(memory, origin, reason)
     if successor := memory.superseded_by:
         # It leaves the chain, so that undoing its successor brings back what it replaced, and not itself.
-        memory.predecessors.update(superseded_by=successor)
+        for predecessor in memory.predecessors.all():
+            _relink(predecessor, successor.id, origin, reason)
         ledger.revise(memory, superseded_by=None)
+        ledger.record(origin, memory, Outcome.RETRACTED, reason.format("it"))
         return Counter()
     counts = Counter(retracted=int(memory.is_live))
     if memory.is_live:
         ledger.retire(shelf, memory)
         ledger.record(origin, memory, Outcome.RETRACTED, reason.format("it"))
     for predecessor in memory.predecessors.all():
-        if repeat_id := index.find_repeat(shelf, predecessor.content):
-            ledger.revise(predecessor, superseded_by_id=repeat_id)
+        if repeat := tagging.find_repeat(
+            index.lock_shelf_of(predecessor), predecessor.content, predecessor.tags
+        ):
+            _relink(predecessor, repeat.id, origin, reason)
         else:
-            restore(shelf, predecessor, origin, reason.format("its replacement"))
+            ledger.restore(predecessor, origin, reason.format("its replacement"))
             counts["restored"] += 1
     return counts
+
+
+def _relink(memory: Memory, successor_id: str, origin: Origin, reason: str) -> None:
+    ledger.revise(memory, superseded_by_id=successor_id)
+    what = "It stays retired, as a later memory replaces it."
+    ledger.record(origin, memory, Outcome.REVERTED, f"{reason.format('its replacement')} {what}")
+
+
+def _mark_choices(memory: Memory, origin: Origin, reason: str) -> None:
+    """A choice between this memory and another no longer stands."""
+    for conflict in ledger.conflicts_of(memory).filter(status=Status.RESOLVED, undone_at=None):
+        conflicts.undo_choice(conflict, origin)
+        side = "the newer" if conflict.newer_id == memory.id else "the older"
+        conflict.undone_at, conflict.reason = clock.now(), f"{conflict.reason} {reason.format(side)}"
+        conflict.save(update_fields=["undone_at", "reason"])

@@ -5,22 +5,23 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import QuerySet
 
 from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
-from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, Owner, Shelf
+from memory.models import Assertion, Memory, MemoryStore, Owner, Shelf
 from memory.search import index
 from memory.search.dialect import dialect
 from memory.search.knowledge import memories_by_id
-from memory.services import ledger
+from memory.selectors import conversation_of
+from memory.services import conflicts, ledger, tagging
 from memory.services.ledger import Origin
-from memory.services.stores import resolve_thresholds
+from memory.services.thresholds import resolve_thresholds
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid, NotFound
 from naturali.core.models import OWNER_LENGTH
-from naturali.core.tags import MAX_TAGS, check_tags
+from naturali.core.tags import check_tags
 from naturali.core.text import require_text
 from naturali.embeddings import Embedding, try_embed
 from naturali.turns.models import Generation
@@ -39,7 +40,9 @@ class Fact:
     metadata: dict[str, Any] | None = None
     source_type: str = Memory.SourceType.MANUAL
     source_id: str = ""
+    anonymous_source: str = ""  # the conversation or turn that taught it, if that named no end user
     stated_at: datetime | None = None  # now, if not given
+    history: dict[str, Any] = field(default_factory=dict)  # an import's created_at, updated_at and version
     supersedes: str = ""  # the id of a memory to replace, whatever the similarity
     duplicate_threshold: float | None = None
     supersede_threshold: float | None = None
@@ -52,6 +55,7 @@ class Fact:
             tags or {},
             source_type=Memory.SourceType.CONVERSATION,
             source_id=generation.conversation_id or generation.id,
+            anonymous_source="" if generation.end_user else conversation_of(generation),
             stated_at=generation.occurred_at,
         )
 
@@ -67,6 +71,9 @@ class PreparedWrite:
 def write_memory(*, actor: Actor, store_id: str, fact: Fact) -> Assertion:
     """The assertion's `outcome` is what happened, and its `memory` is the one that now holds the fact."""
     store = access(MemoryStore, actor, store_id, Can.MANAGE)
+    if fact.supersedes:  # correcting a private memory does not publish it
+        named = store.memories.filter(pk=fact.supersedes).values_list("private_to", flat=True)
+        fact = replace(fact, anonymous_source=named.first() or "")
     return commit_write(prepare_write(store, fact), Origin.of_actor(actor))
 
 
@@ -77,7 +84,7 @@ def prepare_write(store: MemoryStore, fact: Fact) -> PreparedWrite:
     check_owner(store, fact.owner)
     thresholds = resolve_thresholds(store, fact.duplicate_threshold, fact.supersede_threshold)
     if embedding := try_embed(content):
-        dialect().warm(Shelf.objects.filter(store=store, **fact.owner._asdict()), embedding)
+        dialect().warm(_shelf_for(store, fact), embedding)
     return PreparedWrite(store, replace(fact, content=content), thresholds, embedding)
 
 
@@ -97,19 +104,22 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
     """Raises `Conflict` (END_USER_ERASED) if the turn that it comes from has been erased meanwhile."""
     _refuse_erased_turn(origin.generation)
     fact = write.fact
-    shelf = index.lock_shelf(write.store.project_id, write.store.id, fact.owner)
+    shelf = _lock_shelf(write.store, fact)
     stated_at = fact.stated_at or clock.now()
-    decision, old = _declared(write) if fact.supersedes else _decide(shelf, write, stated_at)
+    decision, old = _declared(shelf, write) if fact.supersedes else _decide(shelf, write, stated_at)
     if old and decision.outcome is Outcome.SKIPPED:
-        memory = _confirm(old, stated_at)
+        memory, added_tags = _confirm(old, fact, stated_at), tagging.add_tags(old, fact.tags)
     else:
-        memory = _create(shelf, write, stated_at, replacing=old)
+        memory, added_tags = _create(shelf, write, stated_at, replacing=old), {}
     return ledger.record(
         origin,
         memory,
         decision.outcome.value,
         decision.reason,
         content=fact.content,
+        stated_at=stated_at,
+        anonymous_source=fact.anonymous_source,
+        added_tags=added_tags,
         superseded_memory=old if decision.outcome is Outcome.SUPERSEDED else None,
         similarity=decision.neighbour.similarity if decision.neighbour else None,
         declared=bool(fact.supersedes),
@@ -118,10 +128,20 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
 
 def preview_write(write: PreparedWrite) -> Decision:
     """What `commit_write` would decide now. Writes nothing."""
-    shelf = write.store.shelves.filter(**write.fact.owner._asdict()).first()
+    shelf = _shelf_for(write.store, write.fact).first()
     if shelf is None:
         return decide_write(write.fact.content, [], write.thresholds)
     return _decide(shelf, write, write.fact.stated_at or clock.now())[0]
+
+
+def _shelf_for(store: MemoryStore, fact: Fact) -> QuerySet[Shelf]:
+    return store.shelves.filter(private_to=store.private_to(fact.anonymous_source), **fact.owner._asdict())
+
+
+def _lock_shelf(store: MemoryStore, fact: Fact) -> Shelf:
+    if fact.anonymous_source:  # read under a lock, so that nothing is shared after sharing was switched off
+        store = MemoryStore.objects.select_for_update(no_key=True).get(pk=store.pk)
+    return index.lock_shelf(store.project_id, store.id, fact.owner, store.private_to(fact.anonymous_source))
 
 
 def _refuse_erased_turn(generation: Generation | None) -> None:
@@ -135,17 +155,24 @@ def _refuse_erased_turn(generation: Generation | None) -> None:
 
 def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[Decision, Memory | None]:
     """The decision, and the memory that it skips to or replaces."""
-    content = write.fact.content
-    if repeat_id := index.find_repeat(shelf, content):
-        skip = Decision(Outcome.SKIPPED, "Already known, word for word.", Neighbour(repeat_id, content, 1.0))
-        return skip, Memory.objects.get(pk=repeat_id)
+    content, tags = write.fact.content, write.fact.tags
+    if repeat := tagging.find_repeat(shelf, content, tags):
+        return Decision(
+            Outcome.SKIPPED, "Already known, word for word.", Neighbour(repeat.id, content, 1.0)
+        ), repeat
     if write.embedding is None:
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
     near = {row.memory_id or "": (row.text, round(min(row.similarity or 0, 1), 4)) for row in rows}
     close = memories_by_id([id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede])
     neighbours = [
-        Neighbour(id, text, cosine, is_newer=id in close and close[id].asserted_at > stated_at)
+        Neighbour(
+            id,
+            text,
+            cosine,
+            is_newer=id in close and close[id].asserted_at > stated_at,
+            has_other_tags=id in close and not tagging.fit_together(close[id].tags, tags),
+        )
         for id, (text, cosine) in near.items()
     ]
     decision = decide_write(content, neighbours, write.thresholds)
@@ -154,12 +181,12 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
     return decision, close[decision.neighbour.id]
 
 
-def _declared(write: PreparedWrite) -> tuple[Decision, Memory]:
+def _declared(shelf: Shelf, write: PreparedWrite) -> tuple[Decision, Memory]:
     old = write.store.memories.filter(pk=write.fact.supersedes).first()
     if old is None:
         message = f"This store has no memory with the id {write.fact.supersedes[:64]}."
         raise NotFound(message, field="supersedes")
-    if old.owner != write.fact.owner:
+    if (old.owner, old.private_to) != (shelf.owner, shelf.private_to):
         message = "A memory is replaced only by one of the same end user and tenant. Pass the same ones."
         raise Invalid(message, field="supersedes")
     require_live(old)
@@ -172,16 +199,20 @@ def require_live(memory: Memory) -> None:
         raise Conflict(f"This memory is already {state}.", code="MEMORY_ALREADY_INVALIDATED")
 
 
-def _confirm(memory: Memory, stated_at: datetime) -> Memory:
+def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> Memory:
     """Saying it again makes it the latest word: "Basic", "Pro", "Basic" must end on Basic."""
+    stored, given = memory.metadata or {}, fact.metadata or {}
+    metadata = stored | given if stated_at >= memory.asserted_at else given | stored
+    if metadata != stored:
+        ledger.revise(memory, metadata=metadata)
+    if memory.anonymous_source and not fact.anonymous_source:  # now it is shared on purpose
+        ledger.revise(memory, anonymous_source="")
     if stated_at > memory.asserted_at:
         memory.asserted_at = stated_at
         memory.save(update_fields=["asserted_at"])
-        overtaken = MemoryConflict.objects.filter(
-            older=memory, status=MemoryConflict.Status.OPEN, newer__asserted_at__lt=stated_at
-        )
-        overtaken.update(
-            older=F("newer"), newer=F("older"), reason="The newer one was stated again after the other."
+        overtaken = ledger.conflicts_of(memory).filter(older=memory, newer__asserted_at__lt=stated_at)
+        conflicts.turn_round(
+            overtaken.filter(resolved_at=None), "The newer one was stated again after the other."
         )
     return memory
 
@@ -196,22 +227,19 @@ def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: 
         metadata=fact.metadata,
         source_type=fact.source_type,
         source_id=fact.source_id,
+        anonymous_source=fact.anonymous_source,
+        private_to=shelf.private_to,
         asserted_at=stated_at,
         needs_review=shelf.size > (1 if replacing else 0),
         **fact.owner._asdict(),
+        **fact.history,
     )
-    memory.updated_at = memory.created_at
+    memory.updated_at = fact.history.get("updated_at", memory.created_at)
     if replacing:
-        memory.tags = _inherit_tags(replacing.tags, fact.tags)
+        memory.tags = tagging.inherit(replacing.tags, fact.tags)
         memory.metadata = (replacing.metadata or {}) | (fact.metadata or {}) or fact.metadata
     memory.save(force_insert=True)
     if replacing:
         ledger.retire(shelf, replacing, successor=memory)
     ledger.publish(shelf, memory, write.embedding)
     return memory
-
-
-def _inherit_tags(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    """As many as fit: a memory over the limit would make its store's export impossible to import."""
-    inherited = [(key, value) for key, value in old.items() if key not in new]
-    return dict(inherited[: MAX_TAGS - len(new)]) | new

@@ -1,7 +1,14 @@
 import os
 import sys
 
-from agents import Agent, OpenAIChatCompletionsModel, Runner, function_tool, set_tracing_disabled
+from agents import (
+    Agent,
+    ModelSettings,
+    OpenAIChatCompletionsModel,
+    Runner,
+    function_tool,
+    set_tracing_disabled,
+)
 from openai import AsyncOpenAI
 
 set_tracing_disabled(True)  # Naturali keeps the trace
@@ -29,6 +36,7 @@ agent = Agent(
     "Support",
     instructions="You help the customers of a shop.",
     model=model,
+    model_settings=ModelSettings(extra_body={"user": "ana"}),  # whose memories these are
     tools=[lookup_order, issue_refund],
 )
 

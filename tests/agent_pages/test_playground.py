@@ -40,6 +40,21 @@ def test_the_reply_and_its_trace_arrive_without_a_reload(open_page, member, host
     expect(tab.get_by_role("log")).to_contain_text("Hello Ana.")
 
 
+@pytest.mark.parametrize("first_has_failed", [True, False])
+def test_a_message_without_an_answer_is_stored_once(send, model, run_jobs, first_has_failed):
+    chat = send("Hello?")
+    if first_has_failed:
+        run_jobs()
+    send("Anyone there?", send("Hello?", chat))
+    stored = Generation.objects.first().conversation.messages.values_list("content", flat=True)
+    assert list(stored) == ["Hello?", "Hello?", "Anyone there?"]
+
+
+def test_a_turn_always_names_an_end_user(member, hosted_agent):
+    member.client.post(f"/p/{member.project.id}/playground", {"message": "Hello", "end_user": ""})
+    assert Generation.objects.get().end_user == "playground"
+
+
 def test_a_poll_replaces_nothing_until_the_turn_moves(member, send, model, run_jobs):
     model.say("Hello.")
     chat = send("Hello?")

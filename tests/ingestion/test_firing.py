@@ -242,3 +242,11 @@ def test_a_dry_run_saves_neither_rule_nor_fact(actor, store, tool, finish, play)
     assert not (store.rules.exists() or store.assertions.exists())
     with pytest.raises(Invalid, match="only completed turns"):
         dry_run(generation_id=play().generation.id)
+
+
+def test_a_secret_from_a_handler_of_your_own_is_left_out(add_rule, tool, endpoint, finish, store):
+    tagged = {"content": "Prefers email", "tags": {"pin": "4821", "kind": "contact"}}
+    endpoint.answer = {"facts": ["Card is 4111 1111 1111 1111", tagged]}
+    add_rule(tool_id=tool.id)
+    finish()
+    assert list(store.memories.values_list("content", "tags")) == [("Prefers email", {"kind": "contact"})]

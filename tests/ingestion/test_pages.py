@@ -43,9 +43,8 @@ def text(response):
     return response.content.decode()
 
 
-def test_a_new_store_must_say_what_happens_without_an_end_user(member, url):
+def test_a_new_store_shares_nothing_from_anonymous_turns_unless_asked(member, url):
     fields = {"name": "Customers", "tags": "team: support\r\n"}
-    assert member.client.post(url("store-new"), fields).status_code == 422
     refused = member.client.post(
         url("store-new"), fields | {"require_end_user": "True", "duplicate_threshold": 0.5}
     )
@@ -53,6 +52,7 @@ def test_a_new_store_must_say_what_happens_without_an_end_user(member, url):
     member.client.post(url("store-new"), fields | {"require_end_user": "True"})
     store = MemoryStore.objects.get()
     assert (store.require_end_user, store.tags) == (True, {"team": "support"})
+    assert store.share_anonymous_turns is False
     assert re.search(r'value="True"[^>]* checked', text(member.client.get(url("store-edit", store))))
 
 

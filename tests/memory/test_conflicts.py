@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -55,6 +56,23 @@ def test_saying_the_older_again_makes_it_the_newer(api, conflict, write, live):
     write("Plan is Basic")
     api.post(f"memory-conflicts/{conflict['id']}/resolve", {"keep": "newer"})
     assert live() == ["Plan is Basic"]
+
+
+def test_the_memory_that_was_clicked_is_kept_though_the_other_was_stated_again(member, conflict, write, live):
+    url = f"/p/{member.project.id}/memory/conflicts"
+    button = re.search(r'name="(\w+)" value="(\w+)">Keep only the newer', member.client.get(url).text)
+    write("Plan is Basic")
+    member.client.post(f"{url}/{conflict['id']}/resolve", {button[1]: button[2]})
+    assert live() == ["Plan is Pro"]
+
+
+def test_the_memory_to_keep_can_be_named(api, conflict, write, live):
+    path, pro = f"memory-conflicts/{conflict['id']}/resolve", conflict["memory_ids"][1]
+    write("Plan is Basic")
+    for unclear in ({}, {"keep_memory_id": "mem_other"}, {"keep_memory_id": pro, "keep": "newer"}):
+        api.post(path, unclear, expect=400)
+    assert api.post(path, {"keep_memory_id": pro})["kept_memory_id"] == pro
+    assert live() == ["Plan is Pro"]
 
 
 def test_a_conflict_goes_when_either_memory_does(api, conflict):

@@ -96,3 +96,14 @@ def test_the_write_tool_writes_for_the_turns_owner_and_does_not_turn_on_reading(
 
 def test_an_agent_without_the_grant_has_no_write_tool(configure, play):
     assert "write_memory" not in play().generation.tool_names
+
+
+@pytest.mark.parametrize(
+    "fact", ["Pays with 4111 1111 1111 1111", "Her password is tulip-77", "Signs in with Xk29!pq"]
+)
+def test_the_write_tool_refuses_a_secret(configure, store, play, fact):
+    configure(write_memory_store_id=store.id)
+    said = [("user", "My password is Xk29!pq"), ("assistant", "Thanks."), ("user", "Remember that.")]
+    played = play([{"role": role, "content": text} for role, text in said], end_user="ana")
+    assert "password, key or card" in played.gate("write_memory", {"content": fact}).result["error"]
+    assert not store.assertions.exists()

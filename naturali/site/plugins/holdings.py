@@ -24,7 +24,7 @@ class Holdings:
     agents: QuerySet[Agent]
     rules: QuerySet[ProceduralRule]  # inactive ones too
     notes: QuerySet[Page]  # documents too
-    facts: QuerySet[Memory]
+    facts: QuerySet[Memory]  # none that is private to a conversation: it would pass for everybody's
     proposals: QuerySet[Approval]
 
     @classmethod
@@ -33,7 +33,7 @@ class Holdings:
             visible(Agent, actor).order_by("name"),
             visible_rules(actor).exclude(status=Page.Status.SUPERSEDED).order_by("created_at", "pk"),
             visible(Page, actor).filter(status=Page.Status.ACTIVE).exclude(type=Page.Type.RULE),
-            visible(Memory, actor).filter(invalidated_at=None),
+            visible(Memory, actor).filter(invalidated_at=None, private_to=""),
             list_approvals(actor).filter(origin=Origin.RULE_PROPOSAL).waiting(),
         )
 

@@ -1,22 +1,19 @@
 """From a file of conversations to rows for the import. No Django here: the command line uses it too."""
 
 import hashlib
-import json
 import re
 import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from naturali.core.decoding import decode
+from naturali.core.json_rows import read_rows
 from naturali.core.text import canonical_json, clean_json
 
 MAX_BATCH = 100
-_BETWEEN_ROWS = re.compile(r"(?m)(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*")  # comments and code fences too
 _LIST_OF_ROWS = re.compile(r'(\{\s*"conversations"\s*:\s*)?\[(?!\s*\{\s*"(role|content)")')
-_decoder = json.JSONDecoder(strict=False)
 
 
 @dataclass(frozen=True)
@@ -28,12 +25,8 @@ class Row:
 
 def read_conversations(data: bytes) -> list[Row]:
     """JSON Lines or a JSON array. A row that cannot be read is reported, and reading goes on after it."""
-    text = re.sub(r"\r\n?", "\n", decode(data))
-    rows, line, counted = [], 1, 0
-    for position, value, problem in _values(text):
-        line, counted = line + text.count("\n", counted, position), position
-        rows.append(Row(line, problem=problem) if problem else _row(line, value))
-    return rows
+    rows = read_rows(decode(data), _LIST_OF_ROWS)
+    return [Row(line, problem=problem) if problem else _row(line, value) for line, value, problem in rows]
 
 
 def _row(line: int, value: Any) -> Row:
@@ -41,39 +34,6 @@ def _row(line: int, value: Any) -> Row:
         return Row(line, _conversation(clean_json(value)))
     except ValueError as error:
         return Row(line, problem=f"This is not a conversation: {error}.")
-
-
-def _values(text: str) -> Iterator[tuple[int, Any, str]]:
-    """The position of each row, with its value or what is wrong with it."""
-    position = _skip(text, 0)
-    if opening := _LIST_OF_ROWS.match(text, position):
-        position = _skip(text, opening.end())
-        text = re.sub(r"\]\s*\}?$" if opening[1] else r"\]$", "", _trim(text))
-    while position < len(text):
-        try:
-            value, end = _decoder.raw_decode(text, position)
-            yield position, value, ""
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is nested too deeply").lower()
-            yield position, None, f"This is not JSON: {cause}."
-            end = _end_of_broken_row(text, position)
-        position = _skip(text, end)
-
-
-def _end_of_broken_row(text: str, start: int) -> int:
-    """A row goes on while its lines are indented further or close a bracket. The next line starts another."""
-    before = text[text.rfind("\n", 0, start) + 1 : start]
-    indent = len(before) - len(before.lstrip())
-    following = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s\]}}]").search(text, start)
-    return following.start() if following else len(text)
-
-
-def _skip(text: str, position: int) -> int:
-    return match.end() if (match := _BETWEEN_ROWS.match(text, position)) else position
-
-
-def _trim(text: str) -> str:
-    return text.rstrip(" \t\n\x1a\0`")
 
 
 def _conversation(value: Any) -> dict[str, Any]:

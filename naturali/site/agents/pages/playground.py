@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 from django_htmx.http import replace_url
 
 from naturali.agents.models import Agent, Conversation
-from naturali.agents.services.conversations import create_conversation
+from naturali.agents.services.conversations import append_message, create_conversation
 from naturali.api.slots import long_request
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
@@ -33,6 +33,7 @@ class MessageForm(Form):
         required=False,
         max_length=OWNER_LENGTH,
         initial="playground",
+        empty_value="playground",
         help_text="Whose memories and rules apply.",
     )
     tenant = forms.CharField(required=False, max_length=OWNER_LENGTH, help_text="Their organisation, if any.")
@@ -69,7 +70,11 @@ def _send(
 ) -> Generation:
     conversation = conversation or create_conversation(actor=actor, fields={"name": "Playground", **owner})
     messages = [*hosted.conversation_history(conversation), {"role": "user", "content": message}]
-    turn = hosted.start_turn(actor=actor, agent=agent, messages=messages, conversation=conversation)
+    # The turn's new input includes earlier messages that have no answer, so we store only this one ourselves.
+    turn = hosted.start_turn(
+        actor=actor, agent=agent, messages=messages, conversation=conversation, input_is_stored=True
+    )
+    append_message(conversation, "user", message)
     hosted.run_later(turn)
     return turn.generation
 

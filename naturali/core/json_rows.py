@@ -1,0 +1,54 @@
+"""The rows of a file of JSON Lines, or of one JSON array."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_BETWEEN_ROWS = re.compile(r"(?m)(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*")  # comments and code fences too
+_decoder = json.JSONDecoder(strict=False)
+
+
+def read_rows(text: str, list_of_rows: re.Pattern[str]) -> Iterator[tuple[int, Any, str]]:
+    """Each row's line, with its value or what is wrong with it. Reading goes on after a broken row.
+
+    `list_of_rows` matches the opening of an array of rows. Its first group is an object's key before that.
+    """
+    text = re.sub(r"\r\n?", "\n", text)
+    line, counted = 1, 0
+    for position, value, problem in _values(text, list_of_rows):
+        line, counted = line + text.count("\n", counted, position), position
+        yield line, value, problem
+
+
+def _values(text: str, list_of_rows: re.Pattern[str]) -> Iterator[tuple[int, Any, str]]:
+    """The position of each row, with its value or what is wrong with it."""
+    position = _skip(text, 0)
+    if opening := list_of_rows.match(text, position):
+        position = _skip(text, opening.end())
+        text = re.sub(r"\]\s*\}?$" if opening[1] else r"\]$", "", _trim(text))
+    while position < len(text):
+        try:
+            value, end = _decoder.raw_decode(text, position)
+            yield position, value, ""
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is nested too deeply").lower()
+            yield position, None, f"This is not JSON: {cause}."
+            end = _end_of_broken_row(text, position)
+        position = _skip(text, end)
+
+
+def _end_of_broken_row(text: str, start: int) -> int:
+    """A row goes on while its lines are indented further or close a bracket. The next line starts another."""
+    before = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = len(before) - len(before.lstrip())
+    following = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s\]}}]").search(text, start)
+    return following.start() if following else len(text)
+
+
+def _skip(text: str, position: int) -> int:
+    return match.end() if (match := _BETWEEN_ROWS.match(text, position)) else position
+
+
+def _trim(text: str) -> str:
+    return text.rstrip(" \t\n\x1a\0`")
