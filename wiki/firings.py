@@ -10,7 +10,7 @@ from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.checks import Outcome, all_said, check_turn
-from wiki.engine.conflicts import find_overridden, rank
+from wiki.engine.conflicts import rank
 from wiki.engine.gate import HOLD, CallFiring
 from wiki.engine.match import Match
 from wiki.engine.prompt import Prompt
@@ -41,8 +41,6 @@ def fire_on_turn(turn: Turn, match: Match, prompt: Prompt) -> list[Firing]:
 def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) -> list[Firing]:
     given, overridden = _read_context(turn)
     stopped = attempt.decision in (Decision.BLOCK, Decision.HOLD)
-    on_this_call = find_overridden(found.rule for found in judged if found.rule.id in given)
-    overridden |= {id: winner.id for id, winner in on_this_call.items()}
     fired_before = set()
     if attempt.approval_id:
         fired_before = set(firings_under(attempt.approval_id).values_list("rule_id", flat=True))

@@ -33,9 +33,21 @@ def find_overlaps(rules: RuleSet, draft: RuleSpec, its_vectors: Matrix | None) -
         comparable = other.id != draft.id and not other.customer_note and _may_meet(draft.scope, other.scope)
         if comparable and (link := _link(vectors, draft, other)):
             kind, how = link
-            winner = "draft" if overrides(draft, other) else "other" if overrides(other, draft) else ""
-            found.append(Overlap(other, kind, winner, f"{how} {_outcome(kind, winner, draft, other)}"))
+            found.append(Overlap(other, kind, _winner(draft, other), f"{how} {_outcome(kind, draft, other)}"))
     return sorted(found, key=lambda overlap: (not overlap.winner, KINDS.index(overlap.kind)))
+
+
+def describe_conflict(rule: RuleSpec, other: RuleSpec) -> str:
+    """What comes of two active rules that are marked as conflicting, in the editor's words."""
+    if not _may_meet(rule.scope, other.scope):
+        return "Their scopes never meet, so neither gives way."
+    return _outcome("marked", rule, other)
+
+
+def _winner(draft: RuleSpec, other: RuleSpec) -> str:
+    if overrides(draft, other):
+        return "draft"
+    return "other" if overrides(other, draft) else ""
 
 
 def _may_meet(one: Scope, other: Scope) -> bool:
@@ -82,11 +94,11 @@ def _words_of(text: str) -> frozenset[str]:
     return frozenset(read_words(text))
 
 
-def _outcome(kind: str, winner: str, draft: RuleSpec, other: RuleSpec) -> str:
-    if winner:
-        higher, lower = ("This rule", "the other") if winner == "draft" else ("The other rule", "this one")
-        still = ", though it still stops calls" if (other if winner == "draft" else draft).gates else ""
-        return f"{higher} has the higher priority, so {lower} is left out of the prompt{still}."
+def _outcome(kind: str, draft: RuleSpec, other: RuleSpec) -> str:
+    if overrides(draft, other):
+        return f"This rule has the higher priority, so the other {_left_out(draft, other, 'this one')}"
+    if overrides(other, draft):
+        return f"The other rule has the higher priority, so this one {_left_out(other, draft, 'that one')}"
     if "observe" in (draft.mode, other.mode):
         return "A rule that only observes changes nothing for the other."
     if kind == "similar":
@@ -99,3 +111,9 @@ def _outcome(kind: str, winner: str, draft: RuleSpec, other: RuleSpec) -> str:
     if in_conflict(draft, other):
         return "Their priorities are equal, so the agent is asked to address both."
     return "The agent gets both."
+
+
+def _left_out(winner: RuleSpec, loser: RuleSpec, name: str) -> str:
+    when = f"{name}'s tool is on offer" if isinstance(winner.trigger, spec.ToolUse) else f"{name} fires"
+    still = " It still stops calls." if loser.gates else ""
+    return f"is left out of the prompt whenever {when}.{still}"

@@ -65,7 +65,9 @@ def write_prompt(rules: RuleSet, facts: TurnFacts, match: Match, budget: int = B
             if rule.mode != "observe":
                 given.setdefault(rule.id, section)
     fired_ids = {rule.id for rule in fired}
-    overridden = find_overridden(fired, (rules.rules[id] for id in given if id not in fired_ids))
+    # A tool rule fires too late to be written into the prompt, so it is in force while its tool is on offer.
+    in_force = {rule.id: rule for rule in (*fired, *candidates[TOOL])}
+    overridden = find_overridden(in_force.values(), (rules.rules[id] for id in given if id not in in_force))
     kept = [rules.rules[id] for id in given if id not in overridden]
     dropped = _over_budget(kept, given, budget)
     left_out = overridden.keys() | {rule.id for rule in dropped}

@@ -17,6 +17,7 @@ from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule
 from wiki.models import Page, ProceduralRule, Space
 from wiki.parsing import parse_rule
 from wiki.selectors import project_tools, visible_rules
+from wiki.services.links import LINKS
 from wiki.services.placing import scope_in
 
 MAX_TEXT_LENGTH = 100_000
@@ -57,7 +58,7 @@ def read_draft(
     scoped = earlier or space
     base = _editable_fields(current) if current else {"scope": scoped and scoped.scope.to_json()}
     parsed, warnings = _read_text(actor, _pop_text(given, "text"), current)
-    values = base | parsed | given
+    values = base | _inherited_marks(succeeds, given) | parsed | given
     status = values.pop("status", None) or (current.status if current else Page.Status.ACTIVE)
     if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
         raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
@@ -76,7 +77,7 @@ def read_draft(
         warnings = [*warnings, *followed]
     if not current or spec.scope.agent_id != current.agent_id or status == Page.Status.ACTIVE:
         require_agent(actor, spec.scope)
-    _require_linked_rules(actor, spec, current)
+    _require_linked_rules(actor, spec, earlier)
     return Draft(replace(spec, title=spec.title or default_title(spec.action)), status, space, warnings)
 
 
@@ -133,6 +134,11 @@ def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
     return rule.definition | ({"title": ""} if rule.title == default_title(rule.action) else {})
 
 
+def _inherited_marks(old: ProceduralRule | None, given: Fields) -> dict[str, list[str]]:
+    named = [id for name in LINKS if isinstance(given.get(name), list) for id in given[name]]
+    return {name: [id for id in getattr(old, name) if id not in named] for name in LINKS} if old else {}
+
+
 def _read_text(
     actor: Actor, text: str | None, current: ProceduralRule | None
 ) -> tuple[dict[str, Any], list[str]]:
@@ -146,7 +152,7 @@ def _read_text(
 
 def _require_linked_rules(actor: Actor, spec: RuleSpec, current: ProceduralRule | None) -> None:
     """Only new links are checked, so that deleting one rule does not stop edits to another."""
-    for field in ("conflicts_with", "compatible_with"):
+    for field in LINKS:
         added = set(getattr(spec, field)) - set(getattr(current, field, ()))
         if current and current.id in added:
             raise Invalid(f"{field} cannot name the rule itself.", field=field)

@@ -21,6 +21,7 @@ from wiki.parsing import render_rule
 from wiki.rulesets import embed_rule
 from wiki.selectors import access_rule
 from wiki.services.drafts import Draft, read_draft
+from wiki.services.links import pass_marks_on
 from wiki.services.placing import moved_scope
 from wiki.services.revisions import (
     changed_fields,
@@ -66,7 +67,7 @@ def restore_rule(
 
 @transaction.atomic
 def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = "manual") -> ProceduralRule:
-    """Retire the rule and return its successor, which has its space and scope unless `fields` name others."""
+    """Retire the rule and return its successor, with its space, scope and marks unless `fields` name others."""
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
     draft = read_draft(actor, {"space_id": old.space_id, **fields}, succeeds=old)
@@ -74,6 +75,8 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     set_status(actor, old, Page.Status.SUPERSEDED, Change.SUPERSEDED)
     successor = add_rule(actor, draft, source)
     Page.objects.filter(pk=old.pk).update(superseded_by=successor)
+    for project_id, is_global in sorted(pass_marks_on(actor, old, successor)):
+        touch_rules(project_id, is_global)
     for case in old.cases.all():
         case.pk, case.rule = None, successor
         case.save()
@@ -127,7 +130,11 @@ def hide_rule(actor: Actor, rule: ProceduralRule) -> None:
 def columns_of(spec: RuleSpec) -> dict[str, Any]:
     fields = spec.to_json()
     columns = {name: value for name, value in fields.items() if name not in ("check", "scope")}
-    derived = {"check_json": fields["check"], "body": render_rule(fields), "fingerprint": _fingerprint(spec)}
+    derived = {
+        "check_json": fields["check"],
+        "body": render_rule(fields),
+        "fingerprint": fingerprint_of(spec),
+    }
     return columns | asdict(spec.scope) | derived
 
 
@@ -144,7 +151,7 @@ def require_reach(actor: Actor, rule: ProceduralRule) -> None:
 
 
 def find_duplicate(project_id: str, spec: RuleSpec, except_id: str = "") -> ProceduralRule | None:
-    twins = ProceduralRule.objects.filter(_peers(project_id, spec), fingerprint=_fingerprint(spec))
+    twins = ProceduralRule.objects.filter(_peers(project_id, spec), fingerprint=fingerprint_of(spec))
     return twins.exclude(pk=except_id).first()
 
 
@@ -204,7 +211,7 @@ def _peers(project_id: str, spec: RuleSpec) -> Q:
     return home & Q(status=Page.Status.ACTIVE)
 
 
-def _fingerprint(spec: RuleSpec) -> str:
+def fingerprint_of(spec: RuleSpec) -> str:
     """Blind to the order of lists, and to the case, spacing and full stop of the action."""
     action = " ".join(spec.action.casefold().split()).rstrip(".")
     parts = [

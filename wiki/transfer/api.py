@@ -36,6 +36,9 @@ class RuleFileSerializer(Shape):
     dry_run = serializers.BooleanField(
         default=False, help_text="Report what would happen, and write nothing."
     )
+    include_retired = serializers.BooleanField(
+        default=False, help_text="Also add rules that were deleted, superseded or edited here."
+    )
 
 
 class SkippedLineSerializer(Shape):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from wiki.engine.spec import Scope
 from wiki.parsing.template import label_of, write_value
 
 
@@ -21,6 +22,16 @@ class Entry:
 class Skip:
     lines: range
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SpaceEntry:
+    """A space that an export describes, for the rules that name it."""
+
+    name: str
+    type: str
+    scope: Scope
+    agent: str  # the name of the scope's agent, whose id is another in another project
 
 
 USED = ""  # the reason of a line that holds no rule and was not left out either, such as a header row

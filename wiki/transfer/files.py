@@ -10,7 +10,7 @@ from naturali.core.decoding import tidy
 from naturali.core.errors import Invalid
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool, parse_rule
-from wiki.transfer.entries import USED, Entry, Skip
+from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry
 from wiki.transfer.markdown import read_markdown
 from wiki.transfer.tables import header_score, read_csv
 from wiki.transfer.yaml_files import read_yaml
@@ -48,6 +48,7 @@ class SkippedLine:
 class RuleFile:
     source: list[str]
     candidates: list[Candidate] = field(default_factory=list)
+    spaces: dict[str, SpaceEntry] = field(default_factory=dict)
     reasons: dict[int, str] = field(default_factory=dict)
 
     def skip(self, lines: range, reason: str) -> None:
@@ -86,12 +87,14 @@ def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFi
         outcome = _candidate(item, tools) if isinstance(item, Entry) else item
         if isinstance(outcome, Skip):
             file.skip(outcome.lines, outcome.reason)
+        elif isinstance(outcome, SpaceEntry):
+            file.spaces[outcome.name] = outcome
         else:
             file.candidates.append(outcome)
     return file
 
 
-def _reader(filename: str, text: str) -> Callable[[str], Iterable[Entry | Skip]]:
+def _reader(filename: str, text: str) -> Callable[[str], Iterable[Entry | SpaceEntry | Skip]]:
     suffix = PurePath(filename.strip()).suffix.lower()
     if suffix in (".md", ".mdc", ".markdown"):
         return read_markdown

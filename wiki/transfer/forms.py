@@ -23,6 +23,9 @@ class ImportForm(Form):
     content = TextField(label="Or paste it", rows=8, required=False, strip=False, placeholder=_EXAMPLE)
     filename = forms.CharField(required=False, widget=forms.HiddenInput)
     space = forms.ChoiceField(label="Add to", required=False)
+    include_retired = forms.BooleanField(
+        label="Also bring back rules that were deleted, superseded or edited here", required=False
+    )
 
     def __init__(self, *, actor: Actor, **options: Any) -> None:
         super().__init__(**options)

@@ -5,19 +5,29 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import transaction
+
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.errors import Conflict, Forbidden, Invalid
-from wiki.engine.spec import RuleSpec
+from wiki.engine.spec import RuleSpec, Scope
 from wiki.models import Page, ProceduralRule, Space
 from wiki.selectors import untouched_imports, visible_rules
 from wiki.services.drafts import prepare_rule, refer_to_space
-from wiki.services.rules import columns_of, create_rule, supersede_rule, update_rule
+from wiki.services.links import LINKS
+from wiki.services.rules import create_rule, fingerprint_of, supersede_rule, update_rule
 from wiki.services.spaces import create_space
+from wiki.transfer.entries import SpaceEntry
 from wiki.transfer.files import Candidate, RuleFile
+from wiki.transfer.known import KnownRules, import_key
 
-_LINKS = ("conflicts_with", "compatible_with")
+_WHY_NOT: dict[str, str] = {
+    Page.Status.ACTIVE: "This rule has been changed here, and stays as it now is: “{}”.",
+    Page.Status.INACTIVE: "This rule was deactivated here, and stays retired: “{}”.",
+    Page.Status.SUPERSEDED: "This rule was superseded here, and stays retired: “{}”.",
+    Page.Status.DELETED: "This rule was deleted here, and stays retired: “{}”.",
+}
 
 
 @dataclass(slots=True)
@@ -35,17 +45,19 @@ class Import:
     actor: Actor
     file: RuleFile
     space_id: str | None
+    include_retired: bool = False
     rules: list[Planned] = field(default_factory=list)
+    retired_count: int = 0
 
     def __post_init__(self) -> None:
         if self.space_id:
             refer_to_space(self.actor, self.space_id)
-        self._spaces = dict(visible(Space, self.actor).values_list("name", "pk"))
+        self._spaces = {space.name: space for space in visible(Space, self.actor)}
         self._agents = dict(visible(Agent, self.actor).values_list("name", "pk"))
-        present = list(visible_rules(self.actor).values_list("fingerprint", "status", "pk", "title"))
-        self._twins = {(fingerprint, status): (id, title) for fingerprint, status, id, title in present}
-        self._ids = {id: id for _, _, id, _ in present}  # an id in the file → that rule here
-        self._untouched = dict(untouched_imports(self.actor).values_list("fingerprint", "pk"))
+        self._known = KnownRules(self.actor)
+        # An id in the file → that rule here.
+        self._ids = {id: id for id in visible_rules(self.actor).values_list("pk", flat=True)}
+        self._untouched = set(untouched_imports(self.actor).values_list("pk", flat=True))
 
     def plan(self, keep: Collection[int] | None, enforce: Collection[int]) -> None:
         lines: dict[tuple[str, str], int] = {}
@@ -57,10 +69,12 @@ class Import:
                 spec = prepare_rule(self.actor, fields)
                 if spec.scope.is_global or spec.tier == "core":
                     self.actor.require_superadmin("import a global or core rule")
-                self._require_new(candidate, (columns_of(spec)["fingerprint"], fields["status"]), lines)
-                self.rules.append(
-                    Planned(position, candidate, fields, spec, self._earlier_reading(candidate))
-                )
+                key = (fingerprint_of(spec), fields["status"])
+                if key in lines:
+                    raise Conflict(f"Repeats the rule on line {lines[key]}.")
+                replaces = self._require_new(candidate, spec)
+                lines[key] = candidate.lines.start
+                self.rules.append(Planned(position, candidate, fields, spec, replaces))
         self._warn_of_lost_links()
 
     def _fields(self, candidate: Candidate, *, enforce: bool) -> dict[str, Any]:
@@ -68,45 +82,74 @@ class Import:
         if notes.get("source", "").startswith("agent:") and candidate.fields.get("scope", {}).get("end_user"):
             # Agents are shown such a rule as a quotation. An import would make it the team's own policy.
             raise Invalid("A customer's own preference, noted by an agent, is not imported as a rule.")
-        fields = {name: value for name, value in candidate.fields.items() if name not in _LINKS}
-        fields["space_id"] = self.space_id or self._spaces.get(notes.get("space", ""))
+        fields = {name: value for name, value in candidate.fields.items() if name not in LINKS}
         fields["status"] = notes.get("status", Page.Status.ACTIVE)
         if enforce and candidate.suggested_mode:
             fields["mode"] = candidate.suggested_mode
-        return fields | self._scope_here(candidate)
+        if "scope" in fields:
+            fields["scope"] = self._scope_here(fields["scope"], notes.get("agent", ""))
+        elif "agent" in notes:
+            fields["scope"] = self._scope_here({}, notes["agent"])
+        return fields | self._place(notes.get("space", ""), has_scope="scope" in fields)
 
-    def _scope_here(self, candidate: Candidate) -> dict[str, Any]:
+    def _place(self, name: str, has_scope: bool) -> dict[str, Any]:
+        """A rule keeps its exact scope only in a space like the one that it was exported from."""
+        if self.space_id:
+            return {"space_id": self.space_id}
+        scope = self._space_fields(name)["scope"]
+        if space := self._spaces.get(name):
+            is_alike = name not in self.file.spaces or space.scope.to_json() == scope
+            return {"space_id": space.pk, "keep_scope": has_scope and is_alike}
+        return {"space_id": None, "keep_scope": True} | ({} if has_scope else {"scope": scope})
+
+    def _space_fields(self, name: str) -> dict[str, Any]:
+        described = self.file.spaces.get(name, SpaceEntry(name, Space.Type.PROCEDURAL, Scope(), ""))
+        scope = self._scope_here(described.scope.to_json(), described.agent)
+        return {"name": name, "type": described.type, "scope": scope}
+
+    def _scope_here(self, scope: dict[str, Any], agent_name: str) -> dict[str, Any]:
         """A file from another project has other ids, so there the agent is found by its name."""
-        scope = candidate.fields.get("scope", {})
-        name = candidate.notes.get("agent", scope.get("agent_id"))
+        name = agent_name or scope.get("agent_id")
         if not name or scope.get("agent_id") in self._agents.values():
-            return {}
+            return scope
         if name not in self._agents:
             raise Invalid(f"It is for the agent “{name}”, which this project does not have.")
-        return {"scope": scope | {"agent_id": self._agents[name]}}
+        return scope | {"agent_id": self._agents[name]}
 
-    def _require_new(
-        self, candidate: Candidate, key: tuple[str, str], lines: dict[tuple[str, str], int]
-    ) -> None:
-        if key in self._twins:
-            self._ids[candidate.notes.get("id", "")], title = self._twins[key]
-            raise Conflict(f"This rule already exists: “{title}”.")
-        if key in lines:
-            raise Conflict(f"Repeats the rule on line {lines[key]}.")
-        lines[key] = candidate.lines.start
+    def _require_new(self, candidate: Candidate, spec: RuleSpec) -> str | None:
+        """Refuse what the project has or has retired. Returns the id of a rule that this one improves on.
 
-    def _earlier_reading(self, candidate: Candidate) -> str | None:
-        """The rule that the same words became when they were imported before the project knew its tools."""
-        earlier = candidate.without_tools() if self._untouched else None
-        if not isinstance(earlier, Candidate) or earlier.fields == candidate.fields:
+        That is the rule which the same words became before the project knew its tools, if nobody touched it.
+        """
+        fingerprint = fingerprint_of(spec)
+        known = self._known.find([fingerprint, import_key(candidate.entry, spec)])
+        known = known or self._known.find([self._read_without_tools(candidate)])
+        if known is None:
             return None
-        spec = prepare_rule(self.actor, self._fields(earlier, enforce=False))
-        return self._untouched.pop(columns_of(spec)["fingerprint"], None)
+        is_same = known.fingerprint == fingerprint
+        if known.id in self._untouched and not is_same:
+            self._untouched.remove(known.id)
+            return known.id
+        is_present = is_same and known.status in (Page.Status.ACTIVE, Page.Status.INACTIVE)
+        if self.include_retired and not is_present:
+            return None
+        if here := self._known.current_id(known):
+            self._ids[candidate.notes.get("id", "")] = here
+        if is_present and known.status in (Page.Status.ACTIVE, candidate.notes.get("status")):
+            raise Conflict(f"This rule already exists: “{known.title}”.")
+        self.retired_count += 1
+        raise Conflict(_WHY_NOT[known.status].format(known.title))
+
+    def _read_without_tools(self, candidate: Candidate) -> str:
+        earlier = candidate.without_tools() if self._known.by_id else None
+        if not isinstance(earlier, Candidate) or earlier.fields == candidate.fields:
+            return ""
+        return fingerprint_of(prepare_rule(self.actor, self._fields(earlier, enforce=False)))
 
     def _warn_of_lost_links(self) -> None:
         reachable = {*self._ids, *(rule.candidate.notes.get("id") for rule in self.rules)}
         for candidate in (rule.candidate for rule in self.rules):
-            if any(id not in reachable for name in _LINKS for id in candidate.fields[name]):
+            if any(id not in reachable for name in LINKS for id in candidate.fields[name]):
                 candidate.warnings.append(
                     "Its link to a rule that is neither here nor in the file is dropped."
                 )
@@ -122,17 +165,23 @@ class Import:
 
     def _write(self, rule: Planned) -> ProceduralRule:
         fields = rule.fields | {"space_id": rule.fields["space_id"] or self._new_space(rule.candidate)}
-        if rule.replaces:
-            fields["allow_difference"] = True  # the same words, read better
-            return supersede_rule(actor=self.actor, rule_id=rule.replaces, fields=fields, source="import")
-        return create_rule(actor=self.actor, fields=fields, source="import")
+        with transaction.atomic():
+            if rule.replaces:
+                fields["allow_difference"] = True  # the same words, read better
+                saved = supersede_rule(
+                    actor=self.actor, rule_id=rule.replaces, fields=fields, source="import"
+                )
+            else:
+                saved = create_rule(actor=self.actor, fields=fields, source="import")
+            saved.import_key = import_key(rule.candidate.entry, rule.spec)
+            saved.save(update_fields=["import_key"])
+        return saved
 
     def _new_space(self, candidate: Candidate) -> str | None:
         name = candidate.notes.get("space")
         if name and name not in self._spaces:
-            fields = {"name": name, "type": Space.Type.PROCEDURAL}
-            self._spaces[name] = create_space(actor=self.actor, fields=fields).id
-        return self._spaces[name] if name else None
+            self._spaces[name] = create_space(actor=self.actor, fields=self._space_fields(name))
+        return self._spaces[name].pk if name else None
 
     def _link(self, rule: Planned) -> None:
         """Links are set last, as a rule may name one that comes later in the file."""
@@ -143,7 +192,7 @@ class Import:
                 for id in rule.candidate.fields[name]
                 if self._ids.get(id) not in (None, rule.saved.id)
             ]
-            for name in _LINKS
+            for name in LINKS
         }
         if any(links.values()):
             rule.saved = update_rule(actor=self.actor, rule_id=rule.saved.id, fields=links)

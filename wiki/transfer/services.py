@@ -8,7 +8,7 @@ from naturali.agents.selectors import default_provider
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.core.text import require_text
-from wiki.models import Page, ProceduralRule
+from wiki.models import Page, ProceduralRule, Space
 from wiki.parsing import Parsed
 from wiki.selectors import project_tools
 from wiki.services.drafts import MAX_TEXT_LENGTH
@@ -35,6 +35,7 @@ def import_rules(
     filename: str = "",
     space_id: str | None = None,
     dry_run: bool = False,
+    include_retired: bool = False,
     keep: Collection[int] | None = None,
     enforce: Collection[int] = (),
 ) -> Import:
@@ -43,7 +44,9 @@ def import_rules(
     Each rule is its own transaction, so a long file holds up no turn. Importing again adds what is missing.
     """
     actor.require(Can.MANAGE)
-    job = Import(actor, read_file(filename, content, project_tools(actor.project_id)), space_id)
+    job = Import(
+        actor, read_file(filename, content, project_tools(actor.project_id)), space_id, include_retired
+    )
     job.plan(keep, enforce)
     if not dry_run:
         job.save()
@@ -55,7 +58,22 @@ def export_rules(actor: Actor) -> str:
     agents = dict(visible(Agent, actor).values_list("pk", "name"))
     rules = visible(ProceduralRule, actor).exclude(status=Page.Status.SUPERSEDED)
     rules = rules.select_related("space").defer("vectors").order_by("created_at", "pk")
-    return write_yaml([_exported(rule, agents.get(rule.agent_id)) for rule in rules])
+    spaces = dict.fromkeys(rule.space for rule in rules if rule.space)
+    return write_yaml(
+        [_exported(rule, agents.get(rule.agent_id)) for rule in rules],
+        [_exported_space(space, agents.get(space.agent_id)) for space in spaces if not _is_plain(space)],
+    )
+
+
+def _is_plain(space: Space) -> bool:
+    """Such is the space that an import makes for a name alone."""
+    return space.type == Space.Type.PROCEDURAL and not space.scope.to_json()
+
+
+def _exported_space(space: Space, agent: str | None) -> dict[str, Any]:
+    return _pruned(
+        {"name": space.name, "type": str(space.type), "scope": space.scope.to_json(), "agent": agent}
+    )
 
 
 def _exported(rule: ProceduralRule, agent: str | None) -> dict[str, Any]:

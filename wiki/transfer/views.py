@@ -45,7 +45,7 @@ def import_file(request: PageRequest) -> HttpResponse:
 def _run(request: PageRequest, form: ImportForm, **options: Any) -> Import:
     values = form.cleaned_data
     file = {"filename": values["filename"], "content": values["content"], "space_id": values["space"]}
-    return import_rules(actor=request.actor, **file, **options)
+    return import_rules(actor=request.actor, include_retired=values["include_retired"], **file, **options)
 
 
 def _confirm(request: PageRequest, form: ImportForm) -> HttpResponse:
@@ -71,6 +71,7 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
         "rules": [_row(rule, agents) for rule in plan.rules],
         "knows_tools": bool(project_tools(request.project.pk)),
         "skipped": _runs(plan.file),
+        "retired_count": plan.retired_count,
         "skipped_count": len(plan.file.skipped),
     }
     return render_page(request, "wiki/transfer/preview.html", context)

@@ -8,7 +8,9 @@ import yaml
 
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_json
-from wiki.transfer.entries import USED, Entry, Skip, as_template, field_named
+from wiki.engine import readers as read
+from wiki.engine.spec import Scope, SpecError, read_scope
+from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry, as_template, field_named
 
 
 class _Loader(yaml.SafeLoader):
@@ -57,8 +59,9 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def write_yaml(rules: Sequence[Mapping[str, Any]]) -> str:
-    return yaml.dump({"rules": list(rules)}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+def write_yaml(rules: Sequence[Mapping[str, Any]], spaces: Sequence[Mapping[str, Any]] = ()) -> str:
+    document = {"rules": list(rules)} | ({"spaces": list(spaces)} if spaces else {})
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
 def load_value(text: str) -> Any:
@@ -69,7 +72,7 @@ def load_value(text: str) -> Any:
         raise yaml.YAMLError("it is nested too deeply") from None
 
 
-def read_yaml(text: str) -> Iterator[Entry | Skip]:
+def read_yaml(text: str) -> Iterator[Entry | SpaceEntry | Skip]:
     advice = " Indent with spaces, not tabs." if re.search(r"(?m)^ *\t", text) else ""
     # What pasting from a chat or a web page adds: a code fence, tabs, and no-break spaces after keys.
     text = re.sub(r"(?m)^```\w*$", "", text).replace(":\u00a0", ": ")
@@ -84,7 +87,7 @@ def read_yaml(text: str) -> Iterator[Entry | Skip]:
         raise Invalid(f"{place} is not valid YAML: {problem}.{advice}", field="content") from None
 
 
-def _read_document(node: yaml.Node) -> Iterator[Entry | Skip]:
+def _read_document(node: yaml.Node) -> Iterator[Entry | SpaceEntry | Skip]:
     if isinstance(node, yaml.SequenceNode):
         yield from map(_entry, node.value)
     elif isinstance(node, yaml.MappingNode) and any(key.value in ("rules", "data") for key, _ in node.value):
@@ -92,11 +95,25 @@ def _read_document(node: yaml.Node) -> Iterator[Entry | Skip]:
             if key.value in ("rules", "data"):
                 yield from _read_document(value)
                 yield Skip(_lines(key), USED)
+            elif key.value == "spaces" and isinstance(value, yaml.SequenceNode):
+                yield from map(_space, value.value)
+                yield Skip(range(_lines(key).start, _lines(value).stop), USED)
             else:
                 lines = range(_lines(key).start, _lines(value).stop)
                 yield Skip(lines, "Stands outside the list of rules.")
     elif node.value:
         yield _entry(node)
+
+
+def _space(node: yaml.Node) -> SpaceEntry:
+    """One that cannot be read stops the import: without its scope, its rules might reach everybody."""
+    readers = {"name": read.text(200), "type": read.choice("wiki", "procedural"), "scope": read_scope}
+    try:
+        value = clean_json(_Loader("").construct_document(node))
+        space = read.fields_of(value, "space", readers | {"agent": read.text(200)}, required=["name"])
+    except SpecError as error:
+        raise Invalid(f"Line {_lines(node).start}: {error.message}", field="content") from None
+    return SpaceEntry(**{"type": "procedural", "scope": Scope(), "agent": ""} | space)
 
 
 def _lines(node: yaml.Node) -> range:

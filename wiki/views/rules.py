@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
 from naturali.agents.models import Agent
@@ -13,6 +13,8 @@ from naturali.web.pages import PageRequest, action, crumb, page, paginate, redir
 from wiki.cases import catches
 from wiki.editor.fields import MODES
 from wiki.engine import wording
+from wiki.engine.conflicts import marked_conflicting
+from wiki.engine.overlaps import describe_conflict
 from wiki.engine.spec import read_trigger
 from wiki.guard import retirement
 from wiki.models import Page, ProceduralRule
@@ -27,6 +29,7 @@ from wiki.selectors import (
 from wiki.services import rules
 from wiki.services.backtests import latest_result
 from wiki.services.drafts import default_title
+from wiki.services.links import rules_marking
 from wiki.signals.stats import counts_by_rule
 from wiki.views.asking import act_on_version, explain_retirement
 from wiki.views.forms import SOURCES, RuleFilterForm
@@ -95,7 +98,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "check": wording.describe_check(spec.check),
         "effect": wording.describe_mode(spec.mode, spec.check),
         "agent_text": wording.word_for_agent(spec),
-        "linked": visible_rules(actor).filter(pk__in=[*spec.conflicts_with, *spec.compatible_with]),
+        "linked": _marks(actor, rule),
         "cases": [(case, catches(spec, case)) for case in cases],
         "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],
         "backtested": latest_result(actor, rule),
@@ -160,6 +163,20 @@ def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
 def rule_crumbs(request: PageRequest, rule: ProceduralRule | None = None) -> list[tuple[str, str]]:
     within = [crumb(request, rule.title, "wiki:rule", rule.pk)] if rule else []
     return [crumb(request, "Rules", "wiki:rules"), *within]
+
+
+def _marks(actor: Actor, rule: ProceduralRule) -> list[tuple[str, ProceduralRule, str]]:
+    """Each rule that this one marks or is marked by, and what comes of it."""
+    either_way = Q(pk__in=[*rule.conflicts_with, *rule.compatible_with]) | rules_marking(rule.pk)
+    marks = []
+    for other in visible_rules(actor).filter(either_way).order_by("created_at"):
+        if not marked_conflicting(rule.spec, other.spec):
+            marks.append(("Goes with", other, ""))
+        elif rule.status == other.status == Page.Status.ACTIVE:
+            marks.append(("Conflicts with", other, describe_conflict(rule.spec, other.spec)))
+        else:
+            marks.append(("Conflicts with", other, "They are not both active, so neither gives way."))
+    return marks
 
 
 def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:

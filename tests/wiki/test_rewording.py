@@ -1,0 +1,75 @@
+"""Rewording a saved rule's limit, through every way in."""
+
+from html import unescape
+
+import pytest
+
+from tests.wiki.test_editor import post
+from wiki.editor.builder import Condition, Row
+from wiki.editor.forms import RuleForm
+from wiki.models import ProceduralRule
+
+OLD, NEW = "More than 20% off needs a manager.", "More than 10% off needs a manager."
+
+
+def on_discount(limit):
+    return {"type": "tool", "tools": ["apply_discount"], "when": f"args.percent > {limit}"}
+
+
+@pytest.fixture
+def saved(api):
+    return api.post("rules", {"trigger": on_discount(20), "action": OLD, "mode": "approve"})
+
+
+def in_editor(member, saved, **edits):
+    form = RuleForm(member.actor, editing=ProceduralRule.objects.get())
+    return post(member, f"rules/{saved['id']}/edit", form, **edits)
+
+
+def over(limit):
+    return Condition([Row("percent", ">", str(limit))])
+
+
+WAYS = {
+    "the action": lambda m, r: m.api.patch(f"rules/{r['id']}", {"action": NEW}),
+    "the trigger": lambda m, r: m.api.patch(f"rules/{r['id']}", {"trigger": on_discount(10)}),
+    "the page's body": lambda m, r: m.api.patch(f"pages/{r['id']}", {"body": r["body"].replace(OLD, NEW)}),
+    "a successor": lambda m, r: m.api.post(
+        f"rules/{r['id']}/supersede", {"text": r["body"].replace(OLD, NEW)}
+    ),
+    "the editor's Then": lambda m, r: in_editor(m, r, action=NEW),
+    "the editor's condition": lambda m, r: in_editor(m, r, when=over(10)),
+    "the editor's template": lambda m, r: in_editor(m, r, text=r["body"].replace(OLD, NEW)),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_words_and_condition_change_together(member, saved, play, way):
+    WAYS[way](member, saved)
+    rule = ProceduralRule.objects.get(status="active")
+    assert (rule.title, rule.action, rule.trigger["when"]) == (NEW, NEW, "args.percent > 10")
+    assert play().gate("apply_discount", {"percent": 15}).decision == "pending_approval"
+
+
+def test_the_api_stops_at_a_difference_unless_it_is_meant(api, saved):
+    edit = {"action": NEW, "trigger": on_discount(15)}
+    refusal = api.patch(f"rules/{saved['id']}", edit, expect=400)
+    assert "WORDS_AND_CONDITION_DIFFER" in str(refusal)
+    assert "The words say 10, but the condition says 15." in str(refusal)
+    api.patch(f"rules/{saved['id']}", edit | {"allow_difference": True})
+    assert api.patch(f"rules/{saved['id']}", {"priority": "high"})["action"] == NEW
+    assert api.post(f"rules/{saved['id']}/restore", {"version": 1})["body"] == saved["body"]
+
+
+def test_the_editor_stops_at_a_difference_unless_it_is_meant(member, saved):
+    refusal = in_editor(member, saved, action=NEW, when=over(15))
+    assert refusal.status_code == 422
+    assert "The words say 10, but the condition says 15." in unescape(refusal.text)
+    assert in_editor(member, saved, action=NEW, when=over(15), allow_difference="on").status_code == 302
+
+
+def test_a_draft_that_is_not_saved_yet_is_kept_in_step_too(member, play):
+    play().reply()
+    form = RuleForm(member.actor, rule={"text": "Refunds over $200 need a manager."})
+    post(member, "rules/new", form, action="Refunds over $500 need a manager.")
+    assert ProceduralRule.objects.get().trigger["when"] == "args.amount > 500"

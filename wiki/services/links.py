@@ -1,0 +1,35 @@
+"""Marks between rules outlive a rule: they pass to its successor."""
+
+from django.db.models import Q
+
+from naturali.core.actor import Actor
+from wiki.models import Page, ProceduralRule, Revision
+from wiki.services.revisions import save_revision
+
+LINKS = ("conflicts_with", "compatible_with")
+
+
+def rules_marking(rule_id: str) -> Q:
+    """The rules that can still apply and name this one. JSON has no `contains` on SQLite."""
+    names_it = Q(conflicts_with__icontains=f'"{rule_id}"') | Q(compatible_with__icontains=f'"{rule_id}"')
+    return names_it & Q(status__in=[Page.Status.ACTIVE, Page.Status.INACTIVE])
+
+
+def pass_marks_on(actor: Actor, old: ProceduralRule, successor: ProceduralRule) -> set[tuple[str, bool]]:
+    """Point the rules that mark `old` at its successor. Returns each one's project, and if it is global."""
+    marking = ProceduralRule.objects.filter(rules_marking(old.id)).exclude(pk=successor.pk)
+    if not (old.is_global and successor.is_global):
+        marking = marking.filter(project_id=old.project_id)
+    changed = set()
+    for rule in marking.defer("vectors").select_for_update():
+        # The successor's own mark is the later word on the two.
+        is_decided = rule.id in (*successor.conflicts_with, *successor.compatible_with)
+        links = {}
+        for name in LINKS:
+            links[name] = [id for id in getattr(rule, name) if id != old.id]
+            if old.id in getattr(rule, name) and not is_decided:
+                links[name].append(successor.id)
+        by = actor if rule.project_id == actor.project_id else Actor.system(rule.project_id)
+        save_revision(by, rule, Revision.Change.EDITED, links)
+        changed.add((rule.project_id, rule.is_global))
+    return changed
