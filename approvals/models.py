@@ -47,7 +47,9 @@ class ApprovalQuerySet(models.QuerySet["Approval"]):
     def corrections(self) -> Self:
         """The held calls that a person rejected or edited."""
         corrected = models.Q(status=Status.REJECTED) | models.Q(edited_arguments__isnull=False)
-        return self.filter(corrected, origin=Origin.TOOL_CALL, erased_at=None)
+        return self.filter(corrected, origin=Origin.TOOL_CALL, erased_at=None).exclude(
+            status=Status.CANCELLED
+        )
 
 
 class Approval(ProjectModel):
@@ -85,6 +87,7 @@ class Approval(ProjectModel):
 
     # A proposed rule.
     proposed_rule = models.JSONField(null=True)  # rule fields; for a change, only those that change
+    edited_rule = models.JSONField(null=True)  # the fields that whoever accepted it changed, or that followed
     proposal_source = models.CharField(max_length=64, blank=True)  # the `source` that the rule will have
     evidence = models.ManyToManyField("self", symmetrical=False, related_name="proposals")
 
@@ -141,9 +144,18 @@ class Approval(ProjectModel):
         return self.arguments if self.edited_arguments is None else self.edited_arguments
 
     @property
+    def final_rule(self) -> dict[str, Any]:
+        return {**(self.proposed_rule or {}), **(self.edited_rule or {})}
+
+    @property
+    def was_edited(self) -> bool:
+        return self.edited_arguments is not None or self.edited_rule is not None
+
+    @property
     def is_correction(self) -> bool:
         corrected = self.status == Status.REJECTED or self.edited_arguments is not None
-        return corrected and not self.is_proposal and self.erased_at is None
+        stands = self.status != Status.CANCELLED and self.erased_at is None
+        return corrected and stands and not self.is_proposal
 
     @property
     def awaits_release(self) -> bool:

@@ -17,8 +17,10 @@ def headline(item: Approval) -> str:
 
 def summary(item: Approval) -> str:
     """What is asked, without who asks, for a list."""
+    if item.is_proposal and item.erased_at:
+        return "A proposed rule (erased)"
     if item.is_proposal:
-        rule = item.proposed_rule or {}
+        rule = item.final_rule
         return shorten(rule.get("title") or rule.get("action") or "Change a rule", 120)
     text = describe_call(item.tool_name, item.final_arguments)
-    return text[0].upper() + text[1:]
+    return text[0].upper() + text[1:] + (" (erased)" if item.erased_at else "")

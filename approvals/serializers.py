@@ -37,6 +37,7 @@ class ApprovalSerializer(Shape):
     resolved_by = OptionalText()
     resolution_reason = OptionalText()
     edited_arguments = JsonObject(allow_null=True)
+    edited_rule = JsonObject(allow_null=True, help_text="The fields accepted in place of the proposed ones.")
     saved_rule_id = OptionalText()
     outcome = OptionalText(help_text=f"One of {', '.join(Outcome.values)}.")
     result = serializers.JSONField(allow_null=True)

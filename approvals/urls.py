@@ -16,6 +16,7 @@ urlpatterns = [
     path("approvals/<approval_id>/approve", desk.approve_item, name="approve"),
     path("approvals/<approval_id>/edit", desk.edit_item, name="edit"),
     path("approvals/<approval_id>/reject", desk.reject_item, name="reject"),
+    path("approvals/<approval_id>/cancel", lists.cancel_item, name="cancel"),
     path("approvals/<approval_id>/outcome", lists.record_outcome, name="outcome"),
     path("approvals/<approval_id>/backtest", teaching.show_backtest, name="backtest"),
     path("approvals/<approval_id>/save-rule", teaching.save_rule, name="save-rule"),

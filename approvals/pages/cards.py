@@ -1,9 +1,11 @@
 """What an item's card shows."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from django.forms import BaseForm
+from django.http import QueryDict
 from django.utils.text import capfirst
 
 from approvals.arguments import in_order, misfit, schema_of
@@ -13,11 +15,13 @@ from approvals.pages.editing import EditForm, display
 from approvals.pages.forms import RejectForm, RewordForm
 from approvals.selectors import list_approvals
 from approvals.services.decisions import may_decide
+from approvals.services.proposals import draft_as_proposed
 from approvals.services.teaching import can_teach, preview_rule
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
+from naturali.core.errors import Invalid
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Generation, ToolCall
 from wiki.engine import wording
@@ -26,6 +30,7 @@ from wiki.models import ProceduralRule
 from wiki.selectors import visible_rules
 
 _MESSAGES_SHOWN = 3
+_NOT_OF_THE_RULE = ("space_id", "status", "allow_difference")
 _SAVE_LABELS = {"approve": "hold such calls for approval", "block": "block such calls"}
 
 
@@ -57,7 +62,7 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
         "is_resent": form is not None,
     }
     if not item.erased_at:
-        context |= _proposal(item, rules) if item.is_proposal else _call(actor, item, rules)
+        context |= _proposal(actor, item, rules) if item.is_proposal else _call(actor, item, rules)
         context["conversation"] = _conversation(item, item.generation) if item.generation else []
     if item.status != Status.PENDING:
         context["offer"] = offer(actor, item)
@@ -85,9 +90,22 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
     }
 
 
+def reword_form(actor: Actor, item: Approval, data: QueryDict) -> RewordForm:
+    return RewordForm(proposed_spec(actor, item, rule_to_change(actor, item)), data=data)
+
+
+def rule_to_change(actor: Actor, item: Approval) -> ProceduralRule | None:
+    return visible_rules(actor).filter(pk=item.changed_rule_id).first()
+
+
+def accepted_changes(actor: Actor, item: Approval) -> list[Row]:
+    rows = _proposal_rows(actor, item, rule_to_change(actor, item))
+    return [row for row in rows if row.before is not None]
+
+
 def proposal_stamp(actor: Actor, item: Approval) -> str:
     """A change is shown against the rule as it stands, and someone may edit that meanwhile."""
-    return _stamp(_proposal_rows(item, visible_rules(actor).filter(pk=item.changed_rule_id).first()))
+    return _stamp(_proposal_rows(actor, item, rule_to_change(actor, item)))
 
 
 def _stamp(rows: list[Row]) -> str:
@@ -95,13 +113,20 @@ def _stamp(rows: list[Row]) -> str:
     return digest(repr(rows))[:16]
 
 
-def proposed_spec(item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
+def proposed_spec(actor: Actor, item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
     """The rule as accepting would leave it. None if the rule to be changed is gone, or no longer fits."""
     if item.changed_rule_id and current is None:
         return None
-    fields = (current.definition if current else {}) | (item.proposed_rule or {})
+    if item.status == Status.PENDING:
+        with suppress(Invalid):  # such as for an agent that is gone: it can still be read, and rejected
+            return draft_as_proposed(actor, item, current).spec
+    return _laid_over(current, item.proposed_rule or {})
+
+
+def _laid_over(current: ProceduralRule | None, changes: dict[str, Any]) -> RuleSpec | None:
+    fields = (current.definition if current else {}) | changes
     try:
-        return read_rule({name: fields[name] for name in fields if name not in ("space_id", "status")})
+        return read_rule({name: fields[name] for name in fields if name not in _NOT_OF_THE_RULE})
     except SpecError:
         return None
 
@@ -138,19 +163,21 @@ def _rule_words(rule: RuleSpec) -> dict[str, str]:
     }
 
 
-def _proposal(item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
+def _proposal(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
     current = rules[0] if rules else None
-    spec, rows = proposed_spec(item, current), _proposal_rows(item, current)
+    spec, rows = proposed_spec(actor, item, current), _proposal_rows(actor, item, current)
     return {
         "rows": rows,
         "seen": _stamp(rows),
         "evidence": list(item.evidence.order_by("-created_at")),
-        "edit_form": RewordForm(initial=spec.to_json() if spec else None),
+        "edit_form": RewordForm(spec),
     }
 
 
-def _proposal_rows(item: Approval, current: ProceduralRule | None) -> list[Row]:
-    spec = proposed_spec(item, current)
+def _proposal_rows(actor: Actor, item: Approval, current: ProceduralRule | None) -> list[Row]:
+    spec = proposed_spec(actor, item, current)
+    if item.edited_rule and (accepted := _laid_over(current, item.final_rule)):
+        return rule_rows(accepted, spec)
     rows = rule_rows(spec, current.spec if current else None) if spec else []
     if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
         rows.append(Row("Status", status.capitalize(), current.status.capitalize()))

@@ -20,6 +20,7 @@ from approvals.selectors import access_approval, list_approvals
 from approvals.sentences import summary
 from approvals.services import decisions
 from approvals.services.expiry import expire_if_overdue
+from approvals.services.proposals import WORDS_DIFFER
 from naturali.core import clock
 from naturali.core.actor import Can
 from naturali.core.crypto import digest
@@ -68,15 +69,24 @@ def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
 @action(Can.REVIEW)
 def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
     item = access_approval(request.actor, approval_id)
-    form = RewordForm(data=request.POST) if item.is_proposal else EditForm(item, data=request.POST)
+    form = (
+        cards.reword_form(request.actor, item, request.POST)
+        if item.is_proposal
+        else EditForm(item, data=request.POST)
+    )
     if _has_changed(request, item):
         return _render_desk(
             request, item, mode="edit", form=form, status=409, too_late=_CHANGED, is_resent=False
         )
 
     def approve_edited() -> Approval:
-        edit = {"rule": form.cleaned_data} if item.is_proposal else form.cleaned_data
-        return decisions.approve(actor=request.actor, approval_id=item.id, **edit)
+        if not isinstance(form, RewordForm):
+            return decisions.approve(actor=request.actor, approval_id=item.id, **form.cleaned_data)
+        try:
+            return decisions.approve(actor=request.actor, approval_id=item.id, rule=form.rule_fields)
+        except Invalid as error:
+            form.offer_difference(error.code == WORDS_DIFFER)
+            raise
 
     return _decide_with(request, item, "edit", form, approve_edited)
 
@@ -128,7 +138,7 @@ def _decide(request: PageRequest, item: Approval, decide: Callable[[], Approval]
         return _render_desk(request, item, status=409, too_late=error.message)
     is_accepted = decided.is_proposal and decided.status == Status.APPROVED
     verb = "Accepted" if is_accepted else decided.status.capitalize()
-    edited = "" if decided.edited_arguments is None else " with changes"
+    edited = " with changes" if decided.was_edited else ""
     return _move_on(request, decided, f"{verb}{edited}: {summary(decided)}")
 
 
@@ -141,7 +151,9 @@ def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpR
     if not is_htmx(request):
         messages.success(request, note)
         return HttpResponseRedirect(_address(request, decided if offer else following))
-    receipt = {"item": decided, "text": note, "offer": offer}
+    receipt: dict[str, Any] = {"item": decided, "text": note, "offer": offer}
+    if decided and decided.edited_rule:
+        receipt["changes"] = cards.accepted_changes(request.actor, decided)
     response = replace_url(_render_desk(request, following, receipt=receipt), _address(request, following))
     return trigger_client_event(response, "counts-changed")
 

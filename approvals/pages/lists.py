@@ -6,13 +6,23 @@ from django.http import HttpResponse
 
 from approvals import selectors
 from approvals.models import ApprovalQuerySet, Status
-from approvals.pages.forms import Filters
+from approvals.pages.forms import CancelForm, Filters
+from approvals.services.decisions import cancel_approval
 from approvals.services.releases import settle_unknown_outcome
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
-from naturali.web.forms import named_choices
-from naturali.web.pages import PageRequest, action, page, paginate, redirect_to, render_page
+from naturali.web.forms import bind, named_choices, service_errors
+from naturali.web.pages import (
+    PageRequest,
+    action,
+    crumb,
+    page,
+    paginate,
+    redirect_to,
+    render_form,
+    render_page,
+)
 
 
 @page()
@@ -44,6 +54,28 @@ def record_outcome(request: PageRequest, approval_id: str) -> HttpResponse:
     happened = request.POST.get("happened") == "yes"
     settle_unknown_outcome(actor=request.actor, approval_id=approval_id, happened=happened)
     return redirect_to(request, "approvals:unfinished", message="Outcome recorded.")
+
+
+@page(Can.REVIEW)
+def cancel_item(request: PageRequest, approval_id: str) -> HttpResponse:
+    form = bind(request, CancelForm)
+    if form.is_valid():
+        with service_errors(form):
+            cancel_approval(actor=request.actor, approval_id=approval_id, **form.cleaned_data)
+            return redirect_to(request, "approvals:item", approval_id, message="Cancelled. It will not run.")
+    item = selectors.access_approval(request.actor, approval_id)
+    breadcrumbs = [
+        crumb(request, "Approvals", "approvals:queue"),
+        crumb(request, "Request", "approvals:item", item.id),
+    ]
+    return render_form(
+        request,
+        form,
+        "Cancel this call?",
+        template="approvals/cancel.html",
+        item=item,
+        breadcrumbs=breadcrumbs,
+    )
 
 
 def tab_counts(actor: Actor) -> dict[str, int]:

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from approvals.models import Approval
-from approvals.pages.cards import offer, proposed_spec
+from approvals.pages.cards import offer, proposed_spec, rule_to_change
 from approvals.selectors import access_approval
 from approvals.services import teaching
 from approvals.synthesis.jobs import request_synthesis
@@ -13,7 +13,6 @@ from naturali.core.errors import Conflict
 from naturali.web.pages import PageRequest, action, is_htmx, page, redirect_to
 from wiki.backtest import backtest_rule
 from wiki.models import ProceduralRule
-from wiki.selectors import visible_rules
 
 BACKTEST_TURNS = 2000  # enough to judge by, and quick enough to show between two decisions
 
@@ -43,7 +42,7 @@ def show_backtest(request: PageRequest, approval_id: str) -> HttpResponse:
     """For the rule that the item proposes, or that Save as rule would make of it."""
     item = access_approval(request.actor, approval_id)
     if item.is_proposal:
-        spec = proposed_spec(item, visible_rules(request.actor).filter(pk=item.changed_rule_id).first())
+        spec = proposed_spec(request.actor, item, rule_to_change(request.actor, item))
     else:
         spec = teaching.preview_rule(request.actor, item).spec
     result = spec and backtest_rule(item.project_id, spec, agent_id=spec.scope.agent_id, limit=BACKTEST_TURNS)

@@ -150,7 +150,7 @@ def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approva
     item.status, item.resolution_reason, item.resolved_at = status, reason, clock.now()
     item.resolved_by, item.resolved_by_name = actor.id, shorten(actor.name, NAME_LENGTH)
     item.save()
-    record_event(actor, f"approval.{status}", item, edited=item.edited_arguments is not None)
+    record_event(actor, f"approval.{status}", item, edited=item.was_edited)
     record_resolution(item)
     if not item.is_proposal:
         _follow_up(actor, item)

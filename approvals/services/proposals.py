@@ -22,11 +22,13 @@ from naturali.turns.models import Generation
 from wiki.cases import case_from_call, catches
 from wiki.models import ProceduralRule
 from wiki.selectors import access_rule
-from wiki.services.drafts import prepare_rule, read_draft
+from wiki.services.drafts import Draft, compare_edit, default_title, read_draft
 from wiki.services.rules import create_rule, find_duplicate, update_rule
 from wiki.services.teaching import link_rejection
 
 _FROM_THE_TURN = ("conversation_id", "end_user", "tenant", "metadata")
+_AS_IT_IS = {"allow_difference": True, "keep_scope": True}
+WORDS_DIFFER = "WORDS_AND_CONDITION_DIFFER"
 
 
 @transaction.atomic
@@ -85,14 +87,20 @@ def propose_rule(
 
 
 def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralRule:
-    """Write the proposed rule as `actor`, within the transaction that approves `item`."""
-    fields = {**(item.proposed_rule or {}), **overlay}
-    if item.changed_rule_id:
-        rule = update_rule(actor=actor, rule_id=item.changed_rule_id, fields=fields)
+    """Write the proposed rule as `actor`, within the transaction that approves and saves `item`."""
+    current = access_rule(actor, item.changed_rule_id) if item.changed_rule_id else None
+    proposed = _fields_of(draft_as_proposed(actor, item, current))
+    draft = _lay_over(actor, item, current, proposed, overlay)
+    fields = _fields_of(draft)
+    item.edited_rule = {name: value for name, value in fields.items() if value != proposed.get(name)} or None
+    fields |= _AS_IT_IS
+    if current:
+        fields["expected_version"] = overlay.get("expected_version", current.version)
+        rule = update_rule(actor=actor, rule_id=current.id, fields=fields)
     else:
-        written_since = find_duplicate(actor.project_id, prepare_rule(actor, fields))
+        written_since = find_duplicate(actor.project_id, draft.spec)
         rule = written_since or create_rule(actor=actor, fields=fields, source=item.proposal_source)
-    if fields != item.proposed_rule:  # the customer's own words were not what the person accepted
+    if item.edited_rule:  # the customer's own words were not what the person accepted
         withdraw_notes(actor, item)
     evidence = list(item.evidence.filter(erased_at=None).select_related("attempt__generation__agent"))
     credit_rule([case.id for case in evidence], rule.id)
@@ -108,9 +116,38 @@ def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralR
     return rule
 
 
+def draft_as_proposed(actor: Actor, item: Approval, current: ProceduralRule | None) -> Draft:
+    """What the card shows. If its words and its condition differ, so it stays, for a person to settle."""
+    fields = item.proposed_rule or {}
+    try:
+        return read_draft(actor, fields, current)
+    except Invalid as error:
+        if error.code != WORDS_DIFFER:
+            raise
+        return read_draft(actor, fields | _AS_IT_IS, current)
+
+
 def credit_rule(approval_ids: Sequence[str], rule_id: str) -> None:
     """These corrections now have a rule, so nobody is asked to write another for them."""
     Approval.objects.filter(pk__in=approval_ids, saved_rule_id="").update(saved_rule_id=rule_id)
+
+
+def _lay_over(
+    actor: Actor, item: Approval, current: ProceduralRule | None, proposed: dict[str, Any], overlay: Fields
+) -> Draft:
+    """The words and the condition follow each other, or this stops at their difference."""
+    if not overlay:
+        return read_draft(actor, item.proposed_rule or {}, current)
+    kept = ("scope", "space_id", "status") if "text" in overlay else proposed  # text is a whole rule
+    fields = {name: value for name, value in proposed.items() if name in kept} | dict(overlay)
+    if fields.get("title") == proposed["title"] == default_title(proposed["action"]):
+        fields["title"] = ""  # nobody chose it, so it follows the action
+    return read_draft(actor, fields, current, based_on=proposed)
+
+
+def _fields_of(draft: Draft) -> dict[str, Any]:
+    space = {"space_id": draft.space.id} if draft.space else {}
+    return draft.spec.to_json() | space | {"status": draft.status}
 
 
 def _new_rule(actor: Actor, fields: Fields) -> dict[str, Any] | None:
@@ -130,6 +167,9 @@ def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
     after = draft.spec.to_json() | {"status": draft.status}
     if not (changes := {name: value for name, value in after.items() if value != before[name]}):
         raise Invalid("This would change nothing in the rule.")
+    agreement = compare_edit(actor, rule.definition, draft.spec)
+    if agreement.followed or agreement.differences:  # whoever proposes it has said that they may differ
+        changes["allow_difference"] = True
     return changes
 
 

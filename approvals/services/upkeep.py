@@ -5,7 +5,7 @@ from approvals.models import Approval, Origin
 from approvals.services.expiry import expire
 from naturali.core import clock
 
-_JSON_FIELDS = ("arguments", "edited_arguments", "proposed_rule", "result", "metadata")
+_JSON_FIELDS = ("arguments", "edited_arguments", "proposed_rule", "edited_rule", "result", "metadata")
 
 
 @transaction.atomic

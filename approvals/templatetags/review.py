@@ -13,6 +13,11 @@ register.filter("headline", sentences.headline)
 register.filter("summary", sentences.summary)
 
 _SOON = timedelta(hours=2)
+_NOT_APPROVED: dict[str, tuple[str, str]] = {
+    Status.PENDING: ("Waiting", "warn"),
+    Status.REJECTED: ("Rejected", "danger"),
+    Status.CANCELLED: ("Cancelled", "neutral"),
+}
 _OUTCOMES: dict[str, tuple[str, str]] = {
     Outcome.SUCCEEDED: ("Approved and run", "ok"),
     Outcome.FAILED: ("Approved, but failed", "danger"),
@@ -36,7 +41,7 @@ def _state(item: Approval) -> tuple[str, str]:
     if item.is_overdue or item.status == Status.EXPIRED:
         return "Expired", "neutral"
     if item.status != Status.APPROVED:
-        return ("Waiting", "warn") if item.status == Status.PENDING else ("Rejected", "danger")
+        return _NOT_APPROVED[item.status]
     if item.is_proposal:
         return "Accepted", "ok"
     return ("Approved, not yet run", "accent") if item.awaits_release else _OUTCOMES[item.outcome]

@@ -149,6 +149,7 @@ pages:
   /approvals/$pending/edit: {POST: reviewer}
   /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
   /approvals/$approved/outcome: {POST: reviewer}
+  /approvals/$approved/cancel: {GET: reviewer, POST: [reviewer, {reason: Found it}]}
   /approvals/$rejected/backtest: viewer
   /approvals/$rejected/save-rule: {POST: reviewer}
   /approvals/$rejected/rule: reviewer

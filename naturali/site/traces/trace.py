@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from approvals.models import Approval
 from naturali.turns.models import Generation, Step, ToolCall
 from wiki.firings import STEP as RULES_STEP
 from wiki.models import Firing, ProceduralRule
@@ -30,6 +31,7 @@ class Entry:
     step: Step
     call: ToolCall | None
     firings: list[Firing]
+    approval_status: str = ""
 
     @property
     def icon(self) -> str:
@@ -84,8 +86,15 @@ class Trace:
             call = self.calls.get(next(call_ids, 0)) if step.kind == "turns.call" else None
             # Every firing is listed above the model call, also those that a later call or event caused.
             own = self.firings if step is first_rules else self._firings_of(step, call)
-            entries.append(Entry(index, step, call, own))
+            entries.append(
+                Entry(index, step, call, own, self._statuses.get(call.approval_id if call else "", ""))
+            )
         return entries
+
+    @cached_property
+    def _statuses(self) -> dict[str, str]:
+        ids = [call.approval_id for call in self.calls.values() if call.approval_id]
+        return dict(Approval.objects.filter(pk__in=ids).values_list("pk", "status"))
 
     def _firings_of(self, step: Step, call: ToolCall | None) -> list[Firing]:
         named = step.data.get("firings", ()) if step.kind == RULES_STEP else ()
