@@ -12,10 +12,10 @@ from memory.services import memories
 from memory.services.ledger import conflicts_of
 from memory.services.writing import Fact, write_memory
 from naturali.core.actor import Can
-from naturali.core.errors import Conflict
 from naturali.core.search import every_word
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 
 
@@ -75,28 +75,17 @@ def new_memory(request: PageRequest, store_id: str) -> HttpResponse:
 @page(Can.MANAGE)
 def edit_memory(request: PageRequest, memory_id: str) -> HttpResponse:
     memory = selectors.access_memory(request.actor, memory_id)
-    form = bind(request, MemoryChangeForm, initial={"content": memory.content, "tags": memory.tags})
+    form = bind_edit(request, MemoryChangeForm, initial={"content": memory.content, "tags": memory.tags})
     if form.is_valid():
         with service_errors(form):
-            if request.POST.get("version") != str(memory.version):
-                raise Conflict(
-                    f"Somebody changed this meanwhile to “{memory.content}”. Save again to replace it."
-                )
             memories.update_memory(
                 actor=request.actor,
                 memory_id=memory_id,
-                fields=form.cleaned_data,
+                fields=only_changed(form, form.cleaned_data),
                 expected_version=memory.version,
             )
             return redirect_to(request, "memory:memory", memory_id, message="Memory saved.")
-    return render_form(
-        request,
-        form,
-        "Edit memory",
-        template="memory/memory_form.html",
-        memory=memory,
-        breadcrumbs=_trail(request, memory),
-    )
+    return render_form(request, form, "Edit memory", breadcrumbs=_trail(request, memory))
 
 
 @page(Can.MANAGE)

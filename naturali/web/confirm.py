@@ -26,10 +26,7 @@ def confirm(
     """
     form = bind(request, Form)
     form.fields |= {name: forms.CharField(required=False, widget=forms.HiddenInput) for name in carry}
-    now = {**guard.facts({"Question": title, "Effect": consequence}), **(state or {})}
-    form.seen = guard.write_state(now)
-    if lines := guard.compare(guard.read_seen(request), now):
-        guard.stop(form, guard.TheirChange(lines, []))
+    guard.watch(request, form, {**guard.facts({"Question": title, "Effect": consequence}), **(state or {})})
     if form.is_valid():
         with service_errors(form):
             return proceed()

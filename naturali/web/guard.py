@@ -74,6 +74,13 @@ def take_in(request: HttpRequest, form: Form, seen: State, stored: State, who: s
             form.add_error(name, "Enter it again: a secret is never sent back to the browser.")
 
 
+def watch(request: HttpRequest, form: Form, state: State) -> None:
+    """For a form that acts on something without showing it in fields: stop it if `state` has changed."""
+    form.seen = write_state(state)
+    if lines := compare(read_seen(request), state):
+        stop(form, TheirChange(lines, []))
+
+
 def stop(form: Form, change: TheirChange, who: str = "") -> None:
     form.their_change = change
     refuse(form, f"{who or 'Somebody'} changed this after you opened it, so nothing has been done yet.")
@@ -84,10 +91,14 @@ def refuse(form: Form, message: str) -> None:
 
 
 def only_changed(form: Form, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """`fields` without those of the form's own that its user left alone."""
+    """`fields` without those that come straight from a field which its user left alone."""
     stored, typed = read_state(form.seen), state_of(form)
     alone = {name for name in stored if stored[name].values == typed[name].values}
-    return {name: value for name, value in fields.items() if name not in alone}
+    return {
+        name: value
+        for name, value in fields.items()
+        if name not in alone or value != form.cleaned_data.get(name)
+    }
 
 
 def merge(seen: Any, mine: Any, theirs: Any) -> tuple[Any, bool]:

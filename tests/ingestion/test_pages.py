@@ -59,8 +59,9 @@ def test_a_new_store_shares_nothing_from_anonymous_turns_unless_asked(member, ur
 def test_a_memory_is_added_edited_and_retracted(member, url, store, kept):
     member.client.post(url("memory-new", store), {"content": "Likes <b>tea</b>", "end_user": "ana"})
     memory = store.memories.get()
-    member.client.post(url("memory-edit", memory), {"content": "Likes green tea", "version": 1})
-    stale = member.client.post(url("memory-edit", memory), {"content": "Likes coffee", "version": 1})
+    seen = member.client.get(url("memory-edit", memory)).context["form"].seen
+    member.client.post(url("memory-edit", memory), {"content": "Likes green tea", "seen": seen})
+    stale = member.client.post(url("memory-edit", memory), {"content": "Likes coffee", "seen": seen})
     assert stale.status_code == 409
     assert "Likes coffee" in text(stale)
     assert kept() == ["Likes green tea"]

@@ -12,7 +12,7 @@ from naturali.projects.services import invitations, keys, members
 from naturali.site.links import invitation_url
 from naturali.site.project_settings.roles import ROLE_HINTS, grantable_roles
 from naturali.web.forms import Cards, Form, bind, service_errors
-from naturali.web.guard import bind_edit
+from naturali.web.guard import bind_edit, facts, watch
 from naturali.web.pages import (
     PageRequest,
     action,
@@ -102,7 +102,7 @@ def demote_member(request: PageRequest, user_id: str) -> HttpResponse:
     user = access_member(actor, user_id).user
     invitations.check_grant(actor, role)
     lost = keys.keys_lost_by(actor, user_id, new_role=role)
-    form = bind(request, KeptKeysForm, actor=actor, user_id=user_id, lost=lost)
+    form = _bind_kept_keys(request, user_id, lost)
     if form.is_valid():
         with service_errors(form):
             members.change_role(actor=actor, user_id=user_id, role=role, **form.cleaned_data)
@@ -113,7 +113,7 @@ def demote_member(request: PageRequest, user_id: str) -> HttpResponse:
 @page(Can.ADMINISTER)
 def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
     actor, user = request.actor, access_member(request.actor, user_id).user
-    form = bind(request, KeptKeysForm, actor=actor, user_id=user_id, lost=keys.keys_lost_by(actor, user_id))
+    form = _bind_kept_keys(request, user_id, keys.keys_lost_by(actor, user_id))
     if form.is_valid():
         with service_errors(form):
             members.remove_member(actor=actor, user_id=user_id, **form.cleaned_data)
@@ -131,6 +131,13 @@ def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
 def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
     invitations.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
     return redirect_to(request, "settings:people", message="Invitation revoked.")
+
+
+def _bind_kept_keys(request: PageRequest, user_id: str, lost: list[ApiKey]) -> KeptKeysForm:
+    form = bind(request, KeptKeysForm, actor=request.actor, user_id=user_id, lost=lost)
+    role, names = access_member(request.actor, user_id).role, "\n".join(key.name for key in lost)
+    watch(request, form, facts({"Role": role, "Keys that are revoked": names}))
+    return form
 
 
 def _ask(request: PageRequest, form: KeptKeysForm, title: str, **context: str) -> HttpResponse:

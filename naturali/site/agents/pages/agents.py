@@ -14,6 +14,7 @@ from naturali.turns.models import LIVE_DOORS
 from naturali.turns.selectors import list_generations
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 from wiki.editor.fields import MODES
 from wiki.selectors import rules_for_agent
@@ -75,10 +76,11 @@ def new_agent(request: PageRequest) -> HttpResponse:
 @page(Can.MANAGE)
 def edit_agent(request: PageRequest, agent_id: str) -> HttpResponse:
     agent = access(Agent, request.actor, agent_id)
-    form = bind(request, AgentForm, actor=request.actor, agent=agent)
+    form = bind_edit(request, AgentForm, actor=request.actor, agent=agent)
     if form.is_valid():
         with service_errors(form):
-            services.update_agent(actor=request.actor, agent_id=agent_id, fields=form.agent_fields())
+            fields = only_changed(form, form.agent_fields())
+            services.update_agent(actor=request.actor, agent_id=agent_id, fields=fields)
             return redirect_to(request, "agents:detail", agent_id, message="Agent saved.")
     return render_form(request, form, "Edit agent", breadcrumbs=_trail(request, agent))
 
@@ -97,6 +99,7 @@ def delete_agent(request: PageRequest, agent_id: str) -> HttpResponse:
         delete,
         title=f"Delete “{agent}”?",
         consequence=consequence,
+        state=state_of(AgentForm(request.actor, agent)),
         breadcrumbs=_trail(request, agent),
     )
 
