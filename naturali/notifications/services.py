@@ -9,7 +9,7 @@ from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import decrypt, encrypt
 from naturali.core.db import Fields, save_fields
-from naturali.core.errors import Invalid
+from naturali.core.errors import Conflict, Invalid
 from naturali.core.outbound import check_url
 from naturali.jobs.outbox import enqueue
 from naturali.notifications.emails import email_reviewers, withdraw_emails
@@ -32,8 +32,7 @@ def announce(*, project_id: str, event: str, data: dict[str, Any], subject: str,
 @transaction.atomic
 def create_webhook(*, actor: Actor, fields: Fields) -> Webhook:
     actor.require(Can.ADMINISTER)
-    secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
-    webhook = Webhook(project_id=actor.project_id, events=Event.values, encrypted_secret=encrypt(secret))
+    webhook = Webhook(project_id=actor.project_id, events=Event.values)
     record_event(actor, "webhook.created", _save(webhook, fields))
     return webhook
 
@@ -58,7 +57,11 @@ def send_test_event(*, actor: Actor, webhook_id: str) -> None:
 
 
 def signing_secret(webhook: Webhook) -> str:
-    return decrypt(webhook.encrypted_secret)
+    """Empty if it was encrypted under a secret key that is lost."""
+    try:
+        return decrypt(webhook.encrypted_secret)
+    except Conflict:
+        return ""
 
 
 def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
@@ -81,6 +84,9 @@ def _send(webhook: Webhook, event: str, data: dict[str, Any]) -> None:
 def _save(webhook: Webhook, fields: Fields) -> Webhook:
     if fields.get("url", webhook.url) != webhook.url:
         webhook.paused_until = None
+    # Nobody can enter this secret again, so saving is what moves it to today's key, or replaces a lost one.
+    secret = signing_secret(webhook) or "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    webhook.encrypted_secret = encrypt(secret)
     save_fields(webhook, fields)
     check_url(webhook.url, field="url")
     if not webhook.events or not set(webhook.events) <= set(Event.values):

@@ -14,6 +14,7 @@ from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.crypto import decrypt
 from naturali.core.db import release_connection
+from naturali.core.errors import Conflict
 from naturali.core.outbound import http_client
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
@@ -76,6 +77,10 @@ def _finish(delivery: Delivery, error: str) -> None:
 
 
 def _post(delivery: Delivery) -> Attempt:
+    try:
+        signer = Signer(decrypt(delivery.webhook.encrypted_secret))
+    except Conflict:
+        return Attempt("The signing secret cannot be read. Save this webhook to get a new one.")
     body = json.dumps(
         {"type": delivery.event, "timestamp": clock.iso(delivery.created_at), "data": delivery.data}
     )
@@ -84,7 +89,7 @@ def _post(delivery: Delivery) -> Attempt:
         "Content-Type": "application/json",
         "webhook-id": delivery.id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Signer(decrypt(delivery.webhook.encrypted_secret)).sign(delivery.id, now, body),
+        "webhook-signature": signer.sign(delivery.id, now, body),
     }
     release_connection()
     try:
