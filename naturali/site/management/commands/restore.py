@@ -6,6 +6,7 @@ from zipfile import BadZipFile, ZipFile
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import DataError, IntegrityError
 
+from approvals.models import Approval, Origin, Status
 from naturali.core.outages import first_line
 from naturali.site import server
 from naturali.site.backup.manifest import key_file_of
@@ -37,3 +38,13 @@ class Command(BaseCommand):
         except (DataError, IntegrityError) as error:
             raise CommandError(f"The database refused a row of {file}: {first_line(error)}") from None
         self.stdout.write(f"Restored {sum(manifest.rows.values()):,} rows, as of {manifest.created_at}.")
+        if waiting := _count_waiting_calls():
+            self.stdout.write(
+                f"Calls that were waiting then: {waiting:,}. If Naturali ran on after the backup, some may have "
+                "run since. Cancel those in the approvals queue before you let agents connect."
+            )
+
+
+def _count_waiting_calls() -> int:
+    undecided_or_unspent = Approval.objects.filter(status__in=[Status.PENDING, Status.APPROVED], outcome="")
+    return undecided_or_unspent.filter(released_at=None).exclude(origin=Origin.RULE_PROPOSAL).count()
