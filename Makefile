@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 SHELL := bash
 
-.PHONY: run install test test-pages test-clients test-faults bench lint
+.PHONY: run install test test-pages test-clients test-faults test-upgrade bench lint
 
 run: .venv/runnable ## Start Naturali with a demo project
 	$(BIN)/naturali serve --demo --port $(PORT)
@@ -23,6 +23,9 @@ test-clients: install ## A generated TypeScript client and the API fuzzer; needs
 
 test-faults: install ## Crashes of real processes, PostgreSQL and Redis; FAULT_TURNS=1000 for the long form
 	source .ci/services && $(BIN)/python -m pytest tests/faults -m faults -n 3 --dist loadgroup -rP $(ARGS)
+
+test-upgrade: install ## Each release's data, backup and exports under today's code, on both databases
+	source .ci/services && $(BIN)/python -m pytest tests/upgrade -m upgrade -n 2 --dist loadgroup $(ARGS)
 
 bench: install ## The table in docs/performance.md, on both databases
 	source .ci/services && start_postgres && $(BIN)/python manage.py bench --postgres-url "$$POSTGRES_URL" $(ARGS)

@@ -15,7 +15,7 @@ from tests.support.server import eventually, free_port
 
 def binary(name):
     path = shutil.which(name, path=os.environ.get("TEST_SERVICES_BIN"))
-    assert path, f"{name} was not found. Run these tests with `make test-faults`."
+    assert path, f"{name} was not found. Run these tests through `make`."
     return path
 
 

@@ -56,8 +56,8 @@ class Installation:
         assert self.process.poll() is None, self.log.read_text()
         return self
 
-    def bootstrap(self):
-        done = self.command("bootstrap", "--email", "owner@example.com", "--project", "Shop")
+    def bootstrap(self, email="owner@example.com"):
+        done = self.command("bootstrap", "--email", email, "--project", "Shop")
         assert done.returncode == 0, done.stderr
         self.account = json.loads(done.stdout)
         self.token = self.account["token"]
