@@ -12,8 +12,9 @@ from wiki.selectors import list_revisions
 
 def fields_at(subject: Page, version: int | None = None) -> dict[str, Any]:
     """What could be edited, as that version had it. The current version stands in for an unknown one."""
-    earlier = subject.revisions.filter(version=version)
-    revision = earlier.first() if version not in (None, subject.version) else None
+    revision = None
+    if version is not None and version != subject.version:
+        revision = subject.revisions.filter(version=version).first()
     place = {name: getattr(revision, name, "") or getattr(subject, name) for name in ("space_id", "status")}
     if isinstance(subject, ProceduralRule):
         return {**(revision.rule if revision else subject.definition), **place}

@@ -141,7 +141,7 @@ class RuleForm(RuleFields):
         text_is_newer = bool(reading) or values["text"] != values["synced_text"]
         if text_is_newer and values["text"]:
             sync.take_text(self.parsed, "" if reading else values["synced_text"][:MAX_TEXT_LENGTH])
-            if is_prose(values["text"]):  # one sentence gave both the words and the condition
+            if is_prose(values["text"]) and not values["rule_id"]:  # it gave both words and condition
                 values["agreed"] = _write_rule(self.parsed.fields)
         touched = {name: posted[name] for name in values["touched"].split() if name in posted}
         values |= touched

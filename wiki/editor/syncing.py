@@ -15,7 +15,9 @@ from wiki.parsing import Parsed, parse_rule, render_rule
 from wiki.parsing.template import read_template
 
 # The template's short lines, and the form's values that each stands for.
-_LINES = {name: (name,) for name in ("title", "mode", "priority", "kind", "tier", "status")}
+_LINES: dict[str, tuple[str, ...]] = {
+    name: (name,) for name in ("title", "mode", "priority", "kind", "tier", "status")
+}
 _LINES["scope"] = (*SCOPE_FILTERS, "is_global")
 _EXAMPLES = ("examples", "counter_examples")
 _GATE, _GATE_HAD_CHECK = "gate", "gate_had_check"

@@ -8,7 +8,7 @@ about how. Otherwise the difference is reported, and the edit must not be saved 
 from collections.abc import Sequence
 from copy import deepcopy
 
-from wiki.engine.edited_names import compare_names, compare_tools_meant
+from wiki.engine.edited_names import compare_meanings, compare_names
 from wiki.engine.edited_numbers import compare_new_limits, compare_numbers
 from wiki.engine.edits import CONDITIONS, NAME_LISTS, WORDS, Agreement, Edit, Rule, value_at
 from wiki.parsing import Tool
@@ -20,7 +20,8 @@ def keep_in_step(before: Rule, after: Rule, tools: Sequence[Tool] = ()) -> Agree
     if any(value_at(before, place) != value_at(after, place) for place in (*WORDS, *CONDITIONS, *NAME_LISTS)):
         compare_numbers(edit)
         compare_names(edit)
-        if not (edit.result.followed or edit.result.differences):
+        if not edit.result.differences:
+            edit = edit._replace(after=edit.result.rule)
             compare_new_limits(edit)
-            compare_tools_meant(edit, tools)
+            compare_meanings(edit, tools)
     return edit.result

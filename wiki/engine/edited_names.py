@@ -1,7 +1,7 @@
 """What an edit did to the tools, phrases and values that a rule's words and its condition share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from wiki.engine.conditions import STRING
@@ -14,9 +14,11 @@ from wiki.engine.edits import (
     text_at,
     value_at,
 )
+from wiki.engine.periods import describe_period, length_of
 from wiki.engine.wording import describe_tools
 from wiki.parsing import Tool, parse_rule
 
+_TOOL_LISTS = ("trigger.tools", "check.tools")
 _MAX_WORDS = 400  # of a text that is compared word by word
 
 
@@ -84,7 +86,8 @@ def _successor(edit: Edit, place: str, name: str) -> str:
     if not found or _pattern(name).search(after):
         return ""
     olds, news = _tokens(before), _tokens(after)
-    matcher = SequenceMatcher(None, *([token[0].lower() for token in each] for each in (olds, news)), False)
+    old_words, new_words = ([token[0].lower() for token in tokens] for tokens in (olds, news))
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
     inside = [at for at, token in enumerate(olds) if found.start() <= token.start() < found.end()]
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
     touching = [change for change in changes if inside and change[1] <= inside[-1] and change[2] > inside[0]]
@@ -106,22 +109,21 @@ def _tokens(text: str) -> list[re.Match[str]]:
     return list(re.finditer(r"\w+(?:\.\w+)*", text))[:_MAX_WORDS]
 
 
-def compare_tools_meant(edit: Edit, tools: Sequence[Tool]) -> None:
-    """A change from "a refund" to "a cancellation", in a rule that goes on watching issue_refund."""
-    if not tools or not any(_names(edit.before, place) for place in ("trigger.tools", "check.tools")):
+def compare_meanings(edit: Edit, tools: Sequence[Tool]) -> None:
+    """What the words say without naming it: "a refund" for issue_refund, "a day" for a period."""
+    if not any(_names(edit.before, place) for place in _TOOL_LISTS):
         return
-    for meant_before, meant, watched_before, watched in _tools_meant(edit, tools):
-        was_in_step = meant_before & watched_before
-        is_renamed = _name_parts(meant) & _name_parts(watched - {tool.name for tool in tools})
-        is_pattern = any("*" in name for name in watched)
-        if was_in_step and meant and watched and not (meant & watched or is_renamed or is_pattern):
-            edit.differ(describe_tools(sorted(meant)), describe_tools(sorted(watched)))
-
-
-def _tools_meant(edit: Edit, tools: Sequence[Tool]) -> Iterator[list[set[str]]]:
     readings = [parse_rule(text_at(rule, "action"), tools).fields for rule in (edit.before, edit.after)]
-    for place in ("trigger.tools", "check.tools"):
-        yield [set(_names(rule, place)) - {"*"} for rule in (*readings, edit.before, edit.after)]
+    versions = (*readings, edit.before, edit.after)
+    for place in _TOOL_LISTS:
+        meant_before, meant, watched_before, watched = (set(_names(rule, place)) - {"*"} for rule in versions)
+        is_renamed = _name_parts(meant) & _name_parts(watched - {tool.name for tool in tools})
+        is_covered = meant & watched or is_renamed or any("*" in name for name in watched)
+        if meant_before & watched_before and meant and watched and not is_covered:
+            edit.differ(describe_tools(sorted(meant)), describe_tools(sorted(watched)))
+    said_before, said, counted_before, counted = (text_at(rule, "check.period") for rule in versions)
+    if said_before == counted_before and said and counted and length_of(said) != length_of(counted):
+        edit.differ(describe_period(said), describe_period(counted))
 
 
 def _name_parts(names: set[str]) -> set[str]:

@@ -167,12 +167,12 @@ def compare_new_limits(edit: Edit) -> None:
     stated = [number for place in WORDS for number in _numbers(edit.after, place)]
     earlier = [number for place in WORDS for number in _numbers(edit.before, place)]
     enforced = [number for place in CONDITIONS for number in _numbers(edit.after, place)]
-    unstated = [limit for limit in enforced if limit.operator and not any(n.scale_to(limit) for n in stated)]
+    unstated = [limit for limit in enforced if limit.value and not any(n.scale_to(limit) for n in stated)]
     for number in stated:
         is_new = number.operator and not any(_same(number, old) for old in earlier)
         if is_new and not any(number.scale_to(limit) for limit in enforced):
             for limit in unstated:
-                if limit.unit in ("", number.unit) or not number.unit:
+                if number.may_mean(limit):
                     edit.differ(_written(number), _written(limit))
 
 

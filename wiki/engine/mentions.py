@@ -51,6 +51,12 @@ class Number:
         units = {self.unit, other.unit}
         return "" in units or len(units) == 1 or MONEY not in units or PERCENT in units
 
+    def may_mean(self, enforced: "Number") -> bool:
+        """Whether these words may be about that number of a condition, though its value is another."""
+        if self.unit in ("", enforced.unit) or (self.unit == PERCENT and enforced.value < 2):
+            return True
+        return not enforced.unit and not re.fullmatch(_TIME_UNITS, self.unit)
+
     def scale_to(self, enforced: "Number") -> Decimal | None:
         """What this number is multiplied by in the condition. None if that holds some other number."""
         scales = map(Decimal, ["1", *_SCALES.get(self.unit, [])]) if self.fits(enforced) else ()

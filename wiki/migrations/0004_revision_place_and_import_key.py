@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations, models
 from django.db.models import Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Coalesce
@@ -5,7 +7,7 @@ from django.db.models.functions import Coalesce
 LINKS = ("conflicts_with", "compatible_with")
 
 
-def note_current_places(apps, schema_editor):
+def note_current_places(apps: Any, schema_editor: Any) -> None:
     """The next change of each page is compared with its latest revision. Older ones cannot be known."""
     page = apps.get_model("wiki", "Page")._base_manager.filter(
         pk=OuterRef("page_id"), version=OuterRef("version")
@@ -17,17 +19,18 @@ def note_current_places(apps, schema_editor):
     )
 
 
-def point_marks_at_successors(apps, schema_editor):
+def point_marks_at_successors(apps: Any, schema_editor: Any) -> None:
     rules = apps.get_model("wiki", "ProceduralRule")._base_manager
     successors = dict(rules.filter(superseded_by__isnull=False).values_list("pk", "superseded_by_id"))
 
-    def latest(id):
+    def latest(id: str) -> str:
         while id in successors:
             id = successors[id]
         return id
 
     for row in list(rules.filter(status__in=["active", "inactive"]).values("pk", *LINKS)):
-        taken, links = {row["pk"], *row[LINKS[0]], *row[LINKS[1]]}, {name: [] for name in LINKS}
+        taken = {row["pk"], *row["conflicts_with"], *row["compatible_with"]}
+        links: dict[str, list[str]] = {name: [] for name in LINKS}
         for name in LINKS:
             for id in row[name]:
                 if latest(id) == id or latest(id) not in taken:

@@ -1,8 +1,11 @@
 """An edit changes a rule's words and its condition together, or the difference is reported."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from wiki.engine.agreement import keep_in_step
+from wiki.engine.spec import read_rule
 from wiki.parsing import Tool
 
 TOOLS = [Tool(name, "", {}) for name in ("issue_refund", "cancel_order", "lookup_order", "verify_identity")]
@@ -65,6 +68,7 @@ def test_a_tool_a_phrase_and_a_value_follow():
     assert result.rule["action"] == "Hold it if the order is delivered."
 
 
+SHARE = "args.price < args.list_price * 0.8"
 OVER = ("Refunds over $200 need approval.", "args.amount > 200")
 
 
@@ -74,6 +78,13 @@ OVER = ("Refunds over $200 need approval.", "args.amount > 200")
         (OVER, ("Refunds over $500 need approval.", "args.amount > 300"), "500", "300"),
         (OVER, ("Refunds under $200 need approval.", OVER[1]), "“under 200”", "“over 200”"),
         (OVER, (OVER[0], "args.amount < 200"), "“over 200”", "“under 200”"),
+        (("Over 20% off waits.", SHARE), ("Over 10% off waits.", SHARE), "10", "0.8"),
+        (
+            ("Never issue a refund over $200.", OVER[1]),
+            ("Never cancel an order over $500.", OVER[1]),
+            "cancel_order",
+            "issue_refund",
+        ),
         (OVER, (OVER[0], None), "“over 200”", "nothing of it"),
         (("Large refunds need approval.", OVER[1]), ("Over $500 needs approval.", OVER[1]), "500", "200"),
         (
@@ -116,3 +127,42 @@ def test_watching_another_tool_under_the_old_words_is_reported():
 def test_other_rewordings_leave_the_condition_alone(old, new):
     result = keep_in_step(rule(old, OVER[1]), rule(new, OVER[1]), TOOLS)
     assert (result.rule, result.differences) == (rule(new, OVER[1]), [])
+
+
+def test_a_period_in_other_words_is_reported():
+    check = {"type": "at_most", "count": 1, "period": "1d"}
+    before = rule("Issue at most one refund per day.", check=check)
+    result = keep_in_step(before, before | {"action": "Issue at most one refund per week."}, TOOLS)
+    assert len(result.differences) == 1
+
+
+PIECES = st.sampled_from(
+    [
+        "over",
+        "under",
+        "$",
+        "%",
+        "0",
+        "2",
+        "200",
+        "1,000",
+        "0.5",
+        "once",
+        "days",
+        "gold",
+        '"',
+        "issue_refund",
+        ".",
+    ]
+)
+WORDS = st.lists(PIECES, min_size=1, max_size=8).map(" ".join)
+CONDITIONS = st.sampled_from(
+    [None, "args.amount > 200", "args.days <= 2 && args.n == 2", 'args.tier == "gold"', "args.x in [0, 0.5]"]
+)
+
+
+@settings(max_examples=300)
+@given(WORDS, WORDS, CONDITIONS, CONDITIONS)
+def test_whatever_follows_is_a_valid_rule(old, new, old_condition, new_condition):
+    result = keep_in_step(rule(old, old_condition), rule(new, new_condition), TOOLS)
+    assert read_rule(result.rule).action
