@@ -6,36 +6,47 @@ from typing import Any
 from django.db import transaction
 
 from approvals.models import CONTINUATION, Approval, Outcome, Status
-from approvals.services.releases import Blocked, release_held_attempt, save_result
-from naturali.agents.calling import OutcomeUnknown, run_tool
+from approvals.selectors import customer_wrote_since_decision
+from approvals.services.releases import Blocked, release_held_attempt, save_result, withdraw_release
+from naturali.agents.calling import NotSent, ToolError
 from naturali.agents.models import Tool
-from naturali.agents.toolbox import OfferedTool, offered_tools
+from naturali.agents.toolbox import OfferedTool, find_offer
 from naturali.core import clock
 from naturali.core.errors import ServiceError
 from naturali.core.ids import new_id
 from naturali.core.text import as_text
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import Queue, job
+from naturali.turns.hosted.sending import result_of_error, send_call, unknown_result
 from naturali.turns.hosted.services import run_later, start_continuation
 from naturali.turns.messages import call_message
 from naturali.turns.models import Generation
+from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 
 _RETRY_DELAY = timedelta(seconds=1)
+_SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(minutes=10)
+_UNREACHED_STEP = "approvals.unreached"
 
 
 @job("approvals.carry_out", queue=Queue.URGENT)
 def carry_out(approval_id: str) -> None:
-    item = Approval.objects.filter(pk=approval_id, told_at=None, erased_at=None).first()
+    item = Approval.objects.filter(pk=approval_id, erased_at=None).first()
     if item is None or item.generation_id is None:
         return
     turn = Turn.load(item.generation_id)
     if item.release_key == _own_key(item) and not item.outcome:
-        _end_without_result(item, Outcome.UNKNOWN, "Naturali stopped while this call was under way.")
+        save_result(item, unknown_result("Naturali stopped while this call was under way."))
+    elif item.awaits_release and customer_wrote_since_decision(item):
+        return  # the turn that reads their message is told of the approval, and makes the call or not
     elif item.awaits_release and item.tool_name not in turn.transcript.builtin_tools:
-        _run(item, turn)
+        try:
+            _run(item, turn)
+        except NotSent as error:
+            _try_later(item, turn, error.message)
+            return
     taken_by_another = item.released_at and item.release_key != _own_key(item)
-    if taken_by_another or item.status == Status.EXPIRED or item.is_overdue:
+    if item.told_at or taken_by_another or item.status == Status.EXPIRED or item.is_overdue:
         return
     if turn.generation.status == Generation.Status.IN_PROGRESS:  # the reviewer was quicker than the model
         enqueue(carry_out, item.id, project_id=item.project_id, delay=_RETRY_DELAY)
@@ -48,33 +59,49 @@ def _own_key(item: Approval) -> str:
 
 
 def _run(item: Approval, turn: Turn) -> None:
-    """A client tool is left alone: only a turn can hand it to its caller."""
-    offer = offered_tools(turn.agent).get(item.tool_name) if turn.agent else None
+    """A client tool is left alone: only a turn can hand it to its caller. Raises `NotSent`."""
+    try:
+        offer = find_offer(turn.agent, item.tool_name) if turn.agent else None
+    except ToolError as error:
+        raise NotSent(error.message) from None
     if offer is None:
-        _end_without_result(item, Outcome.FAILED, f"The agent no longer has the tool {item.tool_name}.")
+        _fail_unsent(item, f"The agent no longer has the tool {item.tool_name}.")
     elif offer.tool.type != Tool.Type.CLIENT:
         try:
             # Committed before the request leaves, so that a crash can lose the call but never repeat it.
             if release_held_attempt(item, _own_key(item)):
                 _send(item, offer)
         except Blocked as error:
-            _end_without_result(item, Outcome.FAILED, error.message)
+            _fail_unsent(item, error.message)
 
 
 def _send(item: Approval, offer: OfferedTool) -> None:
     try:
-        result = run_tool(offer.tool, item.final_arguments, action=offer.action, idempotency_key=item.id)
-    except OutcomeUnknown as error:
-        _end_without_result(item, Outcome.UNKNOWN, error.message)
+        result = send_call(offer, item.final_arguments, item.id)
+    except NotSent:
+        withdraw_release(item)
+        raise
     except ServiceError as error:
-        save_result(item, {"error": error.message})
-    else:
-        save_result(item, result)
+        result = result_of_error(error)
+    save_result(item, result)
 
 
-def _end_without_result(item: Approval, outcome: Outcome, why: str) -> None:
-    unchanged = Approval.objects.filter(pk=item.pk, outcome="", released_at=item.released_at, erased_at=None)
-    unchanged.update(outcome=outcome, result={"error": why})
+def _try_later(item: Approval, turn: Turn, why: str) -> None:
+    """Ever less often, until the approval expires. The trace has each new cause once."""
+    if not item.can_be_cancelled or item.resolved_at is None:
+        return
+    data = {"approval_id": item.id, "error": why}
+    with transaction.atomic():
+        if data not in data_of_steps(turn.id, _UNREACHED_STEP):
+            turn.add_step(_UNREACHED_STEP, f"Not sent yet: {item}", data, failed=True)
+            turn.flush()
+        delay = min(max(clock.now() - item.resolved_at, _SHORTEST_WAIT), _LONGEST_WAIT)
+        enqueue(carry_out, item.id, project_id=item.project_id, delay=delay)
+
+
+def _fail_unsent(item: Approval, why: str) -> None:
+    unspent = Approval.objects.releasable().filter(pk=item.pk, erased_at=None)
+    unspent.update(outcome=Outcome.FAILED, result={"error": why})
     item.refresh_from_db()
 
 

@@ -5,10 +5,11 @@ from typing import Any
 from django.db.models import Count, Max, Q, QuerySet
 
 from approvals.models import Approval, ApprovalQuerySet, Origin, Outcome, Status
+from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.prepared import prepared
-from naturali.turns.models import Generation
+from naturali.turns.models import LIVE_DOORS, Generation
 
 
 @dataclass(frozen=True)
@@ -92,3 +93,28 @@ def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Ap
     if not (tool_names and was_ever_held(generation)):
         return []
     return list(held_before(generation).releasable().filter(tool_name__in=tool_names))
+
+
+def later_turns(item: Approval) -> QuerySet[Generation]:
+    """The live turns of the same customer and agent since the one that made the call."""
+    if item.generation is None or not (item.conversation_id or item.end_user):
+        return Generation.objects.none()
+    theirs = Generation.objects.filter(**_party(item.generation), door__in=LIVE_DOORS, source="")
+    return theirs.filter(created_at__gt=item.generation.created_at)
+
+
+def customer_wrote_since_hold(item: Approval) -> bool:
+    """The same words count if they stand later in the conversation: a second "yes" answers another question."""
+    held = item.generation
+    if held is None:
+        return True
+    is_new = ~Q(user_text__in=["", held.user_text]) | Q(input_index__gt=held.input_index)
+    return later_turns(item).filter(is_new).exists()
+
+
+def customer_wrote_since_decision(item: Approval) -> bool:
+    if item.conversation:  # a message may be stored long before a turn answers it
+        return item.conversation.messages.filter(
+            role=Message.Role.USER, created_at__gt=item.resolved_at
+        ).exists()
+    return later_turns(item).filter(created_at__gt=item.resolved_at).exclude(input_text="").exists()

@@ -8,7 +8,7 @@ from approvals.services.holds import settle
 from approvals.services.releases import copy_result
 from naturali.agents.models import Agent
 from naturali.turns.facts import Call
-from naturali.turns.models import ToolCall
+from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.stages import BuiltinTool, Ruling, Stage
 from naturali.turns.turn import Turn
 
@@ -24,9 +24,13 @@ class ApprovalsStage(Stage):
     def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
         return settle(turn, attempt, call, ruling)
 
-    def record_result(self, turn: Turn, attempt: ToolCall) -> None:
-        if attempt.approval_id:
-            copy_result(attempt)
+    def record_result(self, turn: Turn, attempt: ToolCall) -> str:
+        if not attempt.approval_id:
+            return ""
+        copy_result(turn, attempt)
+        is_edited = attempt.decision == Decision.ALLOW and attempt.edited_arguments is not None
+        # In the other doors we word the result for the model ourselves, with the edit in it.
+        return attempt.reason if is_edited and turn.generation.door == Door.TURNS_API else ""
 
     def complete(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):

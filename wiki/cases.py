@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from naturali.core.text import shorten
 from naturali.turns import history
+from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import ToolCall
 from naturali.turns.seen_tools import tool_schema
@@ -82,4 +83,5 @@ def _call(case: RuleCase) -> Call:
         schema=tool_schema(
             case.project_id, case.tool_name, case.generation.agent_id if case.generation else None
         ),
+        count_earlier=PastCounter(case.generation) if case.generation else None,
     )

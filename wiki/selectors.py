@@ -9,7 +9,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
 from naturali.core.search import every_word
 from naturali.turns.seen_tools import known_tools
-from wiki.engine.spec import ToolUse
+from wiki.engine.spec import AtMost, ToolUse
 from wiki.engine.wording import describe_scope
 from wiki.models import Page, ProceduralRule, Revision, Space
 from wiki.parsing import Tool
@@ -117,3 +117,10 @@ def describe_scopes(actor: Actor, rows: Sequence[Space | ProceduralRule]) -> dic
     """Each row's scope in words, by the row's id."""
     names = agent_names(actor, (row.agent_id for row in rows))
     return {row.pk: describe_scope(row.scope, names.get(row.agent_id, "")) for row in rows}
+
+
+def limited_arguments(project_id: str) -> set[str]:
+    """The arguments that calls are counted by, as in "once per order_id". An inactive rule may come back."""
+    rules = ProceduralRule.objects.filter(Q(project_id=project_id) | Q(is_global=True))
+    limits = rules.filter(check_json__type=AtMost.type).values_list("check_json__per", flat=True)
+    return {name for per in limits for name in per}

@@ -1,7 +1,7 @@
 from rest_framework import serializers
 
 from approvals.models import Origin, Status
-from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, Time
+from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, Time, error_flag_field
 from naturali.api.serializers import Shape
 
 MAX_WAIT_SECONDS = 30
@@ -49,7 +49,7 @@ class ReleasedCallSerializer(Shape):
 
 class ReleaseResultSerializer(Shape):
     output = Json()
-    is_error = serializers.BooleanField(default=False)
+    is_error = error_flag_field()
 
 
 class RecurrenceFilterSerializer(Shape):

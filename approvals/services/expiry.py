@@ -1,13 +1,11 @@
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import Q
 
 from approvals.models import Approval, Origin, Outcome, Status
 from approvals.services.records import record_resolution
 from naturali.core import clock
+from naturali.turns.doubts import REPORTING_TIME
 
-REPORTING_TIME = timedelta(hours=1)  # how long a caller has to say how a released call went
 _UNSPENT = Q(status=Status.PENDING) | Q(
     status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""
 )

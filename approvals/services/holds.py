@@ -7,13 +7,15 @@ from django.db.models import Q, QuerySet
 
 from approvals.arguments import call_key, lineage
 from approvals.models import CALL_LIFETIME, Approval, Origin, Status
+from approvals.news import describe_edit
 from approvals.services.expiry import expire, expire_if_overdue
 from approvals.services.records import announce_item
-from approvals.services.releases import claim
+from approvals.services.releases import claim, pending_notice
 from naturali.agents.models import Tool
 from naturali.core import clock
 from naturali.core.prepared import prepared
 from naturali.turns import pipeline
+from naturali.turns.counting.record import lock_counts
 from naturali.turns.facts import Call
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.stages import Ruling
@@ -37,16 +39,21 @@ def settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
 
 def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
     """The item that this attempt is waiting for, else the one that speaks for the same call."""
-    items = [expire_if_overdue(item) for item in _lock_items(turn.project_id, attempt.approval_id, key)]
+    ids = _items_like(turn.project_id, attempt.approval_id, key)
+    if not ids:
+        return None
+    # Locked, so that no decision, release or counted call falls between our reading an item and acting on it.
+    lock_counts(turn.generation, attempt.name)
+    locked = Approval.objects.filter(pk__in=ids).order_by("-created_at").select_for_update(no_key=True)
+    items = [expire_if_overdue(item) for item in locked]
     return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
 
 
 @prepared
-def _lock_items(project_id: str, approval_id: str, key: str) -> QuerySet[Approval]:
-    """Locked, so that no decision or release falls between our reading an item and acting on it."""
+def _items_like(project_id: str, approval_id: str, key: str) -> QuerySet[Approval, str]:
     same = Q(pk=approval_id) if approval_id else Q(dedup_key=key) | Q(alias_key=key)
     found = Approval.objects.filter(same, project_id=project_id).order_by("-created_at")
-    return found.select_for_update(no_key=True)[:10]
+    return found.values_list("pk", flat=True)[:10]
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
@@ -91,12 +98,11 @@ def _release(item: Approval, turn: Turn, attempt: ToolCall) -> Ruling:
         return replace(today, approval_id=item.id)
     if not claim(item, attempt):  # its time ran out this instant
         return Ruling(Decision.BLOCK, _refusal(expire_if_overdue(item)), approval_id=item.id)
-    return Ruling(Decision.ALLOW, approval_id=item.id, arguments=item.final_arguments)
+    return Ruling(Decision.ALLOW, describe_edit(item), approval_id=item.id, arguments=item.final_arguments)
 
 
 def _hold(item: Approval, ruling: Ruling) -> Ruling:
-    told = {"status": "pending_approval", "approval_id": item.id, "expires_at": clock.iso(item.expires_at)}
-    return replace(ruling, approval_id=item.id, result=told)
+    return replace(ruling, approval_id=item.id, result=pending_notice(item))
 
 
 def _file(

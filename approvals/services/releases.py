@@ -11,9 +11,10 @@ from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict
 from naturali.projects.audit import record_event
-from naturali.turns import pipeline
-from naturali.turns.messages import parse_result
+from naturali.turns import doubts, pipeline
+from naturali.turns.counting.record import lock_counts
 from naturali.turns.models import Decision, ToolCall
+from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn
 from wiki.verdicts.services import note_release
 
@@ -39,6 +40,7 @@ def release_held_attempt(item: Approval, key: str) -> bool:
         raise Conflict("The turn that made this call has been deleted.", code="APPROVAL_EXPIRED")
     turn = Turn.load(item.generation_id)
     turn.lock()
+    lock_counts(turn.generation, item.tool_name)
     item.refresh_from_db()
     if not item.awaits_release or item.attempt is None:
         return False
@@ -74,12 +76,32 @@ def _not_releasable(item: Approval) -> Conflict:
     return Conflict(f"This request is {item.status}, not approved.", code="APPROVAL_NOT_APPROVED")
 
 
-def report_result(*, actor: Actor, approval_id: str, output: Any, is_error: bool = False) -> Approval:
+@transaction.atomic
+def withdraw_release(item: Approval) -> None:
+    """The request surely never left, so the call is approved and unspent again."""
+    attempt = item.released_to
+    if attempt is None:
+        return
+    Turn.load(attempt.generation_id).lock()
+    if Approval.objects.filter(pk=item.pk, outcome="", erased_at=None).update(
+        released_at=None, released_to=None, release_key=""
+    ):
+        pipeline.withdraw_release(attempt, pending_notice(item))
+    item.refresh_from_db()
+
+
+def pending_notice(item: Approval) -> dict[str, Any]:
+    """What the model is given as the result of a held call."""
+    return {"status": "pending_approval", "approval_id": item.id, "expires_at": clock.iso(item.expires_at)}
+
+
+def report_result(*, actor: Actor, approval_id: str, output: Any, is_error: bool | None = None) -> Approval:
     """Repeating the same result changes nothing."""
     item = access_approval(actor, approval_id, Can.RUN)
     if item.released_at is None:
         raise Conflict("Release this call before reporting its result.", code="APPROVAL_NOT_RELEASED")
-    if not save_result(item, output, is_error=is_error) and item.result != parse_result(output):
+    result = read_result(output, is_error=is_error)
+    if not save_result(item, result) and item.result != result.value:
         raise Conflict("This call already has another result.", code="APPROVAL_RESULT_ALREADY_REPORTED")
     return item
 
@@ -88,15 +110,14 @@ def report_result(*, actor: Actor, approval_id: str, output: Any, is_error: bool
 def settle_unknown_outcome(*, actor: Actor, approval_id: str, happened: bool) -> Approval:
     """A person looked in the other system, and says whether the call took effect."""
     item = access_approval(actor, approval_id, Can.REVIEW)
-    finding = f"{actor.name} checked: the call {'went' if happened else 'did not go'} through."
-    if item.outcome != Outcome.UNKNOWN or not save_result(item, finding, is_error=not happened):
+    if item.outcome != Outcome.UNKNOWN or not save_result(item, doubts.finding(actor, happened)):
         raise Conflict("The outcome of this call is already known.", code="APPROVAL_RESULT_ALREADY_REPORTED")
     record_event(actor, "approval.outcome_recorded", item, outcome=item.outcome)
     return item
 
 
 @transaction.atomic
-def save_result(item: Approval, output: Any, *, is_error: bool = False) -> bool:
+def save_result(item: Approval, result: ToolResult) -> bool:
     """False if the outcome was known already. `item` is then current."""
     attempt = item.released_to
     turn = Turn.load(attempt.generation_id) if attempt else None
@@ -106,17 +127,20 @@ def save_result(item: Approval, output: Any, *, is_error: bool = False) -> bool:
     if item.outcome not in ("", Outcome.UNKNOWN):
         return False
     if turn and attempt:
-        pipeline.record_result(turn, attempt, output, is_error=is_error)  # which leads to `copy_result`
+        pipeline.take_result(turn, attempt, result)  # which leads to `copy_result`
     else:  # its trace has been deleted
-        result = None if item.erased_at else parse_result(output)
-        outcome = Outcome.FAILED if is_error else Outcome.SUCCEEDED
-        Approval.objects.filter(pk=item.pk).update(outcome=outcome, result=result)
+        value = None if item.erased_at else result.value
+        Approval.objects.filter(pk=item.pk).update(outcome=result.outcome, result=value, told_at=None)
     item.refresh_from_db()
     return True
 
 
-def copy_result(attempt: ToolCall) -> None:
-    """A released call's result, whichever way it was reported, is its item's outcome."""
-    outcome = Outcome.SUCCEEDED if attempt.ok else Outcome.FAILED
+def copy_result(turn: Turn, attempt: ToolCall) -> None:
+    """A released call's result, whichever way it was reported, is its item's outcome.
+
+    It is news to the agent, unless the agent has just made the call itself, as it first asked.
+    """
+    is_its_own = attempt.decision != Decision.HOLD and attempt.edited_arguments is None
+    told_at = clock.now() if is_its_own and turn.generation.is_open else None
     released = Approval.objects.filter(pk=attempt.approval_id, released_to=attempt)
-    released.update(outcome=outcome, result=attempt.result)
+    released.update(outcome=attempt.outcome, result=attempt.result, told_at=told_at)

@@ -13,6 +13,7 @@ from naturali.agents.models import Tool
 from naturali.agents.secrets import ToolSecrets
 from naturali.core.db import release_connection
 from naturali.core.errors import Invalid, UpstreamError
+from naturali.core.ids import new_id
 from naturali.core.outbound import http_client
 from naturali.core.text import as_text, json_or_text, shorten
 
@@ -21,7 +22,10 @@ LISTING_TIMEOUT_SECONDS = 30  # for the handshake and every page together
 MAX_RESULT_BYTES = 1_000_000
 
 _ARGUMENT = re.compile(r"(?<!\{)\{([\w.-]+)\}(?!\})")
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.LocalProtocolError, httpx2.InvalidURL)
+_UNREACHED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_UNSENDABLE = (httpx2.LocalProtocolError, httpx2.InvalidURL)
+# A proxy answers these when the tool behind it hung up or took too long. The last two are Cloudflare's.
+_LOST_BY_A_PROXY = (502, 504, 520, 524)
 
 
 class ToolError(UpstreamError):
@@ -30,6 +34,10 @@ class ToolError(UpstreamError):
 
 class OutcomeUnknown(ToolError):
     """The request left, but no answer came back: the tool may have acted."""
+
+
+class NotSent(ToolError):
+    """The tool could not be reached, so it is safe to try again."""
 
 
 def run_tool(
@@ -42,7 +50,7 @@ def run_tool(
 ) -> Any:
     """The tool's result, parsed as JSON where possible. Presets win over `arguments`. Raises `ToolError`."""
     arguments = {**arguments, **(tool.preset_parameters or {})}
-    headers = {"Idempotency-Key": idempotency_key} if idempotency_key else {}
+    headers = {"Idempotency-Key": idempotency_key or new_id("call")}
     if tool.type == Tool.Type.MCP:
         return _run_mcp(tool, resolve_action(tool, action), arguments, headers, timeout_seconds)
     return _run_http(tool, arguments, headers, timeout_seconds)
@@ -74,6 +82,8 @@ def _run_mcp(
     try:
         result = McpServer(tool, timeout_seconds=timeout_seconds, headers=headers).call(action, arguments)
     except McpFailure as failure:
+        if not failure.was_sent:
+            raise NotSent(str(failure)) from None
         raise (OutcomeUnknown if failure.may_have_run else ToolError)(str(failure)) from None
     _check_size(len(as_text(result).encode()))
     return result
@@ -92,7 +102,9 @@ def _run_http(tool: Tool, arguments: dict[str, Any], headers: dict[str, str], ti
         status, text = _send(request, time.monotonic() + timeout_seconds)
     except UnicodeEncodeError:
         raise ToolError(f"A secret of {tool.name} has characters that HTTP does not allow.") from None
-    except _NEVER_SENT as error:
+    except _UNREACHED as error:
+        raise NotSent(secrets.hide(f"{tool.name} could not be reached: {error}")) from None
+    except _UNSENDABLE as error:
         raise ToolError(secrets.hide(f"{tool.name} could not be reached: {error}")) from None
     except httpx2.HTTPError as error:
         raise OutcomeUnknown(
@@ -100,7 +112,8 @@ def _run_http(tool: Tool, arguments: dict[str, Any], headers: dict[str, str], ti
         ) from None
     result = secrets.hide_within(json_or_text(secrets.hide(text)))
     if not httpx2.codes.is_success(status):
-        raise ToolError(f"{tool.name} answered {status}: {shorten(as_text(result), 500)}", status=status)
+        kind = OutcomeUnknown if status in _LOST_BY_A_PROXY else ToolError
+        raise kind(f"{tool.name} answered {status}: {shorten(as_text(result), 500)}", status=status)
     return result
 
 

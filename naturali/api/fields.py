@@ -89,3 +89,11 @@ class TagFilter(serializers.ListField):
 class Json(serializers.JSONField):
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"allow_null": True, **options})
+
+
+def error_flag_field() -> serializers.BooleanField:
+    return serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Whether the tool failed. Left out, `output` is read to tell.",
+    )

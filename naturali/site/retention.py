@@ -11,6 +11,7 @@ from naturali.core import clock
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
 from naturali.projects.models import Project
+from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.models import Generation
 from wiki.signals.tallies import fold_firings, untallied
 
@@ -45,6 +46,7 @@ def _expired(project_id: str, days: int) -> QuerySet[Generation]:
         Approval.objects.filter(is_open, attempt__isnull=False),
         MemoryRuleRun.objects.filter(finished_at=None),
         untallied(),
+        calls_in_doubt(project_id),
     )
     return old.exclude(status__in=Generation.OPEN).filter(
         *(~Exists(rows.filter(generation=OuterRef("pk"))) for rows in unfinished)

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.jobs.worker import Worker, start_scheduler
+from naturali.site.hangups import SocketGateway
 from naturali.site.threads import GrowingPool
 from wiki.rulesets import load_encoder
 
@@ -51,6 +52,7 @@ def listening(host: str, port: int) -> Iterator[Server]:
         shutdown_timeout=DRAIN_SECONDS,
         server_name="Naturali",
     )
+    server.gateway = SocketGateway
     server.requests = GrowingPool(server, settings.NATURALI_THREADS)
     server.keep_alive_conn_limit = 500
     server.max_request_header_size = 64 * 1024

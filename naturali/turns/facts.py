@@ -1,8 +1,11 @@
 """A turn as plain data, so that a live turn, a preview and a backtest are judged by the same code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any
+
+from naturali.core.text import canonical_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,9 +30,38 @@ class PastCall:
     name: str
     args: Mapping[str, Any]
     result: Any = None  # parsed as JSON where possible
-    ok: bool | None = None  # None while the result is unknown
+    ok: bool | None = None  # None until there is a result, and if its outcome is unknown
     settled: bool = True  # False if it shares a message with the call being judged, or is still running
     this_turn: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Counting:
+    """Which calls a limit counts."""
+
+    tool: str
+    arguments: Mapping[str, Any]  # those that must be the same; None stands for one that is left out
+    within: str  # "conversation", "end_user" or "tenant"
+    window: timedelta | None = None
+    with_failed: bool = False
+
+    def covers(self, past: PastCall) -> bool:
+        """A call with no known outcome counts: it may have taken effect, or may yet."""
+        if past.name != self.tool or (past.ok is False and not self.with_failed):
+            return False
+        return all(spelling(past.args.get(name)) == spelling(value) for name, value in self.arguments.items())
+
+
+def spelling(value: Any) -> str:
+    """Order 1001 is order "1001", and " a1" is "A1": a model must not get round a limit by retyping an id."""
+    if isinstance(value, list):
+        return canonical_json([spelling(item) for item in value])
+    text = value if isinstance(value, str) else canonical_json(value)
+    return text.strip().casefold()
+
+
+# How many such calls other turns made earlier. None if the turn names no such conversation or end user.
+Counter = Callable[[Counting], int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,3 +75,4 @@ class Call:
     parallel_calls: int = 1  # how many calls its message holds, itself included
     history: Sequence[PastCall] = ()  # oldest first
     schema: Mapping[str, Any] | None = None  # the tool's JSON Schema, where known
+    count_earlier: Counter | None = None  # without it, only `history` is counted

@@ -8,8 +8,8 @@ from django.db.models import F, QuerySet
 
 from naturali.agents.models import Conversation
 from naturali.core.prepared import prepared
-from naturali.turns.facts import Call, PastCall
-from naturali.turns.models import Generation, ToolCall
+from naturali.turns.facts import Call, Counter, PastCall
+from naturali.turns.models import Generation, ToolCall, is_ok
 
 
 class Attempt(Protocol):
@@ -24,7 +24,7 @@ class Attempt(Protocol):
     parallel_calls: int
     made: bool
     result: Any
-    ok: bool | None
+    outcome: str
     settled_from: int | None
 
 
@@ -33,6 +33,7 @@ def describe(
     attempts: Sequence[Attempt],
     earlier: Sequence[PastCall],
     schema: Mapping[str, Any] | None,
+    count_earlier: Counter | None = None,
 ) -> Call:
     return Call(
         name=attempt.name,
@@ -42,6 +43,7 @@ def describe(
         parallel_calls=attempt.parallel_calls,
         history=[*earlier, *made_in_turn(attempts, before=attempt.position)],
         schema=schema,
+        count_earlier=count_earlier,
     )
 
 
@@ -58,7 +60,7 @@ def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = 
     args = arguments if isinstance(arguments, dict) else {}
     if attempt.settled_from is None or (before is not None and before < attempt.settled_from):
         return PastCall(attempt.name, args, settled=False, this_turn=this_turn)
-    return PastCall(attempt.name, args, attempt.result, attempt.ok, this_turn=this_turn)
+    return PastCall(attempt.name, args, attempt.result, is_ok(attempt.outcome), this_turn=this_turn)
 
 
 def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> list[PastCall]:

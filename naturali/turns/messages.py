@@ -8,6 +8,7 @@ from naturali.agents.chat import text_of
 from naturali.core.errors import Invalid
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.core.text import as_text, json_or_text
+from naturali.turns.tool_results import ToolResult, read_result
 
 Message = dict[str, Any]
 SYSTEM_ROLES = ("system", "developer")
@@ -37,13 +38,7 @@ class WrittenCall:
 
     request: CallRequest
     message_index: int
-    answered: bool = False
-    result: Any = None
-    is_error: bool = False
-
-    @property
-    def ok(self) -> bool | None:
-        return not (self.is_error or looks_failed(self.result)) if self.answered else None
+    result: ToolResult | None = None
 
 
 def check_messages(messages: Any, *, field: str = "messages") -> list[Message]:
@@ -125,30 +120,18 @@ def written_calls(messages: Sequence[Message]) -> list[WrittenCall]:
         for call in reversed(written):
             waiting.setdefault(call.request.id, []).append(call)
         if message["role"] == "tool" and waiting.get(message["tool_call_id"]):
-            call = waiting[message["tool_call_id"]].pop()
-            call.answered, call.result, call.is_error = (
-                True,
-                result_of(message),
-                message.get("is_error") is True,
-            )
+            waiting[message["tool_call_id"]].pop().result = result_of(message)
     return calls
 
 
-def result_of(message: Message) -> Any:
-    content = message.get("content")
+def result_of(message: Message) -> ToolResult:
+    """Anthropic's converters leave `is_error` on a tool message, and LangChain's leave `status`."""
+    content, flag = message.get("content"), message.get("is_error")
     if isinstance(content, list) and (text := text_of(content)):
         content = text
-    return parse_result(content)
-
-
-def parse_result(output: Any) -> Any:
-    return json_or_text(output) if isinstance(output, str) else output
-
-
-def looks_failed(result: Any) -> bool:
-    if isinstance(result, dict):
-        return bool(result.get("error"))
-    return isinstance(result, str) and result.lstrip().startswith("Error")
+    if message.get("isError") is True or message.get("status") == "error":
+        flag = True
+    return read_result(content, is_error=flag if isinstance(flag, bool) else None)
 
 
 def tool_message(call_id: str, result: Any) -> Message:

@@ -8,6 +8,8 @@ from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, PublicModel
 from naturali.projects.models import Project
 
+DIGEST_LENGTH = 32
+
 
 class Door(models.TextChoices):
     """How a turn came in."""
@@ -50,6 +52,8 @@ class Generation(PublicModel):
     claimed = models.BooleanField(default=False)  # a worker has begun it, so no other may
     idempotency_key = models.CharField(max_length=OWNER_LENGTH, blank=True)
     request_hash = models.CharField(max_length=64, blank=True)
+    # While it is open: the request that gets the same calls again, should the reply be lost.
+    repeat_key = models.CharField(max_length=64, blank=True)
 
     conversation = models.ForeignKey(Conversation, models.SET_NULL, null=True, related_name="generations")
     reply_message = models.OneToOneField(Message, models.SET_NULL, null=True, related_name="generation")
@@ -85,6 +89,7 @@ class Generation(PublicModel):
             models.Index(
                 fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="generation_open"
             ),
+            models.Index(fields=["repeat_key"], name="generation_by_repeat_key"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -157,6 +162,18 @@ class Decision(models.TextChoices):
     UNGATED = "ungated", "Made without asking"  # reported afterwards, or imported
 
 
+class Outcome(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    UNKNOWN = "unknown"  # it may have taken effect: it timed out, or nobody has said how it went
+
+
+def is_ok(outcome: str) -> bool | None:
+    """None while there is no outcome, and for an unknown one."""
+    known: dict[str, bool] = {Outcome.SUCCEEDED: True, Outcome.FAILED: False}
+    return known.get(outcome)
+
+
 class ToolCall(models.Model):
     """One attempt to call a tool, whether or not it was let through."""
 
@@ -177,9 +194,10 @@ class ToolCall(models.Model):
     reason = models.TextField(blank=True)
     approval_id = models.CharField(max_length=ID_LENGTH, blank=True)
     made = models.BooleanField(default=False)  # let through, reported afterwards, or released after a hold
+    is_limited = models.BooleanField(default=False)  # a rule counted such calls before this one was decided
 
     result = models.JSONField(null=True)  # parsed as JSON where possible
-    ok = models.BooleanField(null=True)  # null until the result is reported
+    outcome = models.CharField(max_length=10, choices=Outcome, blank=True)  # empty until there is a result
     # The position of the first call of this turn that can have seen the result.
     settled_from = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField(default=clock.now)
@@ -187,11 +205,58 @@ class ToolCall(models.Model):
 
     class Meta:
         ordering = ["position"]
-        indexes = [models.Index(fields=["project", "call_id"], name="call_by_id")]
+        indexes = [
+            models.Index(fields=["project", "call_id"], name="call_by_id"),
+            models.Index(
+                fields=["project", "created_at"],
+                condition=models.Q(made=True, outcome__in=["", "unknown"]),
+                name="call_in_doubt",
+            ),
+        ]
+
+    @property
+    def ok(self) -> bool | None:
+        return is_ok(self.outcome)
 
     @property
     def final_arguments(self) -> Any:
         return self.arguments if self.edited_arguments is None else self.edited_arguments
+
+
+class CountedCall(models.Model):
+    """A call that was made, as limits count it. It outlives its trace, and holds digests in place of text."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    attempt = models.OneToOneField(ToolCall, models.SET_NULL, null=True, related_name="+")
+    generation_id = models.CharField(max_length=ID_LENGTH)
+    conversation_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    tool = models.CharField(max_length=DIGEST_LENGTH)  # of the tool within the tenant
+    end_user = models.CharField(max_length=DIGEST_LENGTH, blank=True)
+    is_live = models.BooleanField()
+    failed = models.BooleanField(default=False)
+    made_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["tool", "made_at"], name="counted_by_tool"),
+            models.Index(fields=["end_user", "tool"], name="counted_by_end_user"),
+            models.Index(fields=["conversation_id", "tool"], name="counted_by_conversation"),
+        ]
+
+
+class CountedArgument(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    call = models.ForeignKey(CountedCall, models.CASCADE, related_name="arguments")
+    name = models.CharField(max_length=DIGEST_LENGTH)
+    value = models.CharField(max_length=DIGEST_LENGTH, db_index=True)  # of the tool, the name and the value
+
+
+class CountLock(models.Model):
+    """One row for each tool within a tenant. Whoever writes it may count that tool's calls and add one."""
+
+    tool = models.CharField(primary_key=True, max_length=DIGEST_LENGTH)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    taken_at = models.DateTimeField(default=clock.now)
 
 
 class SeenTool(models.Model):

@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from naturali.turns import history
+from naturali.turns.counting.counters import RecordedCounts, Viewpoint, time_of
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import Door, Generation, ToolCall
 from naturali.turns.seen_tools import Schema, tool_schemas
@@ -18,6 +19,8 @@ from naturali.turns.seen_tools import Schema, tool_schemas
 @dataclass(slots=True)
 class RecordedAttempt:
     generation_id: str
+    id: int
+    created_at: datetime
     position: int
     call_id: str
     name: str
@@ -30,7 +33,7 @@ class RecordedAttempt:
     approval_id: str
     made: bool
     result: Any
-    ok: bool | None
+    outcome: str
     settled_from: int | None
 
 
@@ -48,10 +51,18 @@ class RecordedTurn:
     attempts: Sequence[RecordedAttempt]
     earlier_calls: Sequence[PastCall]
     schemas: dict[str, Schema]
+    project_id: str
+    conversation_id: str
+    door: str
+    counts: RecordedCounts
 
     def describe(self, attempt: RecordedAttempt) -> Call:
         """The attempt as the gate saw it, or would have."""
-        return history.describe(attempt, self.attempts, self.earlier_calls, self.schemas.get(attempt.name))
+        party = (self.conversation_id, self.facts.tenant, self.facts.end_user)
+        at = time_of(self.door, self.occurred_at, attempt.created_at)
+        counter = partial(self.counts.count, Viewpoint(self.project_id, self.id, *party, at, attempt.id))
+        schema = self.schemas.get(attempt.name)
+        return history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
 
     @property
     def made_calls(self) -> list[PastCall]:
@@ -59,7 +70,7 @@ class RecordedTurn:
 
 
 _TURN_COLUMNS = (
-    *("id", "trace_id", "occurred_at", "status", "conversation_id", "conversation__external_id"),
+    *("id", "trace_id", "occurred_at", "door", "status", "conversation_id", "conversation__external_id"),
     *("agent_id", "agent__role", "tenant", "end_user", "events", "tool_names", "metadata"),
     *("user_text", "input_text", "input_index", "output_text", "output_index", "prior_calls"),
 )
@@ -81,6 +92,7 @@ def recorded_turns(
     """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
     attempts, earlier = _read_calls(window) if with_calls else ({}, {})
     schemas_of = cache(partial(tool_schemas, project_id))
+    counts = RecordedCounts()
     for row in window.values(*_TURN_COLUMNS):
         facts = TurnFacts(
             row["user_text"],
@@ -106,6 +118,10 @@ def recorded_turns(
             attempts=attempts.get(row["id"], ()),
             earlier_calls=earlier.get(row["id"]) or history.load_calls(row["prior_calls"]),
             schemas=schemas_of(row["agent_id"]),
+            project_id=project_id,
+            conversation_id=row["conversation_id"] or "",
+            door=row["door"],
+            counts=counts,
         )
 
 

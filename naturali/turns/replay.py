@@ -60,7 +60,7 @@ def replay_turn(*, actor: Actor, generation_id: str, script: Script | None = Non
 def _replay_call(turn: Turn, call: ReplayCall) -> None:
     attempt = pipeline.gate_call(turn, call.request)
     if attempt.made:
-        pipeline.record_result(turn, attempt, call.result, is_error=call.is_error)
+        pipeline.record_result(turn, attempt, call.result, is_error=call.is_error or None)
     result = (
         {"status": attempt.decision} if attempt.decision == Decision.HOLD else pipeline.model_result(attempt)
     )

@@ -19,7 +19,7 @@ class Ruling:
     reason: str = ""  # for the model and the reviewer: why it stopped, and what to do first
     rule_ids: Sequence[str] = ()  # the rules that stopped it
     approval_id: str = ""
-    arguments: dict[str, Any] | None = None  # with ALLOW: run these instead
+    arguments: dict[str, Any] | None = None  # with ALLOW: run these instead, for `reason`
     result: Any = None  # with HOLD or HANDLED: what the model is told
     findings: Any = None  # the stage's own notes, which it gets back in `record_call`
 
@@ -61,8 +61,9 @@ class Stage:
     def record_call(self, turn: Turn, attempt: ToolCall, own: Ruling) -> None:
         """Once for each attempt, ungated ones too, saved with its final decision. In its transaction."""
 
-    def record_result(self, turn: Turn, attempt: ToolCall) -> None:
-        """The result of a call has been saved. In its transaction."""
+    def record_result(self, turn: Turn, attempt: ToolCall) -> str:
+        """The result of a call has been saved. In its transaction. Returns instructions for its caller to add."""
+        return ""
 
     def react(self, turn: Turn, event: str) -> None:
         """An event occurred for the first time, after `begin`. In a transaction."""

@@ -6,7 +6,8 @@ from naturali.agents.chat import text_of
 from naturali.core.text import as_text
 from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
 from naturali.turns.model_calls import model_reply, sent_prompt
-from naturali.turns.models import Generation, Step
+from naturali.turns.models import Generation, Outcome, Step
+from naturali.turns.tool_results import ToolResult
 
 _CALL_COLUMNS = (
     "call_id",
@@ -17,6 +18,7 @@ _CALL_COLUMNS = (
     "reason",
     "approval_id",
     "result",
+    "outcome",
 )
 
 
@@ -46,19 +48,21 @@ def _step(index: int, content: Any, calls: list[WrittenCall]) -> dict[str, Any]:
             {
                 "tool_call_id": c.request.id,
                 "tool_name": c.request.name,
-                "result": c.result,
-                "error": _error(c),
+                "result": c.result.value,
+                "error": _error(c.result),
             }
             for c in calls
-            if c.answered
+            if c.result
         ],
     }
 
 
-def _error(call: WrittenCall) -> str | None:
-    if call.ok:
+def _error(result: ToolResult) -> str | None:
+    if result.outcome == Outcome.SUCCEEDED:
         return None
-    return as_text(call.result.get("error") or call.result if isinstance(call.result, dict) else call.result)
+    if isinstance(result.value, dict) and result.value.get("error"):
+        return as_text(result.value["error"])
+    return as_text(result.value)
 
 
 def step_data(step: Step) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
 from naturali.turns import history
+from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, TurnFacts
-from naturali.turns.models import Generation, Step, ToolCall, Transcript
+from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
 
 
 class Turn:
@@ -79,6 +80,11 @@ class Turn:
             attempt.generation = self.generation
         return attempts
 
+    @property
+    def awaited_calls(self) -> list[ToolCall]:
+        """The calls that were let through and have no result yet."""
+        return [each for each in self.attempts if each.decision == Decision.ALLOW and not each.outcome]
+
     @cached_property
     def earlier_calls(self) -> list[PastCall]:
         """The calls made before this turn."""
@@ -91,7 +97,8 @@ class Turn:
 
     def describe(self, attempt: ToolCall, schema: dict[str, Any] | None) -> Call:
         """The attempt as plain data, with the history that it could see."""
-        return history.describe(attempt, self.attempts, self.earlier_calls, schema)
+        counter = PastCounter(self.generation, attempt)
+        return history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
 
     def embed(self, text: str) -> Vector:
         """Each text is embedded once, however many stages ask. Raises `EmbedderUnavailable`."""

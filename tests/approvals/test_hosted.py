@@ -1,17 +1,21 @@
 """Hosted turns: Naturali runs the approved call itself, and tells the agent."""
 
+from datetime import timedelta
+
 import pytest
 
 from approvals import hosted
 from approvals.models import Approval
 from approvals.services.decisions import approve, reject
 from approvals.services.releases import settle_unknown_outcome
+from naturali.core import clock
 from naturali.core.errors import Conflict
-from naturali.turns.hosted.runner import awaited_calls, run_turn
+from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_turn, submit_tool_outputs
-from naturali.turns.models import Generation
+from naturali.turns.models import CountedCall, Generation
 from naturali.turns.turn import Turn
 from tests.support.http import Raw, call, calls
+from tests.support.server import free_port
 
 REFUND = {"order_id": "A1", "amount": 90}
 
@@ -122,7 +126,7 @@ def test_a_client_tool_is_handed_to_its_caller_by_the_continuation(ask, actor, m
     item = approve(actor=actor, approval_id=ask(type="client").id, arguments=REFUND | {"amount": 30})
     run_jobs()
     turn = Turn.load(continuation(item).id)
-    (attempt,) = awaited_calls(turn)
+    (attempt,) = turn.awaited_calls
     assert (turn.generation.status, attempt.final_arguments["amount"]) == ("requires_action", 30)
 
     submit_tool_outputs(actor=actor, turn=turn, outputs={attempt.call_id: "refunded"})
@@ -145,3 +149,44 @@ def test_later_turns_of_the_conversation_see_the_result_of_an_approved_call(
     run_jobs()
     say("What is its reference?")
     assert "R-77" in model.prompt() and "pending_approval" not in model.prompt()
+
+
+def test_a_cancelled_call_never_runs_and_the_agent_is_told(ask, actor, api, model, endpoint, run_jobs):
+    item = approve(actor=actor, approval_id=ask().id)
+    api.post(f"approvals/{item.id}/cancel", {"reason": "She found the parcel"})
+    model.say("Glad to hear it.")
+    run_jobs()
+    assert not endpoint.received and "She found the parcel" in model.prompt()
+    assert continuation(item).output_text == "Glad to hear it."
+
+
+def test_a_tool_that_cannot_be_reached_is_tried_again(ask, actor, api, model, endpoint, run_jobs):
+    item = approve(actor=actor, approval_id=ask().id)
+    path = f"tools/{item.tool_id}"
+    api.patch(path, {"execute": {"url": f"http://127.0.0.1:{free_port()}"}})
+    for minutes in (0, 1):
+        with clock.starting_at(clock.now() + timedelta(minutes=minutes)):
+            run_jobs()
+    assert Approval.objects.get().can_be_cancelled and not CountedCall.objects.exists()
+    assert "could not be reached" in item.generation.steps.get(kind="approvals.unreached").data["error"]
+
+    api.patch(path, {"execute": {"url": endpoint.url}})
+    model.say("Refunded.")
+    with clock.starting_at(clock.now() + timedelta(minutes=15)):
+        run_jobs()
+    assert (len(endpoint.received), Approval.objects.get().outcome) == (1, "succeeded")
+    assert continuation(item).output_text == "Refunded."
+
+
+def test_a_message_that_overtakes_the_release_leaves_it_to_the_model(
+    actor, api, equip, model, ask_first, endpoint, run_jobs
+):
+    conversation, agent = f"conversations/{api.post('conversations', {})['id']}", equip()
+    model.say(calls(call("issue_refund", REFUND)), "A colleague is looking at it.", "I will leave it.")
+    api.post(f"{conversation}/messages", {"role": "user", "message": "Refund A1"})
+    api.post(f"{conversation}/generate?wait=true", {"agent_id": agent.id})
+    approve(actor=actor, approval_id=Approval.objects.get().id)
+    api.post(f"{conversation}/messages", {"role": "user", "message": "Stop, I found the parcel"})
+    run_jobs()
+    api.post(f"{conversation}/generate?wait=true", {"agent_id": agent.id})
+    assert not endpoint.received and "A reviewer approved" in model.prompt()

@@ -5,12 +5,10 @@ import threading
 
 import openai
 import pytest
-from openai.lib.streaming.chat import ChatCompletionStreamState
 
 from tests.doors.test_turns_api import LOOK_UP_FIRST
 from tests.support.http import Raw, call, calls, failure
 from tests.support.server import eventually
-from tests.support.turns import SHOP_TOOLS
 
 ALWAYS_ASK = {
     "trigger": {"type": "tool", "tools": ["issue_refund"]},
@@ -20,38 +18,6 @@ ALWAYS_ASK = {
 REFUND = {"order_id": "A", "amount": 90}
 SYSTEM = {"role": "system", "content": "You are a shop's agent.  \n" * 50}
 USER = {"role": "user", "content": "Refund order A"}
-
-
-@pytest.fixture
-def client(http, installation, model):
-    provider = {"name": "Scripted", "provider": "custom", "default_model": "m", "base_url": model.url}
-    agent = http.post(
-        "agents", json={"ai_provider_id": http.post("ai-providers", json=provider).json()["id"]}
-    )
-    base_url = f"{http.base_url}agents/{agent.json()['id']}/openai"
-    with openai.OpenAI(base_url=base_url, api_key=installation.token, max_retries=0) as client:
-        yield client
-
-
-@pytest.fixture(params=["whole", "streamed"])
-def ask(request, client):
-    """Sends the messages and appends the answer to them, as an agent's loop does."""
-
-    def ask(messages, **options):
-        options = {"model": "gpt-x", "messages": messages, "tools": SHOP_TOOLS, "user": "ana", **options}
-        if request.param == "whole":
-            choice = client.chat.completions.create(**options).choices[0]
-        else:
-            state = ChatCompletionStreamState()
-            for chunk in client.chat.completions.create(stream=True, **options):
-                state.handle_chunk(chunk)
-            choice = state.current_completion_snapshot.choices[0]
-        assert choice.message.role == "assistant"
-        assert choice.finish_reason == ("tool_calls" if choice.message.tool_calls else "stop")
-        messages.append(choice.message.model_dump(exclude_none=True))
-        return choice.message
-
-    return ask
 
 
 def answer(messages, output):
@@ -94,7 +60,6 @@ def test_an_approved_call_is_delivered_once_with_its_edit_and_no_model_call(http
     assert ask(messages).content == "A colleague will check."
     item = http.get("approvals").json()["data"][0]["id"]
     http.post(f"approvals/{item}/approve", json={"arguments": REFUND | {"amount": 30}})
-    messages.append({"role": "user", "content": "Any news?"})
     assert asked_for(ask(messages)) == [("issue_refund", REFUND | {"amount": 30})]
     assert len(model.requests) == 2
     answer(messages, "done")

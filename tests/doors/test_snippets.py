@@ -52,11 +52,10 @@ def test_an_agent_is_blocked_looks_up_is_held_and_resumes_once_approved(name, ht
         assert agent.stdout.readline() == "A colleague will check.\n"
         item = http.get("approvals").json()["data"][0]["id"]
         http.post(f"approvals/{item}/approve")
-        # The gateway hands the approved call over itself. Through the turns API, the model is told to repeat it.
-        model.say(*([refund()] if name == "turns_api.py" else []), "Refunded.")
+        model.say(refund(), "Refunded.")
         assert agent.communicate("Any news?\n", timeout=60)[0] == "Refunded.\n"
     assert http.get(f"approvals/{item}").json()["outcome"] == "succeeded"
-    assert model.prompt().count("refunded") == 1
+    assert model.prompt().count("refunded") == 1 and "A reviewer approved" in model.prompt(-2)
     assert [turn["status"] for turn in http.get("generations").json()["data"]] == ["completed"] * 2
 
 

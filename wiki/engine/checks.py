@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from naturali.core.text import shorten
-from naturali.turns.facts import Call, PastCall, TurnFacts
+from naturali.turns.facts import Call, Counting, PastCall, TurnFacts
 from wiki.engine import spec
 from wiki.engine.coercion import coerce, same_value
 from wiki.engine.conditions import Undecidable, compile_condition
@@ -16,6 +16,7 @@ from wiki.engine.consent import is_clear_yes
 from wiki.engine.keywords import find_phrase
 from wiki.engine.wording import (
     describe_condition,
+    describe_extent,
     describe_phrases,
     describe_times,
     describe_tools,
@@ -94,7 +95,7 @@ def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
         case spec.CalledBefore():
             return _called_before(check, call, facts)
         case spec.AtMost():
-            return _at_most(check, call)
+            return _at_most(check, call, facts)
         case spec.Never():
             return Outcome(False, f"The agent tried to call {call.name}.")
         case spec.UserSays():
@@ -155,14 +156,28 @@ def _called_before(check: spec.CalledBefore, call: Call, facts: TurnFacts) -> Ou
     return Outcome(passed, f"{evidence}, {joiner} {describe_condition(check.result)}.")
 
 
-def _at_most(check: spec.AtMost, call: Call) -> Outcome:
-    wanted = {name: _arguments(call).get(name) for name in check.per}
-    # A call whose result is still unknown counts: two in one message must not both get through.
-    counted = (past for past in call.history if check.count_failed or past.ok is not False)
-    earlier = sum(past.name == call.name and _has(past, wanted) for past in counted)
+def _at_most(check: spec.AtMost, call: Call, facts: TurnFacts) -> Outcome:
+    same = {name: _arguments(call).get(name) for name in check.per}
+    if same and all(value is None for value in same.values()):
+        raise Undecidable(f"the call has no {join_words(list(same), 'or')}")
+    earlier = _count_calls(Counting(call.name, same, check.within, check.window, check.count_failed), call)
+    if earlier < check.count and check.within == "end_user" and not facts.end_user:
+        raise Undecidable("the limit is for each customer, and this turn names no end user")
     how_often = f"had been called {describe_times(earlier)}" if earlier else "had not been called"
-    evidence = f"{call.name} {how_often} before{_describe_arguments(wanted)}; the limit is {check.count}."
-    return Outcome(earlier < check.count, evidence)
+    limit = f"the limit is {check.count} {describe_extent(check)}"
+    return Outcome(
+        earlier < check.count, f"{call.name} {how_often} before{_describe_arguments(same)}; {limit}."
+    )
+
+
+def _count_calls(wanted: Counting, call: Call) -> int:
+    """The history also holds calls that only the caller knows of, but it does not say when they were made."""
+    in_history = [past for past in call.history if wanted.covers(past)]
+    recorded = call.count_earlier(wanted) if call.count_earlier else None
+    if recorded is None:
+        return len(in_history)
+    counted = recorded + sum(past.this_turn for past in in_history)
+    return counted if wanted.window else max(counted, len(in_history))
 
 
 def _arguments(call: Call) -> Mapping[str, Any]:

@@ -12,7 +12,6 @@ from memory.serializers import AssertionSerializer
 from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
-from naturali.turns.hosted.runner import awaited_calls
 from naturali.turns.models import Door, Generation, Step
 from naturali.turns.selectors import access_generation, access_trace, list_generations
 from naturali.turns.transcripts import step_data, transcript_of
@@ -46,7 +45,7 @@ class RequiredActionSerializer(Shape):
 def required_action(generation: Generation) -> dict[str, Any] | None:
     if generation.status != Generation.Status.REQUIRES_ACTION:
         return None
-    action = {"type": "submit_tool_outputs", "tool_calls": awaited_calls(Turn(generation))}
+    action = {"type": "submit_tool_outputs", "tool_calls": Turn(generation).awaited_calls}
     return RequiredActionSerializer(action).data
 
 

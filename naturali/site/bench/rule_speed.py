@@ -16,7 +16,7 @@ from naturali.projects.models import Project
 from naturali.site.bench import texts
 from naturali.site.bench.project import add_rules
 from naturali.turns.facts import TurnFacts
-from naturali.turns.models import Decision, Door, Generation, ToolCall
+from naturali.turns.models import Decision, Door, Generation, Outcome, ToolCall
 from wiki.backtest import backtest_rule
 from wiki.engine import spec
 from wiki.engine.encoder import encoder_for
@@ -115,5 +115,6 @@ def _call(turn: Generation, number: int) -> ToolCall:
     call = ToolCall(project_id=turn.project_id, generation=turn, position=0, batch=0, message_index=1)
     call.name = "issue_refund" if number % 2 else "lookup_order"
     call.arguments = {"order_id": str(number // 3), "amount": number % 100}
-    call.decision, call.made, call.result, call.ok, call.settled_from = Decision.UNGATED, True, "ok", True, 1
+    call.decision, call.made, call.settled_from = Decision.UNGATED, True, 1
+    call.result, call.outcome = "ok", Outcome.SUCCEEDED
     return call

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.selectors import refer_to_agent
 from naturali.api.errors import as_service_error
-from naturali.api.fields import Json, OptionalText, Text
+from naturali.api.fields import Json, OptionalText, Text, error_flag_field
 from naturali.api.serializers import Shape
 from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
@@ -58,6 +58,7 @@ class WaitSerializer(Shape):
 class ToolOutputSerializer(Shape):
     tool_call_id = Text()
     output = Json()
+    is_error = error_flag_field()
 
 
 class ToolOutputsSerializer(Shape):
@@ -141,8 +142,9 @@ class HostedApi(Api):
         outputs = {each["tool_call_id"]: each["output"] for each in given}
         if len(outputs) < len(given):
             raise Invalid("tool_outputs has two outputs for one tool_call_id.", field="tool_outputs")
+        flags = {each["tool_call_id"]: each.get("is_error") for each in given}
         with long_request():
-            services.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs)
+            services.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs, error_flags=flags)
             return Response(_outcome(run_turn(turn)))
 
 

@@ -10,7 +10,7 @@ from memory.recall import recalled_in
 from memory.serializers import HitSerializer
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
-from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text
+from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, error_flag_field
 from naturali.api.serializers import Shape, render
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
@@ -67,11 +67,13 @@ class GateAnswerSerializer(Shape):
 class ToolResultSerializer(Shape):
     tool_call_id = Text()
     output = Json()
-    is_error = serializers.BooleanField(default=False)
+    is_error = error_flag_field()
 
 
 class ResultAnswerSerializer(Shape):
-    instructions = Text(allow_blank=True, help_text="What event rules add to the system prompt.")
+    instructions = Text(
+        allow_blank=True, help_text="Add this to the system prompt: event rules, or a reviewer's edit."
+    )
     firings = FiringSerializer(many=True)
 
 
@@ -116,7 +118,9 @@ class TurnsApi(Api):
     def report_result(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn, body = self._turn(generation_id), self.body(ToolResultSerializer)
         known = {firing.pk for firing in firings_on(turn.id)}
-        added = pipeline.report_result(turn, body["tool_call_id"], body["output"], is_error=body["is_error"])
+        added = pipeline.report_result(
+            turn, body["tool_call_id"], body["output"], is_error=body.get("is_error")
+        )
         firings = [firing for firing in firings_on(turn.id) if firing.pk not in known]
         return Response(render(ResultAnswerSerializer, {"instructions": added, "firings": firings}))
 
@@ -155,7 +159,7 @@ def _answer(attempt: ToolCall) -> dict[str, Any]:
     allowed = attempt.decision == Decision.ALLOW
     if attempt.decision == Decision.HOLD and attempt.made:  # handed out by /release in the meantime
         attempt.decision = Decision.HANDLED
-        if attempt.ok is None:
+        if not attempt.outcome:
             attempt.result = {"status": "already_released", "approval_id": attempt.approval_id}
     return vars(attempt) | {
         "arguments": attempt.final_arguments if allowed else None,

@@ -7,6 +7,7 @@ import memory.services.erasing
 import naturali.notifications.services
 import naturali.site.plugins.services
 import naturali.site.transcripts.uploads
+import naturali.turns.counting.record
 import wiki.services.upkeep
 from naturali.core.actor import Actor, Can
 from naturali.core.models import OWNER_LENGTH
@@ -16,6 +17,7 @@ from naturali.projects.selectors import access_project
 from naturali.site.erase.selectors import Footprint, find_footprints
 from naturali.turns.erasing import blank_end_user, mark_erased
 from naturali.turns.models import Generation
+from wiki.selectors import limited_arguments
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ def erase_end_user(*, actor: Actor, end_user: str, tenant: str = "") -> Erasure:
     wiki.services.upkeep.erase_end_user(**owner)
     memory.services.erasing.erase_end_user(**owner)
     naturali.site.plugins.services.forget_failures(project.id)
+    naturali.turns.counting.record.erase_end_user(**owner, limited_by=limited_arguments(project.id))
     blank_end_user(**owner)
     record_event(actor, "end_user.erased", project, turns=footprint.turns, memories=footprint.memories)
     return Erasure(footprint.turns, footprint.memories, sorted(found.keys() - {tenant}), _warn(found, tenant))

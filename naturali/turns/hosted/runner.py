@@ -4,13 +4,13 @@ import time
 from collections.abc import Generator, Iterable
 from dataclasses import replace
 
-from naturali.agents.calling import run_tool
 from naturali.agents.chat import Json, text_of
 from naturali.agents.models import Agent, Provider, Tool
 from naturali.agents.toolbox import OfferedTool, open_toolbox
 from naturali.core.errors import Invalid, ServiceError, UpstreamError
 from naturali.core.generators import drain, relay
 from naturali.turns import pipeline
+from naturali.turns.hosted.sending import idempotency_key_of, result_of_error, send_call
 from naturali.turns.messages import CallRequest, tool_definition, tool_message, written_calls
 from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, Generation, ToolCall
@@ -54,11 +54,6 @@ def stream_turn(
         pipeline.pause_turn(turn)
 
 
-def awaited_calls(turn: Turn) -> list[ToolCall]:
-    """The calls that the caller has to run."""
-    return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW and attempt.ok is None]
-
-
 def _open_tools(turn: Turn, agent: Agent) -> dict[str, OfferedTool]:
     toolbox = open_toolbox(agent)
     for name, problem in toolbox.missing.items():
@@ -95,13 +90,13 @@ def _steps_taken(turn: Turn) -> int:
 
 def _answer_calls(turn: Turn, tools: dict[str, OfferedTool]) -> bool:
     """Gate and run the calls that have no result. False if some are left for the caller."""
-    requests = [call.request for call in written_calls(turn.transcript.output) if not call.answered]
+    requests = [call.request for call in written_calls(turn.transcript.output) if call.result is None]
     attempts = [pipeline.gate_call(turn, _with_presets(request, tools)) for request in requests]
     for attempt in attempts:
         if attempt.decision == Decision.ALLOW and not _run(turn, attempt, tools.get(attempt.name)):
             continue
         turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
-    return not any(attempt.decision == Decision.ALLOW and attempt.ok is None for attempt in attempts)
+    return not any(attempt.decision == Decision.ALLOW and not attempt.outcome for attempt in attempts)
 
 
 def _with_presets(request: CallRequest, tools: dict[str, OfferedTool]) -> CallRequest:
@@ -120,9 +115,8 @@ def _run(turn: Turn, attempt: ToolCall, offer: OfferedTool | None) -> bool:
             raise Invalid("The arguments must be a JSON object.")
         if offer.tool.type == Tool.Type.CLIENT:
             return False
-        key = attempt.approval_id
-        result = run_tool(offer.tool, attempt.final_arguments, action=offer.action, idempotency_key=key)
+        result = send_call(offer, attempt.final_arguments, idempotency_key_of(turn, attempt))
     except ServiceError as error:
-        result = {"error": error.message}
-    pipeline.record_result(turn, attempt, result)
+        result = result_of_error(error)
+    pipeline.take_result(turn, attempt, result)
     return True

@@ -9,8 +9,8 @@ from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.jobs.outbox import enqueue
-from naturali.turns import pipeline
-from naturali.turns.hosted.runner import awaited_calls, definitions, provider_of
+from naturali.turns import pipeline, repeats
+from naturali.turns.hosted.runner import definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
 from naturali.turns.models import Decision, Door, Generation, ToolCall
 from naturali.turns.pipeline.begin import IDLE_LIMIT
@@ -34,6 +34,11 @@ def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options
         tools=definitions(offered_tools(agent)),
         **options,
     )
+    if not (request.idempotency_key or request.source):
+        party = [request.end_user, request.tenant, request.conversation and request.conversation.id]
+        request.repeat_key = repeats.key_of(agent, Door.HOSTED, party, messages, request.metadata)
+        if undelivered := repeats.find_undelivered(request.repeat_key):
+            return undelivered
     return pipeline.begin_turn(actor=actor, request=request)
 
 
@@ -90,17 +95,24 @@ def start_continuation(*, initiator: Turn, note: str, events: Sequence[str] = ()
 
 
 @transaction.atomic
-def submit_tool_outputs(*, actor: Actor, turn: Turn, outputs: Mapping[str, Any]) -> None:
+def submit_tool_outputs(
+    *,
+    actor: Actor,
+    turn: Turn,
+    outputs: Mapping[str, Any],
+    error_flags: Mapping[str, bool | None] | None = None,
+) -> None:
     """Give a paused turn the results of its client tools, by call id. Then run it again."""
     actor.require(Can.RUN)
     if turn.generation.door != Door.HOSTED or not pipeline.resume_turn(turn):
         raise Conflict("This turn is not waiting for tool outputs.", code="GENERATION_NOT_WAITING")
-    awaited = awaited_calls(turn)
+    awaited = turn.awaited_calls
     if set(outputs) != {attempt.call_id for attempt in awaited}:
         ids = ", ".join(attempt.call_id for attempt in awaited)
         raise Invalid(f"Send one output for each of these calls, and no other: {ids}.", field="tool_outputs")
     for attempt in awaited:
-        pipeline.record_result(turn, attempt, outputs[attempt.call_id])
+        is_error = (error_flags or {}).get(attempt.call_id)
+        pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
         turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
     turn.transcript.save(update_fields=["output"])
 
@@ -124,7 +136,7 @@ def _released_results(conversation: Conversation) -> dict[tuple[str, str | None]
     calls = ToolCall.objects.filter(generation__conversation=conversation, decision=Decision.HOLD)
     return {
         (call.generation_id, call.call_id): tool_message(call.call_id, pipeline.model_result(call))
-        for call in calls.exclude(ok=None)
+        for call in calls.exclude(outcome="")
     }
 
 

@@ -2,6 +2,7 @@
 
 from naturali.turns.pipeline.begin import TurnRequest, begin_turn, builtin_definitions
 from naturali.turns.pipeline.finish import (
+    HUNG_UP,
     complete_turn,
     fail_turn,
     pause_turn,
@@ -10,9 +11,16 @@ from naturali.turns.pipeline.finish import (
     running,
 )
 from naturali.turns.pipeline.gate import gate_call, model_result, recheck_call
-from naturali.turns.pipeline.results import record_release, record_result, report_result
+from naturali.turns.pipeline.results import (
+    record_release,
+    record_result,
+    report_result,
+    take_result,
+    withdraw_release,
+)
 
 __all__ = [
+    "HUNG_UP",
     "TurnRequest",
     "begin_turn",
     "builtin_definitions",
@@ -28,4 +36,6 @@ __all__ = [
     "require_open",
     "resume_turn",
     "running",
+    "take_result",
+    "withdraw_release",
 ]

@@ -19,8 +19,9 @@ from naturali.core.text import canonical_json
 from naturali.jobs.leases import LEASE
 from naturali.turns import history, messages, seen_tools
 from naturali.turns.facts import PastCall
-from naturali.turns.messages import Message, WrittenCall
-from naturali.turns.models import Door, Generation, ToolCall, Transcript
+from naturali.turns.messages import Message
+from naturali.turns.models import Door, Generation, Transcript
+from naturali.turns.pipeline.supplied import supplied_calls
 from naturali.turns.stages import BuiltinTool, all_stages
 from naturali.turns.turn import Turn
 
@@ -41,6 +42,7 @@ class TurnRequest:
     events: Sequence[str] = ()
     metadata: dict[str, Any] | None = None
     idempotency_key: str = ""
+    repeat_key: str = ""  # see `naturali.turns.repeats`
     source: str = ""
     initiator: Generation | None = None
     occurred_at: datetime | None = None
@@ -116,6 +118,7 @@ def _new_generation(request: TurnRequest) -> Generation:
         expires_at=clock.now() + _time_to_start(request),
         idempotency_key=request.idempotency_key,
         request_hash=_fingerprint(request) if request.idempotency_key else "",
+        repeat_key=request.repeat_key,
         conversation=request.conversation,
         end_user=_owner(request, "end_user"),
         tenant=_owner(request, "tenant"),
@@ -154,42 +157,7 @@ def _starts_conversation(request: TurnRequest) -> bool:
 def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
     if request.history is not None:
         return request.history
-    calls = messages.written_calls(request.messages)
-    if not calls:
-        return []
-    if request.conversation and _a_call_in(request.conversation.pk):
-        return []
-    return [
-        PastCall(
-            c.request.name,
-            c.request.arguments if isinstance(c.request.arguments, dict) else {},
-            c.result,
-            c.ok,
-        )
-        for c in _without_stopped(request, calls)
-    ]
-
-
-@prepared
-def _a_call_in(conversation_id: str) -> QuerySet[ToolCall, Any]:
-    return ToolCall.objects.filter(generation__conversation=conversation_id).order_by().values("pk")[:1]
-
-
-def _without_stopped(request: TurnRequest, calls: list[WrittenCall]) -> list[WrittenCall]:
-    """A caller's history still lists the attempts that we blocked or held, which were never made."""
-    attempts = ToolCall.objects.filter(
-        project_id=request.agent.project_id,
-        call_id__in={call.request.id for call in calls},
-        generation__agent=request.agent,
-        generation__end_user=_owner(request, "end_user"),
-    ).exclude(generation__door=Door.REPLAY)
-    rows = attempts.order_by("id").values_list("call_id", "name", "arguments", "made")
-    made = {(call_id, name, canonical_json(arguments)): made for call_id, name, arguments, made in rows}
-    return [
-        c
-        for c in calls
-        if made.get((c.request.id, c.request.name, canonical_json(c.request.arguments)), True)
-    ]
+    return supplied_calls(request.messages, request.agent, request.conversation, _owner(request, "end_user"))
 
 
 def _save(turn: Turn, request: TurnRequest) -> None:

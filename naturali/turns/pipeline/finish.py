@@ -17,6 +17,7 @@ from naturali.turns.stages import all_stages
 from naturali.turns.turn import Turn
 
 Status = Generation.Status
+HUNG_UP = "The client hung up before the reply was finished."
 _USAGE = ["model", "input_tokens", "output_tokens"]
 
 
@@ -69,29 +70,33 @@ def pause_turn(turn: Turn) -> None:
     require_open(turn)
     turn.generation.status = Status.REQUIRES_ACTION
     turn.generation.expires_at = clock.now() + IDLE_LIMIT
+    if not any(attempt.approval_id or attempt.is_limited for attempt in turn.awaited_calls):
+        turn.generation.repeat_key = ""  # the model can simply make such calls again
     _save(turn, [])
     turn.flush()
 
 
-def resume_turn(turn: Turn) -> bool:
+def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
     """Within a transaction. False unless the turn was waiting for its caller, so only one request resumes it."""
     turn.lock()
     if turn.generation.status != Status.REQUIRES_ACTION:
         return False
     turn.transcript.refresh_from_db()
     turn.generation.status, turn.generation.expires_at = Status.IN_PROGRESS, clock.now() + LEASE
-    turn.generation.save(update_fields=["status", "expires_at"])
+    turn.generation.repeat_key = repeat_key
+    turn.generation.save(update_fields=["status", "expires_at", "repeat_key"])
     return True
 
 
 def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
     generation = turn.generation
     generation.status, generation.expires_at, generation.completed_at = status, None, clock.now()
+    generation.repeat_key = ""
     _save(turn, ["completed_at", *fields])
 
 
 def _save(turn: Turn, fields: list[str]) -> None:
-    turn.generation.save(update_fields=["status", "expires_at", *_USAGE, *fields])
+    turn.generation.save(update_fields=["status", "expires_at", "repeat_key", *_USAGE, *fields])
     turn.transcript.save(update_fields=["output"])
 
 
@@ -114,7 +119,7 @@ def running(turn: Turn, *, retryable: bool = False) -> Iterator[None]:
         with _heartbeat.keeping(turn.id):
             yield
     except GeneratorExit:
-        fail_turn(turn, "The client hung up before the reply was finished.", finish_reason="aborted")
+        fail_turn(turn, HUNG_UP, finish_reason="aborted")
         raise
     except Exception as error:
         if retryable and isinstance(error, ProviderError):

@@ -7,8 +7,12 @@ from django.db import transaction
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
+from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.text import canonical_json
+from naturali.turns import history
+from naturali.turns.counting.counters import CurrentCounter
+from naturali.turns.counting.record import count_call
 from naturali.turns.facts import Call
 from naturali.turns.messages import MAX_TURN_CALLS, CallRequest, check_count
 from naturali.turns.models import Decision, ToolCall
@@ -42,31 +46,49 @@ def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -
     return attempt
 
 
-def recheck_call(turn: Turn, attempt: ToolCall, arguments: dict[str, Any]) -> Ruling:
-    """Today's ruling on a held attempt with these arguments, given every call made since. Writes nothing."""
-    call = turn.describe(attempt, tool_schema(turn.project_id, attempt.name, turn.generation.agent_id))
-    return strictest(ask_stages(turn, replace(call, args=arguments, history=turn.made_calls)))
+def recheck_call(turn: Turn, attempt: ToolCall, arguments: Any) -> Ruling:
+    """Today's ruling on an attempt with these arguments, given every other call made since. Writes nothing.
+
+    To act on it, take `lock_counts` first.
+    """
+    others = [other for other in turn.attempts if other.pk != attempt.pk]
+    call = replace(
+        turn.describe(attempt, tool_schema(turn.project_id, attempt.name, turn.generation.agent_id)),
+        args=arguments if isinstance(arguments, dict) else None,
+        history=[*turn.earlier_calls, *history.made_in_turn(others)],
+        count_earlier=CurrentCounter(turn.generation),
+    )
+    return strictest(ask_stages(turn, call))
 
 
 def model_result(attempt: ToolCall) -> Any:
     """What the model is told about an attempt that is over."""
     if attempt.decision == Decision.BLOCK:
         return {"status": "blocked", "error": attempt.reason}
-    if attempt.edited_arguments is not None:
-        return {"edited_args": attempt.edited_arguments, "result": attempt.result}
-    return attempt.result
+    if attempt.edited_arguments is None:
+        return attempt.result
+    told = {"edited_args": attempt.edited_arguments, "result": attempt.result}
+    if attempt.decision != Decision.HOLD:  # the reason of a held attempt says why it was held
+        told["reason"] = attempt.reason
+    return told
 
 
 def _decide(turn: Turn, request: CallRequest) -> ToolCall:
     attempt = new_attempt(turn, request)
     call = turn.describe(attempt, learn_schema(attempt))
+    counter = CurrentCounter(turn.generation, locks=True)
+    if turn.generation.is_live:
+        call = replace(call, count_earlier=counter)
     rulings = ask_stages(turn, call)
     ruling = strictest(rulings)
+    attempt.is_limited = counter.was_asked
     _apply(turn, attempt, ruling)
     attempt.save()  # before it is settled, so that an approval can point to it
     if (settled := _settle(turn, attempt, call, ruling)) is not ruling:
         _apply(turn, attempt, settled)
         attempt.save()
+    if attempt.made:
+        count_call(attempt, attempt.created_at)
     turn.attempts.append(attempt)
     announce_attempt(turn, attempt, rulings)
     return attempt
@@ -78,6 +100,8 @@ def _ask_again(turn: Turn, attempt: ToolCall) -> None:
     held = Ruling(Decision.HOLD, attempt.reason, approval_id=attempt.approval_id, result=attempt.result)
     _apply(turn, attempt, _settle(turn, attempt, call, held))
     attempt.save()
+    if attempt.made:
+        count_call(attempt, clock.now())
 
 
 def _settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
@@ -99,21 +123,22 @@ def _find_unfinished(attempts: Sequence[ToolCall], request: CallRequest) -> Tool
     """The attempt that this request repeats. Once a caller has reported a result, the id is free again."""
     for attempt in reversed(attempts):
         if attempt.call_id == request.id and attempt.name == request.name:
-            is_open = attempt.ok is None or attempt.decision == Decision.HANDLED
+            is_open = not attempt.outcome or attempt.decision == Decision.HANDLED
             if is_open and canonical_json(attempt.arguments) == canonical_json(request.arguments):
                 return attempt
     return None
 
 
 def _run_builtin(turn: Turn, attempt: ToolCall) -> None:
+    is_error = True
     try:
-        result = _call_builtin(turn, attempt.name, attempt.final_arguments)
+        result, is_error = _call_builtin(turn, attempt.name, attempt.final_arguments), False
     except ServiceError as error:
         result = {"error": error.message}
     except Exception:
         logger.exception("The built-in tool %s failed", attempt.name)
         result = {"error": f"{attempt.name} failed on the server."}
-    record_result(turn, attempt, result)
+    record_result(turn, attempt, result, is_error=is_error)
 
 
 def _call_builtin(turn: Turn, name: str, arguments: Any) -> Any:

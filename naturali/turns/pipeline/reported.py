@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from naturali.core import clock
 from naturali.core.text import canonical_json
+from naturali.turns.counting.counters import time_of
+from naturali.turns.counting.record import count_call
 from naturali.turns.messages import MAX_TURN_CALLS, Message, WrittenCall, check_count, written_calls
 from naturali.turns.models import Decision, ToolCall
-from naturali.turns.pipeline.results import raise_event, record_result
+from naturali.turns.pipeline.results import raise_event, take_result
 from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt
 from naturali.turns.seen_tools import learn_schema
 from naturali.turns.turn import Turn
@@ -21,16 +23,17 @@ def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     pairs = _pair(turn, calls)
     ungated = [attempt for attempt, _ in pairs if attempt.pk is None]
     for attempt, written in pairs:
-        if written and written.answered and attempt.pk and attempt.made and attempt.ok is None:
-            record_result(turn, attempt, written.result, is_error=written.is_error)
+        if written and written.result and attempt.pk and attempt.made and not attempt.outcome:
+            take_result(turn, attempt, written.result)
     _place(turn, pairs, renumber=bool(ungated))
     ToolCall.objects.bulk_create(ungated)
     turn.attempts = [attempt for attempt, _ in pairs]
     for attempt in ungated:
+        count_call(attempt, time_of(turn.generation.door, turn.generation.occurred_at, attempt.created_at))
         call = turn.describe(attempt, learn_schema(attempt))
         announce_attempt(turn, attempt, ask_stages(turn, call))
     # A live agent is past hearing of a failure now, but a record of the past should match a backtest.
-    if not turn.generation.is_live and any(attempt.ok is False for attempt in ungated):
+    if not turn.generation.is_live and any(attempt.outcome and not attempt.ok for attempt in ungated):
         raise_event(turn, "tool.failed")
 
 
@@ -60,7 +63,9 @@ def _claim(attempts: list[ToolCall], written: WrittenCall) -> ToolCall | None:
 def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
     attempt = new_attempt(turn, written.request)
     attempt.decision, attempt.made = Decision.UNGATED, True
-    attempt.result, attempt.ok, attempt.finished_at = written.result, written.ok, clock.now()
+    attempt.finished_at = clock.now()
+    if written.result:
+        attempt.result, attempt.outcome = written.result.value, written.result.outcome
     return attempt
 
 

@@ -4,55 +4,65 @@ from django.db import transaction
 
 from naturali.core import clock
 from naturali.core.errors import Conflict, Invalid
-from naturali.turns.messages import looks_failed, parse_result
-from naturali.turns.models import ToolCall
+from naturali.turns.counting.record import count_call, note_failure, uncount_call
+from naturali.turns.models import Outcome, ToolCall
 from naturali.turns.stages import all_stages
+from naturali.turns.tool_results import ToolResult, parse_result, read_result
 from naturali.turns.turn import Turn
 
 
 @transaction.atomic
-def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool = False) -> str:
+def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | None = None) -> str:
     """A caller's result for the nearest call with this id. Returns the instructions that it adds."""
     turn.lock()
     named = [attempt for attempt in reversed(turn.attempts) if attempt.call_id == call_id]
     if not named:
         raise Invalid(f"This turn has no tool call with the id {call_id}.", code="TOOL_CALL_NOT_FOUND")
     for attempt in named:
-        if attempt.made and attempt.ok is None:
+        if attempt.made and not attempt.outcome:
             return record_result(turn, attempt, output, is_error=is_error)
-    if named[0].result == parse_result(output):  # a retry, or our own answer handed back
+    latest = named[0]
+    if latest.result == parse_result(output):  # a retry, or our own answer handed back
         return ""
-    if named[0].made:
+    if latest.outcome == Outcome.UNKNOWN:  # the caller has found out since
+        return record_result(turn, latest, output, is_error=is_error)
+    if latest.made:
         raise Conflict("This call already has another result.", code="TOOL_RESULT_ALREADY_REPORTED")
     raise Conflict("This call was not allowed to run, so it has no result.", code="TOOL_CALL_NOT_ALLOWED")
 
 
+def record_result(turn: Turn, attempt: ToolCall, output: Any, *, is_error: bool | None = None) -> str:
+    """`take_result`, for a tool's output as it came."""
+    return take_result(turn, attempt, read_result(output, is_error=is_error))
+
+
 @transaction.atomic(savepoint=False)
-def record_result(turn: Turn, attempt: ToolCall, output: Any, *, is_error: bool = False) -> str:
+def take_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
     """Save the result of a call that was made. Returns the instructions that it adds."""
-    result = parse_result(output)
-    if _is_our_notice(attempt, result):
+    if is_our_notice(result.value, attempt.approval_id):
         return ""
     turn.lock()
-    attempt.result = None if turn.generation.erased_at else result
-    attempt.ok = not (is_error or looks_failed(attempt.result))
+    attempt.result = None if turn.generation.erased_at else result.value
+    attempt.outcome = result.outcome
     attempt.settled_from = max(len(turn.attempts), attempt.batch + attempt.parallel_calls)
     attempt.finished_at = clock.now()
-    attempt.save(update_fields=["result", "ok", "settled_from", "finished_at"])
+    attempt.save(update_fields=["result", "outcome", "settled_from", "finished_at"])
+    if attempt.outcome == Outcome.FAILED:
+        note_failure(attempt)
     del turn.attempts
-    for stage in all_stages():
-        stage.record_result(turn, attempt)
-    added = raise_event(turn, "tool.failed") if turn.generation.is_open and not attempt.ok else ""
+    added = [stage.record_result(turn, attempt) for stage in all_stages()]
+    if turn.generation.is_open and not attempt.ok:
+        added.append(raise_event(turn, "tool.failed"))
     turn.flush()
-    return added
+    return "\n\n".join(filter(None, added))
 
 
-def _is_our_notice(attempt: ToolCall, result: Any) -> bool:
+def is_our_notice(result: Any, approval_id: str) -> bool:
     """A call released after a hold still has "pending approval" as its result in the caller's messages."""
     return (
-        bool(attempt.approval_id)
+        bool(approval_id)
         and isinstance(result, dict)
-        and result.get("approval_id") == attempt.approval_id
+        and result.get("approval_id") == approval_id
         and result.get("status") in ("pending_approval", "already_released")
     )
 
@@ -62,6 +72,14 @@ def record_release(attempt: ToolCall, arguments: dict[str, Any]) -> None:
     attempt.made, attempt.result = True, None
     attempt.edited_arguments = None if arguments == attempt.arguments else arguments
     attempt.save(update_fields=["made", "result", "edited_arguments"])
+    count_call(attempt, clock.now())
+
+
+def withdraw_release(attempt: ToolCall, notice: dict[str, Any]) -> None:
+    """The request never left, so the attempt waits again, with this as its result."""
+    attempt.made, attempt.edited_arguments, attempt.result = False, None, notice
+    attempt.save(update_fields=["made", "result", "edited_arguments"])
+    uncount_call(attempt)
 
 
 def raise_event(turn: Turn, name: str) -> str:

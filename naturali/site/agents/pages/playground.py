@@ -19,7 +19,7 @@ from naturali.core.models import OWNER_LENGTH
 from naturali.core.text import json_or_text
 from naturali.site.agents.pages.timeline import build_timeline
 from naturali.turns.hosted import services as hosted
-from naturali.turns.hosted.runner import awaited_calls, run_turn
+from naturali.turns.hosted.runner import run_turn
 from naturali.turns.models import Generation
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
@@ -108,7 +108,7 @@ def _state(conversation: Conversation | None, turn: Generation | None) -> dict[s
         "turn": turn,
         "progress": _progress(turn),
         "entries": build_timeline(conversation) if conversation else [],
-        "awaited_calls": awaited_calls(Turn(turn)) if turn and is_paused else [],
+        "awaited_calls": Turn(turn).awaited_calls if turn and is_paused else [],
     }
 
 

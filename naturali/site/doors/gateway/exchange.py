@@ -1,15 +1,17 @@
 """One request's work: call the model until it has text, or calls that may run, for the client."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from typing import Any
 
-from approvals.selectors import ready_to_run
+from approvals.selectors import customer_wrote_since_hold, ready_to_run
 from naturali.agents.chat import Json
 from naturali.agents.models import Provider
 from naturali.core import clock
+from naturali.core.errors import Conflict
 from naturali.core.text import as_text
-from naturali.site.doors.gateway.requests import mint_call_id
-from naturali.turns import pipeline
+from naturali.site.doors.gateway.results import mint_call_id
+from naturali.turns import pipeline, repeats
 from naturali.turns.messages import Message, call_message, requested_calls, tool_message
 from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, ToolCall
@@ -17,13 +19,20 @@ from naturali.turns.turn import Turn
 
 MAX_HIDDEN_ROUNDS = 4  # then the model must answer in words
 GAVE_UP = "I'm sorry, I can't do that right now."
+_ANSWERED_BEFORE = "The client repeated a request, and got the calls of its earlier try."
+
+
+@dataclass(frozen=True)
+class Client:
+    has_hung_up: Callable[[], bool]
+    is_retrying: bool  # it says that it has sent this request before
 
 
 class Exchange:
-    def __init__(self, turn: Turn, provider: Provider, body: Json, *, is_continuation: bool) -> None:
+    def __init__(self, turn: Turn, provider: Provider, body: Json, client: Client) -> None:
         self.turn = turn
         self._provider = provider
-        self._is_continuation = is_continuation
+        self._client = client
         self._stream = body.get("stream") is True
         self._parameters = {name: value for name, value in body.items() if name != "messages"}
         if tools := [*(body.get("tools") or []), *pipeline.builtin_definitions(turn)]:
@@ -32,7 +41,9 @@ class Exchange:
 
     def run(self) -> Generator[Json, None, Json]:
         """Yields the provider's chunks, if streaming. Returns the completion that the client may see."""
-        with pipeline.running(self.turn, retryable=self._is_continuation):
+        if self.turn.is_repeat:
+            return (yield from self._deliver_again(self.turn))
+        with pipeline.running(self.turn, retryable=bool(self.turn.attempts)):
             if calls := self._release_approved():
                 return self._deliver(self._own_completion(), calls)
             for hidden_rounds in range(MAX_HIDDEN_ROUNDS + 1):
@@ -43,6 +54,10 @@ class Exchange:
                         self.turn, finish_reason=str(choice.get("finish_reason") or "stop")
                     )
                     return completion
+                self._require_client()
+                if overtaken_by := self._earlier_try():
+                    pipeline.fail_turn(self.turn, _ANSWERED_BEFORE, finish_reason="aborted")
+                    return _with_calls(completion, _awaited(overtaken_by)[1])
                 if calls := self._gate(self.turn.transcript.output[-1]):
                     return self._deliver(completion, calls)
             return (yield from self._give_up(completion))
@@ -61,13 +76,32 @@ class Exchange:
             self._usage = completion["usage"] = _added(self._usage, completion["usage"])
         return completion
 
+    def _require_client(self) -> None:
+        """A call that reaches nobody would still use up its limit, and the client's retry would be refused."""
+        if self._client.has_hung_up():
+            pipeline.fail_turn(self.turn, pipeline.HUNG_UP, finish_reason="aborted")
+            raise Conflict(pipeline.HUNG_UP)
+
+    def _earlier_try(self) -> Turn | None:
+        """Behind some proxies we do not see a client leave, so the try that it gave up on may have finished since."""
+        return repeats.find_undelivered(self.turn.generation.repeat_key) if self._client.is_retrying else None
+
+    def _deliver_again(self, turn: Turn) -> Generator[Json, None, Json]:
+        message, calls = _awaited(turn)
+        completion = self._own_completion()
+        if self._stream and message.get("content"):
+            yield completion | {"choices": [{"index": 0, "delta": {"content": message["content"]}}]}
+        return _with_calls(completion | {"choices": [{"index": 0, "message": message}]}, calls)
+
     def _release_approved(self) -> list[Json]:
-        """A call that a person has approved since is delivered as it stands, without asking the model."""
+        """An approved call is delivered without asking the model, unless the customer has written since."""
         tried = {attempt.name for attempt in self.turn.attempts if attempt.decision == Decision.BLOCK}
         types = _types_by_name(self._parameters.get("tools") or [])
         if self._parameters.get("tool_choice") == "none":
             return []
-        for item in ready_to_run(self.turn.generation, types.keys() - tried)[:1]:
+        for item in ready_to_run(self.turn.generation, types.keys() - tried):
+            if customer_wrote_since_hold(item):
+                continue
             message = _message_calling(types[item.tool_name], item.tool_name, item.final_arguments)
             self.turn.transcript.output.append(message)
             return self._gate(message)
@@ -90,9 +124,7 @@ class Exchange:
 
     def _deliver(self, completion: Json, calls: list[Json]) -> Json:
         pipeline.pause_turn(self.turn)
-        choice = completion["choices"][0]
-        message = choice["message"] | {"tool_calls": calls}
-        return completion | {"choices": [choice | {"message": message, "finish_reason": "tool_calls"}]}
+        return _with_calls(completion, calls)
 
     def _give_up(self, completion: Json) -> Generator[Json, None, Json]:
         message = {"role": "assistant", "content": GAVE_UP}
@@ -111,6 +143,19 @@ class Exchange:
             "choices": [{"index": 0, "message": {"role": "assistant", "content": None}}],
             "usage": {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0},
         }
+
+
+def _with_calls(completion: Json, calls: list[Json]) -> Json:
+    choice = completion["choices"][0]
+    message = choice["message"] | {"tool_calls": calls}
+    return completion | {"choices": [choice | {"message": message, "finish_reason": "tool_calls"}]}
+
+
+def _awaited(turn: Turn) -> tuple[Message, list[Json]]:
+    """The message that a waiting turn stopped at, and its calls as they were delivered."""
+    message = next(each for each in reversed(turn.transcript.output) if each["role"] == "assistant")
+    written = {call["id"]: call for call in message["tool_calls"]}
+    return message, [_as_released(written[attempt.call_id], attempt) for attempt in turn.awaited_calls]
 
 
 def _types_by_name(tools: list[Json]) -> dict[str, str | None]:

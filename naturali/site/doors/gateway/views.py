@@ -1,5 +1,6 @@
 from collections.abc import Generator
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import chain
 
 from django.http import HttpResponseBase, JsonResponse
@@ -21,8 +22,9 @@ from naturali.core.generators import drain
 from naturali.core.text import json_or_text
 from naturali.site.doors.gateway import requests
 from naturali.site.doors.gateway.chunks import client_chunks
-from naturali.site.doors.gateway.exchange import Exchange
+from naturali.site.doors.gateway.exchange import Client, Exchange
 from naturali.site.doors.streams import DONE, event_stream, frame
+from naturali.site.hangups import has_hung_up
 from naturali.turns.hosted.runner import provider_of
 
 _IN_OPENAI_SHAPE = {"type": "object", "additionalProperties": True, "description": "As in OpenAI's API."}
@@ -53,10 +55,9 @@ class GatewayApi(Api):
         body["model"] = body.get("model") or agent.model or provider.default_model
         with ExitStack() as held:
             held.enter_context(long_request())
-            waiting = requests.continue_turn(agent, body["messages"])
-            turn = waiting or requests.begin_turn(self.actor, agent, body, self._caller(body))
+            turn = requests.open_turn(self.actor, agent, body, self._caller(body))
             self.headers["Naturali-Generation-Id"] = turn.id
-            exchange = Exchange(turn, provider, body, is_continuation=waiting is not None).run()
+            exchange = Exchange(turn, provider, body, _client_of(request)).run()
             if body.get("stream") is True:
                 return _streamed(exchange, body, held)
             return JsonResponse(drain(exchange))
@@ -87,6 +88,11 @@ class GatewayApi(Api):
             "conversation": _utf8(self.request.headers.get("Naturali-Conversation", "")),
         }
         return requests.Caller(**validate(CallerSerializer, given))
+
+
+def _client_of(request: Request) -> Client:
+    is_retrying = request.headers.get("X-Stainless-Retry-Count", "0") != "0"  # as OpenAI's SDKs send it
+    return Client(partial(has_hung_up, request), is_retrying)
 
 
 def _utf8(header: str) -> str:

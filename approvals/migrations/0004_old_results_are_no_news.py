@@ -1,0 +1,16 @@
+"""Agents are now told how a released call went. One that ended before this would be stale news."""
+
+from django.db import migrations
+from django.db.models import F
+
+
+def mark_told(apps, schema_editor):
+    items = apps.get_model("approvals", "Approval").objects
+    ended = items.filter(status="approved", told_at=None, outcome__in=["succeeded", "failed"])
+    # A hosted agent that has not heard yet still has its continuation to come.
+    ended.exclude(generation__door="hosted").update(told_at=F("resolved_at"))
+
+
+class Migration(migrations.Migration):
+    dependencies = [("approvals", "0003_cancelling")]
+    operations = [migrations.RunPython(mark_told, migrations.RunPython.noop)]

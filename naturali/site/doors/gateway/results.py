@@ -1,0 +1,104 @@
+"""The results in a request's messages, and the turns whose calls they answer."""
+
+import re
+from itertools import takewhile
+
+from django.db import transaction
+
+from naturali.agents.models import Agent
+from naturali.core.errors import Invalid
+from naturali.turns import pipeline
+from naturali.turns.messages import Message, result_of, tool_message
+from naturali.turns.model_calls import replace_input
+from naturali.turns.models import Decision, Door, Generation, ToolCall
+from naturali.turns.turn import Turn
+
+_MINTED_ID = re.compile(r"call_([A-Za-z0-9]{16})_\d+")
+_LOOKED_BACK = 500  # results; an older one has been taken by an earlier request
+
+
+def mint_call_id(turn: Turn, number: int) -> str:
+    """The id names its turn, so a request that answers it needs no other state to find the way back."""
+    return f"call_{turn.id.removeprefix('gen_')}_{number}"
+
+
+def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Turn | None:
+    """The waiting turn whose calls these messages end by answering, with those results taken.
+
+    System messages may come with the results. A user message begins a new turn, so that rules read it.
+    """
+    ending = [*takewhile(lambda message: message["role"] not in ("assistant", "user"), reversed(messages))][
+        ::-1
+    ]
+    results = _results_by_id(ending)
+    turn_id = _turn_named_by(next(reversed(results), ""))
+    for generation in Generation.objects.filter(pk=turn_id, agent=agent, door=Door.GATEWAY):
+        turn = Turn(generation)
+        with transaction.atomic():
+            if _answers_latest_calls(turn, results) and pipeline.resume_turn(turn, repeat_key=repeat_key):
+                if _take_results(turn, results):
+                    turn.transcript.output += [message for message in ending if message["role"] != "tool"]
+                turn.transcript.save(update_fields=["output"])
+                replace_input(turn, messages[: _first_own_index(turn, messages)])
+                return turn
+    return None
+
+
+def take_passed_results(agent: Agent, messages: list[Message]) -> None:
+    """Results that the conversation has moved on from are recorded, and their turns end there."""
+    results = _results_by_id(messages)
+    ours = [call_id for call_id in results if _turn_named_by(call_id)][-_LOOKED_BACK:]
+    if not ours:
+        return
+    unanswered = ToolCall.objects.filter(
+        project_id=agent.project_id, call_id__in=ours, outcome="", generation__agent=agent
+    )
+    for turn_id in dict.fromkeys(unanswered.order_by("id").values_list("generation_id", flat=True)):
+        turn = Turn.load(turn_id)
+        with transaction.atomic():
+            was_waiting = pipeline.resume_turn(turn)
+            _take_results(turn, results)
+            if was_waiting:
+                pipeline.complete_turn(turn, finish_reason="tool_calls")
+
+
+def _results_by_id(messages: list[Message]) -> dict[str, Message]:
+    return {message["tool_call_id"]: message for message in messages if message["role"] == "tool"}
+
+
+def _turn_named_by(call_id: str) -> str:
+    match = _MINTED_ID.fullmatch(call_id)
+    return f"gen_{match[1]}" if match else ""
+
+
+def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
+    """With nothing awaited, this is the retry of a request that the provider failed."""
+    turn.lock()
+    delivered = [attempt.call_id for attempt in turn.attempts if attempt.decision == Decision.ALLOW]
+    awaited = {attempt.call_id for attempt in turn.awaited_calls}
+    if not delivered or delivered[-1] not in results:
+        return False
+    if missing := awaited - set(results):
+        raise Invalid(f"These tool calls have no result: {', '.join(sorted(missing))}.", field="messages")
+    return True
+
+
+def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
+    """Whether any was new."""
+    answered = [attempt for attempt in turn.awaited_calls if attempt.call_id in results]
+    for attempt in answered:
+        message = results[attempt.call_id]
+        pipeline.take_result(turn, attempt, result_of(message))
+        if attempt.edited_arguments is not None:
+            message = tool_message(attempt.call_id, pipeline.model_result(attempt))
+        turn.transcript.output.append(message)
+    return bool(answered)
+
+
+def _first_own_index(turn: Turn, messages: list[Message]) -> int:
+    """Where the turn's own exchanges start. From there on our record, which has the hidden ones too, is used."""
+    for index, message in enumerate(messages):
+        ids = [call["id"] for call in message.get("tool_calls") or []] or [message.get("tool_call_id")]
+        if any(_turn_named_by(str(id)) == turn.id for id in ids):
+            return index
+    return len(messages)

@@ -1,0 +1,1 @@
+"""The record of calls that limits count. It spans conversations, and outlives traces."""

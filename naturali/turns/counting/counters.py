@@ -1,0 +1,166 @@
+"""Reading the record: by query for one call, and from memory for a backtest's thousands."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self
+
+from django.db.models import F, Q
+
+from naturali.core import clock
+from naturali.turns.counting import digests
+from naturali.turns.counting.record import lock_counts
+from naturali.turns.facts import Counting
+from naturali.turns.models import CountedArgument, CountedCall, Door, Generation, ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """A `Counting` in the record's terms."""
+
+    tool: str
+    party: dict[str, str]  # columns that must have these values
+    values: dict[str, str | None]  # by argument name; None for one that must be left out
+    since: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Viewpoint:
+    """The turn and the moment from which calls are counted."""
+
+    project_id: str
+    generation_id: str
+    conversation_id: str
+    tenant: str
+    end_user: str
+    at: datetime
+    attempt_id: int = 0  # orders the calls of one instant, as imported ones often are
+
+    @classmethod
+    def of(cls, turn: Generation, at: datetime, attempt_id: int = 0) -> Self:
+        party = (turn.conversation_id or "", turn.tenant, turn.end_user)
+        return cls(turn.project_id, turn.id, *party, at, attempt_id)
+
+    def select(self, wanted: Counting) -> Selection | None:
+        """None if the turn names no such conversation or end user."""
+        tool = digests.of_tool(self.project_id, self.tenant, wanted.tool)
+        party = {}
+        if wanted.within == "conversation":
+            party["conversation_id"] = self.conversation_id
+        if wanted.within == "end_user":
+            party["end_user"] = digests.of_end_user(self.project_id, self.tenant, self.end_user)
+        if not all(party.values()):
+            return None
+        values = {
+            digests.of_name(self.project_id, name): None
+            if value is None
+            else digests.of_value(tool, name, value)
+            for name, value in wanted.arguments.items()
+        }
+        return Selection(tool, party, values, self.at - wanted.window if wanted.window else None)
+
+
+def time_of(door: str, turn_occurred_at: datetime, attempted_at: datetime) -> datetime:
+    """An imported call was made when its turn was, not when we read it."""
+    return turn_occurred_at if door == Door.IMPORT else attempted_at
+
+
+@dataclass(slots=True)
+class CurrentCounter:
+    """Every live call so far. With `locks`, the count stays true until the transaction ends."""
+
+    turn: Generation
+    locks: bool = False
+    was_asked: bool = field(default=False, init=False)
+
+    def __call__(self, wanted: Counting) -> int | None:
+        self.was_asked = True
+        if self.locks:
+            lock_counts(self.turn, wanted.tool)
+        return _count(Viewpoint.of(self.turn, clock.now()), wanted, Q(is_live=True))
+
+
+@dataclass(frozen=True, slots=True)
+class PastCounter:
+    """The calls before an attempt or, without one, before the turn. Only an import counts imported calls."""
+
+    turn: Generation
+    attempt: ToolCall | None = None
+
+    def __call__(self, wanted: Counting) -> int | None:
+        turn, attempt = self.turn, self.attempt
+        while turn.door == Door.REPLAY and turn.initiator:  # a replay stands where its original stood
+            turn, attempt = turn.initiator, None
+        view = Viewpoint.of(turn, turn.occurred_at)
+        if attempt:
+            view = Viewpoint.of(turn, time_of(turn.door, turn.occurred_at, attempt.created_at), attempt.pk)
+        earlier = Q(made_at__lt=view.at) | Q(made_at=view.at, attempt_id__lt=view.attempt_id)
+        return _count(view, wanted, earlier if turn.door == Door.IMPORT else earlier & Q(is_live=True))
+
+
+def _count(view: Viewpoint, wanted: Counting, among: Q) -> int | None:
+    if (selection := view.select(wanted)) is None:
+        return None
+    calls = CountedCall.objects.filter(among, **selection.party).exclude(generation_id=view.generation_id)
+    if not any(selection.values.values()):  # else a value's digest names the tool, through a better index
+        calls = calls.filter(tool=selection.tool)
+    for name, value in selection.values.items():
+        calls = calls.filter(arguments__value=value) if value else calls.exclude(arguments__name=name)
+    if selection.since:
+        calls = calls.filter(made_at__gt=selection.since)
+    if not wanted.with_failed:
+        calls = calls.filter(failed=False)
+    return calls.count()
+
+
+_Moment = tuple[datetime, int]
+_Key = tuple[str | None, ...]
+
+
+@dataclass(slots=True)
+class _Group:
+    """When the calls with one party and the same arguments were made, oldest first."""
+
+    moments: list[_Moment] = field(default_factory=list)
+    by_turn: dict[str, list[_Moment]] = field(default_factory=dict)
+
+
+class RecordedCounts:
+    """Live and imported calls in time order. Each tool's are read once, when a rule first counts them."""
+
+    def __init__(self) -> None:
+        self._groups: dict[_Key, dict[_Key, _Group]] = {}
+
+    def count(self, view: Viewpoint, wanted: Counting) -> int | None:
+        if (selection := view.select(wanted)) is None:
+            return None
+        grouping = (selection.tool, str(wanted.with_failed), *selection.party, *selection.values)
+        if grouping not in self._groups:
+            self._groups[grouping] = _grouped(selection, wanted.with_failed)
+        group = self._groups[grouping][(*selection.party.values(), *selection.values.values())]
+        own = group.by_turn.get(view.generation_id, [])
+        return _between(group.moments, selection.since, view) - _between(own, selection.since, view)
+
+
+def _between(moments: list[_Moment], since: datetime | None, view: Viewpoint) -> int:
+    start = bisect_right(moments, since, key=lambda moment: moment[0]) if since else 0
+    return bisect_left(moments, (view.at, view.attempt_id)) - start
+
+
+def _grouped(selection: Selection, with_failed: bool) -> dict[_Key, _Group]:
+    calls = CountedCall.objects.filter(tool=selection.tool)
+    if not with_failed:
+        calls = calls.filter(failed=False)
+    arguments = CountedArgument.objects.filter(call__in=calls, name__in=selection.values)
+    values = {(call, name): value for call, name, value in arguments.values_list("call", "name", "value")}
+    in_order = calls.order_by("made_at", F("attempt_id").asc(nulls_first=True))
+    groups: dict[_Key, _Group] = defaultdict(_Group)
+    for pk, made_at, attempt_id, turn_id, *party in in_order.values_list(
+        "pk", "made_at", "attempt_id", "generation_id", *selection.party
+    ):
+        group = groups[(*party, *(values.get((pk, name)) for name in selection.values))]
+        moment = (made_at, attempt_id or 0)
+        group.moments.append(moment)
+        group.by_turn.setdefault(turn_id, []).append(moment)
+    return groups

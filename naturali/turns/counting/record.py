@@ -1,0 +1,69 @@
+"""Writing the record, always in the transaction that lets the call through or takes its result."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from django.db.models import Q
+
+from naturali.agents.models import Conversation
+from naturali.turns.counting import digests
+from naturali.turns.models import CountedArgument, CountedCall, CountLock, Door, Generation, Outcome, ToolCall
+
+
+def lock_counts(turn: Generation, tool_name: str) -> None:
+    """Until the transaction ends, no other counts this tool's calls. Take it before any approval's lock."""
+    lock = CountLock(
+        project_id=turn.project_id, tool=digests.of_tool(turn.project_id, turn.tenant, tool_name)
+    )
+    CountLock.objects.bulk_create(
+        [lock], update_conflicts=True, unique_fields=["tool"], update_fields=["taken_at"]
+    )
+
+
+def count_call(attempt: ToolCall, made_at: datetime) -> None:
+    turn, project_id = attempt.generation, attempt.project_id
+    if turn.door == Door.REPLAY:
+        return
+    call = CountedCall.objects.create(
+        project_id=project_id,
+        attempt=attempt,
+        generation_id=turn.id,
+        conversation_id=turn.conversation_id or "",
+        tool=digests.of_tool(project_id, turn.tenant, attempt.name),
+        end_user=digests.of_end_user(project_id, turn.tenant, turn.end_user),
+        is_live=turn.is_live,
+        failed=attempt.outcome == Outcome.FAILED,
+        made_at=made_at,
+    )
+    arguments = attempt.final_arguments if isinstance(attempt.final_arguments, dict) else {}
+    CountedArgument.objects.bulk_create(
+        CountedArgument(
+            project_id=project_id,
+            call=call,
+            name=digests.of_name(project_id, name),
+            value=digests.of_value(call.tool, name, value),
+        )
+        for name, value in arguments.items()
+        if value is not None
+    )
+
+
+def note_failure(attempt: ToolCall) -> None:
+    CountedCall.objects.filter(attempt=attempt).update(failed=True)
+
+
+def uncount_call(attempt: ToolCall) -> None:
+    """It never left after all."""
+    CountedCall.objects.filter(attempt=attempt).delete()
+
+
+def erase_end_user(*, project_id: str, end_user: str, tenant: str, limited_by: Collection[str]) -> None:
+    """Their calls are nobody's now. Only the arguments that limits name stay, so no order is refunded twice."""
+    conversations = Conversation.objects.filter(project_id=project_id, end_user=end_user, tenant=tenant)
+    theirs = CountedCall.objects.filter(
+        Q(end_user=digests.of_end_user(project_id, tenant, end_user))
+        | Q(conversation_id__in=conversations.values("pk"))  # from before they gave their name
+    )
+    kept = [digests.of_name(project_id, name) for name in limited_by]
+    CountedArgument.objects.filter(call__in=theirs).exclude(name__in=kept).delete()
+    theirs.update(end_user="")

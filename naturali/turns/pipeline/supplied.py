@@ -1,0 +1,66 @@
+"""The calls in the history that a caller sends, squared with what we know of them."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from naturali.agents.models import Agent, Conversation
+from naturali.core.prepared import prepared
+from naturali.core.text import canonical_json
+from naturali.turns.facts import PastCall
+from naturali.turns.history import past_call
+from naturali.turns.messages import Message, WrittenCall, written_calls
+from naturali.turns.models import Door, Outcome, ToolCall, is_ok
+from naturali.turns.pipeline.results import is_our_notice
+
+
+def supplied_calls(
+    messages: list[Message], agent: Agent, conversation: Conversation | None, end_user: str
+) -> list[PastCall]:
+    """Empty once the conversation has calls on our own record, which then speaks for it."""
+    calls = written_calls(messages)
+    if not calls or (conversation and _a_call_in(conversation.pk)):
+        return []
+    attempts = _attempts_like(calls, agent, end_user)
+    made = []
+    for call in calls:
+        attempt = attempts.get(_key(call.request.id, call.request.name, call.request.arguments))
+        if attempt is None:
+            made.append(_as_written(call))
+        elif attempt.made:  # the history also lists the attempts that we blocked or held
+            made.append(past_call(attempt) if _knows_better(attempt, call) else _as_written(call))
+    return made
+
+
+@prepared
+def _a_call_in(conversation_id: str) -> QuerySet[ToolCall, Any]:
+    return ToolCall.objects.filter(generation__conversation=conversation_id).order_by().values("pk")[:1]
+
+
+def _attempts_like(calls: list[WrittenCall], agent: Agent, end_user: str) -> dict[str, ToolCall]:
+    attempts = ToolCall.objects.filter(
+        project_id=agent.project_id,
+        call_id__in={call.request.id for call in calls},
+        generation__agent=agent,
+        generation__end_user=end_user,
+    ).exclude(generation__door=Door.REPLAY)
+    light = attempts.order_by("id").defer("result", "assistant_text", "reason")
+    return {_key(each.call_id, each.name, each.arguments): each for each in light}
+
+
+def _key(call_id: str, name: str, arguments: Any) -> str:
+    return canonical_json([call_id, name, arguments])
+
+
+def _knows_better(attempt: ToolCall, call: WrittenCall) -> bool:
+    """It was released after its hold, or a person has found out how it went."""
+    if call.result is None:
+        return False
+    return call.result.outcome == Outcome.UNKNOWN or is_our_notice(call.result.value, attempt.approval_id)
+
+
+def _as_written(call: WrittenCall) -> PastCall:
+    arguments = call.request.arguments if isinstance(call.request.arguments, dict) else {}
+    if call.result is None:
+        return PastCall(call.request.name, arguments)
+    return PastCall(call.request.name, arguments, call.result.value, is_ok(call.result.outcome))

@@ -1,0 +1,55 @@
+"""A reply can be lost on its way, with a call in it that is approved or counted only once.
+
+A caller that then repeats its request gets the same calls, under the same ids.
+"""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+
+from naturali.agents.models import Agent
+from naturali.core import clock
+from naturali.core.crypto import digest
+from naturali.core.prepared import prepared
+from naturali.turns import pipeline
+from naturali.turns.models import Decision, Door, Generation
+from naturali.turns.pipeline.begin import IDLE_LIMIT
+from naturali.turns.turn import Turn
+
+# With no end user and no conversation, the same words some time later are more likely another customer's.
+ANONYMOUS_REPEAT_TIME = timedelta(minutes=10)
+
+
+def key_of(agent: Agent, door: Door, *request: Any) -> str:
+    return digest(json.dumps([agent.id, door, *request], sort_keys=True))
+
+
+def find_undelivered(key: str) -> Turn | None:
+    """The turn that answered this very request with calls, which have no result yet and may still run."""
+    for generation in _waiting_under(key):
+        turn = Turn(generation)
+        if turn.awaited_calls and _is_in_time(generation) and not _is_now_blocked(turn):
+            turn.is_repeat = True
+            return turn
+    return None
+
+
+@prepared
+def _waiting_under(key: str) -> QuerySet[Generation]:
+    waiting = Generation.objects.filter(repeat_key=key, status=Generation.Status.REQUIRES_ACTION)
+    return waiting.order_by("-created_at")[:1]
+
+
+def _is_in_time(generation: Generation) -> bool:
+    assert generation.expires_at is not None
+    waited = clock.now() - (generation.expires_at - IDLE_LIMIT)
+    return waited < (
+        IDLE_LIMIT if generation.end_user or generation.conversation_id else ANONYMOUS_REPEAT_TIME
+    )
+
+
+def _is_now_blocked(turn: Turn) -> bool:
+    rulings = (pipeline.recheck_call(turn, each, each.final_arguments) for each in turn.awaited_calls)
+    return any(ruling.decision == Decision.BLOCK for ruling in rulings)

@@ -1,0 +1,190 @@
+"""What a tool's answer says about its call: it succeeded, it failed, or nobody knows.
+
+Chat completions have no error flag, so frameworks word a failure as an ordinary result. docs/connecting.md
+lists their wordings.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from naturali.core.text import as_text, json_or_text, load_json
+from naturali.turns.models import Outcome
+
+_MAX_LITERAL_LENGTH = 100_000
+_READ_LENGTH = 2000  # of a text: a failure is announced at the start, or by a fixed ending
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    value: Any  # parsed where possible
+    outcome: Outcome
+
+
+def read_result(output: Any, *, is_error: bool | None = None) -> ToolResult:
+    """`is_error` is the protocol's own flag. Where the caller gave none, the result's shape decides."""
+    value = parse_result(output)
+    if is_error is None:
+        return ToolResult(value, _outcome_of(value))
+    return ToolResult(value, Outcome.FAILED if is_error else Outcome.SUCCEEDED)
+
+
+def parse_result(output: Any) -> Any:
+    """JSON text as its value. So too a printed Python dictionary, which the OpenAI Agents SDK sends."""
+    if not isinstance(output, str):
+        return output
+    value = json_or_text(output)
+    if isinstance(value, str) and value.startswith(("{'", "[{'")) and len(value) <= _MAX_LITERAL_LENGTH:
+        try:
+            return load_json(json.dumps(ast.literal_eval(value)))
+        except (SyntaxError, TypeError, ValueError, MemoryError, RecursionError):
+            return value
+    return value
+
+
+def _outcome_of(value: Any) -> Outcome:
+    match value:
+        case str() if (parsed := parse_result(value)) != value:  # JSON inside JSON
+            return _outcome_of(parsed)
+        case str():
+            return _outcome_of_text(value.strip())
+        case dict():
+            return _outcome_of_object(value)
+        case [dict() as only] | [{"type": "text"} as only, *_]:  # content parts, or an error in a list
+            return _outcome_of_object(only)
+    return Outcome.SUCCEEDED
+
+
+# Text
+
+_HARMLESS = r"-free|[\s_]+(rates?|counts?|logs?|reports?|budgets?|summary|handling|margin)\b"
+_NONE = r"(\s+found)?\s*[:=]?\s*((none|nil|null|false|no errors?|n/a|0)\b(?!\s+[a-z])|\[\]|\{\})"
+_OPENINGS = (
+    rf"(errors?|exceptions?|failures?|failed)\b(?!{_HARMLESS}|{_NONE}|\s+(\w+\s+)?\w+s\s*[:=]\s*\d+\b)",
+    r"(fatal|traceback \(most recent call last\))",
+    r"(?-i:([\w.]+\.)?\w*(Error|Exception|Timeout))\s*([:(]|$)",
+    r"((an?|i|the tool|there|encountered|was|unexpected|unknown|internal|server)\s+){1,4}(error|exception)\b",
+    r"(could not|couldn['’]t|cannot|can['’]t|unable to|invalid|no such|something went wrong)\b",
+    r"(unauthori[sz]ed|forbidden|(access|permission) denied|rate limit|too many requests|timed out)\b",
+    r"((http|status)(/[\d.]+)?( error| code)?:? [45]\d\d|[45]\d\d:? (\w+ ){0,2}"
+    r"(error|bad|not|unauthori[sz]ed|forbidden|too many|unavailable|time-?out))\b",
+    r"(\w+ ){0,3}(request|connection|network|fetch|call|execution|look-?up|operation|query|validation) "
+    r"(failed|error|refused|reset|timed out|time-?out)\b",
+    r"(\w+ ){0,3}(service|server|database|api) (is )?(temporarily )?(unavailable|unreachable|down)\b",
+    r"((connect|read|getaddrinfo) E[A-Z_]{4,}|socket hang up|max retries exceeded|bad gateway)\b",
+    r"([\w'\"#.@-]+ ){0,5}not found\.?$",
+    # The frameworks' own sentences.
+    r"tool \S+ (timed out|failed|not found|exceeded|has reached its usage limit|is currently disabled)",
+    r"(the )?tool (call |execution |call execution )?(`\S+` )?(was |is )?"
+    r"(not approved|not executed|denied|rejected|blocked|cancel+ed|interrupted|limit exceeded)",
+    r"(user rejected the tool call|execution stopped before|tool input validation error|unknown tool)",
+    r"(model tried to call unavailable tool|\d+ validation errors?\b|output withheld by)",
+)
+_FAILURE = re.compile(rf"[\W_]{{0,4}}?({'|'.join(_OPENINGS)})", re.IGNORECASE)
+_ASKS_FOR_A_RETRY = "Fix the errors and try again."  # Pydantic AI, after the tool's own words
+_NO_ANSWER = re.compile(
+    r"timed out|(read|write)\s?timeout|TimeoutError|gateway time-?out|bad gateway|\b(code|status|http) 50[24]\b"
+    r"|hang up|hung up|ECONNRESET|connection (reset|aborted|closed)|disconnected|was interrupted"
+    r"|deadline exceeded",
+    re.IGNORECASE,
+)
+_NEVER_CONNECTED = re.compile(r"connect\s?time(d ?)?out", re.IGNORECASE)
+
+
+def _outcome_of_text(text: str) -> Outcome:
+    if _FAILURE.match(text[:_READ_LENGTH]) or text.endswith(_ASKS_FOR_A_RETRY):
+        return _failed_or_unknown(text)
+    return Outcome.SUCCEEDED
+
+
+def _failed_or_unknown(complaint: str) -> Outcome:
+    """Whoever gave up waiting cannot say that the call had no effect."""
+    complaint = complaint[:_READ_LENGTH]
+    if _NO_ANSWER.search(complaint) and not _NEVER_CONNECTED.search(complaint):
+        return Outcome.UNKNOWN
+    return Outcome.FAILED
+
+
+# Objects. Field names are compared without case or underscores.
+
+_STATES = ("status", "state", "result", "outcome", "type")
+_HTTP_STATUSES = ("status", "statuscode", "httpstatus", "code")
+_COMPLAINTS = ("error", "errors", "errormessage", "errormsg", "errorcode", "exception")
+_CARRIERS = ("result", "output", "content", "text", "message", "detail", "value")
+# Fields that are about the call. Any other is a fact about a record.
+_ENVELOPE = frozenset(
+    (
+        *(*_STATES, *_HTTP_STATUSES, *_COMPLAINTS, *_CARRIERS),
+        *("success", "ok", "iserror", "msg", "details", "reason", "title", "description", "hint"),
+        *(
+            "advice",
+            "errortype",
+            "requestid",
+            "traceid",
+            "timestamp",
+            "path",
+            "instance",
+            "retryable",
+            "retryafter",
+        ),
+        *("tool", "stack", "jsonrpc", "meta", "approvalid", "expiresat", "editedargs"),
+    )
+)
+_ERROR_STATES = frozenset({"error", "error-text", "error-json", "execution-denied"})
+# Words that a record has too: a payment that failed, a claim that was denied.
+_FAILED_STATES = frozenset(
+    {"failed", "failure", "fail", "denied", "blocked", "not_found", "unauthorized", "pending_approval"}
+)
+_UNKNOWN_STATES = frozenset({"unknown", "timeout", "timed_out", "already_released"})
+_NOTHING = frozenset({"", "0", "none", "null", "false", "no error", "no errors", "ok", "n/a"})
+_FACTS_OF_A_RECORD = 4  # an error repeats an argument or two
+
+
+def _outcome_of_object(value: Mapping[str, Any]) -> Outcome:
+    fields = {name.replace("_", "").casefold(): item for name, item in value.items() if _is_filled(item)}
+    if fields.get("iserror") is True:
+        return Outcome.FAILED
+    facts = len(fields.keys() - _ENVELOPE)
+    states = {fields[name].casefold() for name in _STATES if isinstance(fields.get(name), str)}
+    if facts >= _FACTS_OF_A_RECORD or fields.get("success") is True or fields.get("ok") is True:
+        return Outcome.SUCCEEDED
+    if not facts and states & _UNKNOWN_STATES:
+        return Outcome.UNKNOWN
+    if _declares_failure(fields, states) or (_complains(fields) and not (facts and _is_healthy(fields))):
+        return _failed_or_unknown(as_text(value))
+    if facts:
+        return Outcome.SUCCEEDED
+    if states & _FAILED_STATES:
+        return _failed_or_unknown(as_text(value))
+    carried = next((fields[name] for name in _CARRIERS if name in fields), None)
+    return Outcome.SUCCEEDED if _is_healthy(fields) else _outcome_of(carried)
+
+
+def _is_filled(item: Any) -> bool:
+    return item not in (None, "", [], {})
+
+
+def _declares_failure(fields: Mapping[str, Any], states: set[str]) -> bool:
+    if fields.get("success") in (False, "false") or fields.get("ok") in (False, "false"):
+        return True
+    is_http_error = any(_is_http_error(fields.get(name)) for name in _HTTP_STATUSES)
+    return bool(states & _ERROR_STATES) or (is_http_error and fields.keys() <= _ENVELOPE)
+
+
+def _is_http_error(status: Any) -> bool:
+    return re.fullmatch(r"[45]\d\d", str(status)) is not None
+
+
+def _complains(fields: Mapping[str, Any]) -> bool:
+    return any(str(fields.get(name, "")).casefold() not in _NOTHING for name in _COMPLAINTS)
+
+
+def _is_healthy(fields: Mapping[str, Any]) -> bool:
+    """It has a status of its own, which is no failure."""
+    status = fields.get("status", fields.get("state"))
+    if not isinstance(status, str) or _is_http_error(status):
+        return False
+    return status.casefold() not in _FAILED_STATES | _UNKNOWN_STATES

@@ -1,0 +1,54 @@
+"""A hosted call that left and was never answered."""
+
+import pytest
+
+from naturali.turns.doubts import calls_in_doubt
+from tests.support.http import Raw, call, calls
+
+ONCE = {"type": "at_most", "count": 1, "per": ["order_id"]}
+ASKING = {"messages": [{"role": "user", "content": "Refund A1"}], "end_user": "ana"}
+
+
+def refund(order="A1"):
+    return calls(call("issue_refund", {"order_id": order, "amount": 20}))
+
+
+@pytest.fixture
+def generate(api, equip):
+    def generate(type="http"):
+        path = f"agents/{equip(type).id}/generate"
+        return lambda more="", body=ASKING: api.post(f"{path}{more or '?wait=true'}", body)
+
+    return generate
+
+
+@pytest.mark.parametrize("answer", [Raw("", 504), Raw("", 502), lambda request: 1 / 0])
+def test_it_counts_and_waits_for_a_person(generate, add_rule, model, endpoint, project, answer):
+    add_rule("block", check=ONCE)
+    endpoint.answer = answer
+    model.say(refund(), refund(), refund(), "A colleague will check.")
+    generate()()
+    assert len(endpoint.received) == 1 and "may have taken effect" in model.prompt()
+    assert [(each.name, each.outcome) for each in calls_in_doubt(project.id)] == [("issue_refund", "unknown")]
+
+
+def test_every_call_has_a_key_and_only_the_retry_of_an_unknown_one_shares_it(generate, model, endpoint):
+    answers = iter([Raw("", 504), Raw("", 504), "ok", "ok", "ok"])
+    endpoint.answer = lambda request: next(answers)
+    model.say(refund(), refund(), refund("B2"), refund(), refund(), "Done.")
+    generate()()
+    keys = [request.headers["Idempotency-Key"] for request in endpoint.received]
+    assert keys[0] == keys[1] == keys[3] and len({keys[0], keys[2], keys[4]}) == 3
+
+
+def test_a_client_tools_call_comes_again_if_its_reply_was_lost_and_takes_an_error_flag(
+    generate, add_rule, model
+):
+    add_rule("block", check=ONCE)
+    model.say(refund(), refund())
+    ask = generate("client")
+    lost, again = ask(), ask()
+    assert again == lost and len(model.requests) == 1
+    (asked,) = again["required_action"]["tool_calls"]
+    outputs = {"tool_outputs": [{"tool_call_id": asked["id"], "output": "Not today", "is_error": True}]}
+    assert ask(f"/{again['id']}/tool-outputs", outputs)["status"] == "requires_action"

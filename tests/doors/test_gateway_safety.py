@@ -1,0 +1,243 @@
+"""The gateway when things go wrong: tools fail, replies get lost, customers change their mind."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+
+from tests.doors.test_gateway import ALWAYS_ASK, REFUND, USER, answer, asked_for, generations
+from tests.doors.test_turns_api import LOOK_UP_FIRST
+from tests.support.http import call, calls
+from tests.support.server import eventually
+from tests.support.turns import SHOP_TOOLS
+
+ONCE = ALWAYS_ASK | {"mode": "block", "check": {"type": "at_most", "count": 1, "per": ["order_id"]}}
+LOOKUP = {"order_id": "A"}
+
+
+def refund(**changes):
+    return calls(call("issue_refund", REFUND | changes))
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def insist(request):
+    """A model that tries the refund until it has heard back."""
+    return "Sorry." if request["messages"][-1]["role"] == "tool" else refund()
+
+
+@pytest.fixture
+def approved(http, model, ask):
+    """A conversation whose refund was held and then approved. Returns its messages and the item's path."""
+
+    def approved(**decision):
+        http.post("rules", json=ALWAYS_ASK)
+        model.say(refund(), "A colleague will check.")
+        messages = [USER]
+        ask(messages)
+        item = f"approvals/{http.get('approvals').json()['data'][0]['id']}"
+        http.post(f"{item}/approve", json=decision).raise_for_status()
+        return messages, item
+
+    return approved
+
+
+@pytest.mark.parametrize("trouble", ["raises", "times out", "returns a failure"])
+def test_with_the_agents_sdk_a_look_up_that_goes_wrong_stops_the_refund(http, model, client, trouble):
+    from agents import Agent, OpenAIChatCompletionsModel, RunConfig, Runner, function_tool
+
+    http.post("rules", json=LOOK_UP_FIRST)
+    refunded = []
+
+    @function_tool(timeout=0.2)
+    async def lookup_order(order_id: str) -> object:
+        if trouble == "raises":
+            raise RuntimeError("the database is down")
+        await asyncio.sleep(5 if trouble == "times out" else 0)
+        return {"success": False}
+
+    @function_tool
+    def issue_refund(order_id: str, amount: float) -> str:
+        refunded.append(order_id)
+        return "refunded"
+
+    async def run():
+        async with openai.AsyncOpenAI(base_url=client.base_url, api_key=client.api_key) as gateway:
+            agent = Agent(
+                "Support", model=OpenAIChatCompletionsModel("m", gateway), tools=[lookup_order, issue_refund]
+            )
+            return await Runner.run(agent, "Refund order A", run_config=RunConfig(tracing_disabled=True))
+
+    model.say(calls(call("lookup_order", LOOKUP)), refund(), "I could not check the order.")
+    with ThreadPoolExecutor(1) as pool:  # this thread may hold the browser's event loop
+        result = pool.submit(asyncio.run, run()).result()
+    assert (result.final_output, refunded) == ("I could not check the order.", [])
+    assert "did not succeed" in model.prompt()
+
+
+def test_a_tool_messages_error_flag_decides(http, model, ask):
+    http.post("rules", json=LOOK_UP_FIRST)
+    model.say(calls(call("lookup_order", LOOKUP)), refund(), "Sorry.")
+    messages = [USER]
+    ask(messages)
+    answer(messages, "Come back tomorrow")
+    messages[-1]["is_error"] = True
+    assert ask(messages).content == "Sorry."
+
+
+@pytest.mark.parametrize(
+    ("after", "turns"),
+    [
+        ([{"role": "system", "content": "Mind the tone"}], 1),
+        ([user("Mind the tone")], 2),
+        ([{"role": "assistant", "content": "One moment"}, user("Mind the tone")], 2),
+    ],
+)
+def test_a_result_is_recorded_whatever_follows_it(http, model, ask, after, turns):
+    http.post("rules", json=LOOK_UP_FIRST)
+    model.say(calls(call("lookup_order", LOOKUP)), refund(), "Refunded.")
+    messages, options = [USER], {"extra_headers": {"Naturali-Conversation": "c1"}}
+    ask(messages, **options)
+    answer(messages, "delivered")
+    messages += after
+    assert asked_for(ask(messages, **options)) == [("issue_refund", REFUND)]
+    assert "Mind the tone" in model.prompt()
+    answer(messages, "done")
+    ask(messages, **options)
+    assert [each["status"] for each in generations(http)] == ["completed"] * turns
+
+
+def test_of_four_parallel_requests_one_gets_the_call(http, model, ask):
+    http.post("rules", json=ONCE)
+    together = threading.Barrier(4)
+    model.say(*[lambda request: (together.wait(30), refund())[1]] * 4)
+    model.otherwise = "Sorry."
+    with ThreadPoolExecutor(4) as pool:
+        replies = list(pool.map(lambda _: ask([USER], user=openai.omit), range(4)))
+    assert sum(len(asked_for(reply)) for reply in replies) == 1
+
+
+def test_a_lost_reply_is_repeated_with_the_same_call_until_its_result_is_in(http, model, ask):
+    http.post("rules", json=ONCE)
+    model.say(refund() | {"content": "On it."})
+    model.otherwise = insist
+    lost, messages = ask([USER]), [USER]
+    again = ask(messages)
+    assert (again.content, again.tool_calls[0].id) == ("On it.", lost.tool_calls[0].id)
+    assert asked_for(again) == [("issue_refund", REFUND)]
+    assert ask([USER], user="ben").content == "Sorry."
+    model.say("Refunded.")
+    answer(messages, "done")
+    assert ask(messages).content == "Refunded."
+    assert ask([USER]).content == "Sorry."
+
+
+def test_a_repeat_is_not_given_a_call_that_a_rule_now_blocks(http, model, ask):
+    http.post("rules", json=ONCE)
+    model.otherwise = insist
+    ask([USER])
+    http.post("rules", json=ALWAYS_ASK | {"mode": "block"})
+    assert ask([USER]).content == "Sorry."
+
+
+def test_a_repeated_request_for_a_call_that_nothing_limits_goes_to_the_model(model, ask):
+    model.say(calls(call("lookup_order", LOOKUP)), "On second thought, no.")
+    ask([USER])
+    assert ask([USER]).content == "On second thought, no."
+
+
+@pytest.mark.parametrize("first_to_finish", ["the abandoned try", "the retry"])
+def test_a_client_that_times_out_and_retries_gets_the_call_once(http, model, client, first_to_finish):
+    http.post("rules", json=ONCE)
+    go_on = threading.Event()
+    request = {"model": "m", "messages": [USER], "tools": SHOP_TOOLS}
+
+    def finish_abandoned_try():
+        go_on.set()
+        eventually(lambda: generations(http)[-1]["status"] != "in_progress")
+
+    def retried(request):
+        if first_to_finish == "the abandoned try":
+            finish_abandoned_try()
+        return refund()
+
+    model.say(lambda request: (go_on.wait(30), refund())[1], retried)
+    with pytest.raises(openai.APITimeoutError):
+        client.chat.completions.create(**request, timeout=0.5)
+    eventually(lambda: model.requests)
+    assert asked_for(client.chat.completions.create(**request).choices[0].message) == [
+        ("issue_refund", REFUND)
+    ]
+    finish_abandoned_try()
+    assert [each["status"] for each in generations(http)] == ["requires_action", "failed"]
+
+
+def test_behind_a_proxy_that_hides_the_hang_up_a_retry_gets_its_earlier_trys_call(http, model, ask):
+    http.post("rules", json=ONCE)
+    go_on = threading.Event()
+    with ThreadPoolExecutor(1) as proxy:
+
+        def retried(request):
+            go_on.set()
+            abandoned.result()
+            return refund()
+
+        model.say(lambda request: (go_on.wait(30), refund())[1], retried)
+        abandoned = proxy.submit(ask, [USER])
+        eventually(lambda: model.requests)
+        reply = ask([USER], extra_headers={"X-Stainless-Retry-Count": "1"})
+    assert reply.tool_calls[0].id == abandoned.result().tool_calls[0].id
+
+
+def test_a_released_call_whose_reply_was_lost_comes_again(http, model, ask, approved):
+    messages, item = approved(arguments=REFUND | {"amount": 30})
+    lost, again = ask(list(messages)), ask(messages)
+    assert again.tool_calls[0].id == lost.tool_calls[0].id
+    assert asked_for(again) == [("issue_refund", REFUND | {"amount": 30})]
+    model.say("Refunded.")
+    answer(messages, "done")
+    ask(messages)
+    assert http.get(item).json()["outcome"] == "succeeded"
+
+
+def test_a_release_never_rides_on_a_message_that_the_reviewer_has_not_seen(http, model, ask, approved):
+    messages, item = approved()
+    model.say(calls(call("lookup_order", LOOKUP)), "I will leave it.", "Anything else?")
+    messages.append(user("Stop, do not refund, I found the parcel"))
+    assert asked_for(ask(messages)) == [("lookup_order", LOOKUP)]
+    assert "found the parcel" in model.prompt() and "A reviewer approved issue_refund" in model.prompt()
+    answer(messages, "delivered")
+    assert ask(messages).content == "I will leave it."
+    assert ask(messages).content == "Anything else?"
+    assert http.get(item).json()["released_at"] is None
+
+
+def test_the_same_words_said_again_are_a_new_message(model, ask, approved):
+    messages, _ = approved()
+    model.say("Let me see.")
+    assert ask([*messages, USER]).content == "Let me see."
+
+
+def test_after_a_new_message_the_call_runs_if_the_model_makes_it_and_hears_of_the_edit(model, ask, approved):
+    messages, _ = approved(arguments=REFUND | {"amount": 30}, reason="Only the mug was broken")
+    model.say(refund(), "Refunded 30.")
+    messages.append(user("Any news?"))
+    assert asked_for(ask(messages)) == [("issue_refund", REFUND | {"amount": 30})]
+    answer(messages, "done")
+    ask(messages)
+    assert "Only the mug was broken" in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_the_model_hears_once_of_a_call_that_was_released_elsewhere(http, model, ask, approved):
+    messages, item = approved(arguments=REFUND | {"amount": 30}, reason="Only the mug was broken")
+    http.post(f"{item}/release")
+    http.post(f"{item}/result", json={"output": "Refund R-77 is on its way"})
+    model.say("It is done.", "Bye.")
+    ask([*messages, user("News?")])
+    assert all(part in model.prompt() for part in ("R-77", '"amount": 30', "Only the mug was broken"))
+    ask([*messages, user("Thanks")])
+    assert "R-77" not in model.prompt()
