@@ -159,7 +159,7 @@ def test_an_edit_that_a_block_rule_forbids_is_refused_by_the_rules_name(hold, ad
     path = f"approvals/{hold(200).id}/approve"
     error = api.post(path, {"arguments": REFUND | {"amount": 260}}, expect=400)["error"]
     assert error["code"] == "APPROVAL_INVALID_EDIT" and "“Refund ceiling”" in error["message"]
-    assert error["details"]["rule_ids"] == [rule.id]
+    assert error["meta"]["rule_ids"] == [rule.id]
     assert api.post(path, {"arguments": REFUND | {"amount": 250}})["status"] == "approved"
 
 

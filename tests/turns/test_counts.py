@@ -167,7 +167,7 @@ def test_a_backtest_counts_recorded_calls_in_time_order_and_live_turns_count_liv
     limit, refund, api, agent, project
 ):
     logs = [recorded("late", 20), recorded("first", 1), recorded("other", 2, "B2"), recorded("same day", 1)]
-    api.post(f"agents/{agent.id}/transcripts", {"conversations": logs})
+    api.post("conversations/import", {"agent_id": agent.id, "conversations": logs})
     rule = limit(per=["order_id"])
 
     def stopped(rule, **options):

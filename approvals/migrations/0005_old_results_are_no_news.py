@@ -12,5 +12,5 @@ def mark_told(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("approvals", "0003_cancelling")]
+    dependencies = [("approvals", "0004_edited_rule")]
     operations = [migrations.RunPython(mark_told, migrations.RunPython.noop)]
