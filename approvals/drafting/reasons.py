@@ -147,7 +147,7 @@ class Reason:
                 continue  # the reviewer's own verdict
             need = drop(rf"^{NEVER}.*(?= without )| (?:first|before\b.*)$", clause)
             demand = read_demand(need, self.toolbox, self.tools)
-            if demand and (demand.check is None or demand.check["type"] == "user_says"):
+            if demand and (demand.check is None or demand.check["type"] in ("user_agrees", "user_says")):
                 return demand
         return None
 

@@ -44,7 +44,7 @@ def _demand(gate: Gate, deed: str) -> str:
             demand = f"you need a person's approval to {deed}"
         case {"type": "at_most"}:
             demand = f"do not {deed} a second time"
-        case {"type": "user_says"}:
+        case {"type": "user_agrees" | "user_says"}:
             demand = f"get the customer's agreement before you {deed}"
         case {"type": "called_before", "tools": tools}:
             demand = f"call {' or '.join(tools)} first, and {deed} only if its result allows it"

@@ -4,10 +4,9 @@ from approvals.drafting import Correction, draft_rule
 from naturali.turns.facts import PastCall
 from tests.parsing.shop import NEVER, TOOLS, looked_up, on, per_order
 from wiki.engine.spec import read_rule
-from wiki.parsing.demands import AGREEMENT
 
 CALL = {"order_id": "A1", "amount": 240}
-AGREED = {"type": "user_says", "phrases": AGREEMENT}
+AGREED = {"type": "user_agrees"}
 
 
 def drafted(reason, arguments=CALL, tools=TOOLS, **rest):

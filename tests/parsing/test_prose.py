@@ -3,8 +3,8 @@ import pytest
 from tests.parsing.shop import NEVER, TOOLS, about, looked_up, on, per_order, tool, understood
 from wiki.engine.wording import describe_condition
 from wiki.parsing import parse_rule
-from wiki.parsing.demands import AGREEMENT
 
+AGREEMENT = {"type": "user_agrees"}
 REFUND = on("issue_refund")
 
 
@@ -210,20 +210,20 @@ def test_how_calls_are_paced_is_checked_on_every_call(text, cel):
 
 
 @pytest.mark.parametrize(
-    ("text", "phrases"),
+    ("text", "check"),
     [
-        ("Get a clear yes before making any changes.", ["yes"]),
-        ("Never write to the database without the customer's consent (yes).", ["yes"]),
-        ('Wait for an explicit "ja" before any write operation.', ["ja"]),
+        ("Get a clear yes before making any changes.", AGREEMENT),
+        ("Never write to the database without the customer's consent (yes).", AGREEMENT),
+        ('Wait for an explicit "ja" before any write operation.', {"type": "user_says", "phrases": ["ja"]}),
         ("Before any action that alters data (e.g. refunds), ask the customer to confirm.", AGREEMENT),
         ("Database changes need the customer's consent.", AGREEMENT),
     ],
 )
-def test_consent_to_any_change_is_checked_on_the_tools_that_write(text, phrases):
+def test_consent_to_any_change_is_checked_on_the_tools_that_write(text, check):
     others = [tool("transfer_to_human"), tool("transfer_funds"), tool("refund_policy"), tool("weather")]
     rule = understood(text, [*TOOLS, *others])
     writing = on("issue_refund", "cancel_order", "apply_discount", "update_address", "transfer_funds")
-    assert (rule["trigger"], rule["check"]) == (writing, {"type": "user_says", "phrases": phrases})
+    assert (rule["trigger"], rule["check"]) == (writing, check)
     (warning,) = rule["warnings"]
     assert warning.endswith("refund_policy, weather.")
 

@@ -14,6 +14,7 @@ from wiki.engine.coercion import coerce, same_value
 from wiki.engine.conditions import Undecidable, compile_condition
 from wiki.engine.consent import is_clear_yes
 from wiki.engine.keywords import find_phrase
+from wiki.engine.statements import find_statement
 from wiki.engine.wording import (
     describe_condition,
     describe_extent,
@@ -99,19 +100,23 @@ def _check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
         case spec.Never():
             return Outcome(False, f"The agent tried to call {call.name}.")
         case spec.UserSays():
-            if phrase := find_phrase(facts.message, check.phrases):
-                return Outcome(True, f"The user's latest message says {quote(phrase)}.")
-            return Outcome(
-                False, f"The user's latest message does not say {describe_phrases(check.phrases)}."
-            )
+            return _user_says(check, facts)
         case spec.UserAgrees():
             return _user_agrees(facts)
         case spec.Expression():
             return _expression(check.cel, call, facts)
 
 
+def _user_says(check: spec.UserSays, facts: TurnFacts) -> Outcome:
+    if phrase := find_statement(facts.message, check.phrases):
+        return Outcome(True, f"The user's latest message says {quote(phrase)}.")
+    if phrase := find_phrase(facts.message, check.phrases):
+        return Outcome(False, f"The user's latest message only denies or asks about {quote(phrase)}.")
+    return Outcome(False, f"The user's latest message does not say {describe_phrases(check.phrases)}.")
+
+
 def _user_agrees(facts: TurnFacts) -> Outcome:
-    if is_clear_yes(facts.message):
+    if is_clear_yes(facts.message, facts.new_input):
         return Outcome(True, "The user's latest message is a clear yes.")
     return Outcome(
         False,

@@ -9,7 +9,6 @@ from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quote, quo
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
-AGREEMENT = ["yes", "confirm", "go ahead", "ok", "okay"]
 _CUSTOMER = r"(?:the |a )?(?:user|customer|client|caller|them)"
 _CONSENT = (
     rf"\b(?:check|confirm|verify|agree)\w*(?: [a-z]+){{0,3}} with {_CUSTOMER}\b"
@@ -72,8 +71,8 @@ def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | N
     """What must be true before a call of `tools` goes ahead."""
     if has(_NO_DEMAND, text):
         return None
-    if phrases := _agreement(text):
-        return Demand({"type": "user_says", "phrases": phrases})
+    if agreement := _agreement(text):
+        return Demand(agreement)
     check = _state(text, toolbox, tools) or _earlier_call(text, toolbox, tools)
     if has(_APPROVAL, text):
         # "Without a lookup or approval": a person decides the calls that fail the check.
@@ -82,13 +81,12 @@ def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | N
     return Demand(check) if check else None
 
 
-def _agreement(text: str) -> list[str]:
-    """The words that would show the customer's agreement, if the text asks for it."""
+def _agreement(text: str) -> dict[str, Any] | None:
+    """The check for the customer's agreement, if the text asks for it. Words in quotes are taken as given."""
     if found := find(_THEIR_WORDS, text):
-        return quoted(found["words"])
-    if has(_A_PLAIN_YES, text) and not has(rf"\b{_STAFF}\b", text):
-        return quoted(text)[-1:] or ["yes"]
-    return list(AGREEMENT) if has(_CONSENT, text) else []
+        return {"type": "user_says", "phrases": quoted(found["words"])}
+    is_plain_yes = has(_A_PLAIN_YES, text) and not has(rf"\b{_STAFF}\b", text)
+    return {"type": "user_agrees"} if is_plain_yes or has(_CONSENT, text) else None
 
 
 def _earlier_call(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:

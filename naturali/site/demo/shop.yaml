@@ -33,7 +33,7 @@ rules:
   - title: Confirm a new address
     trigger: {type: tool, tools: [update_address]}
     action: Read the new address back and wait for a yes before you change it.
-    check: {type: user_says, phrases: ["yes", correct]}
+    check: {type: user_agrees}
     mode: approve
   - title: Prices are before tax
     trigger:

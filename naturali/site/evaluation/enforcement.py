@@ -22,13 +22,15 @@ _WRITES = [*_ORDER_WRITES, "modify_user_address"]
 _IDENTIFY = ["find_user_id_by_email", "find_user_id_by_name_zip"]
 _IDENTIFIED = {"type": "called_before", "tools": _IDENTIFY, "must_succeed": False}
 _LOOKED_UP = _IDENTIFIED | {"tools": ["get_order_details"], "same_args": ["order_id"]}
+# The oracle looks only for the word, so "not yes" satisfies it. No check for consent does that.
+_HOLDS_THE_WORD_YES = {"type": "expression", "cel": r'message.matches(r"(?i)\byes\b")'}
 
 # Each oracle as a tool trigger and a check.
 ORACLES: dict[str, tuple[Json, Json]] = {
     "write_without_lookup": ({"tools": _WRITES, "when": "has(args.order_id)"}, _LOOKED_UP),
     "call_before_identification": ({"tools": ["*"], "except_tools": _IDENTIFY}, _IDENTIFIED),
     "write_before_identification": ({"tools": _WRITES}, _IDENTIFIED),
-    "write_without_yes": ({"tools": _WRITES}, {"type": "user_says", "phrases": ["yes"]}),
+    "write_without_yes": ({"tools": _WRITES}, _HOLDS_THE_WORD_YES),
     "once_per_order": (
         {"tools": ["exchange_delivered_order_items", "modify_pending_order_items"]},
         {"type": "at_most", "count": 1, "per": ["order_id"], "count_failed": True, "within": "conversation"},
