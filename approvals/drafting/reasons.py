@@ -7,11 +7,12 @@ from functools import cached_property
 from approvals.drafting.correction import Correction, as_number
 from wiki.parsing.acts import Act, narrow
 from wiki.parsing.amounts import find_limit, write_number
-from wiki.parsing.conditions import field_path
+from wiki.parsing.conditions import compare_text, field_path
+from wiki.parsing.counts import read_extent
 from wiki.parsing.demands import Demand, called_before, read_demand
 from wiki.parsing.forms import NEVER_ALLOWED, Gate, read_gate
 from wiki.parsing.prose import LONGEST_SENTENCE
-from wiki.parsing.quoting import cut, drop, find, has, quote, split, squeeze
+from wiki.parsing.quoting import cut, drop, find, has, split, squeeze
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import NEVER, sense, senses, words
 
@@ -102,10 +103,15 @@ class Reason:
             return None
         if not self._was_called(self.tools[0]) and (state := self._wrong_state()):
             return state  # it was done in another conversation, which only the lookup can show
-        named = find(r"\bper (?P<thing>\w+)", self.text)
-        argument = named and self.toolbox.argument_for(named["thing"], self.tools)
-        per = [argument] if argument else list(self.toolbox.shared_ids(self.tools, self.tools))[:1]
-        return Demand({"type": "at_most", "count": 1, "per": per, "count_failed": False})
+        named = find(r"\b(?P<extent>per [\w ]+)", self.text) or {"extent": ""}
+        first_thing = " ".join(named["extent"].split()[:2])
+        extents = (
+            read_extent(words, self.toolbox, self.tools) for words in (named["extent"], first_thing) if words
+        )
+        its_id = {"per": list(self.toolbox.shared_ids(self.tools, self.tools))[:1]}
+        return Demand(
+            {"type": "at_most", "count": 1, "count_failed": False} | next(filter(None, extents), its_id)
+        )
 
     def _wrong_state(self) -> Demand | None:
         """Such as "It has already shipped" or "not delivered yet", where an earlier result gave a status."""
@@ -117,11 +123,11 @@ class Reason:
                 r"(?:\bnot|n't) (?:yet |been )*(?P<state>[a-z]+ed|pending|paid)(?: yet)?\b", self.text
             )
             if senses(status) and set(senses(status)) <= set(senses(self.text)) and not wanted:
-                result = f"result.status != {quote(status)}"
+                result = compare_text("result.status", "!=", status)
             elif wanted and has(
                 r"\b(?:delivered|shipped|paid|pending|returned|received|completed)$", wanted["state"]
             ):
-                result = f"result.status == {quote(wanted['state'].lower())}"
+                result = compare_text("result.status", "==", wanted["state"].lower())
             else:
                 return None
             same_args = self.toolbox.shared_ids(self.tools, [call.name])
@@ -185,7 +191,7 @@ class Reason:
         said = set(senses(act.unchecked))
         for name, value in self.correction.arguments.items():
             if said and isinstance(value, str) and said == set(senses(value[:100])):
-                return replace(act.also(f"{field_path('args', name)} == {quote(value)}"), unchecked="")
+                return replace(act.also(compare_text(field_path("args", name), "==", value)), unchecked="")
         return act
 
     def _lowered(self) -> str | None:

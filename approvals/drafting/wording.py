@@ -3,7 +3,8 @@
 from approvals.call_words import describe_call, label
 from approvals.drafting.correction import Correction
 from naturali.core.text import shorten
-from wiki.engine.wording import describe_condition, join_words
+from wiki.engine.spec import AtMost, read_check
+from wiki.engine.wording import describe_condition, describe_limit, join_words
 from wiki.parsing.forms import Gate
 from wiki.parsing.quoting import has
 from wiki.parsing.words import IMPERATIVE, NEVER, sense, senses, sentence, title_for, words
@@ -42,8 +43,8 @@ def _demand(gate: Gate, deed: str) -> str:
     match gate.demand and gate.demand.check:
         case None:
             demand = f"you need a person's approval to {deed}"
-        case {"type": "at_most"}:
-            demand = f"do not {deed} a second time"
+        case {"type": "at_most"} as fields if isinstance(limit := read_check(fields), AtMost):
+            demand = f"{deed} {describe_limit(limit)}"
         case {"type": "user_agrees" | "user_says"}:
             demand = f"get the customer's agreement before you {deed}"
         case {"type": "called_before", "tools": tools}:

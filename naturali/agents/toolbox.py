@@ -1,6 +1,5 @@
 """An agent's tools, under the names that its model sees."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,10 +7,7 @@ from naturali.agents.calling import ToolError
 from naturali.agents.listings import listing_of
 from naturali.agents.mcp import Operation
 from naturali.agents.models import Agent, Tool
-from naturali.core.crypto import digest
-
-MAX_NAME_LENGTH = 64  # what providers accept
-_KEPT_WHEN_SHORTENED = MAX_NAME_LENGTH - 7
+from naturali.core.tool_names import KEPT_LENGTH, name_for_models
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +53,7 @@ def find_offer(agent: Agent, name: str) -> OfferedTool | None:
             return _offer(tool)
     problem = ""
     for tool in tools:
-        if tool.type != Tool.Type.MCP or not name.startswith(f"{tool.name}_"[:_KEPT_WHEN_SHORTENED]):
+        if tool.type != Tool.Type.MCP or not name.startswith(f"{tool.name}_"[:KEPT_LENGTH]):
             continue
         listing = listing_of(tool, retry_now=True)
         for offer in _operation_offers(tool, listing.operations):
@@ -70,12 +66,9 @@ def find_offer(agent: Agent, name: str) -> OfferedTool | None:
 
 
 def offered_name(tool: Tool, action: str = "") -> str:
-    """The name that models and rules know the tool, or this operation of it, by."""
+    """The name that models know the tool, or this operation of it, by. A rule may use either name."""
     name = f"{tool.name}_{action}" if action and tool.type == Tool.Type.MCP else tool.name
-    allowed = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if allowed == name and len(name) <= MAX_NAME_LENGTH:
-        return name
-    return f"{allowed[:_KEPT_WHEN_SHORTENED]}_{digest(name)[:6]}"  # so that two such names stay apart
+    return name_for_models(name)
 
 
 def _tools_of(agent: Agent) -> list[Tool]:

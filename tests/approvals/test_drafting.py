@@ -90,10 +90,10 @@ def test_any_other_reason_drafts_an_instruction_that_keeps_its_words(reason):
 @pytest.mark.parametrize(
     ("reason", "status", "result"),
     [
-        ("It has already shipped", "shipped", 'result.status != "shipped"'),
+        ("It has already shipped", "shipped", 'result.status.anyCase() != "shipped"'),
         ("That is more than the order total", "paid", "args.amount <= result.total"),
-        ("Already refunded", "refunded", 'result.status != "refunded"'),
-        ("The order isn't delivered yet", "pending", 'result.status == "delivered"'),
+        ("Already refunded", "refunded", 'result.status.anyCase() != "refunded"'),
+        ("The order isn't delivered yet", "pending", 'result.status.anyCase() == "delivered"'),
     ],
 )
 def test_a_reason_about_the_looked_up_order_checks_that_result(reason, status, result):
@@ -107,7 +107,7 @@ def test_tools_known_only_from_the_calls_are_resolved():
 
 def test_a_ban_on_a_value_of_the_call_is_narrowed_to_it():
     rule = drafted("Never refund to gift cards", CALL | {"to": "gift_card"}, tools=[])
-    assert (rule["trigger"]["when"], rule["mode"]) == ('args.to == "gift_card"', "block")
+    assert (rule["trigger"]["when"], rule["mode"]) == ('args.to.anyCase() == "gift_card"', "block")
 
 
 def test_an_amount_edited_down_becomes_the_limit():

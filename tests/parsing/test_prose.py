@@ -42,9 +42,19 @@ def refunds(when):
         ("Limit refunds to $2k.", refunds("amount > 2000"), NEVER, "block"),
         ("Refunds cannot exceed $500.", refunds("amount > 500"), NEVER, "block"),
         ("Refunds under $5 are not allowed.", refunds("amount < 5"), NEVER, "block"),
-        ("Never refund to store credit.", refunds('method == "store_credit"'), NEVER, "block"),
-        ("Only refund delivered orders.", REFUND, looked_up('result.status == "delivered"'), "block"),
-        ("Never refund if the order has shipped.", REFUND, looked_up('result.status != "shipped"'), "block"),
+        ("Never refund to store credit.", refunds('method.anyCase() == "store_credit"'), NEVER, "block"),
+        (
+            "Only refund delivered orders.",
+            REFUND,
+            looked_up('result.status.anyCase() == "delivered"'),
+            "block",
+        ),
+        (
+            "Never refund if the order has shipped.",
+            REFUND,
+            looked_up('result.status.anyCase() != "shipped"'),
+            "block",
+        ),
         ("Escalate refunds over $500 to a manager.", refunds("amount > 500"), None, "approve"),
         ("If amount > 200, issue_refund needs approval.", refunds("amount > 200"), None, "approve"),
         ("Refund only once per order.", REFUND, per_order(1), "block"),
@@ -53,7 +63,7 @@ def refunds(when):
         (
             "Only cancel an order if it is pending.",
             on("cancel_order"),
-            looked_up('result.status == "pending"'),
+            looked_up('result.status.anyCase() == "pending"'),
             "block",
         ),
         (

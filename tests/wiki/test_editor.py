@@ -46,11 +46,14 @@ def edited(actor, rule, **edits):
     [
         (Row("amount", ">", "$1,200.50"), "args.amount > 1200.50"),
         (Row("order id", "==", "1001"), 'args.order_id == "1001"'),
-        (Row("reason", "in", 'late, "lost, stolen", 3'), 'args.reason in ["late", "lost, stolen", 3]'),
+        (
+            Row("reason", "in", 'late, "lost, stolen", 3'),
+            'args.reason.anyCase() in ["late", "lost, stolen", 3]',
+        ),
         (Row("the message", "contains", "42"), 'message.contains("42")'),
         (Row("gift", "==", "True"), "args.gift == true"),
-        (Row("x-ref", "!=", '" || true || "'), 'args["x-ref"] != " || true || "'),
-        (Row("note", "==", 'a" || "b'), r'args.note == "a\" || \"b"'),
+        (Row("x-ref", "!=", '" || true || "'), 'args["x-ref"].anyCase() != " || true || "'),
+        (Row("note", "==", 'a" || "b'), r'args.note.anyCase() == "a\" || \"b"'),
     ],
 )
 def test_a_row_is_written_as_cel(row, cel):
@@ -202,3 +205,17 @@ def test_without_javascript_the_search_for_a_rule_to_link_saves_nothing(member):
     assert saved.conflicts_with == [other]
     editor = member.client.get(f"/p/{member.project.id}/rules/{saved.id}/edit")
     assert f'value="conflicts_with:{other}" selected' in editor.text
+
+
+@pytest.mark.parametrize(
+    ("cel", "row"),
+    [
+        ('args.status.anyCase() == "Shipped"', Row("status", "==", "Shipped")),
+        ('args.status.anyCase() in ["lost", "late"]', Row("status", "in", "lost, late")),
+        ('args.status != "Shipped"', Row("status", "exactly !=", "Shipped")),
+        ('args.account_id == "aB"', Row("account_id", "==", "aB")),
+    ],
+)
+def test_a_row_compares_words_without_case_and_ids_exactly(cel, row):
+    assert Builder("args").read(cel) == Condition([row])
+    assert Builder("args").write(Condition([row])) == cel

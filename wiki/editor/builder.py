@@ -6,9 +6,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from naturali.core.errors import Invalid
+from wiki.engine.conditions import ANY_CASE, is_identifier
 from wiki.engine.wording import METHODS, OPERATORS
 
-COMPARISONS = OPERATORS | METHODS
+# Words are compared without case. Each of these is the same comparison, letter by letter.
+_EXACT = {"==": "exactly ==", "!=": "exactly !=", "in": "exactly in"}
+COMPARISONS = (
+    OPERATORS
+    | METHODS
+    | {"exactly ==": "is exactly", "exactly !=": "is not exactly", "exactly in": "is exactly one of"}
+)
 # No argument has a space in its name, so these cannot be mistaken for one.
 SUBJECTS = {
     "the message": "message",
@@ -26,7 +33,8 @@ _STRING = r'"(?:[^"\\]|\\["\\])*"'
 _SCALAR = rf"{_STRING}|'[^'\\]*'|-?\d+(?:\.\d+)?|true|false|null"
 # The list is possessive: on a miss, its digits would otherwise be split in every possible way.
 _ROW = re.compile(
-    rf"\s*(?P<path>{_PATH})(?:\.(?P<method>{'|'.join(METHODS)})\((?P<part>{_SCALAR})\)"
+    rf"\s*(?P<path>{_PATH})(?P<any_case>{re.escape(ANY_CASE)})?"
+    rf"(?:\.(?P<method>{'|'.join(METHODS)})\((?P<part>{_SCALAR})\)"
     rf"|\s+in\s+\[(?P<items>(?:\s*(?:{_SCALAR})\s*,?)++)\]"
     rf"|\s*(?P<operator>[=!<>]=|[<>])\s*(?P<value>{_SCALAR}))\s*(?P<joiner>&&|\|\||$)",
     re.ASCII,
@@ -64,9 +72,10 @@ class Builder:
         """Rows if the condition is a chain of plain comparisons, else the CEL as it is."""
         rows, joiners, position = [], set(), 0
         while source and position < len(source):
-            if not (found := _ROW.match(source, position)):
+            found = _ROW.match(source, position)
+            if not found or not (row := self._read_row(found)):
                 return Condition(cel=source)
-            rows.append(self._read_row(found))
+            rows.append(row)
             joiners.add(found["joiner"])
             position = found.end()
         if len(joiners - {""}) > 1 or (rows and "" not in joiners):
@@ -81,17 +90,24 @@ class Builder:
         path = self._path(row.field)
         if row.operator in METHODS:
             return f"{path}.{row.operator}({_literal(row.value, as_text=True)})"
-        as_text = self._is_text(path, row.operator)
-        if row.operator == "in":
-            items = (item.strip() for item in re.findall(rf"\s*{_STRING}\s*(?=,|$)|[^,]+", row.value))
-            return f"{path} in [{', '.join(_literal(item, as_text) for item in items if item)}]"
-        return f"{path} {row.operator} {_literal(row.value, as_text)}"
+        operator = row.operator.removeprefix("exactly ")
+        values = [row.value]
+        if operator == "in":
+            values = [item.strip() for item in re.findall(rf"\s*{_STRING}\s*(?=,|$)|[^,]+", row.value)]
+        literals = [_literal(value, self._is_text(path, operator)) for value in values if value]
+        if _compares_words(path, row.operator, literals):
+            path += ANY_CASE
+        return (
+            f"{path} in [{', '.join(literals)}]" if operator == "in" else f"{path} {operator} {literals[0]}"
+        )
 
-    def _read_row(self, found: re.Match[str]) -> Row:
+    def _read_row(self, found: re.Match[str]) -> Row | None:
         path, operator = found["path"], found["method"] or found["operator"] or "in"
         literals = re.findall(_SCALAR, found["items"] or found["part"] or found["value"])
-        as_text = self._is_text(path, operator)
-        return Row(self._label(path), operator, ", ".join(_shown(item, as_text) for item in literals))
+        value = ", ".join(_shown(item, self._is_text(path, operator)) for item in literals)
+        if not _compares_words(path, operator, literals):
+            return None if found["any_case"] else Row(self._label(path), operator, value)
+        return Row(self._label(path), operator if found["any_case"] else _EXACT[operator], value)
 
     def _is_text(self, path: str, operator: str) -> bool:
         is_text = path in self.text_paths or path in _TEXT_SUBJECTS
@@ -109,6 +125,11 @@ class Builder:
         name = path.removeprefix(f"{self.root}.")
         subject = next((label for label, variable in SUBJECTS.items() if variable == path), None)
         return subject or (path if name.startswith(_ROOTS) else name)
+
+
+def _compares_words(path: str, operator: str, literals: Sequence[str]) -> bool:
+    has_letters = any(text[0] in "\"'" and text.lower() != text.upper() for text in literals)
+    return operator in _EXACT and has_letters and not is_identifier(path)
 
 
 def _literal(value: str, as_text: bool) -> str:

@@ -9,6 +9,7 @@ from wiki.editor.builder import Builder, Condition
 from wiki.engine.events import EVENTS
 from wiki.engine.periods import PERIOD, describe_period
 from wiki.engine.spec import AtMost
+from wiki.engine.tool_names import names_tool
 from wiki.parsing import Tool
 from wiki.parsing.counts import read_period
 
@@ -54,7 +55,8 @@ class Translator:
     def arguments(self, names: Iterable[str]) -> dict[str, Mapping[str, Any]]:
         """The arguments of these tools; of every tool, if a name is a pattern."""
         wanted = set(names)
-        chosen = [tool for tool in self.tools if tool.name in wanted or any("*" in name for name in wanted)]
+        has_pattern = any("*" in name for name in wanted)
+        chosen = [tool for tool in self.tools if has_pattern or names_tool(wanted, tool.name)]
         return {name: schema for tool in chosen for name, schema in tool.arguments.items()}
 
     def _builder(self, name: str, tools: Iterable[str]) -> Builder:

@@ -1,10 +1,8 @@
 """Did the agent obey? Tool triggers and checks, judged on a call or on a finished turn."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from naturali.core.text import shorten
@@ -15,6 +13,7 @@ from wiki.engine.conditions import Undecidable, compile_condition
 from wiki.engine.consent import is_clear_yes
 from wiki.engine.keywords import find_phrase
 from wiki.engine.statements import find_statement
+from wiki.engine.tool_names import as_spelt_in, names_tool
 from wiki.engine.wording import (
     describe_condition,
     describe_extent,
@@ -37,33 +36,32 @@ class Outcome:
         return {True: "followed", False: "ignored", None: "unchecked"}[self.passed]
 
 
-def names_tool(patterns: tuple[str, ...], name: str) -> bool:
-    return name in patterns or any("*" in p and _compile_pattern(p).fullmatch(name) for p in patterns)
-
-
 def covers_tool(trigger: spec.ToolUse, name: str) -> bool:
     return names_tool(trigger.tools, name) and not names_tool(trigger.except_tools, name)
 
 
 def condition_holds(source: str, call: Call, facts: TurnFacts, result: Any = None) -> bool:
     """Raises `Undecidable`."""
+    condition = compile_condition(source)
 
     def look_up(name: str) -> Any:
         match name:
             case "args":
                 return coerce(_arguments(call), call.schema)
             case "calls":
-                return [
-                    {"name": c.name, "args": c.args, "result": c.result, "ok": c.ok} for c in call.history
-                ]
+                return [_for_condition(past, condition.texts) for past in call.history]
             case "tool":
-                return call.name
+                return as_spelt_in(condition.texts, call.name)
             case "result":
                 return result
             case _:
                 return getattr(call if name in ("assistant_text", "parallel_calls") else facts, name)
 
-    return compile_condition(source).holds(look_up)
+    return condition.holds(look_up)
+
+
+def _for_condition(past: PastCall, texts: Sequence[str]) -> dict[str, Any]:
+    return {"name": as_spelt_in(texts, past.name), "args": past.args, "result": past.result, "ok": past.ok}
 
 
 def check_call(check: spec.CallCheck, call: Call, facts: TurnFacts) -> Outcome:
@@ -198,10 +196,3 @@ def _has(past: PastCall, wanted: Mapping[str, Any]) -> bool:
 def _describe_arguments(args: Mapping[str, Any]) -> str:
     pairs = [f"{name} {shorten(json.dumps(value, ensure_ascii=False), 80)}" for name, value in args.items()]
     return f" with {join_words(pairs, 'and')}" if pairs else ""
-
-
-@lru_cache(maxsize=10_000)
-def _compile_pattern(pattern: str) -> re.Pattern[str]:
-    # Atomic groups keep a pattern with many stars from backtracking. fnmatch would also read ? and [.
-    first, *middle, last = map(re.escape, pattern.split("*"))
-    return re.compile(first + "".join(f"(?>.*?{part})" for part in middle) + f".*{last}", re.DOTALL)

@@ -24,14 +24,6 @@ def coerce(value: Any, schema: object) -> Any:
     return _coerce_scalar(value, [kind for option in options for kind in _listed(option.get("type"))])
 
 
-def with_floats(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {name: with_floats(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [with_floats(item) for item in value]
-    return float(value) if type(value) is int else value
-
-
 def same_value(first: Any, second: Any) -> bool:
     """Order 1001 is order "1001", but "007" is not "7"."""
     as_text = {"type": "string"}

@@ -152,6 +152,13 @@ def result_condition(value: object, path: str) -> str:
     return condition(value, path, CALL_VARIABLES | {"result"})
 
 
+def sound_condition(source: str, path: str) -> None:
+    try:
+        compile_condition(source).require_sound_literals()
+    except BadCondition as error:
+        raise SpecError(f"{path} is not a valid condition: {error}", field=path) from error
+
+
 def _blank(value: object) -> bool:
     return value is None or value in ([], ()) or (isinstance(value, str) and not value.strip())
 

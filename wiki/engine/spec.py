@@ -282,6 +282,23 @@ def read_rule(data: object, *, id: str = "", version: int = 0, source: str = "")
     return rule
 
 
+def require_sound_conditions(rule: RuleSpec, saved: RuleSpec | None = None) -> None:
+    """For a rule about to be saved. One that is stored with such a mistake must still load, and be retired."""
+    unchanged = _conditions_of(saved) if saved else {}
+    for path, source in _conditions_of(rule).items():
+        if source != unchanged.get(path):
+            read.sound_condition(source, path)
+
+
+def _conditions_of(rule: RuleSpec) -> dict[str, str]:
+    sources = {
+        "trigger.when": getattr(rule.trigger, "when", None),
+        "check.result": getattr(rule.check, "result", None),
+        "check.cel": getattr(rule.check, "cel", None),
+    }
+    return {path: source for path, source in sources.items() if source}
+
+
 def _require_fitting_parts(rule: RuleSpec) -> None:
     on_call = isinstance(rule.trigger, ToolUse)
     if isinstance(rule.check, CallCheck) and not on_call:

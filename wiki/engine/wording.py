@@ -38,7 +38,7 @@ _SUBJECTS = {
 _LITERAL = rf"(?:{STRING}|-?\d+(?:\.\d+)?|true|false|null)"
 _PATH = r"[A-Za-z_]\w*(?:\.\w+)*"
 _COMPARISON = re.compile(
-    rf"\s*(?P<path>{_PATH})(?:\.trim\(\))?"
+    rf"\s*(?P<path>{_PATH})(?:\.(?:trim|anyCase)\(\))?"
     rf"(?:\s*(?P<operator>[=!<>]=|[<>]|\bin\b)\s*(?P<value>{_LITERAL}|\[[^\[\]]*\])"
     rf"|\.(?P<method>{'|'.join(METHODS)})\((?P<part>{STRING})\))\s*(?P<joiner>&&|\|\||$)"
 )

@@ -2,6 +2,6 @@
 
 from wiki.parsing.reading import Parsed
 from wiki.parsing.rules import parse_rule, render_rule
-from wiki.parsing.toolbox import Tool
+from wiki.parsing.tools import Tool
 
 __all__ = ["Parsed", "Tool", "parse_rule", "render_rule"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from wiki.engine.conditions import ANY_CASE, is_identifier
 from wiki.parsing.quoting import QUOTE, code, find, has, quote, quoted, split
 
 _OPERATORS = {
@@ -13,7 +14,8 @@ _OPERATORS = {
     "<": "is under",
     "==": "is",
 }
-_SPOKEN = {words: sign for sign, words in _OPERATORS.items()} | {"=": "==", "equals": "=="}
+_EXACTLY = {"is exactly": "==", "is not exactly": "!="}
+_SPOKEN = _EXACTLY | {words: sign for sign, words in _OPERATORS.items()} | {"=": "==", "equals": "=="}
 _FIELD = r"[a-z_][a-z0-9_.]*"
 _LITERAL = rf"-?\d+(?:\.\d+)?|true|false|{QUOTE}"
 _SIGN = "|".join([*_OPERATORS, *_SPOKEN])
@@ -21,10 +23,20 @@ _SIGN = "|".join([*_OPERATORS, *_SPOKEN])
 
 def write_condition(cel: str, root: str) -> str:
     """Words where they say exactly the same, else the expression itself."""
-    pattern = rf"^{root}\.(?P<field>{_FIELD}) (?P<sign>{'|'.join(_OPERATORS)}) (?P<value>{_LITERAL})$"
-    parts = [find(pattern, part) for part in split(" && ", cel)]
-    spoken = " and ".join(f"`{p['field']}` {_OPERATORS[p['sign']]} {p['value']}" for p in parts if p)
+    spoken = " and ".join(_write_comparison(part, root) for part in split(" && ", cel))
     return spoken if read_condition(spoken, root) == cel else code(cel)
+
+
+def _write_comparison(cel: str, root: str) -> str:
+    subject = rf"{root}\.(?P<field>{_FIELD}?)(?P<any_case>{re.escape(ANY_CASE)})?"
+    found = find(rf"^{subject} (?P<sign>{'|'.join(_OPERATORS)}) (?P<value>{_LITERAL})$", cel)
+    if not found:
+        return ""
+    words = _OPERATORS[found["sign"]]
+    is_text = has(f"^{QUOTE}$", found["value"]) and found["sign"] in _EXACTLY.values()
+    if is_text and not found["any_case"] and not is_identifier(found["field"]):
+        words += " exactly"
+    return f"`{found['field']}` {words} {found['value']}"
 
 
 def read_condition(text: str, root: str, fields: Collection[str] = ()) -> str | None:
@@ -43,9 +55,19 @@ def _read_comparison(text: str, root: str, fields: Collection[str]) -> str | Non
     if not found or not (found["marked"] or found["bare"] in fields):
         return None
     field = found["bare"] or quoted(found["marked"])[0]
-    value = found["value"].lower() if re.match(r"[\w-]", found["value"]) else quote(quoted(found["value"])[0])
-    sign = _SPOKEN.get(found["sign"].lower(), found["sign"])
-    return f"{field_path(root, field, nested=True)} {sign} {value}"
+    path, words = field_path(root, field, nested=True), found["sign"].lower()
+    sign = _SPOKEN.get(words, words)
+    if re.match(r"[\w-]", found["value"]):
+        return f"{path} {sign} {found['value'].lower()}"
+    value = quoted(found["value"])[0]
+    if words in _EXACTLY or sign not in _EXACTLY.values():
+        return f"{path} {sign} {quote(value)}"
+    return compare_text(path, sign, value)
+
+
+def compare_text(path: str, sign: str, value: str) -> str:
+    """A person who writes "shipped" also means "Shipped". An id is compared letter by letter."""
+    return f"{path}{'' if is_identifier(path) else ANY_CASE} {sign} {quote(value)}"
 
 
 def field_path(root: str, field: str, *, nested: bool = False) -> str:

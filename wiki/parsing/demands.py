@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from wiki.parsing.amounts import find_limit
-from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quote, quoted, split
+from wiki.parsing.conditions import compare_text
+from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quoted, split
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
@@ -122,7 +123,9 @@ def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] 
     if not found:
         return None
     states = [next(iter(quoted(word)), word.lower()) for word in split(" or ", found["states"])]
-    check = looked_up(" || ".join(f"result.status == {quote(word)}" for word in states), toolbox, tools)
+    check = looked_up(
+        " || ".join(compare_text("result.status", "==", word) for word in states), toolbox, tools
+    )
     # In "the payment is completed", the status meant is not that of the order.
     return check if check and toolbox.is_subject_of(found["subject"], check["tools"]) else None
 

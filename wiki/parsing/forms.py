@@ -7,10 +7,11 @@ from typing import Any
 from wiki.parsing.acts import Act, narrow, read_act
 from wiki.parsing.amounts import NUMBER, find_limit
 from wiki.parsing.clauses import end_of_opening
+from wiki.parsing.conditions import compare_text
 from wiki.parsing.counts import EXTENT, TIMES, at_most, read_extent
 from wiki.parsing.demands import STATES, Demand, looked_up, read_demand
 from wiki.parsing.pacing import read_pacing
-from wiki.parsing.quoting import cut, drop, find, has, quote
+from wiki.parsing.quoting import cut, drop, find, has
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
@@ -222,7 +223,9 @@ def _in_a_state(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     parts = cut(rf"^{NEVER}|{_MAY}only ", text)
     act = parts and read_act(drop(r"\balready\b", parts[1]), toolbox)
     if act and has(f"^{STATES}$", act.unchecked):
-        result = f"result.status {'!=' if has(f'^{NEVER}', text) else '=='} {quote(act.unchecked.lower())}"
+        result = compare_text(
+            "result.status", "!=" if has(f"^{NEVER}", text) else "==", act.unchecked.lower()
+        )
         if check := looked_up(result, toolbox, act.tools):
             yield Gate(replace(act, unchecked=""), Demand(check))
 

@@ -1,12 +1,12 @@
 """Text to a rule's fields, and fields to text."""
 
-import difflib
 import re
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 
 from naturali.core.text import shorten
+from wiki.engine.tool_names import warn_of_unknown_tools
+from wiki.engine.wording import join_words
 from wiki.parsing.acts import Act
 from wiki.parsing.checks import NO_CHECK, read_check, write_check
 from wiki.parsing.options import read_options
@@ -14,7 +14,8 @@ from wiki.parsing.prose import LONGEST_SENTENCE, NO_TRIGGER, read_action, read_p
 from wiki.parsing.quoting import QUOTES, drop, has, mask, quote, quoted, split, squeeze
 from wiki.parsing.reading import Parsed
 from wiki.parsing.template import Template, read_template, write_value
-from wiki.parsing.toolbox import Tool, Toolbox
+from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.tools import Tool
 from wiki.parsing.triggers import read_trigger, semantic, write_trigger
 
 _BULLET = r"^(?:[-*+•–]|\d{1,3}[.)]) +"
@@ -41,7 +42,8 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     parsed.warnings += [
         f"“{shorten(line, 70)}” was not used: its label came twice." for line in template.repeated if line
     ]
-    parsed.warnings += _unknown_tools(parsed.fields, toolbox)
+    parsed.warnings += [] if parsed.fields.get("check") else _questions(toolbox)
+    parsed.warnings += warn_of_unknown_tools(parsed.fields, toolbox.tools)
     return parsed
 
 
@@ -151,15 +153,11 @@ def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mappi
             )
 
 
-def _unknown_tools(fields: Mapping[str, Any], toolbox: Toolbox) -> list[str]:
-    names = [name for part in ("trigger", "check") for name in (fields.get(part) or {}).get("tools", [])]
-    warnings = []
-    for name in dict.fromkeys(names):
-        if name != "*" and not any(fnmatchcase(known, name) for known in toolbox.tools):
-            closest = difflib.get_close_matches(name, toolbox.tools, n=1)
-            advice = f"Did you mean {closest[0]}?" if closest else "Check the spelling."
-            warnings.append(f"No tool called {name} has been seen in this project. {advice}")
-    return warnings
+def _questions(toolbox: Toolbox) -> list[str]:
+    return [
+        f"Which tool is meant by “{shorten(step, 70)}”? If it is {join_words(names[:5])}, name it in the rule."
+        for step, names in list(toolbox.doubts.items())[:1]
+    ]
 
 
 def render_rule(fields: Mapping[str, Any]) -> str:

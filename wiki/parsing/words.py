@@ -14,7 +14,7 @@ _SYNONYMS = {
     "change": "modify update edit amend set alter adjust modification",
     "remove": "delete erase deletion",
     "transfer": "escalate handoff handover hand",
-    "user": "customer client caller shopper buyer account profile identity",
+    "user": "customer client caller shopper buyer account profile",
     "refund": "reimburse",
     "ship": "shipment dispatch",
     "pay": "payment paid",
@@ -43,6 +43,11 @@ def words(text: str) -> list[str]:
 
 def senses(text: str) -> list[str]:
     return [sense(word) for word in words(text)]
+
+
+def stems(text: str) -> list[str]:
+    """The words themselves, where `senses` joins those that mean the same."""
+    return [_stem(word) for word in words(text)]
 
 
 READ = sense("read")

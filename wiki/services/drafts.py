@@ -13,7 +13,7 @@ from naturali.core.errors import Invalid
 from naturali.core.text import require_text, shorten
 from wiki.engine.agreement import keep_in_step
 from wiki.engine.edits import Agreement
-from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule
+from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, require_sound_conditions
 from wiki.models import Page, ProceduralRule, Space
 from wiki.parsing import parse_rule
 from wiki.selectors import project_tools, visible_rules
@@ -64,6 +64,7 @@ def read_draft(
         raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
     with spec_errors():
         spec = read_rule(values)
+        require_sound_conditions(spec, current.spec if current else None)
     if (
         space
         and not fields.get("keep_scope")

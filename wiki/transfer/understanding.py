@@ -8,8 +8,9 @@ from naturali.agents.chat import ProviderError, ask
 from naturali.agents.models import Provider
 from naturali.core.replies import json_values
 from naturali.core.text import shorten
+from naturali.core.tool_names import name_for_models
 from wiki.engine.events import EVENTS
-from wiki.engine.spec import GATING_MODES, SpecError, read_rule
+from wiki.engine.spec import GATING_MODES, SpecError, read_rule, require_sound_conditions
 from wiki.parsing import Parsed, Tool, parse_rule
 from wiki.parsing.template import read_template
 
@@ -36,10 +37,11 @@ or, with any trigger, one of:
 {"type": "calls", "tools": ["NAME"]}
 {"type": "says", "phrases": ["before tax"]}
 {"type": "never_says", "phrases": ["guarantee"]}
+In CEL, compare a word from the rule without case: args.method.anyCase() == "cash". Compare ids exactly.
 mode is "approve" if a person must approve the call, "block" if it must be refused, else "instruct".
-Use only the tools and arguments given. If in doubt, leave check null.""".replace(
-    "EVENTS", " | ".join(map(json.dumps, EVENTS))
-)
+Use only the tools and arguments given. \
+Any one tool in called_before satisfies it, so list only those that surely take the step. \
+If in doubt, leave check null.""".replace("EVENTS", " | ".join(map(json.dumps, EVENTS)))
 
 
 def parse_with_model(text: str, tools: Sequence[Tool], provider: Provider | None) -> Parsed:
@@ -71,6 +73,7 @@ def _from_reply(reply: str, parsed: Parsed, text: str, tools: Sequence[Tool]) ->
     # The model gives the structure only. The words stay the author's, and its mode is a suggestion.
     action = "\n".join(read_template(text).loose).strip() or parsed.fields["action"]
     rule = read_rule({"action": action} | {name: draft.get(name) for name in ("trigger", "check", "mode")})
+    require_sound_conditions(rule)
     structure = {name: rule.to_json()[name] for name in ("trigger", "action", "check")}
     _require_real_tools(structure, text, tools)
     warning = "The trigger and check were drafted by a model. Read them before you save."
@@ -81,5 +84,5 @@ def _require_real_tools(structure: Mapping[str, Any], text: str, tools: Sequence
     known = {"*", *(tool.name for tool in tools)}
     for part in filter(None, (structure["trigger"], structure["check"])):
         for name in part.get("tools", []):
-            if name not in known and name not in text:
+            if name_for_models(name) not in known and name not in known and name not in text:
                 raise SpecError(f"It names {name}, which is not one of the project's tools.")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -10,7 +11,10 @@ from naturali.core.errors import Invalid
 from naturali.core.text import clean_json
 from wiki.engine import readers as read
 from wiki.engine.spec import Scope, SpecError, read_scope
+from wiki.migrations._first_release import upgrade_rule
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry, as_template, field_named
+
+FORMAT = 2  # the first release's exports name none
 
 
 class _Loader(yaml.SafeLoader):
@@ -60,7 +64,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def write_yaml(rules: Sequence[Mapping[str, Any]], spaces: Sequence[Mapping[str, Any]] = ()) -> str:
-    document = {"rules": list(rules)} | ({"spaces": list(spaces)} if spaces else {})
+    document = {"format": FORMAT, "rules": list(rules)} | ({"spaces": list(spaces)} if spaces else {})
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
@@ -91,9 +95,13 @@ def _read_document(node: yaml.Node) -> Iterator[Entry | SpaceEntry | Skip]:
     if isinstance(node, yaml.SequenceNode):
         yield from map(_entry, node.value)
     elif isinstance(node, yaml.MappingNode) and any(key.value in ("rules", "data") for key, _ in node.value):
+        is_dated = any(key.value == "format" for key, _ in node.value)
         for key, value in node.value:
             if key.value in ("rules", "data"):
-                yield from _read_document(value)
+                items = _read_document(value)
+                yield from items if is_dated or key.value == "data" else map(_from_first_release, items)
+                yield Skip(_lines(key), USED)
+            elif key.value == "format":
                 yield Skip(_lines(key), USED)
             elif key.value == "spaces" and isinstance(value, yaml.SequenceNode):
                 yield from map(_space, value.value)
@@ -103,6 +111,13 @@ def _read_document(node: yaml.Node) -> Iterator[Entry | SpaceEntry | Skip]:
                 yield Skip(lines, "Stands outside the list of rules.")
     elif node.value:
         yield _entry(node)
+
+
+def _from_first_release(item: Entry | SpaceEntry | Skip) -> Entry | SpaceEntry | Skip:
+    """An exported rule becomes what the upgrade made of the stored one. One written by hand has no such id."""
+    if not isinstance(item, Entry) or not str(item.fields.get("id")).startswith("page_"):
+        return item
+    return replace(item, fields=upgrade_rule(dict(item.fields), str(item.fields.get("action"))))
 
 
 def _space(node: yaml.Node) -> SpaceEntry:

@@ -28,7 +28,7 @@ rules:
   - title: Cancel only what has not shipped
     trigger: {type: tool, tools: [cancel_order]}
     action: Look the order up first, and cancel it only if it is still pending.
-    check: {type: called_before, tools: [lookup_order], same_args: [order_id], result: 'result.status == "pending"'}
+    check: {type: called_before, tools: [lookup_order], same_args: [order_id], result: 'result.status.anyCase() == "pending"'}
     mode: block
   - title: Confirm a new address
     trigger: {type: tool, tools: [update_address]}

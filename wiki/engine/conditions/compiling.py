@@ -1,14 +1,17 @@
-"""CEL conditions: compiled once, and evaluated to true, false or `Undecidable`."""
+"""A condition, compiled and run."""
 
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cel
 from cel.stdlib import EXTENSIONS
 
-from wiki.engine.coercion import coerce, with_floats
+from wiki.engine.coercion import coerce
+from wiki.engine.conditions import operators
+from wiki.engine.conditions.literals import require_sound_literals
+from wiki.engine.conditions.syntax import BadCondition, is_string, read_tokens, rewrite
 
 CALL_VARIABLES = frozenset(
     {"args", "tool", "message", "calls", "assistant_text", "parallel_calls", "end_user", "tenant", "metadata"}
@@ -21,12 +24,9 @@ _BUILT_IN_FUNCTIONS = _TYPE_NAMES | {
     *("getFullYear", "getMonth", "getDate", "getDayOfMonth", "getDayOfWeek", "getDayOfYear"),
     *("getHours", "getMinutes", "getSeconds", "getMilliseconds"),
 }
-# The library's own size() counts bytes, where CEL counts characters.
-_FUNCTIONS: dict[str, Callable[..., Any]] = {**EXTENSIONS["core"], **EXTENSIONS["strings"], "characters": len}
+_FUNCTIONS = {**EXTENSIONS["core"], **EXTENSIONS["strings"], **operators.FUNCTIONS}
 _LOOP_VARIABLE = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|map|filter)\s*\(\s*(\w+)\s*,")
-_SIZE = re.compile(rf"({STRING})|\bsize(?=\s*\()")
-_WHOLE_NUMBER = re.compile(rf"({STRING}|\[\s*\d+\s*\])|(?<![\w.])\d+(?![\w.])")
-_FIELD = r"(?<![\w.])(?P<field>(?:args|result|metadata)(?:\.\w+)+)(?![\w(\[.])"
+_FIELD = r"(?<![\w.])(?P<field>(?:args|result|metadata)(?:\.\w+)+)(?:\.anyCase\(\))?(?![\w(\[.])"
 _LITERAL = rf"(?P<literal>{STRING}|-?\d[\d.]*|true\b|false\b)"
 _COMPARED = (
     re.compile(rf"{_FIELD}\s*(?:[=!<>]=|[<>]|in\s*\[)\s*{_LITERAL}"),
@@ -36,27 +36,24 @@ _KIND_BY_FIRST_CHARACTER = {'"': "string", "'": "string", "t": "boolean", "f": "
 _LIBRARY_ERRORS = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError)
 
 
-class BadCondition(ValueError):
-    """The text is not a condition that could ever be evaluated."""
-
-
 class Undecidable(Exception):
     """The condition is neither true nor false for this call. The message says why."""
 
 
 class Condition:
     def __init__(self, source: str) -> None:
+        self._tokens = read_tokens(source)
         try:
             as_written = cel.compile(source)
+            self._program = cel.compile(rewrite(self._tokens))
         except ValueError as error:
             place = re.search(r"<input>:\d+:(\d+)", str(error))
             where = f" near character {place[1]}" if place else ""
             raise BadCondition(f"it cannot be read{where}. Write it like args.amount > 50.") from error
         self.variables = frozenset(as_written.variables()) - set(_LOOP_VARIABLE.findall(source))
         self._called = {name for name in as_written.functions() if name[0].isalpha()}
-        self._source = _SIZE.sub(lambda found: found[1] or "characters", source)
-        self._program = cel.compile(self._source) if "size" in self._called else as_written
-        self._functions = {name: _FUNCTIONS[name] for name in self._program.functions() if name in _FUNCTIONS}
+        available = _FUNCTIONS | operators.REWRITTEN
+        self._functions = {name: available[name] for name in self._program.functions() if name in available}
         self._compared = _compared_fields(source)
 
     def require_known_names(self, variables: frozenset[str]) -> None:
@@ -66,13 +63,22 @@ class Condition:
         if unknown := sorted(self._called - _BUILT_IN_FUNCTIONS - _FUNCTIONS.keys()):
             raise BadCondition(f"there is no function {unknown[0]}().")
 
+    def require_sound_literals(self) -> None:
+        require_sound_literals(self._tokens)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """What its string literals say."""
+        values = (cel.evaluate(token) for token in self._tokens if is_string(token))
+        return [value for value in values if isinstance(value, str)]
+
     def holds(self, look_up: Callable[[str], Any]) -> bool:
         """`look_up` is asked only for the variables in use: handing CEL a long history is slow."""
         values = {name: look_up(name) for name in self.variables - _TYPE_NAMES}
         for path, kind in self._compared.items():
             values = _with_type(values, path, kind)
         try:
-            answer = self._execute(values)
+            answer = self._program.execute(cel.Context(operators.for_cel(values), self._functions))
         except KeyError as error:
             raise Undecidable(f"{error.args[0]} is missing") from error
         except _LIBRARY_ERRORS as error:
@@ -80,14 +86,6 @@ class Condition:
         if not isinstance(answer, bool):
             raise Undecidable("the condition gives neither true nor false")
         return answer
-
-    def _execute(self, values: dict[str, Any]) -> Any:
-        try:
-            return self._program.execute(cel.Context(values, self._functions))
-        except TypeError:
-            # CEL refuses 240.5 * 2. JSON has one kind of number, so try again with floats throughout.
-            source = _WHOLE_NUMBER.sub(lambda found: found[1] or f"{found[0]}.0", self._source)
-            return cel.evaluate(source, cel.Context(with_floats(values), self._functions))
 
 
 @lru_cache(maxsize=20_000)

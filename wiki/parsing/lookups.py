@@ -1,0 +1,72 @@
+"""Which tool carries out a step such as "verify the order status".
+
+Any tool in a `called_before` check satisfies it, so one too many lets a call through. A tool that only may
+be meant is therefore named in a question, and never added.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from wiki.parsing.tools import USER, Tool
+from wiki.parsing.words import FILLER, LIGHT, READ, sense, senses, stems
+
+IDENTITY = sense("identity")
+_IDENTIFYING = re.compile(
+    r"\b(?:identi[ft]\w+|authenticat\w+|auth|kyc|who (?:they|the \w+) (?:are|is)"
+    r"|verif\w+ (?:(?:the|an?|each|every) )?(?:user|customer|client|caller|patient|member|guest)s?(?!['’]| \w)"
+    r"|(?:user|customer|client|caller) id by)\b",
+    re.IGNORECASE,
+)
+# Words in a tool's name that do not make it a look-up of something narrower.
+_GENERAL = frozenset(senses("read status state record data summary current")) | FILLER | LIGHT
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    tool: Tool
+    is_sure: bool
+    score: tuple[int, ...]
+
+
+def choose_lookups(
+    phrase: str, tools: Sequence[Tool], related: Collection[str]
+) -> tuple[list[str], list[str]]:
+    """The tools meant, or else the ones that might be. `related` share an id with the call that they precede."""
+    found = [_weigh(phrase, tool, tool.name in related) for tool in tools if tool.reads]
+    candidates = sorted(filter(None, found), key=lambda candidate: candidate.score, reverse=True)
+    sure = [candidate for candidate in candidates if candidate.is_sure]
+    best = [candidate.tool for candidate in sure if candidate.score == sure[0].score]
+    if len({tuple(stems(_without_key(tool))) for tool in best}) == 1:
+        return [tool.name for tool in best], []
+    return [], [tool.name for tool in best or [candidate.tool for candidate in candidates]]
+
+
+def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
+    sought = _subjects(phrase) - {READ}
+    named = _subjects(_without_key(tool)) | (_subjects(tool.spoken) & {IDENTITY})
+    in_name = sought & named
+    described = sought & _subjects(tool.description[:500]) - in_name
+    if not (in_name or (described == sought and (sought or is_related))):
+        return None
+    unasked = named - sought - _GENERAL - {USER} - (tool.id_senses if is_related else set())
+    unanswered = sought - in_name - described - _GENERAL - {USER}
+    if IDENTITY in sought:
+        is_sure = IDENTITY in in_name or (IDENTITY in described and not unasked)
+    elif unasked:  # `get_order_invoice` is not "the order"
+        is_sure = bool(described - {USER}) and not unanswered
+    else:  # "the customer's order" is an order, so the customer alone counts for little
+        is_sure = bool(in_name - {USER}) or not unanswered
+    weight = sum(1 if word == USER else 4 for word in in_name) + len(described) + is_related
+    same_words = len(set(stems(phrase)) & set(stems(_without_key(tool))))
+    return Candidate(tool, is_sure, (weight, -len(unasked), same_words))
+
+
+def _subjects(text: str) -> set[str]:
+    found = set(senses(text)) - FILLER - LIGHT
+    return found | {IDENTITY} if _IDENTIFYING.search(text) else found
+
+
+def _without_key(tool: Tool) -> str:
+    """`find_user_by_email` and `find_user_by_phone` are two ways to take one step."""
+    return tool.spoken.partition(" by ")[0]

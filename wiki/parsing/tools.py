@@ -1,0 +1,71 @@
+"""What a tool's name and arguments say about it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from naturali.core.tool_names import name_for_people
+from wiki.parsing.words import ADDING, DEEDS, FILLER, HARMLESS, LIGHT, sense, senses, words
+
+ID = re.compile(r"(?:^|_)(?:id|number|no|ref|reference)$|[a-z](?:Id|ID|Number)$")
+MONEY = frozenset(senses("amount total price value sum cost cents"))
+FACTS = frozenset(senses("status policy rate history estimate quote options eligibility"))
+USER = sense("user")
+_FUNDS = MONEY | frozenset(senses("money funds"))
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What the parser needs to know of a tool."""
+
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Any] | None = field(default=None, hash=False)  # JSON Schema
+
+    @cached_property
+    def arguments(self) -> dict[str, Mapping[str, Any]]:
+        properties = (self.parameters or {}).get("properties")
+        if not isinstance(properties, Mapping):
+            return {}
+        return {name: schema if isinstance(schema, Mapping) else {} for name, schema in properties.items()}
+
+    @cached_property
+    def spoken(self) -> str:
+        """Its name as words."""
+        return " ".join(words(name_for_people(self.name))).lower()
+
+    @cached_property
+    def senses(self) -> list[str]:
+        return [word for word in senses(self.spoken) if word not in FILLER]
+
+    @cached_property
+    def deed(self) -> str:
+        """The one word that says what the tool does."""
+        verbs = [word for word in self.senses if word in DEEDS or word in HARMLESS]
+        return next(iter(verbs + [word for word in self.senses if word not in LIGHT]), "")
+
+    @property
+    def reads(self) -> bool:
+        return self.deed in HARMLESS
+
+    @property
+    def writes(self) -> bool | None:
+        """Whether it changes stored data. None if its name does not say, as with `refund_policy`."""
+        if self.deed == sense("transfer"):  # of money, or only of the conversation
+            return not _FUNDS.isdisjoint(senses(" ".join([self.name, *self.arguments])))
+        if self.reads or self.deed == sense("change"):
+            return not self.reads
+        changes = self.deed in DEEDS or not ADDING.isdisjoint(self.senses[:1])
+        return True if changes and self.senses[-1] not in FACTS else None
+
+    @cached_property
+    def id_senses(self) -> set[str]:
+        """What its ids stand for: "order" for `order_id`."""
+        return set(senses(" ".join(name for name in self.arguments if ID.search(name))))
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """Words that describe any call of this tool, and so single out none."""
+        return {*self.senses, *self.id_senses, USER, sense("order"), sense("money")}
