@@ -49,6 +49,7 @@ class Backtest:
     approval_ids: set[str] = field(default_factory=set)  # of the stopped calls that did go to a reviewer
     approved_ids: set[str] = field(default_factory=set)  # of those, the ones approved and run
     findings: list[Finding] = field(default_factory=list)
+    _held_ids: set[str] = field(default_factory=set)
 
     @property
     def fired(self) -> int:
@@ -75,11 +76,17 @@ class Backtest:
         return f"{text}."
 
     def count(self, finding: Finding) -> None:
-        self.fired_turns.add(finding.turn.id)
-        self.verdicts[finding.verdict] += 1
-        if finding.call and finding.effect != ALLOW:
+        """A held call that the agent made again counts once."""
+        approval_id = finding.call.approval_id if finding.call else ""
+        is_stopped = finding.call is not None and finding.effect != ALLOW
+        if approval_id not in self._held_ids:
+            self.fired_turns.add(finding.turn.id)
+            self.verdicts[finding.verdict] += 1
+        if is_stopped and approval_id not in self.approval_ids:
             self.stopped += 1
-            if approval_id := finding.call.approval_id:
+        if finding.call and approval_id:
+            self._held_ids.add(approval_id)
+            if is_stopped:
                 self.approval_ids.add(approval_id)
                 self.approved_ids.update([approval_id] if finding.call.made else [])
 

@@ -60,6 +60,16 @@ def test_a_held_call_that_ran_counts_once_and_was_not_stopped(
         fold_firings(project.id)
 
 
+def test_a_backtest_counts_a_held_call_once_too(add_lookup_rule, play, actor, api):
+    rule = add_lookup_rule("approve")
+    approve(actor=actor, approval_id=play(end_user="ana").call(*REFUND).approval_id)
+    play(end_user="ana").call(*REFUND)
+    found = api.post("rules/backtest", {"rule_id": rule.id})
+    assert (found["fired"], found["stopped"]) == (1, 1) and "1 of which a reviewer approved" in found[
+        "summary"
+    ]
+
+
 def test_a_held_call_that_never_ran_was_stopped(add_lookup_rule, play, actor, figures):
     rule = add_lookup_rule("approve")
     rejected, cancelled = (play(end_user=name).call(*REFUND).approval_id for name in ("ana", "ben"))

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from wiki.models import ProceduralRule, Revision, Signal
+from wiki.services.rules import can_change
 from wiki.signals import stats
 from wiki.signals.charts import adherence_chart
 from wiki.signals.services import standing_signals
@@ -13,6 +14,8 @@ from wiki.signals.services import standing_signals
 register = template.Library()
 DAYS = 30
 VERSIONS_SHOWN = 6
+
+register.filter("can_change", can_change)
 
 
 @register.simple_tag(takes_context=True)

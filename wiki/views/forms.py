@@ -97,3 +97,7 @@ class RuleFilterForm(SearchForm):
     def __init__(self, actor: Actor, data: Any) -> None:
         super().__init__(data, "Search rules")
         self.offer("agent", [("", "Any agent"), *named_choices(visible(Agent, actor))])
+        if (source := data.get("source", "")).startswith("plugin:"):  # linked from that plugin's page
+            self.offer(
+                "source", [("", "Any origin"), *SOURCES.items(), (source, f"The {source.replace(':', ' ')}")]
+            )

@@ -9,6 +9,7 @@ from django.utils.http import urlencode
 from memory.models import MemoryRule, MemoryStore
 from naturali.agents.models import Agent
 from naturali.core.access import visible
+from naturali.core.actor import Can
 from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, page, project_url, render_page
 from wiki.models import Firing
@@ -23,11 +24,13 @@ class Stop:
     title: str
     text: str
     url: str
+    need: Can = Can.READ
 
 
 @page()
 def show_tour(request: PageRequest) -> HttpResponse:
-    context = {"title": "Tour", "loop": _the_loop(request), "more": _more(request)}
+    more = [stop for stop in _more(request) if request.actor.can(stop.need)]
+    context = {"title": "Tour", "loop": _the_loop(request), "more": more}
     return render_page(request, "tour/home.html", context)
 
 
@@ -85,6 +88,7 @@ def _more(request: PageRequest) -> list[Stop]:
             "Write a rule",
             "Type it in plain words, and see it tried on past turns.",
             f"{url('wiki:rule-new')}?{draft}",
+            Can.REVIEW,
         ),
         Stop("signal", "Signals", "One rule keeps firing and is ignored. Find out why.", url("signals:list")),
         Stop(
@@ -113,9 +117,16 @@ def _more(request: PageRequest) -> list[Stop]:
             "Import old transcripts",
             "Try rules on your own history before anything goes live.",
             url("transcripts:upload"),
+            Can.MANAGE,
         ),
         Stop("plug", "Plugins", "Let your own Python write rules and read memory.", url("plugins:list")),
-        Stop("trash", "Erase a customer", "Remove one person’s words from everything.", url("erase:form")),
+        Stop(
+            "trash",
+            "Erase a customer",
+            "Remove one person’s words from everything.",
+            url("erase:form"),
+            Can.ADMINISTER,
+        ),
         Stop("file", "API reference", "Everything here is also an API and a command.", reverse("reference")),
     ]
 

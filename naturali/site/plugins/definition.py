@@ -32,6 +32,7 @@ _NAME = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 class Callback:
     handler: CallbackHandler
     label: str
+    writes: bool  # so its button is only for those who may write
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,11 +92,15 @@ class Plugin:
         webhooks = self._handlers.webhooks
         return lambda handler: _declare(webhooks, name, handler, handler, f"webhook {name}")
 
-    def callback(self, name: str, *, label: str) -> Callable[[C], C]:
-        """A button on the Plugins page. `handler(ctx)` may return a sentence for whoever pressed it."""
+    def callback(self, name: str, *, label: str, read_only: bool = False) -> Callable[[C], C]:
+        """A button on the Plugins page. `handler(ctx)` may return a sentence for whoever pressed it.
+
+        If the manifest asks to write, viewers and reviewers get only the buttons that are `read_only`.
+        """
         callbacks = self._handlers.callbacks
+        writes = not read_only and any(name.endswith(":write") for name in self._manifest.permissions)
         return lambda handler: _declare(
-            callbacks, name, Callback(handler, label), handler, f"callback {name}"
+            callbacks, name, Callback(handler, label, writes), handler, f"callback {name}"
         )
 
     def job(self, name: str, *, every: timedelta | None = None) -> Callable[[J], J]:

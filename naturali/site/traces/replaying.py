@@ -44,6 +44,8 @@ CallForms = forms.formset_factory(
 @page(Can.REVIEW)
 def replay(request: PageRequest, trace_id: str) -> HttpResponse:
     turn = access_trace(request.actor, trace_id)
+    if turn.erased_at:
+        return redirect_to(request, "traces:detail", trace_id)  # which says so
     script = recorded_script(turn)
     form = bind(request, TurnForm, initial={"user_text": script.user_text, "reply": script.reply})
     data = request.POST if request.method == "POST" else None

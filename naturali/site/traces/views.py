@@ -26,7 +26,7 @@ def show_trace(request: PageRequest, trace_id: str) -> HttpResponse:
     entry = trace.choose(request.GET.get("step", ""))
     original = turn.initiator if turn.door == Door.REPLAY else None
     context = {
-        "title": shorten(turn.user_text, 60) or "Trace",
+        "title": "Erased turn" if turn.erased_at else shorten(turn.user_text, 60) or "Trace",
         "breadcrumbs": [crumb(request, "Traces", "traces:list")],
         "trace": trace,
         "turn": turn,
