@@ -73,3 +73,17 @@ def test_a_draft_that_is_not_saved_yet_is_kept_in_step_too(member, play):
     form = RuleForm(member.actor, rule={"text": "Refunds over $200 need a manager."})
     post(member, "rules/new", form, action="Refunds over $500 need a manager.")
     assert ProceduralRule.objects.get().trigger["when"] == "args.amount > 500"
+
+
+def test_my_old_words_are_never_saved_beside_their_new_condition(member, api, saved):
+    form, path = RuleForm(member.actor, editing=ProceduralRule.objects.get()), f"rules/{saved['id']}/edit"
+    api.patch(f"rules/{saved['id']}", {"action": NEW})
+    conflict = post(member, path, form, action=OLD.replace("a manager", "the owner"))
+    assert "from 10 to 20" in conflict.text
+    post(member, path, conflict.context["form"])
+    assert ProceduralRule.objects.get().trigger["when"] == "args.percent > 20"
+
+
+def test_the_editor_can_be_told_to_leave_the_condition(member, saved):
+    in_editor(member, saved, action=NEW, allow_difference="on")
+    assert ProceduralRule.objects.get().trigger["when"] == "args.percent > 20"

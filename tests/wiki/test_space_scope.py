@@ -86,3 +86,12 @@ def test_a_space_that_cannot_be_read_stops_the_import(api):
     refusal = api.post("rules/import", {"filename": "rules.yaml", "content": content}, expect=400)
     assert "Line 5" in str(refusal)
     assert not ProceduralRule.objects.exists()
+
+
+def test_a_rule_without_a_scope_takes_that_of_the_space_in_its_file(api):
+    content = (
+        "rules:\n- space: Acme EU\n  text: Be brief.\nspaces:\n- name: Acme\u00a0EU\n  scope: {tenant: acme}"
+    )
+    assert (
+        api.post("rules/import", {"filename": "rules.yaml", "content": content})["rules"][0]["scope"] == ACME
+    )

@@ -187,7 +187,7 @@ class RuleFields(Form):
     links_found_for = _hidden()  # the search whose results are on screen
 
     trial_message = _line("Try a message", "Type what a customer might say")
-    allow_difference = forms.BooleanField(label="They are meant to differ", required=False)
+    allow_difference = forms.BooleanField(label="Words and condition are meant to differ", required=False)
     agreed = _hidden()  # as JSON, the rule whose words and condition were last known to agree
     displaced = _hidden()  # as JSON, `Sync.displaced`
     touched = _hidden()  # the fields that were edited after the text, and before the server's answer to it

@@ -56,8 +56,10 @@ class RuleForm(RuleFields):
         self.agents = named_choices(visible(Agent, actor))
         self.values = self._posted(data) if data else self._opened(rule or {}, editing, call_id)
         self.links_shown = posted_links(data) if data else {}
-        self.notes: list[str] = []  # what `read_spec` did beyond the fields
-        self.differences: list[str] = []  # between words and condition, as `read_spec` found them
+        # What `read_spec` found: on the space's scope, and between the words and the condition.
+        self.notes: list[str] = []
+        self.followed: list[str] = []
+        self.differences: list[str] = []
         self._bring_in_step(parsed)
         # Without JavaScript, the search for a rule to link sends the form, which must not save it.
         self.is_bound = bool(data and "find_links" not in data)
@@ -87,10 +89,14 @@ class RuleForm(RuleFields):
             draft = read_draft(self.actor, self._fields() | {"allow_difference": True}, self.current)
             agreement = self._compare(draft.spec)
             with spec_errors():
-                spec = read_rule(agreement.rule)
+                spec = draft.spec if self.values["allow_difference"] else read_rule(agreement.rule)
         except Invalid as error:
             raise Invalid(in_plain_words(error)) from None
-        self.notes, self.differences = [*draft.warnings, *agreement.followed], agreement.differences
+        self.notes, self.followed, self.differences = (
+            draft.warnings,
+            agreement.followed,
+            agreement.differences,
+        )
         spec = replace(spec, title=spec.title or default_title(spec.action))
         return replace(spec, id=self.current.id, source=self.current.source) if self.current else spec
 
@@ -214,7 +220,7 @@ class RuleForm(RuleFields):
         fields = {part: value for part, (value, _) in merged.items()}
         contested = [PARTS[part] for part, (_, is_contested) in merged.items() if is_contested]
         self.values |= self._flatten(fields) | {"scoped_for": fields["space_id"], "displaced": ""}
-        self.values["agreed"] = _write_rule(versions[2] if self.differences else fields)
+        self.values["agreed"] = _write_rule(versions[2])  # my words may now stand beside their condition
         sync = Sync(self.translator, self.agents, self.values, {})
         self._show_text(sync.template_if_needed(Parsed(), always=True) or self.values["text"])
         self._offer_choices()

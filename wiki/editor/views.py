@@ -94,10 +94,9 @@ def _revise(
     request: PageRequest, rule_id: str, save: Callable[..., ProceduralRule], title: str, **context: Any
 ) -> HttpResponse:
     rule = traced_rule(request.actor, rule_id)
-    if not request.POST:
-        rules.require_reach(request.actor, rule)
-        if retirement(rule):
-            return explain_retirement(request, rule)
+    rules.require_reach(request.actor, rule)
+    if retirement(rule) and not request.POST:
+        return explain_retirement(request, rule)
     form = RuleForm(request.actor, request.POST, editing=rule)
     return _edit(
         request,

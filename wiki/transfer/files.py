@@ -48,8 +48,12 @@ class SkippedLine:
 class RuleFile:
     source: list[str]
     candidates: list[Candidate] = field(default_factory=list)
-    spaces: dict[str, SpaceEntry] = field(default_factory=dict)
+    spaces: list[SpaceEntry] = field(default_factory=list)
     reasons: dict[int, str] = field(default_factory=dict)
+
+    def space_named(self, name: str) -> SpaceEntry | None:
+        """Whatever kind of blank stands between its words."""
+        return next((space for space in self.spaces if space.name.split() == name.split()), None)
 
     def skip(self, lines: range, reason: str) -> None:
         for line in lines:
@@ -88,7 +92,7 @@ def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFi
         if isinstance(outcome, Skip):
             file.skip(outcome.lines, outcome.reason)
         elif isinstance(outcome, SpaceEntry):
-            file.spaces[outcome.name] = outcome
+            file.spaces.append(outcome)
         else:
             file.candidates.append(outcome)
     return file

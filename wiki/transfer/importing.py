@@ -98,12 +98,12 @@ class Import:
             return {"space_id": self.space_id}
         scope = self._space_fields(name)["scope"]
         if space := self._spaces.get(name):
-            is_alike = name not in self.file.spaces or space.scope.to_json() == scope
+            is_alike = not self.file.space_named(name) or space.scope.to_json() == scope
             return {"space_id": space.pk, "keep_scope": has_scope and is_alike}
         return {"space_id": None, "keep_scope": True} | ({} if has_scope else {"scope": scope})
 
     def _space_fields(self, name: str) -> dict[str, Any]:
-        described = self.file.spaces.get(name, SpaceEntry(name, Space.Type.PROCEDURAL, Scope(), ""))
+        described = self.file.space_named(name) or SpaceEntry(name, Space.Type.PROCEDURAL, Scope(), "")
         scope = self._scope_here(described.scope.to_json(), described.agent)
         return {"name": name, "type": described.type, "scope": scope}
 

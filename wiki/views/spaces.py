@@ -10,7 +10,7 @@ from naturali.core.search import word_pattern
 from naturali.core.text import shorten
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
-from naturali.web.guard import bind_edit, only_changed
+from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 from wiki.models import Page, Space
 from wiki.selectors import describe_scopes, search_pages
@@ -80,6 +80,7 @@ def delete_space(request: PageRequest, space_id: str) -> HttpResponse:
         proceed,
         title=f"Delete “{space}”?",
         consequence="Only an empty space can be deleted.",
+        state=state_of(SpaceForm(request.actor, initial=_initial(space))),
         breadcrumbs=space_crumbs(request, space),
     )
 
