@@ -1,9 +1,11 @@
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from approvals.models import Approval, Origin
 from approvals.services.expiry import expire
 from naturali.core import clock
+from naturali.turns.erasing import conversations_of
+from wiki.services.erasing import messages_of
 
 _JSON_FIELDS = ("arguments", "edited_arguments", "proposed_rule", "edited_rule", "result", "metadata")
 
@@ -11,20 +13,35 @@ _JSON_FIELDS = ("arguments", "edited_arguments", "proposed_rule", "edited_rule",
 @transaction.atomic
 def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
     """Blank their items, and end those that could still run. Ids, decisions and counts stay."""
-    theirs = Approval.objects.filter(project_id=project_id, end_user=end_user, tenant=tenant)
-    ids = [*theirs.values_list("pk", flat=True), *_proposals_for(project_id, end_user, tenant)]
-    erased = Approval.objects.filter(pk__in=ids)
+    erased = Approval.objects.filter(pk__in=items_of(project_id=project_id, end_user=end_user, tenant=tenant))
     blanks: dict[str, object] = dict.fromkeys(_JSON_FIELDS)
-    blanks |= {"dedup_key": F("pk"), "alias_key": ""}  # each is a hash of who they are and what they asked
+    blanks |= {
+        "dedup_key": F("pk"),
+        "alias_key": "",
+        "release_key": "",
+    }  # made from who they are and what they asked
     erased.update(**blanks, reasoning="", resolution_reason="", end_user="", erased_at=clock.now())
     for item in erased:
         expire(item)
 
 
-def _proposals_for(project_id: str, end_user: str, tenant: str) -> list[str]:
-    """The ids of the proposals whose rule is scoped to this end user."""
-    proposals = Approval.objects.filter(
-        project_id=project_id, origin=Origin.RULE_PROPOSAL, proposed_rule__scope__end_user=end_user
+def items_of(*, project_id: str, end_user: str, tenant: str) -> set[str]:
+    """The ids of their items, and of the proposals that were drafted from those, or that name or quote them."""
+    items = Approval.objects.filter(project_id=project_id)
+    conversations = conversations_of(project_id=project_id, end_user=end_user, tenant=tenant)
+    theirs = items.filter(
+        Q(end_user=end_user, tenant=tenant)
+        | Q(end_user="", generation__end_user=end_user, generation__tenant=tenant)
+        | Q(end_user="", conversation__in=conversations)
     )
-    rules = proposals.values_list("pk", "proposed_rule")
-    return [id for id, rule in rules if rule and rule["scope"].get("tenant", tenant) == tenant]
+    ids = {
+        *theirs.values_list("pk", flat=True),
+        *items.filter(evidence__in=theirs).values_list("pk", flat=True),
+    }
+    messages = messages_of(project_id, end_user, tenant)
+    for id, rule in items.filter(origin=Origin.RULE_PROPOSAL).values_list("pk", "proposed_rule"):
+        scope, trigger = (rule or {}).get("scope") or {}, (rule or {}).get("trigger") or {}
+        is_for_them = scope.get("end_user") == end_user and scope.get("tenant", tenant) == tenant
+        if is_for_them or messages & {*trigger.get("examples", ()), *trigger.get("counter_examples", ())}:
+            ids.add(id)
+    return ids

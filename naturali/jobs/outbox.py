@@ -58,6 +58,13 @@ def withdraw(job: Job, *, project_id: str, where: Callable[[list[Any]], bool]) -
     entries.filter(pk__in=[pk for pk, args in entries.values_list("pk", "args") if where(args)]).delete()
 
 
+def forget_errors(project_id: str) -> None:
+    """For erasing an end user: an error may quote anybody, so only its kind is kept."""
+    failures = OutboxEntry.objects.filter(project_id__in=[project_id, ""], error__contains=": ")
+    for pk, error in failures.values_list("pk", "error"):
+        OutboxEntry.objects.filter(pk=pk).update(error=error.partition(": ")[0])
+
+
 def run_entry(entry_id: int) -> None:
     """Run the entry unless it is done, not yet due, or leased to another worker."""
     entry = _claim(entry_id)

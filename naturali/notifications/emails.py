@@ -1,7 +1,9 @@
 """Emails to reviewers. Each is a job of its own, so that one mailbox's trouble touches no other."""
 
 import logging
+from collections.abc import Set
 from smtplib import SMTPDataError, SMTPRecipientsRefused
+from typing import Any
 
 from django.conf import settings
 from django.core import signing
@@ -50,9 +52,13 @@ def email_reviewer(project_id: str, user_id: str, subject: str, path: str, about
         logger.warning("The mail server refused an email to %s for good (%d)", user_id, code)
 
 
-def withdraw_emails(*, project_id: str, end_user: str, tenant: str) -> None:
+def withdraw_emails(*, project_id: str, end_user: str, tenant: str, about_ids: Set[str]) -> None:
+    def is_theirs(arguments: list[Any]) -> bool:
+        path, about = arguments[-2:]
+        return about == [end_user, tenant] or path.rpartition("/")[2] in about_ids
+
     for each in (email_reviewers, email_reviewer):
-        withdraw(each, project_id=project_id, where=lambda arguments: arguments[-1] == [end_user, tenant])
+        withdraw(each, project_id=project_id, where=is_theirs)
 
 
 def find_reader(token: str) -> User:

@@ -1,5 +1,6 @@
 import base64
 import secrets
+from collections.abc import Set
 from typing import Any
 
 from django.conf import settings
@@ -64,12 +65,13 @@ def signing_secret(webhook: Webhook) -> str:
         return ""
 
 
-def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
-    """Drop the events about them that have not gone out yet."""
+def erase_end_user(*, project_id: str, end_user: str, tenant: str, about_ids: Set[str]) -> None:
+    """Drop the events that have not gone out yet, about them or about these items and signals."""
     for delivery in Delivery.objects.filter(project_id=project_id, status=Delivery.Status.PENDING):
-        if _owner_of(delivery.data or {}) == [end_user, tenant]:
+        data = delivery.data or {}
+        if _owner_of(data) == [end_user, tenant] or data.get("id") in about_ids:
             delivery.delete()
-    withdraw_emails(project_id=project_id, end_user=end_user, tenant=tenant)
+    withdraw_emails(project_id=project_id, end_user=end_user, tenant=tenant, about_ids=about_ids)
 
 
 def _owner_of(data: dict[str, Any]) -> list[str]:

@@ -3,10 +3,27 @@
 from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Conversation, Message
+from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
 from naturali.turns.models import Generation, Step, ToolCall, Transcript
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
+
+
+def conversations_of(*, project_id: str, end_user: str, tenant: str) -> QuerySet[Conversation]:
+    theirs = Q(project_id=project_id, end_user=end_user, tenant=tenant)
+    turns = Generation.objects.filter(theirs)
+    return Conversation.objects.filter(theirs | Q(pk__in=turns.values("conversation_id")))
+
+
+def claim_unnamed_turns(*, project_id: str, end_user: str, tenant: str) -> None:
+    """What they said in a conversation before it named them is theirs too, and so are its replays and readings."""
+    owner = {"end_user": end_user, "tenant": tenant}
+    unnamed = Generation.objects.filter(project_id=project_id, end_user="")
+    unnamed.filter(conversation__in=conversations_of(project_id=project_id, **owner)).update(**owner)
+    followers = unnamed.filter(initiator__in=Generation.objects.filter(project_id=project_id, **owner))
+    while followers.update(**owner):
+        continue
 
 
 def mark_erased(turns: QuerySet[Generation]) -> int:
@@ -17,18 +34,19 @@ def mark_erased(turns: QuerySet[Generation]) -> int:
 
 
 def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
-    theirs = Q(project_id=project_id, end_user=end_user, tenant=tenant)
-    turns = Generation.objects.filter(theirs)
-    conversations = Conversation.objects.filter(theirs | Q(pk__in=turns.values("conversation_id")))
+    turns = Generation.objects.filter(project_id=project_id, end_user=end_user, tenant=tenant)
+    conversations = conversations_of(project_id=project_id, end_user=end_user, tenant=tenant)
+    for id, reference in conversations.exclude(external_id="").values_list("pk", "external_id"):
+        Conversation.objects.filter(pk=id).update(external_id=erased_reference(project_id, reference))
     Message.objects.filter(conversation__in=conversations).update(content="")
-    # Closed, because a later turn would inherit no owner and so write memories that everyone can recall.
-    conversations.update(name="", end_user="", status=Conversation.Status.CLOSED)
+    # Closed, because a later turn would inherit no owner and so could never be erased.
+    conversations.update(name="", end_user="", is_importing=False, status=Conversation.Status.CLOSED)
     Transcript.objects.filter(generation__in=turns).update(input=[], output=[], instructions="", context="")
     Step.objects.filter(generation__in=turns).update(data={})
     ToolCall.objects.filter(generation__in=turns).update(
         arguments=None, edited_arguments=None, result=None, assistant_text="", reason=""
     )
     texts = dict.fromkeys(
-        ["end_user", "user_text", "input_text", "output_text", "error", "idempotency_key"], ""
+        ["end_user", "user_text", "input_text", "output_text", "error", "idempotency_key", "request_hash"], ""
     )
-    turns.update(**texts, metadata=None, prior_calls=[])
+    turns.update(**texts, metadata=None, events=[], prior_calls=[])

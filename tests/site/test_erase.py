@@ -96,6 +96,24 @@ def test_the_page_never_reports_a_clean_slate_while_the_name_has_data(admin, api
     assert "Nothing is stored for ana." in send({"end_user": "ana"}).text
 
 
+def test_a_rule_that_the_team_saved_from_her_request_stays_and_is_pointed_out(admin, api, project, visit):
+    item = visit("anastasia").calls.get(name="issue_refund").approval_id
+    api.post(f"approvals/{item}/reject", {"reason": "Refunds over $2 need a receipt"})
+    rule = api.post(f"approvals/{item}/save-as-rule")
+    page = admin.client.post(f"/p/{project.id}/settings/erase", {"end_user": "anastasia", "confirm": ""}).text
+    assert all(words in page for words in ("was erased", "Rules to check", rule["id"]))
+    assert api.get(f"rules/{rule['id']}")["status"] == "active"
+
+
+def test_her_conversation_is_not_imported_again(api, agent):
+    messages = [{"role": "user", "content": "I am anastasia"}, {"role": "assistant", "content": "Hello"}]
+    log = {"agent_id": agent.id, "conversations": [{"id": "+4712", "end_user": "ana", "messages": messages}]}
+    api.post("conversations/import", log)
+    api.post("end-users/erase", {"end_user": "ana"})
+    assert api.post("conversations/import", log)["skipped"] == 1
+    assert tables_holding("anastasia") == tables_holding("+4712") == []
+
+
 def test_her_conversation_cannot_go_on_without_an_owner(api, agent, visit):
     conversation_id = visit("anastasia").conversation_id
     api.post("end-users/erase", {"end_user": "anastasia"})

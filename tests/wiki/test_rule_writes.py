@@ -8,7 +8,7 @@ from wiki import hooks
 from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
 from wiki.rulesets import load_rules
 from wiki.selectors import always_asked_tools
-from wiki.services import rules, teaching, upkeep
+from wiki.services import erasing, rules, teaching, upkeep
 
 REFUND = {"trigger": {"type": "keyword", "phrases": ["refund", "return"]}, "action": "Ask for the order id."}
 PRICING = {"trigger": {"type": "semantic", "text": "the user asks about pricing"}, "action": "Mention tax."}
@@ -242,7 +242,7 @@ def test_erasing_removes_an_end_users_rules_notes_and_examples(actor, api, play)
     space = api.post("spaces", {"name": "Customer", "scope": {"end_user": "ana"}})
     api.post("pages", {"space_id": space["id"], "body": "Likes Tulipwood"})
     assert load_rules(actor.project_id).rules[pricing].trigger.examples
-    upkeep.erase_end_user(project_id=actor.project_id, end_user="ana")
+    erasing.erase_end_user(project_id=actor.project_id, end_user="ana")
     assert not load_rules(actor.project_id).rules[pricing].trigger.examples
     assert {page["id"] for page in api.get("pages")["data"]} == {pricing, namesakes}
     kept = [*ProceduralRule.with_deleted.values(), *Revision.objects.values(), *AuditEvent.objects.values()]

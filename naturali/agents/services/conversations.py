@@ -5,9 +5,12 @@ from naturali.agents.models import Conversation, Message
 from naturali.core import clock
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
+from naturali.core.crypto import digest
 from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict, Invalid
 from naturali.projects.audit import record_event
+
+_ERASED = "erased:"
 
 
 def create_conversation(*, actor: Actor, fields: Fields) -> Conversation:
@@ -24,13 +27,18 @@ def update_conversation(*, actor: Actor, conversation_id: str, fields: Fields) -
 def delete_conversation(*, actor: Actor, conversation_id: str) -> None:
     conversation = access(Conversation, actor, conversation_id, Can.MANAGE)
     record_event(actor, "conversation.deleted", conversation)
+    if conversation.end_user:  # so that erasing still finds the turns from before it named them
+        unnamed = conversation.generations.filter(end_user="")
+        unnamed.update(end_user=conversation.end_user, tenant=conversation.tenant)
     conversation.delete()
 
 
 def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant: str) -> Conversation:
     """The conversation with this id of ours or of the caller's own, which is opened on first use."""
+    references = [reference, erased_reference(actor.project_id, reference)]
     known = visible(Conversation, actor, Can.RUN).filter(
-        Q(pk=reference) | (Q(external_id=reference) & ~Q(external_id=""))  # the second half finds the index
+        Q(pk=reference)
+        | (Q(external_id__in=references) & ~Q(external_id=""))  # the second half finds the index
     )
     for conversation in known:
         return conversation
@@ -39,8 +47,13 @@ def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant:
     )[0]
 
 
+def erased_reference(project_id: str, reference: str) -> str:
+    """What erasing leaves of the caller's own id, which may be a phone number: enough to know it again."""
+    return reference if reference.startswith(_ERASED) else _ERASED + digest(f"{project_id} {reference}")
+
+
 def adopt_owner(conversation: Conversation, *, end_user: str, tenant: str) -> None:
-    """Once a turn has named the customer, a later one that does not must not write memories for everyone."""
+    """Once a turn has named the customer, a later one that does not is theirs too."""
     if (conversation.end_user, conversation.tenant) != (end_user, tenant):
         Conversation.objects.filter(pk=conversation.pk).update(end_user=end_user, tenant=tenant)
 

@@ -21,6 +21,10 @@ class ErasureSerializer(Shape):
         help_text="Tenants with an end user of the same name, who was not erased. Empty text is no tenant.",
     )
     warning = OptionalText(help_text="Set if nothing matched, or if the same name still has data elsewhere.")
+    rules_to_review = serializers.ListField(
+        child=Text(),
+        help_text="Rules that people made from this end user's requests. They stay, and may quote them.",
+    )
 
 
 class EraseApi(Api):

@@ -1,6 +1,7 @@
 """Where an end user's name appears. The same name under another tenant stands for someone else."""
 
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,17 @@ def find_footprints(actor: Actor, end_user: str) -> dict[str, Footprint]:
     memories = _count_by_tenant(visible(Memory, actor), end_user)
     tenants = {*turns, *memories, *_other_records(actor, end_user)}
     return {tenant: Footprint(tenant, turns[tenant], memories[tenant]) for tenant in sorted(tenants)}
+
+
+def rules_drawn_from(actor: Actor, approval_ids: Set[str]) -> list[str]:
+    """The ids of the rules that people saved or accepted from these items. They are policy, so erasing leaves them."""
+    saved = visible(Approval, actor).filter(pk__in=approval_ids).values("saved_rule_id")
+    return list(
+        visible(ProceduralRule, actor)
+        .filter(pk__in=saved)
+        .order_by("created_at")
+        .values_list("pk", flat=True)
+    )
 
 
 def _other_records(actor: Actor, end_user: str) -> set[str]:

@@ -9,6 +9,7 @@ from naturali.site.erase.selectors import find_footprints
 from naturali.site.erase.services import erase_end_user
 from naturali.web.forms import Form, bind, service_errors
 from naturali.web.pages import PageRequest, page, redirect_to, render_page
+from wiki.models import ProceduralRule
 
 
 class EraseForm(Form):
@@ -27,9 +28,11 @@ def erase(request: PageRequest) -> HttpResponse:
     context: dict[str, Any] = {"title": "Erase a customer", "form": form}
     if form.is_valid() and "confirm" in request.POST:
         with service_errors(form):
-            if not erase_end_user(actor=request.actor, **form.cleaned_data).other_tenants:
+            erasure = erase_end_user(actor=request.actor, **form.cleaned_data)
+            if not (erasure.other_tenants or erasure.rules_to_review):
                 return redirect_to(request, "erase:form", message="The customer was erased.")
-            context["erased"] = True  # and stay, to show what is left under that name
+            context["erased"] = True  # and stay, to show what is left
+            context["rules"] = ProceduralRule.objects.filter(pk__in=erasure.rules_to_review)
     if form.is_valid():
         found = find_footprints(request.actor, form.cleaned_data["end_user"])
         footprint = found.pop(form.cleaned_data["tenant"], None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from memory.ingestion.firing import queue_rules
 from naturali.agents.models import Agent, Conversation
-from naturali.agents.services.conversations import append_message
+from naturali.agents.services.conversations import append_message, erased_reference
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.turns import pipeline
@@ -51,6 +51,10 @@ def turn_spans(messages: list[Message]) -> Iterator[tuple[int, int]]:
 
 
 def _open(actor: Actor, recorded: dict[str, Any]) -> Conversation:
+    reference = erased_reference(actor.project_id, recorded["id"])
+    erased = Conversation.objects.filter(project_id=actor.project_id, external_id=reference)
+    if known := erased.exclude(external_id="").first():
+        return known
     defaults = {name: recorded.get(name, "") for name in ("end_user", "tenant")}
     return Conversation.objects.get_or_create(
         project_id=actor.project_id,
