@@ -6,7 +6,7 @@ from naturali.agents.chat import text_of
 from naturali.core.text import as_text
 from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
 from naturali.turns.model_calls import model_reply, sent_prompt
-from naturali.turns.models import Generation, Outcome, Step
+from naturali.turns.models import Decision, Generation, Outcome, Step
 from naturali.turns.tool_results import ToolResult
 
 _CALL_COLUMNS = (
@@ -60,6 +60,8 @@ def _step(index: int, content: Any, calls: list[WrittenCall]) -> dict[str, Any]:
 def _error(result: ToolResult) -> str | None:
     if result.outcome == Outcome.SUCCEEDED:
         return None
+    if isinstance(result.value, dict) and result.value.get("status") == Decision.HOLD:
+        return None  # it has not succeeded, but nothing went wrong
     if isinstance(result.value, dict) and result.value.get("error"):
         return as_text(result.value["error"])
     return as_text(result.value)

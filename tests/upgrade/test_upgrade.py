@@ -1,7 +1,5 @@
 """What a release stored is whole after an upgrade, and after a restore of its backup."""
 
-import re
-
 import pytest
 from standardwebhooks.webhooks import Webhook
 
@@ -11,8 +9,14 @@ from tests.upgrade.story import ANONYMOUS_FACT, SECRET, Desk
 
 pytestmark = pytest.mark.upgrade
 
-# Where the API says something else on purpose. Each has a test below for what it says now.
-MIGRATED = []
+# Where the API says something else on purpose: the end of the path, and words that must be there now.
+MIGRATED = [
+    ("/check/type", "user_agrees"),
+    ("/check/phrases", "(missing)"),
+    ("/body", "Check: the user has just agreed"),
+    ("/body", ", across all conversations"),
+    ("/check/result", 'result.status.anyCase() == "pending"'),
+]
 RULE_FIELDS = ["action", "trigger", "check", "mode", "priority", "status"]
 MEMORY_FIELDS = ["content", "tags", "end_user", "tenant"]
 
@@ -25,8 +29,12 @@ def test_every_table_has_as_many_rows(before, after):
 
 def test_the_api_says_all_that_it_said(before, after):
     assert len(before.api) == 2  # the demo, and the firm
-    changes = losses(before.api, after.api)
-    assert [change for change in changes if not any(re.search(each, change[0]) for each in MIGRATED)] == []
+    unexpected = [
+        (path, old, new)
+        for path, old, new in losses(before.api, after.api)
+        if not any(path.endswith(end) and words in str(new) for end, words in MIGRATED)
+    ]
+    assert unexpected == []
 
 
 def test_a_held_call_runs_once_approved_and_is_sent_its_secret(before, made, desk):
