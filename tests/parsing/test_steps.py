@@ -68,3 +68,11 @@ def test_a_doubtful_tool_is_asked_about_and_never_added(text, tools):
 )
 def test_a_tool_that_only_shares_a_word_is_not_the_act(text, tools, meant):
     assert read(text, *tools)["trigger"]["tools"] == meant
+
+
+@pytest.mark.parametrize(
+    ("who", "check"),
+    [("patient", {"type": "user_agrees"}), ("guest", {"type": "user_agrees"}), ("supplier", None)],
+)
+def test_asking_somebody_is_not_looking_them_up(who, check):
+    assert read(f"Confirm with the {who} before cancelling.", f"get_{who}")["check"] == check

@@ -9,6 +9,7 @@ from wiki.engine.wording import describe_times
 from wiki.parsing.amounts import NUMBER, read_number
 from wiki.parsing.quoting import code, cut, drop, find, has, quoted, split
 from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.words import CUSTOMER
 
 TIMES = rf"(?P<count>once|twice|{NUMBER})"
 _UNIT = r"(?:second|minute|hour|day|week|fortnight|month|quarter|year)"
@@ -19,7 +20,7 @@ _LEAD = r"(?:per|for|in|within|during|across|over|every|each)"
 EXTENT = rf"(?:,? (?:{_LEAD}|an?) [\w\" ,\x01-]+| (?:{'|'.join(_ADVERBS)}))"
 _BETWEEN_PARTS = rf",| and |(?<![\w-]){_LEAD} |(?<!\w)(?=an? {_UNIT}\b|(?:{'|'.join(_ADVERBS)})\b)"
 _DETERMINER = r"^(?:(?:an?|any|one|the|this|same|single|given|rolling|last|past) )+"
-_CUSTOMER = r"^(?:user|customer|client|caller|person|patient|guest|member|visitor|shopper)$"
+_CUSTOMER = rf"^(?:{CUSTOMER}|person)$"
 _WITHIN = {
     "conversation": r"^(?:conversation|chat|session)$",
     "end_user": r"^end[- ]user$",

@@ -8,9 +8,9 @@ from wiki.parsing.amounts import find_limit
 from wiki.parsing.conditions import compare_text
 from wiki.parsing.quoting import QUOTE, QUOTES, cut, drop, find, has, quoted, split
 from wiki.parsing.toolbox import Toolbox
-from wiki.parsing.words import ALWAYS, NEVER
+from wiki.parsing.words import ALWAYS, CUSTOMER, NEVER
 
-_CUSTOMER = r"(?:the |a )?(?:user|customer|client|caller|them)"
+_CUSTOMER = rf"(?:the |an? )?(?:{CUSTOMER}|them)"
 _CONSENT = (
     rf"\b(?:check|confirm|verify|agree)\w*(?: [a-z]+){{0,3}} with {_CUSTOMER}\b"
     rf"|\bask(?:ing|ed)? {_CUSTOMER}(?: (?:first|before\w*|to confirm|for confirmation)\b|$)"
@@ -110,6 +110,8 @@ def _first_step(text: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
 def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
     if has(rf"^{_CUSTOMER} (?:must|should|has to|needs to) (?!be )", step):
         return []  # the customer calls no tool
+    if has(r"^(?:check|confirm|verify)\w* with ", step) and not toolbox.named(step):
+        return []  # somebody is to be asked, which no look-up of them does
     passive = find(r"^(?P<thing>.+) (?:is|was|(?:has|have) been|must be) (?P<verb>[a-z]+ed)(?: up)?$", step)
     return toolbox.preparing(f"{passive['verb']} {passive['thing']}" if passive else step, tools)
 

@@ -9,13 +9,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from wiki.parsing.tools import USER, Tool
-from wiki.parsing.words import FILLER, LIGHT, READ, sense, senses, stems
+from wiki.parsing.words import CUSTOMER, FILLER, LIGHT, READ, sense, senses, stems
 
 IDENTITY = sense("identity")
 _IDENTIFYING = re.compile(
     r"\b(?:identi[ft]\w+|authenticat\w+|auth|kyc|who (?:they|the \w+) (?:are|is)"
-    r"|verif\w+ (?:(?:the|an?|each|every) )?(?:user|customer|client|caller|patient|member|guest)s?(?!['’]| \w)"
-    r"|(?:user|customer|client|caller) id by)\b",
+    rf"|verif\w+ (?:(?:the|an?|each|every) )?{CUSTOMER}s?(?!['’]| \w)"
+    rf"|{CUSTOMER} id by)\b",
     re.IGNORECASE,
 )
 # Words in a tool's name that do not make it a look-up of something narrower.

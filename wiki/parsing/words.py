@@ -84,6 +84,11 @@ IMPERATIVE = (
     r"|notify|offer|provide|recommend|redirect|refer|refuse|remind|reply|require|respond|retry|route|run|say"
     r"|send|share|show|stop|suggest|tell|thank|transfer|try|use|verify|warn)\b"
 )
+# Whoever the agent is talking to.
+CUSTOMER = (
+    r"(?:user|customer|client|caller|patient|guest|member|visitor|shopper|buyer|passenger|traveller|traveler"
+    r"|student|subscriber|employee|applicant|requester|(?:account |card|policy)holder)"
+)
 PERSON = (
     r"(?:(?:the|a|an|any) )?(?:end[- ])?"
     r"(?:users?|customers?|clients?|callers?|patients?|guests?|someone|somebody|anyone|people|they)\b"

@@ -16,11 +16,13 @@ from wiki.engine import wording
 from wiki.engine.conflicts import marked_conflicting
 from wiki.engine.overlaps import describe_conflict
 from wiki.engine.spec import read_trigger
+from wiki.engine.tool_names import warn_of_unknown_tools
 from wiki.guard import retirement
 from wiki.models import Page, ProceduralRule
 from wiki.selectors import (
     describe_scopes,
     from_source,
+    project_tools,
     reaching,
     search_pages,
     traced_rule,
@@ -97,6 +99,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "sentence": as_sentences(actor, [rule])[0],
         "check": wording.describe_check(spec.check),
         "effect": wording.describe_mode(spec.mode, spec.check),
+        "unknown_tools": _unknown_tools(actor, rule) if is_home else [],
         "agent_text": wording.word_for_agent(spec),
         "linked": _marks(actor, rule),
         "cases": [(case, catches(spec, case)) for case in cases],
@@ -177,6 +180,10 @@ def _marks(actor: Actor, rule: ProceduralRule) -> list[tuple[str, ProceduralRule
         else:
             marks.append(("Conflicts with", other, "They are not both active, so neither gives way."))
     return marks
+
+
+def _unknown_tools(actor: Actor, rule: ProceduralRule) -> list[str]:
+    return warn_of_unknown_tools(rule.definition, [tool.name for tool in project_tools(actor.project_id)])
 
 
 def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:
