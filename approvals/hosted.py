@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from approvals.models import CONTINUATION, Approval, Outcome, Status
-from approvals.selectors import customer_wrote_since_decision
+from approvals.selectors import customer_messages_since
 from approvals.services.releases import Blocked, release_held_attempt, save_result, withdraw_release
 from naturali.agents.calling import NotSent, ToolError
 from naturali.agents.models import Tool
@@ -37,7 +37,7 @@ def carry_out(approval_id: str) -> None:
     turn = Turn.load(item.generation_id)
     if item.release_key == _own_key(item) and not item.outcome:
         save_result(item, unknown_result("Naturali stopped while this call was under way."))
-    elif item.awaits_release and customer_wrote_since_decision(item):
+    elif item.awaits_release and customer_messages_since(item, item.resolved_at or item.created_at):
         return  # the turn that reads their message is told of the approval, and makes the call or not
     elif item.awaits_release and item.tool_name not in turn.transcript.builtin_tools:
         try:

@@ -1,5 +1,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from django.db.models import Count, Max, Q, QuerySet
@@ -95,7 +96,7 @@ def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Ap
     return list(held_before(generation).releasable().filter(tool_name__in=tool_names))
 
 
-def later_turns(item: Approval) -> QuerySet[Generation]:
+def _later_turns(item: Approval) -> QuerySet[Generation]:
     """The live turns of the same customer and agent since the one that made the call."""
     if item.generation is None or not (item.conversation_id or item.end_user):
         return Generation.objects.none()
@@ -109,12 +110,13 @@ def customer_wrote_since_hold(item: Approval) -> bool:
     if held is None:
         return True
     is_new = ~Q(user_text__in=["", held.user_text]) | Q(input_index__gt=held.input_index)
-    return later_turns(item).filter(is_new).exists()
+    return _later_turns(item).filter(is_new).exists()
 
 
-def customer_wrote_since_decision(item: Approval) -> bool:
+def customer_messages_since(item: Approval, moment: datetime) -> list[str]:
+    """Oldest first."""
     if item.conversation:  # a message may be stored long before a turn answers it
-        return item.conversation.messages.filter(
-            role=Message.Role.USER, created_at__gt=item.resolved_at
-        ).exists()
-    return later_turns(item).filter(created_at__gt=item.resolved_at).exclude(input_text="").exists()
+        messages = item.conversation.messages.filter(role=Message.Role.USER, created_at__gt=moment)
+        return list(messages.order_by("position").values_list("content", flat=True))
+    turns = _later_turns(item).filter(created_at__gt=moment).exclude(input_text="")
+    return list(turns.order_by("created_at").values_list("input_text", flat=True))

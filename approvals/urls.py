@@ -8,6 +8,7 @@ urlpatterns = [
     path("approvals/poll", desk.poll_queue, name="poll"),
     path("approvals/reject", desk.reject_several, name="reject-several"),
     path("approvals/follow-up", lists.show_unfinished, name="unfinished"),
+    path("approvals/follow-up/<int:call_number>", lists.record_call_outcome, name="call-outcome"),
     path("approvals/recurring", lists.show_recurrences, name="recurrences"),
     path("approvals/history", lists.show_history, name="history"),
     path("approvals/propose", editor.propose, name="propose"),

@@ -1,5 +1,6 @@
 """What an item's card shows."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,10 @@ from approvals.call_words import describe_call, label
 from approvals.models import Approval, Status
 from approvals.pages.editing import EditForm, display
 from approvals.pages.forms import RejectForm, RewordForm
-from approvals.selectors import list_approvals
+from approvals.selectors import customer_messages_since, list_approvals
 from approvals.services.decisions import may_decide
 from approvals.services.proposals import draft_as_proposed
+from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_teach, preview_rule
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent
@@ -63,6 +65,8 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
     }
     if not item.erased_at:
         context |= _proposal(actor, item, rules) if item.is_proposal else _call(actor, item, rules)
+        if item.can_be_cancelled and not item.is_proposal:
+            context |= _since_the_hold(item)
         context["conversation"] = _conversation(item, item.generation) if item.generation else []
     if item.status != Status.PENDING:
         context["offer"] = offer(actor, item)
@@ -103,12 +107,14 @@ def accepted_changes(actor: Actor, item: Approval) -> list[Row]:
     return [row for row in rows if row.before is not None]
 
 
-def proposal_stamp(actor: Actor, item: Approval) -> str:
-    """A change is shown against the rule as it stands, and someone may edit that meanwhile."""
-    return _stamp(_proposal_rows(actor, item, rule_to_change(actor, item)))
+def card_stamp(actor: Actor, item: Approval) -> str:
+    """While a card is open, someone may edit the rule that it would change, and the customer may write again."""
+    if item.is_proposal:
+        return _stamp(_proposal_rows(actor, item, rule_to_change(actor, item)))
+    return _stamp(customer_messages_since(item, item.created_at))
 
 
-def _stamp(rows: list[Row]) -> str:
+def _stamp(rows: Sequence[Row | str]) -> str:
     """A form sends it back, to say what its user was looking at."""
     return digest(repr(rows))[:16]
 
@@ -199,6 +205,18 @@ def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str
     }
 
 
+def _since_the_hold(item: Approval) -> dict[str, Any]:
+    written, blocking = (
+        customer_messages_since(item, item.created_at),
+        blocking_ruling(item, item.final_arguments),
+    )
+    return {
+        "written_since": written,
+        "seen": _stamp(written),
+        "blocked_because": blocking and blocking.reason,
+    }
+
+
 def _findings(item: Approval, rules: list[ProceduralRule]) -> str:
     """The gate's reason, without the rules' own words, which the card shows beside their titles."""
     text = item.reasoning
@@ -234,5 +252,5 @@ def _call_message(call: ToolCall) -> Message:
     result = call.result
     if isinstance(result, dict):
         result = " · ".join(f"{label(name)}: {as_text(value)}" for name, value in result.items())
-    text = "No result yet" if call.ok is None else shorten(as_text(result), 400)
+    text = shorten(as_text(result), 400) if call.outcome else "No result yet"
     return Message("tool", str(capfirst(describe_call(call.name, call.final_arguments))), text)

@@ -30,7 +30,6 @@ from naturali.web.forms import service_errors, status_of
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
 ROWS_SHOWN = 50
-_CHANGED = "The rule has changed since you opened this. Read it again."
 
 
 @page()
@@ -62,7 +61,7 @@ def poll_queue(request: PageRequest) -> HttpResponse:
 def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
     item = access_approval(request.actor, approval_id)
     if _has_changed(request, item):
-        return _render_desk(request, item, status=409, too_late=_CHANGED)
+        return _render_desk(request, item, status=409, too_late=_what_changed(item))
     return _decide(request, item, lambda: decisions.approve(actor=request.actor, approval_id=item.id))
 
 
@@ -76,7 +75,7 @@ def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
     )
     if _has_changed(request, item):
         return _render_desk(
-            request, item, mode="edit", form=form, status=409, too_late=_CHANGED, is_resent=False
+            request, item, mode="edit", form=form, status=409, too_late=_what_changed(item), is_resent=False
         )
 
     def approve_edited() -> Approval:
@@ -118,7 +117,12 @@ def reject_several(request: PageRequest) -> HttpResponse:
 def _has_changed(request: PageRequest, item: Approval) -> bool:
     if item.status != Status.PENDING or not (seen := request.POST.get("seen")):
         return False
-    return seen != cards.proposal_stamp(request.actor, item)
+    return seen != cards.card_stamp(request.actor, item)
+
+
+def _what_changed(item: Approval) -> str:
+    what = "The rule has changed" if item.is_proposal else "The customer has written again"
+    return f"{what} since you opened this. Read it again."
 
 
 def _decide_with(

@@ -12,6 +12,7 @@ from approvals.services.releases import settle_unknown_outcome
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
+from naturali.turns.doubts import calls_in_doubt, settle_call
 from naturali.web.forms import bind, named_choices, service_errors
 from naturali.web.pages import (
     PageRequest,
@@ -23,6 +24,8 @@ from naturali.web.pages import (
     render_form,
     render_page,
 )
+
+CALLS_SHOWN = 50
 
 
 @page()
@@ -39,7 +42,13 @@ def show_history(request: PageRequest) -> HttpResponse:
 @page()
 def show_unfinished(request: PageRequest) -> HttpResponse:
     items = selectors.list_unfinished(request.actor).order_by("-outcome", "resolved_at")
-    return _render_tab(request, "unfinished", {"page": paginate(request, items)})
+    in_doubt = calls_in_doubt(request.actor.project_id).select_related("generation").order_by("created_at")
+    context = {
+        "page": paginate(request, items),
+        "calls": in_doubt[:CALLS_SHOWN],
+        "call_count": in_doubt.count(),
+    }
+    return _render_tab(request, "unfinished", context)
 
 
 @page()
@@ -53,6 +62,12 @@ def show_recurrences(request: PageRequest) -> HttpResponse:
 def record_outcome(request: PageRequest, approval_id: str) -> HttpResponse:
     happened = request.POST.get("happened") == "yes"
     settle_unknown_outcome(actor=request.actor, approval_id=approval_id, happened=happened)
+    return redirect_to(request, "approvals:unfinished", message="Outcome recorded.")
+
+
+@action(Can.REVIEW)
+def record_call_outcome(request: PageRequest, call_number: int) -> HttpResponse:
+    settle_call(actor=request.actor, call_number=call_number, happened=request.POST.get("happened") == "yes")
     return redirect_to(request, "approvals:unfinished", message="Outcome recorded.")
 
 
@@ -81,7 +96,7 @@ def cancel_item(request: PageRequest, approval_id: str) -> HttpResponse:
 def tab_counts(actor: Actor) -> dict[str, int]:
     return {
         "waiting": selectors.count_waiting(actor.project_id),
-        "unfinished": selectors.list_unfinished(actor).count(),
+        "unfinished": selectors.list_unfinished(actor).count() + calls_in_doubt(actor.project_id).count(),
     }
 
 

@@ -13,6 +13,7 @@ from approvals.services.expiry import expire_if_overdue
 from approvals.services.notes import withdraw_notes
 from approvals.services.proposals import adopt_proposal
 from approvals.services.records import record_resolution
+from approvals.services.releases import blocking_ruling
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
@@ -21,9 +22,7 @@ from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, require_text, shorten
 from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
-from naturali.turns import pipeline
-from naturali.turns.models import Decision, Door, ToolCall
-from naturali.turns.turn import Turn
+from naturali.turns.models import Door, ToolCall
 from wiki.engine.wording import join_words
 from wiki.models import ProceduralRule
 from wiki.verdicts.services import follow_decided_hold
@@ -111,10 +110,7 @@ def _require_decider(actor: Actor, item: Approval) -> None:
 
 def _require_not_blocked(item: Approval, arguments: dict[str, Any]) -> None:
     """An edit that a `block` rule forbids would be approved, and then never run."""
-    if item.attempt is None:
-        return
-    today = pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
-    if today.decision == Decision.BLOCK:
+    if today := blocking_ruling(item, arguments):
         titles = ProceduralRule.objects.filter(pk__in=today.rule_ids).values_list("title", flat=True)
         rules = join_words([f"the rule “{title}”" for title in titles], "and")
         message = f"With this edit the call is blocked by {rules}. {today.reason}"

@@ -14,6 +14,7 @@ from naturali.projects.audit import record_event
 from naturali.turns import doubts, pipeline
 from naturali.turns.counting.record import lock_counts
 from naturali.turns.models import Decision, ToolCall
+from naturali.turns.stages import Ruling
 from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn
 from wiki.verdicts.services import note_release
@@ -31,6 +32,14 @@ def claim(item: Approval, attempt: ToolCall, key: str = "") -> bool:
         note_release(item.pk)
     item.refresh_from_db()
     return bool(won)
+
+
+def blocking_ruling(item: Approval, arguments: Any) -> Ruling | None:
+    """Why a `block` rule would stop the held call, were it released now with these arguments."""
+    if item.attempt is None:
+        return None
+    today = pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
+    return today if today.decision == Decision.BLOCK else None
 
 
 @transaction.atomic

@@ -2,10 +2,13 @@ from datetime import timedelta
 
 from django import template
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from approvals import sentences
+from approvals.call_words import describe_call
 from approvals.models import Approval, Outcome, Status
 from naturali.core import clock
+from naturali.turns.models import ToolCall
 from naturali.web.templatetags.ui import badge
 
 register = template.Library()
@@ -30,6 +33,11 @@ _OUTCOMES: dict[str, tuple[str, str]] = {
 def state(item: Approval) -> SafeString:
     label, tone = _state(item)
     return badge(item.status, label, tone=tone)
+
+
+@register.filter
+def call_summary(call: ToolCall) -> str:
+    return str(capfirst(describe_call(call.name, call.final_arguments)))
 
 
 @register.filter

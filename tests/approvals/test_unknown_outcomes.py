@@ -52,3 +52,16 @@ def test_a_client_tools_call_comes_again_if_its_reply_was_lost_and_takes_an_erro
     (asked,) = again["required_action"]["tool_calls"]
     outputs = {"tool_outputs": [{"tool_call_id": asked["id"], "output": "Not today", "is_error": True}]}
     assert ask(f"/{again['id']}/tool-outputs", outputs)["status"] == "requires_action"
+
+
+def test_a_reviewer_settles_it_under_follow_up(generate, add_rule, model, endpoint, reviewer, open_page):
+    add_rule("block", check=ONCE)
+    endpoint.answer = Raw("", 504)
+    model.say(refund(), "A colleague will check.", refund(), "Refunded.")
+    ask = generate()
+    ask()
+    page = open_page(reviewer, "approvals/follow-up")
+    page.get_by_role("row", name="order A1").get_by_role("button", name="It did not").click()
+    page.get_by_text("Nothing to follow up").wait_for()
+    ask()
+    assert len(endpoint.received) == 2

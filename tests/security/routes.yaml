@@ -137,6 +137,7 @@ pages:
   /approvals/poll?open=$pending: viewer
   /approvals/reject: {POST: [reviewer, {ids: $pending, reason: Too much}]}
   /approvals/follow-up: viewer
+  /approvals/follow-up/$doubtful_call: {POST: reviewer}
   /approvals/recurring: viewer
   /approvals/history: viewer
   /approvals/propose: {GET: reviewer, POST: [reviewer, {rule_id: $meaning_rule, text: Always be kind.}]}

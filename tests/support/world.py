@@ -8,6 +8,7 @@ from naturali.projects.models import User
 from naturali.projects.services.invitations import invite
 from naturali.site.plugins.registry import as_if_installed
 from naturali.site.transcripts.models import Upload
+from naturali.turns.models import ToolCall
 from wiki.models import Signal
 
 MARKUP = "\"'><x-y>"
@@ -113,6 +114,9 @@ def _add_findings(ids):
     ids["conflict"] = MemoryConflict.objects.create(store_id=ids["store"], reason=text, **pair, **own).id
     about = {"key": ids["rule"], "rule_ids": [ids["rule"]], "trace_ids": [ids["trace"]]}
     ids["signal"] = Signal.objects.create(kind=Signal.Kind.NEVER_FIRES, summary=text, **about, **own).id
+    doubtful = ToolCall.objects.filter(generation_id=ids["open_turn"])
+    doubtful.update(outcome="unknown", is_limited=True, arguments={text: text})
+    ids["doubtful_call"] = str(doubtful.get().pk)
     problems = [{"line": 1, "problem": text}]
     ids["upload"] = Upload.objects.create(
         agent_id=ids["agent"], filename=text, total=0, problems=problems, **own

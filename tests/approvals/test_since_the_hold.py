@@ -1,0 +1,27 @@
+"""What has happened since a call was held is on its card before anyone approves it."""
+
+import pytest
+
+from approvals.models import Approval
+
+
+@pytest.mark.parametrize("party", [{"end_user": "ana"}, {"end_user": "", "conversation": "c1"}])
+def test_a_message_that_arrives_while_the_card_is_open_is_shown_first(hold, play, reviewer, open_page, party):
+    item = hold(**party)
+    page = open_page(reviewer, f"approvals/{item.id}")
+    play("Stop, I found the parcel", **party).reply()
+    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_text("Stop, I found the parcel").wait_for()
+    assert Approval.objects.get().status == "pending"
+
+    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_text("Approved: ").first.wait_for()
+    assert Approval.objects.get().status == "approved"
+
+
+def test_the_card_says_when_a_rule_has_come_to_block_the_call(hold, add_rule, reviewer, project):
+    address = f"/p/{project.id}/approvals/{hold().id}"
+    assert "now blocks" not in reviewer.client.get(address).text
+    add_rule("block", action="Refunds are frozen.")
+    page = reviewer.client.get(address).text
+    assert "now blocks" in page and "Refunds are frozen." in page
