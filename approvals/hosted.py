@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from approvals.models import CONTINUATION, Approval, Outcome, Status
+from approvals.models import CONTINUATION, Approval, Status
 from approvals.selectors import customer_messages_since
 from approvals.services.releases import Blocked, release_held_attempt, save_result, withdraw_release
 from naturali.agents.calling import NotSent, ToolError
@@ -20,7 +20,7 @@ from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.sending import result_of_error, send_call, unknown_result
 from naturali.turns.hosted.services import run_later, start_continuation
 from naturali.turns.messages import call_message
-from naturali.turns.models import Generation
+from naturali.turns.models import Generation, Outcome
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 

@@ -7,7 +7,7 @@ from naturali.agents.models import Agent, Conversation, Tool
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel
-from naturali.turns.models import Generation, ToolCall
+from naturali.turns.models import Generation, Outcome, ToolCall
 
 CALL_LIFETIME = timedelta(hours=24)
 PROPOSAL_LIFETIME = timedelta(days=30)  # no customer waits for one, and it must outlast a holiday
@@ -26,12 +26,6 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
     EXPIRED = "expired"
     CANCELLED = "cancelled"
-
-
-class Outcome(models.TextChoices):
-    SUCCEEDED = "succeeded"
-    FAILED = "failed"
-    UNKNOWN = "unknown"  # it was handed out to run, and nobody has said how it went
 
 
 class ApprovalQuerySet(models.QuerySet["Approval"]):

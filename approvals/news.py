@@ -5,10 +5,11 @@ from typing import Any
 
 from django.db.models import F, Q
 
-from approvals.models import Approval, ApprovalQuerySet, Outcome, Status
+from approvals.models import Approval, ApprovalQuerySet, Status
 from approvals.selectors import held_before, ready_to_run, was_ever_held
 from naturali.core import clock
 from naturali.core.text import as_text, shorten
+from naturali.turns.models import Outcome
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.wording import quote

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import Count, Max, Q, QuerySet
 
-from approvals.models import Approval, ApprovalQuerySet, Origin, Outcome, Status
+from approvals.models import Approval, ApprovalQuerySet, Origin, Status
 from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.prepared import prepared
-from naturali.turns.models import LIVE_DOORS, Generation
+from naturali.turns.models import LIVE_DOORS, Generation, Outcome
 
 
 @dataclass(frozen=True)

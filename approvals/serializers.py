@@ -5,9 +5,10 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from approvals.models import Approval, Origin, Outcome, Status
+from approvals.models import Approval, Origin, Status
 from naturali.api.fields import JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
+from naturali.turns.models import Outcome
 
 
 class ProposedActionSerializer(Shape):

@@ -1,10 +1,11 @@
 from django.db import transaction
 from django.db.models import Q
 
-from approvals.models import Approval, Origin, Outcome, Status
+from approvals.models import Approval, Origin, Status
 from approvals.services.records import record_resolution
 from naturali.core import clock
 from naturali.turns.doubts import REPORTING_TIME
+from naturali.turns.models import Outcome
 
 _UNSPENT = Q(status=Status.PENDING) | Q(
     status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from approvals.models import Approval, Outcome, Status
+from approvals.models import Approval, Status
 from approvals.selectors import access_approval
 from approvals.services.expiry import expire_if_overdue
 from naturali.core import clock
@@ -13,7 +13,7 @@ from naturali.core.errors import Conflict
 from naturali.projects.audit import record_event
 from naturali.turns import doubts, pipeline
 from naturali.turns.counting.record import lock_counts
-from naturali.turns.models import Decision, ToolCall
+from naturali.turns.models import Decision, Outcome, ToolCall
 from naturali.turns.stages import Ruling
 from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn

@@ -6,9 +6,9 @@ from django.utils.text import capfirst
 
 from approvals import sentences
 from approvals.call_words import describe_call
-from approvals.models import Approval, Outcome, Status
+from approvals.models import Approval, Status
 from naturali.core import clock
-from naturali.turns.models import ToolCall
+from naturali.turns.models import Outcome, ToolCall
 from naturali.web.templatetags.ui import badge
 
 register = template.Library()

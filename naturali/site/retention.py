@@ -5,14 +5,14 @@ from datetime import timedelta
 from celery.schedules import crontab
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from approvals.models import Approval, Outcome, Status
+from approvals.models import Approval, Status
 from memory.models import MemoryRuleRun
 from naturali.core import clock
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
 from naturali.projects.models import Project
 from naturali.turns.doubts import calls_in_doubt
-from naturali.turns.models import Generation
+from naturali.turns.models import Generation, Outcome
 from wiki.signals.tallies import fold_firings, untallied
 
 BATCH = 200  # each is a transaction, and on SQLite live turns wait for it

@@ -1,6 +1,5 @@
 """What becomes of the wiki's data when an agent or a project goes."""
 
-
 from django.db import transaction
 
 from naturali.core.actor import Actor, Can

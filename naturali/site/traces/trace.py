@@ -43,7 +43,7 @@ class Entry:
 
     @property
     def failed(self) -> bool:
-        return self.step.failed or (self.call is not None and self.call.ok is False)
+        return self.step.failed or (self.call is not None and bool(self.call.outcome) and not self.call.ok)
 
     @property
     def duration_ms(self) -> int:
