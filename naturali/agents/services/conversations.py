@@ -1,3 +1,5 @@
+from itertools import takewhile
+
 from django.db import transaction
 from django.db.models import Max, Q
 
@@ -10,6 +12,7 @@ from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict, Invalid
 from naturali.projects.audit import record_event
 
+MAX_UNANSWERED = 20
 _ERASED = "erased:"
 
 
@@ -70,6 +73,29 @@ def add_message(*, actor: Actor, conversation_id: str, role: str, content: str) 
     if role not in Message.Role.values:
         raise Invalid("role is user or assistant.", field="role")
     return append_message(conversation, role, content)
+
+
+def append_input(conversation: Conversation, text: str) -> None:
+    """What the user said since the last reply. A turn that failed, or still runs, has stored the start of it."""
+    unanswered = _unanswered(conversation)
+    for start in range(len(unanswered)):
+        stored = "\n".join(unanswered[start:])
+        if text == stored:
+            return
+        if text.startswith(f"{stored}\n"):
+            text = text.removeprefix(f"{stored}\n")
+            break
+    append_message(conversation, Message.Role.USER, text)
+
+
+def _unanswered(conversation: Conversation) -> list[str]:
+    latest = conversation.messages.order_by("-position")[:MAX_UNANSWERED]
+    said = list(takewhile(lambda message: message.role == Message.Role.USER, latest))
+    if not said:
+        return []
+    # A turn can also complete without a word.
+    completed = conversation.generations.filter(status="completed").aggregate(at=Max("completed_at"))["at"]
+    return [message.content for message in reversed(said) if not completed or message.created_at > completed]
 
 
 @transaction.atomic(savepoint=False)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent, Conversation
-from naturali.agents.services.conversations import adopt_owner, append_message, require_open
+from naturali.agents.services.conversations import adopt_owner, append_input, require_open
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
@@ -164,7 +164,7 @@ def _save(turn: Turn, request: TurnRequest) -> None:
     if request.conversation:
         adopt_owner(request.conversation, end_user=turn.generation.end_user, tenant=turn.generation.tenant)
     if request.conversation and turn.generation.input_text and not request.input_is_stored:
-        append_message(request.conversation, "user", turn.generation.input_text)
+        append_input(request.conversation, turn.generation.input_text)
     turn.generation.save(force_insert=True)
     turn.transcript.save(force_insert=True)
     turn.flush()
