@@ -114,6 +114,15 @@ def test_new_text_keeps_the_settings_that_it_does_not_name(actor, agent):
     assert (spec.trigger.type, spec.priority, spec.scope.agent_id) == ("semantic", "high", agent.id)
 
 
+def test_a_gate_that_was_switched_off_stays_off_as_the_sentence_is_edited(actor, play):
+    play().reply()
+    form = edited(actor, {"text": "Refunds over $200 need a manager."}, mode="block")
+    for edits in ({"text": "Refunds over $300 need a manager."}, {"mode": "instruct"}):
+        form = RuleForm(actor, browser_data(form, **edits))
+    form = RuleForm(actor, browser_data(form, text="Refunds over $400 need a manager."))
+    assert form.read_spec().mode == "instruct"
+
+
 def test_a_check_that_is_not_understood_does_not_leave_a_rule_blocking_everything(actor):
     rule = {"trigger": REFUNDS, "action": "Look first.", "check": LOOKUP, "mode": "block"}
     text = re.sub("Check: .*", "Check: the moon is full", RuleForm(actor, rule=rule).values["text"])

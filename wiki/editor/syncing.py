@@ -57,16 +57,19 @@ class Sync:
 
     def _settle_gate(self, parsed: Parsed, had_check: bool) -> None:
         """A gate that lost its check would stop every call, which nobody asked for. It waits for one."""
-        if "mode" in parsed.fields:
-            self.displaced.pop(_GATE, None)
-            return
+        gate = self.displaced.pop(_GATE, None)
         if self.values["mode"] in GATING_MODES:
-            self.displaced |= {_GATE: self.values["mode"], _GATE_HAD_CHECK: had_check}
-        if gate := self.displaced.get(_GATE):
-            lost_check = self.displaced.get(_GATE_HAD_CHECK) and not self.values["check_type"]
-            is_withheld = "mode" in read_template(self.values["text"]).values
-            is_in_doubt = lost_check or is_withheld or self.values["trigger_type"] != "tool"
-            self.values["mode"] = "instruct" if is_in_doubt else gate
+            gate, self.displaced[_GATE_HAD_CHECK] = self.values["mode"], had_check
+        elif self.values["mode"] != "instruct":  # chosen since
+            gate = None
+        if not gate or "mode" in parsed.fields:
+            return
+        lost_check = self.displaced.get(_GATE_HAD_CHECK) and not self.values["check_type"]
+        is_withheld = "mode" in read_template(self.values["text"]).values
+        if lost_check or is_withheld or self.values["trigger_type"] != "tool":
+            self.values["mode"], self.displaced[_GATE] = "instruct", gate
+        else:
+            self.values["mode"] = gate
 
     def template_if_needed(self, parsed: Parsed, *, always: bool) -> str:
         """The template, to replace text that the fields have left behind. Empty if the text still holds."""

@@ -3,17 +3,11 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import product
 from typing import NamedTuple
 
-from wiki.engine.edits import (
-    CONDITIONS,
-    EXPRESSIONS,
-    WORDS,
-    Edit,
-    Rule,
-    text_at,
-)
-from wiki.engine.mentions import TIMES, Number, numbers_in_condition, numbers_in_words
+from wiki.engine.edits import CONDITIONS, EXPRESSIONS, WORDS, Edit, Rule, text_at
+from wiki.engine.mentions import PERCENT, TIMES, Number, numbers_in_condition, numbers_in_words
 from wiki.engine.spec import GATING_MODES
 from wiki.engine.wording import OPERATORS
 from wiki.parsing.amounts import write_number
@@ -156,24 +150,29 @@ def _negations(text: str) -> list[str]:
 def _report_dropped_limit(edit: Edit, stated: _Mention) -> None:
     """A gate that loses its limit stops calls which its words still let through."""
     assert stated.new
-    enforced = [number for place in CONDITIONS for number in _numbers(edit.after, place)]
+    enforced = _all_numbers(edit.after, CONDITIONS)
     is_kept = any(stated.new.scale_to(number) for number in enforced)
     if stated.new.operator and not is_kept and edit.after.get("mode") in GATING_MODES:
         edit.differ(_comparison(stated.new), "nothing of it")
 
 
 def compare_new_limits(edit: Edit) -> None:
-    """A limit that the words did not state before, beside a condition with another of its kind."""
-    stated = [number for place in WORDS for number in _numbers(edit.after, place)]
-    earlier = [number for place in WORDS for number in _numbers(edit.before, place)]
-    enforced = [number for place in CONDITIONS for number in _numbers(edit.after, place)]
+    """A new limit on one side, where the other holds another of its kind that nothing accounts for."""
+    stated, enforced = _all_numbers(edit.after, WORDS), _all_numbers(edit.after, CONDITIONS)
+    stated_before, enforced_before = _all_numbers(edit.before, WORDS), _all_numbers(edit.before, CONDITIONS)
+    unenforced = [n for n in stated if n.operator and not any(n.scale_to(limit) for limit in enforced)]
     unstated = [limit for limit in enforced if limit.value and not any(n.scale_to(limit) for n in stated)]
-    for number in stated:
-        is_new = number.operator and not any(_same(number, old) for old in earlier)
-        if is_new and not any(number.scale_to(limit) for limit in enforced):
-            for limit in unstated:
-                if number.may_mean(limit):
-                    edit.differ(_written(number), _written(limit))
+    for number, limit in product(unenforced, unstated):
+        words_are_new = not any(_same(number, old) for old in stated_before)
+        condition_is_new = not any(_same(limit, old) for old in enforced_before)
+        # Words that were left alone may well be about something else, so their unit has to tell.
+        unit_tells = number.unit in (limit.unit, PERCENT)
+        if number.may_mean(limit) and (words_are_new or (condition_is_new and unit_tells)):
+            edit.differ(_written(number), _written(limit))
+
+
+def _all_numbers(rule: Rule, places: Sequence[str]) -> list[Number]:
+    return [number for place in places for number in _numbers(rule, place)]
 
 
 def _written(number: Number | None) -> str:

@@ -11,8 +11,9 @@ from wiki.parsing.amounts import NUMBER, find_limit, read_number, write_number
 MAX_NUMBERS = 200
 MONEY, PERCENT, TIMES = "money", "percent", "time"
 
+_ONCE = r"(?<!\bat )once\b(?! (?:the|their|this|that|there|it|they|you|we|he|she)\b)"  # the count only
 _IN_WORDS = re.compile(
-    rf"(?<![\w.])(?P<sign>[$€£¥₹] ?)?(?P<number>{NUMBER}|once\b|twice\b)(?=[ -]?(?P<unit>%|[$€£¥₹]|[a-z]+)|)",
+    rf"(?<![\w.])(?P<sign>[$€£¥₹] ?)?(?P<number>{NUMBER}|{_ONCE}|twice\b)(?=[ -]?(?P<unit>%|[$€£¥₹]|[a-z]+)|)",
     re.IGNORECASE,
 )
 _IN_CEL = re.compile(

@@ -85,6 +85,7 @@ OVER = ("Refunds over $200 need approval.", "args.amount > 200")
             "cancel_order",
             "issue_refund",
         ),
+        (("Over 20% off waits.", SHARE), ("Over 20% off waits.", SHARE.replace("8", "9")), "20", "0.9"),
         (OVER, (OVER[0], None), "“over 200”", "nothing of it"),
         (("Large refunds need approval.", OVER[1]), ("Over $500 needs approval.", OVER[1]), "500", "200"),
         (
@@ -127,6 +128,12 @@ def test_watching_another_tool_under_the_old_words_is_reported():
 def test_other_rewordings_leave_the_condition_alone(old, new):
     result = keep_in_step(rule(old, OVER[1]), rule(new, OVER[1]), TOOLS)
     assert (result.rule, result.differences) == (rule(new, OVER[1]), [])
+
+
+def test_once_is_not_always_a_count():
+    before = rule("Once the order is found, refund at once.", check={"type": "at_most", "count": 1})
+    after = before | {"check": {"type": "at_most", "count": 2}}
+    assert keep_in_step(before, after).rule == after
 
 
 def test_a_period_in_other_words_is_reported():
