@@ -40,13 +40,23 @@ def test_a_retired_rule_stays_retired_and_the_preview_says_so(owner, api, play, 
     assert why in preview
 
 
-def test_an_export_does_not_bring_a_deleted_rule_back_unless_asked(api):
-    id = api.post("rules", SUCCESSOR)["id"]
-    file = {"filename": "rules.yaml", "content": api.send("GET", "rules/export").text}
-    api.delete(f"rules/{id}")
+def test_another_projects_export_brings_no_deleted_rule_back_unless_asked(api, outsider):
+    outsider.api.post("rules", SUCCESSOR)
+    file = {"filename": "rules.yaml", "content": outsider.api.send("GET", "rules/export").text}
+    api.delete(f"rules/{api.post('rules/import', file)['rules'][0]['id']}")
     assert api.post("rules/import", file)["rules"] == []
     assert len(api.post("rules/import", file | {"include_retired": True})["rules"]) == 1
     assert api.post("rules/import", file | {"include_retired": True})["rules"] == []
+
+
+def test_the_projects_own_export_restores_a_deleted_rule_and_no_other(api):
+    deleted, paused, _ = (f"rules/{rule['id']}" for rule in api.post("rules/import", POLICY)["rules"])
+    file = {"filename": "rules.yaml", "content": api.send("GET", "rules/export").text}
+    api.delete(deleted)
+    api.patch(paused, {"status": "inactive"})
+    (restored,) = api.post("rules/import", file)["rules"]
+    assert "greet" in restored["action"]
+    assert "deleted after this file was exported" in restored["warnings"][0]
 
 
 def test_a_line_that_was_changed_in_the_file_is_a_new_rule(api):

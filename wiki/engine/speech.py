@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from wiki.engine.text import fold
+from naturali.core.folding import fold
 
 _SPELLINGS = [
     (re.compile(pattern), plain)

@@ -29,9 +29,9 @@ class SpaceEntry:
     """A space that an export describes, for the rules that name it."""
 
     name: str
-    type: str
-    scope: Scope
-    agent: str  # the name of the scope's agent, whose id is another in another project
+    type: str = "procedural"
+    scope: Scope = Scope()
+    agent: str = ""  # the name of the scope's agent, whose id is another in another project
 
 
 USED = ""  # the reason of a line that holds no rule and was not left out either, such as a header row

@@ -11,7 +11,7 @@ from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.errors import Conflict, Forbidden, Invalid
-from wiki.engine.spec import RuleSpec, Scope
+from wiki.engine.spec import RuleSpec
 from wiki.models import Page, ProceduralRule, Space
 from wiki.selectors import untouched_imports, visible_rules
 from wiki.services.drafts import prepare_rule, refer_to_space
@@ -103,7 +103,7 @@ class Import:
         return {"space_id": None, "keep_scope": True} | ({} if has_scope else {"scope": scope})
 
     def _space_fields(self, name: str) -> dict[str, Any]:
-        described = self.file.space_named(name) or SpaceEntry(name, Space.Type.PROCEDURAL, Scope(), "")
+        described = self.file.space_named(name) or SpaceEntry(name)
         scope = self._scope_here(described.scope.to_json(), described.agent)
         return {"name": name, "type": described.type, "scope": scope}
 
@@ -132,6 +132,10 @@ class Import:
             return known.id
         is_present = is_same and known.status in (Page.Status.ACTIVE, Page.Status.INACTIVE)
         if self.include_retired and not is_present:
+            return None
+        if known.status == Page.Status.DELETED and candidate.notes.get("id") in self._known.by_id:
+            # The project's own export is the one way to undo a deletion.
+            candidate.warnings.append("It was deleted after this file was exported, and would come back.")
             return None
         if here := self._known.current_id(known):
             self._ids[candidate.notes.get("id", "")] = here

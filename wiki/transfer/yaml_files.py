@@ -10,7 +10,7 @@ import yaml
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_json
 from wiki.engine import readers as read
-from wiki.engine.spec import Scope, SpecError, read_scope
+from wiki.engine.spec import SpecError, read_scope
 from wiki.migrations._first_release import upgrade_rule
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry, as_template, field_named
 
@@ -128,7 +128,7 @@ def _space(node: yaml.Node) -> SpaceEntry:
         space = read.fields_of(value, "space", readers | {"agent": read.text(200)}, required=["name"])
     except SpecError as error:
         raise Invalid(f"Line {_lines(node).start}: {error.message}", field="content") from None
-    return SpaceEntry(**{"type": "procedural", "scope": Scope(), "agent": ""} | space)
+    return SpaceEntry(**space)
 
 
 def _lines(node: yaml.Node) -> range:

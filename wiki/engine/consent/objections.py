@@ -2,7 +2,7 @@
 
 import re
 
-from wiki.engine.text import fold
+from naturali.core.folding import fold
 
 # These hold a word of the lists below, and object to nothing. They are taken out first.
 HARMLESS = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 
-from wiki.engine.text import fold
+from naturali.core.folding import fold
 
 # Asking to be told something, or to leave things be, is no go-ahead.
 _INQUIRY = (
