@@ -3,37 +3,39 @@
 import hashlib
 import json
 from itertools import islice
+from typing import Any
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 BATCH = 500
 
 
-def _canonical(value):
-    def whole_if_possible(digits):
+def _canonical(value: Any) -> str:
+    def whole_if_possible(digits: str) -> float:
         return int(float(digits)) if float(digits).is_integer() else float(digits)
 
     parsed = json.loads(json.dumps(value), parse_float=whole_if_possible)
     return json.dumps(parsed, sort_keys=True, separators=(",", ":"))
 
 
-def _digest(*parts):
+def _digest(*parts: str) -> str:
     return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]
 
 
-def _spelling(value):
+def _spelling(value: Any) -> str:
     if isinstance(value, list):
         return _canonical([_spelling(item) for item in value])
     return (value if isinstance(value, str) else _canonical(value)).strip().casefold()
 
 
-def name_outcomes(apps, schema_editor):
+def name_outcomes(apps: Apps, schema_editor: object) -> None:
     calls = apps.get_model("turns", "ToolCall").objects
     calls.filter(ok=True).update(outcome="succeeded")
     calls.filter(ok=False).update(outcome="failed")
 
 
-def count_calls(apps, schema_editor):
+def count_calls(apps: Apps, schema_editor: object) -> None:
     made = apps.get_model("turns", "ToolCall").objects.filter(made=True).exclude(generation__door="replay")
     rows = made.order_by("pk").values(
         *("pk", "project_id", "generation_id", "name", "arguments", "edited_arguments", "ok", "created_at"),
@@ -44,7 +46,7 @@ def count_calls(apps, schema_editor):
         _count_batch(apps, batch)
 
 
-def _count_batch(apps, rows):
+def _count_batch(apps: Apps, rows: list[dict[str, Any]]) -> None:
     CountedCall, CountedArgument = (apps.get_model("turns", n) for n in ("CountedCall", "CountedArgument"))
     calls = CountedCall.objects.bulk_create([CountedCall(**_counted(row)) for row in rows])
     CountedArgument.objects.bulk_create(
@@ -60,7 +62,7 @@ def _count_batch(apps, rows):
     )
 
 
-def _counted(row):
+def _counted(row: dict[str, Any]) -> dict[str, Any]:
     project_id, tenant, end_user = row["project_id"], row["generation__tenant"], row["generation__end_user"]
     is_live = row["generation__door"] != "import"
     return {
@@ -76,7 +78,7 @@ def _counted(row):
     }
 
 
-def _arguments(row):
+def _arguments(row: dict[str, Any]) -> dict[str, Any]:
     arguments = row["arguments"] if row["edited_arguments"] is None else row["edited_arguments"]
     return arguments if isinstance(arguments, dict) else {}
 
