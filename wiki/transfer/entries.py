@@ -30,7 +30,7 @@ class SpaceEntry:
 
     name: str
     type: str = "procedural"
-    scope: Scope = Scope()
+    scope: Scope = field(default_factory=Scope)
     agent: str = ""  # the name of the scope's agent, whose id is another in another project
 
 
