@@ -2,8 +2,8 @@
 
 import selectors
 import socket
-from typing import Any
 
+from cheroot.server import HTTPRequest
 from cheroot.wsgi import Gateway_10
 from django.http import HttpRequest
 
@@ -11,8 +11,9 @@ _SOCKET = "naturali.socket"
 
 
 class SocketGateway(Gateway_10):
-    def get_environ(self) -> dict[str, Any]:
-        return {**super().get_environ(), _SOCKET: self.req.conn.socket}
+    def __init__(self, request: HTTPRequest) -> None:
+        super().__init__(request)
+        self.env[_SOCKET] = request.conn.socket
 
 
 def has_hung_up(request: HttpRequest) -> bool:

@@ -30,7 +30,7 @@ def _spelling(value: Any) -> str:
 
 
 def name_outcomes(apps: Apps, schema_editor: object) -> None:
-    calls = apps.get_model("turns", "ToolCall").objects
+    calls: Any = apps.get_model("turns", "ToolCall").objects  # as it was: today's model has no `ok`
     calls.filter(ok=True).update(outcome="succeeded")
     calls.filter(ok=False).update(outcome="failed")
 
