@@ -56,9 +56,8 @@ class McpServer:
         self._headers = {**self._secrets.fill_headers(endpoint.get("headers")), **(headers or {})}
         self._timeout_seconds = timeout_seconds
         self._status = 0  # of the latest POST: the SDK's errors leave it out
-        self._call_status: int | None = (
-            None  # of the call itself: None until it leaves, 0 until it is answered
-        )
+        # Of the call itself: None until it leaves, and 0 until it is answered.
+        self._call_status: int | None = None
 
     def list_operations(self) -> list[Operation]:
         async def read_pages(client: "Client") -> list[Operation]:
