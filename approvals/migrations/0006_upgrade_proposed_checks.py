@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations
 
 from wiki.migrations._first_release import proposal_key, upgrade_rule
 
 
-def upgrade_proposals(apps, schema_editor):
+def upgrade_proposals(apps: Any, schema_editor: Any) -> None:
     """Decided ones too, or a rejected proposal would come back under its new key."""
     actions = apps.get_model("wiki", "ProceduralRule")._base_manager.values_list("action", flat=True)
     proposals = apps.get_model("approvals", "Approval").objects.filter(origin="rule_proposal", erased_at=None)

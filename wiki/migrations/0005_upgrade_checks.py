@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import migrations
 
 from wiki.migrations._first_release import fingerprint, upgrade_body, upgrade_rule
@@ -5,7 +7,7 @@ from wiki.migrations._first_release import fingerprint, upgrade_body, upgrade_ru
 FILTERS = ("agent_id", "role", "tenant", "end_user")
 
 
-def upgrade_rules(apps, schema_editor):
+def upgrade_rules(apps: Any, schema_editor: Any) -> None:
     """In place, revisions too: restoring one must not bring back a check that a refusal passes."""
     rules = apps.get_model("wiki", "ProceduralRule")._base_manager
     for rule in list(rules.filter(trigger__type="tool").defer("vectors")):

@@ -47,11 +47,16 @@ class Toolbox:
         for token in tokens:
             if token.lower() in known and (_CODE_NAME.search(token) or calling or token in quoted(phrase)):
                 names.append(known[token.lower()])
-            elif (token not in self.tools and name_for_models(token) in self.tools) or (
-                trusted and _CODE_NAME.search(token) and not self._is_argument(token)
-            ):
+            elif self._is_other_name(token) or (trusted and self._may_be_a_tool(token)):
                 names.append(token)
         return list(dict.fromkeys(names))
+
+    def _is_other_name(self, token: str) -> bool:
+        """As `shop_orders.refund` is, of the tool that models see as `shop_orders_refund_3b38c7`."""
+        return token not in self.tools and name_for_models(token) in self.tools
+
+    def _may_be_a_tool(self, token: str) -> bool:
+        return bool(_CODE_NAME.search(token)) and not self._is_argument(token)
 
     def _is_argument(self, name: str) -> bool:
         looks_like_an_id = ID.search(name) and len(words(name)) <= 2
