@@ -165,12 +165,13 @@ class Pair:
 
 
 def _only_classifies(statement: Statement, token: Token) -> bool:
-    """As in "email address is…" and "blue colour", but not in "Kansas City" or "lost her phone number"."""
-    follows_content = token.index > 0 and statement.tokens[token.index - 1] in statement.claim
-    if token.lower not in lexicon.CLASSIFIERS or token.kind is Kind.NAME or not follows_content:
+    """As in "email address is…" and "the French language", but not in "Kansas City" or "a cat person"."""
+    if token.lower not in lexicon.CLASSIFIERS or token.kind is Kind.NAME or token.index == 0:
         return False
+    previous = statement.tokens[token.index - 1]
+    names_attribute = token.index < (statement.copula or 0)
     has_value = any(later.kind is Kind.VALUE for later in statement.tokens[token.index :])
-    return has_value or token.lower not in {"address", "number"}
+    return previous in statement.claim and (previous.kind is Kind.NAME or names_attribute or has_value)
 
 
 def _is_sign(statement: Statement, span: Span) -> bool:
@@ -180,14 +181,17 @@ def _is_sign(statement: Statement, span: Span) -> bool:
 
 
 def _is_list_item(longer: Statement, shorter: Statement, item: Span) -> bool:
-    """As "coffee" is in "tea and coffee". The rest must be spelt alike: "peanut and olive oil" has no peanuts."""
-    if not item or longer.is_past != shorter.is_past:
-        return False
-    before = [token.lower for token in longer.tokens[: item[0].index] if token.lower not in lexicon.ARTICLES]
-    is_joined = before[-1:] == ["and"] or longer.word_at(item[-1].index + 1) == "and"
-    is_cut_short = before[-1:] == ["and"] and not shorter.mentions(longer.claim[: -len(item)][-1:])
+    """As "coffee" is in "tea and coffee"."""
     has_one_more = keys(longer.tokens).count("and") > keys(shorter.tokens).count("and")
-    return is_joined and has_one_more and not is_cut_short
+    if not item or not has_one_more or longer.is_past != shorter.is_past:
+        return False
+    start = item[0].index
+    if longer.word_at(start - 1) == "and":
+        # In "peanut and olive oil" and "a phone and tablet stand", the last word belongs to both.
+        other = longer.word_at(start - 2)
+        return len(item) == 1 or item[0].among(lexicon.MANY_VALUED) or other.endswith("s")
+    has_own_article = longer.word_at(start - 1) in lexicon.ARTICLES and longer.word_at(start - 2) == "and"
+    return has_own_article or longer.word_at(item[-1].index + 1) == "and"
 
 
 def _missing(span: Span, other: Span) -> Span:

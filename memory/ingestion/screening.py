@@ -38,6 +38,11 @@ _NAMED_SECRET = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SECRET_FIRST = re.compile(
+    r"""(?<!\S)["'“‘`]?(?P<value>[^\s"'“”‘’`]{3,128})(?P<quote>["'”’`]?)\ (?:is|as|was)\ (?:[\w'’-]+\ ){1,3}?
+        (?:pass(?:word|code|phrase)|pin)\b(?=\W*$|\ (?:for|to|on)\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 # "The password is wrong" tells of a secret without telling it.
 _STATE = re.compile(
     r"\w+(?:ed|ing|ly)|not|no|too|still|a|an|the|be|for|in|on|out|due|set|sent|reset|lost|stolen|forgotten"
@@ -100,7 +105,13 @@ def _words(text: str) -> set[str]:
 
 def _secret_values(text: str) -> list[str]:
     found = ((match, match["value"].rstrip(".,;")) for match in _NAMED_SECRET.finditer(text))
-    return [value for match, value in found if _is_secret(value, match["link"].strip(), bool(match["quote"]))]
+    after = [
+        value for match, value in found if _is_secret(value, match["link"].strip(), bool(match["quote"]))
+    ]
+    before = _SECRET_FIRST.finditer(text)
+    return after + [
+        match["value"] for match in before if _is_secret(match["value"], "", bool(match["quote"]))
+    ]
 
 
 def _is_secret(value: str, link: str, is_quoted: bool) -> bool:

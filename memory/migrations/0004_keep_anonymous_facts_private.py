@@ -1,6 +1,7 @@
 """What turns with no end user wrote becomes private to their conversations. The ledger says which that is."""
 
 import hashlib
+from typing import Any
 
 from django.db import migrations
 from django.db.models import Count, Exists, F, OuterRef, Subquery
@@ -11,7 +12,7 @@ WRITES = ["created", "superseded", "skipped"]
 BATCH_SIZE = 500
 
 
-def date_the_ledger(apps, editor):
+def date_the_ledger(apps: Any, editor: Any) -> None:
     """A line stated its fact when its turn took place, and never after the memory's own date."""
     turn = apps.get_model("turns", "Generation").objects.filter(pk=OuterRef("generation_id"))
     memory = apps.get_model("memory", "Memory").objects.filter(pk=OuterRef("memory_id"))
@@ -24,7 +25,7 @@ def date_the_ledger(apps, editor):
     )
 
 
-def make_private(apps, editor):
+def make_private(apps: Any, editor: Any) -> None:
     Memory, Assertion = apps.get_model("memory", "Memory"), apps.get_model("memory", "Assertion")
     writes = Assertion.objects.filter(memory=OuterRef("pk"), outcome__in=WRITES)
     by_turns, by_people = writes.filter(mechanism__in=BY_TURNS), writes.filter(mechanism="api")
@@ -51,7 +52,7 @@ def make_private(apps, editor):
     conflicts.exclude(older__private_to=F("newer__private_to")).delete()
 
 
-def reshelve(apps, editor):
+def reshelve(apps: Any, editor: Any) -> None:
     """Search reads shelves, and a passage's terms and digest name its shelf. Passages are replaced, not updated."""
     Shelf, Passage = apps.get_model("memory", "Shelf"), apps.get_model("memory", "Passage")
     ids = list(Passage.objects.filter(memory__private_to__gt="").values_list("pk", flat=True))
@@ -79,7 +80,7 @@ def reshelve(apps, editor):
         shelves.update(size=Coalesce(Subquery(sizes.values("size")), 0))
 
 
-def queue_repairs(apps, editor):
+def queue_repairs(apps: Any, editor: Any) -> None:
     """Bringing back what these memories had replaced takes the search index, so a job does it."""
     private = apps.get_model("memory", "Memory").objects.exclude(private_to="")
     for project_id, store_id in private.values_list("project_id", "store_id").distinct():

@@ -60,7 +60,7 @@ def _yes_or_no(question: str, *, no: tuple[str, str], yes: tuple[str, str]) -> f
         coerce=lambda choice: choice == "True",
         required=False,
         initial=False,
-        empty_value=False,
+        empty_value=False,  # type: ignore[arg-type]
         widget=Cards({"False": no[1], "True": yes[1]}),
     )
 

@@ -99,7 +99,13 @@ def test_an_agent_without_the_grant_has_no_write_tool(configure, play):
 
 
 @pytest.mark.parametrize(
-    "fact", ["Pays with 4111 1111 1111 1111", "Her password is tulip-77", "Signs in with Xk29!pq"]
+    "fact",
+    [
+        "Pays with 4111 1111 1111 1111",
+        "Her password is tulip-77",
+        "Uses tulip77 as her password",
+        "Signs in with Xk29!pq",
+    ],
 )
 def test_the_write_tool_refuses_a_secret(configure, store, play, fact):
     configure(write_memory_store_id=store.id)

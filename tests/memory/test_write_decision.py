@@ -102,6 +102,8 @@ def test_a_rewording_that_says_nothing_new_is_skipped(stored, written):
         ("The limit is $500", "The limit is $500 per day"),
         ("Customer lives in Kansas", "Customer lives in Kansas City"),
         ("Customer has a new phone", "Customer has a new phone number"),
+        ("Owns a phone", "Owns a phone and tablet stand"),
+        ("Owns a clothing shop", "Owns a clothing shop brand"),
         ("Takes aspirin", "Takes aspirin when travelling"),
         ("Ana works at Acme", "Ana's brother works at Acme"),
         ("The customer is allergic to nuts", "The customer's son is allergic to nuts"),
