@@ -1,5 +1,6 @@
 """A customer's note used to stay in force after its proposal had been rejected."""
 
+from typing import Any
 from uuid import uuid4
 
 from django.db import migrations
@@ -8,11 +9,11 @@ from django.utils import timezone
 HEARD = "The agent took this from a conversation, so the words may be a customer's: "
 
 
-def _plain(words):
+def _plain(words: str) -> str:
     return " ".join(words.casefold().split()).rstrip(".")
 
 
-def withdraw_rejected_notes(apps, schema_editor):
+def withdraw_rejected_notes(apps: Any, schema_editor: Any) -> None:
     items = apps.get_model("approvals", "Approval").objects
     rejected = items.filter(origin="rule_proposal", status="rejected", reasoning__startswith=HEARD)
     turned_down = {
@@ -25,7 +26,7 @@ def withdraw_rejected_notes(apps, schema_editor):
             _deactivate(apps, note)
 
 
-def _deactivate(apps, note):
+def _deactivate(apps: Any, note: Any) -> None:
     now, version = timezone.now(), note.version + 1
     page = apps.get_model("wiki", "Page").objects.filter(pk=note.pk)
     page.update(status="inactive", version=version, updated_at=now)

@@ -12,9 +12,9 @@ from django.shortcuts import render
 from django_htmx.http import replace_url, trigger_client_event
 
 from approvals.models import Approval, ApprovalQuerySet, Status
-from approvals.pages import cards
+from approvals.pages import cards, proposals
 from approvals.pages.editing import EditForm
-from approvals.pages.forms import Filters, RejectForm, RewordForm
+from approvals.pages.forms import Filters, RejectForm
 from approvals.pages.lists import filter_choices, tab_counts
 from approvals.selectors import access_approval, list_approvals
 from approvals.sentences import summary
@@ -27,6 +27,7 @@ from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_text
 from naturali.web.forms import service_errors, status_of
+from naturali.web.guard import compare, read_seen
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
 ROWS_SHOWN = 50
@@ -68,24 +69,16 @@ def approve_item(request: PageRequest, approval_id: str) -> HttpResponse:
 @action(Can.REVIEW)
 def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
     item = access_approval(request.actor, approval_id)
-    form = (
-        cards.reword_form(request.actor, item, request.POST)
-        if item.is_proposal
-        else EditForm(item, data=request.POST)
-    )
+    if item.is_proposal:
+        return _accept_reworded(request, item)
+    form = EditForm(item, data=request.POST)
     if _has_changed(request, item):
         return _render_desk(
             request, item, mode="edit", form=form, status=409, too_late=_what_changed(item), is_resent=False
         )
 
     def approve_edited() -> Approval:
-        if not isinstance(form, RewordForm):
-            return decisions.approve(actor=request.actor, approval_id=item.id, **form.cleaned_data)
-        try:
-            return decisions.approve(actor=request.actor, approval_id=item.id, rule=form.rule_fields)
-        except Invalid as error:
-            form.offer_difference(error.code == WORDS_DIFFER)
-            raise
+        return decisions.approve(actor=request.actor, approval_id=item.id, **form.cleaned_data)
 
     return _decide_with(request, item, "edit", form, approve_edited)
 
@@ -115,14 +108,29 @@ def reject_several(request: PageRequest) -> HttpResponse:
 
 
 def _has_changed(request: PageRequest, item: Approval) -> bool:
-    if item.status != Status.PENDING or not (seen := request.POST.get("seen")):
+    if item.status != Status.PENDING:
         return False
-    return seen != cards.card_stamp(request.actor, item)
+    return bool(compare(read_seen(request), cards.on_card(request.actor, item)))
 
 
 def _what_changed(item: Approval) -> str:
     what = "The rule has changed" if item.is_proposal else "The customer has written again"
     return f"{what} since you opened this. Read it again."
+
+
+def _accept_reworded(request: PageRequest, item: Approval) -> HttpResponse:
+    if item.status != Status.PENDING:  # so that they are told who decided, and not what that changed
+        return _decide(request, item, lambda: decisions.approve(actor=request.actor, approval_id=item.id))
+    form = proposals.reword_form(request, item)
+
+    def accept() -> Approval:
+        try:
+            return decisions.approve(actor=request.actor, approval_id=item.id, rule=form.rule_fields)
+        except Invalid as error:
+            form.offer_difference(error.code == WORDS_DIFFER)
+            raise
+
+    return _decide_with(request, item, "edit", form, accept)
 
 
 def _decide_with(
@@ -157,7 +165,7 @@ def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpR
         return HttpResponseRedirect(_address(request, decided if offer else following))
     receipt: dict[str, Any] = {"item": decided, "text": note, "offer": offer}
     if decided and decided.edited_rule:
-        receipt["changes"] = cards.accepted_changes(request.actor, decided)
+        receipt["changes"] = proposals.accepted_changes(request.actor, decided)
     response = replace_url(_render_desk(request, following, receipt=receipt), _address(request, following))
     return trigger_client_event(response, "counts-changed")
 

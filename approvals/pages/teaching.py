@@ -4,12 +4,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from approvals.models import Approval
-from approvals.pages.cards import offer, proposed_spec, rule_to_change
+from approvals.pages.cards import offer
+from approvals.pages.proposals import proposed_spec, rule_to_change
 from approvals.selectors import access_approval
 from approvals.services import teaching
 from approvals.synthesis.jobs import request_synthesis
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict
+from naturali.web.guard import compare, read_seen, read_state
 from naturali.web.pages import PageRequest, action, is_htmx, page, redirect_to
 from wiki.backtest import backtest_rule
 from wiki.models import ProceduralRule
@@ -58,10 +60,10 @@ def run_synthesis(request: PageRequest) -> HttpResponse:
 
 def _offer_if_changed(request: PageRequest, approval_id: str) -> HttpResponse | None:
     """The draft is made afresh when it is saved, from rules and tools that may have changed since."""
-    if not (seen := request.POST.get("seen")):
+    if not (seen := read_seen(request)):
         return None
     current = offer(request.actor, access_approval(request.actor, approval_id))
-    if current is None or current["seen"] == seen:
+    if current is None or not compare(seen, read_state(current["seen"])):
         return None
     if not is_htmx(request):
         raise Conflict("The draft has changed since it was shown. Go back, reload and read it again.")

@@ -169,6 +169,27 @@ def test_a_change_is_not_accepted_over_an_edit_that_was_not_seen(ask_first, acto
     expect(page.get_by_text("All done")).to_be_visible()
 
 
+def test_editing_a_proposal_does_not_undo_an_edit_made_meanwhile(ask_first, actor, reviewer, member, desk):
+    propose_rule(actor=reviewer.actor, rule_id=ask_first.id, fields={"priority": "high"})
+    page = desk(person=member)
+    page.keyboard.press("e")
+    page.get_by_label("Title").fill("Refunds wait")
+    update_rule(actor=actor, rule_id=ask_first.id, fields={"action": "Ask the head office."})
+    button(page, "Accept with changes").click()
+    expect(page.get_by_label("What the agent is told")).to_have_value("Ask the head office.")
+    assert statuses() == ["pending"]
+
+    look(page)
+    button(page, "Accept with changes").click()
+    expect(page.get_by_text("All done")).to_be_visible()
+    ask_first.refresh_from_db()
+    assert (ask_first.title, ask_first.action, ask_first.priority) == (
+        "Refunds wait",
+        "Ask the head office.",
+        "high",
+    )
+
+
 def test_a_rule_is_not_strengthened_in_a_way_that_was_not_shown(hold, add_rule, actor, member, desk):
     rule = add_rule("instruct", when="args.amount > 500", action="Avoid refunds over $500.")
     item = reject(actor=actor, approval_id=hold(240).id, reason="Never refund over $200")

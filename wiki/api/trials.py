@@ -48,7 +48,7 @@ class NearMissSerializer(Shape):
 class MatchSerializer(Shape):
     firings = FiringSerializer(many=True)
     instructions = Text()
-    context = Text(help_text="That end user's own preferences, for a user message.")
+    context = Text(help_text="That end user's own preferences, for a user message.")  # type: ignore[assignment]
     near_misses = NearMissSerializer(many=True)
     warning = OptionalText(help_text="Why some semantic rules could not be judged.")
 

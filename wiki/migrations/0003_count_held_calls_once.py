@@ -1,17 +1,19 @@
 """A held call was counted each time the agent made it, and as prevented even when it then ran."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F
 from django.utils import timezone
 
 
-def count_held_calls_once(apps, schema_editor):
+def count_held_calls_once(apps: Any, schema_editor: Any) -> None:
     calls = apps.get_model("turns", "ToolCall").objects.exclude(approval_id="")
     released = set(calls.filter(made=True).values_list("approval_id", flat=True))
     firings = apps.get_model("wiki", "Firing").objects
     tallies = apps.get_model("wiki", "RuleTally").objects
     held = firings.filter(call__in=calls).order_by("call_id")
-    seen = set()
+    seen: set[tuple[str, str]] = set()
     for firing_id, approval_id in list(held.values_list("pk", "call__approval_id")):
         firing = firings.get(pk=firing_id)
         before = _counts(firing)
@@ -25,7 +27,7 @@ def count_held_calls_once(apps, schema_editor):
             tally.update(**{name: F(name) - 1 for name in too_many})
 
 
-def _counts(firing):
+def _counts(firing: Any) -> set[str]:
     """The columns of a tally to which it adds one."""
     columns = {
         "fired": True,

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def name_makers(apps, schema_editor):
+def name_makers(apps: Any, schema_editor: Any) -> None:
     """In the order of the log, so that a key's maker is known before the keys that it made."""
     events = apps.get_model("projects", "AuditEvent").objects.filter(action="api_key.created")
     keys = apps.get_model("projects", "ApiKey").objects

@@ -1,0 +1,53 @@
+"""The labelled rows of a card, and a rule put into them."""
+
+from dataclasses import dataclass
+
+from naturali.agents.models import Agent
+from naturali.web import guard
+from wiki.engine import wording
+from wiki.engine.spec import RuleSpec
+from wiki.models import ProceduralRule
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    value: str
+    before: str | None = None  # set where the value was changed
+
+
+def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
+    new, old = _rule_words(rule), _rule_words(before or rule)
+    rows = [Row(name, text, old[name] if old[name] != text else None) for name, text in new.items()]
+    needless = {
+        "Title": rule.title.rstrip(".") == rule.action.rstrip("."),
+        "Check": rule.check is None,
+        "Priority": rule.priority == "normal",
+        "Kind": True,
+    }
+    return [row for row in rows if row.before is not None or (row.value and not needless.get(row.label))]
+
+
+def on_show(rows: list[Row]) -> guard.State:
+    lines = [f"{row.label}: {row.value}" + (f" (now: {row.before})" if row.before else "") for row in rows]
+    return guard.facts({"The rule": "\n".join(lines)})
+
+
+def _rule_words(rule: RuleSpec) -> dict[str, str]:
+    agent = Agent.objects.filter(pk=rule.scope.agent_id).first() if rule.scope.agent_id else None
+    linked = ProceduralRule.objects.values_list("title", flat=True)
+    return {
+        "Title": rule.title,
+        "When": wording.describe_trigger(rule.trigger),
+        "Fires on": "; ".join(getattr(rule.trigger, "examples", ())),
+        "Does not fire on": "; ".join(getattr(rule.trigger, "counter_examples", ())),
+        "Then": rule.action,
+        "Check": wording.describe_check(rule.check),
+        "Effect": wording.describe_mode(rule.mode, rule.check),
+        "Applies to": wording.describe_scope(rule.scope, agent.name if agent else "(deleted)"),
+        "Priority": rule.priority.capitalize(),
+        "Kind": rule.kind.capitalize(),
+        "Tier": "Core: in every prompt" if rule.tier == "core" else "",
+        "Conflicts with": "; ".join(linked.filter(pk__in=rule.conflicts_with)),
+        "Compatible with": "; ".join(linked.filter(pk__in=rule.compatible_with)),
+    }
