@@ -157,9 +157,8 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
     """The decision, and the memory that it skips to or replaces."""
     content, tags = write.fact.content, write.fact.tags
     if repeat := tagging.find_repeat(shelf, content, tags):
-        return Decision(
-            Outcome.SKIPPED, "Already known, word for word.", Neighbour(repeat.id, content, 1.0)
-        ), repeat
+        neighbour = Neighbour(repeat.id, content, 1.0)
+        return Decision(Outcome.SKIPPED, "Already known, word for word.", neighbour), repeat
     if write.embedding is None:
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
