@@ -155,6 +155,22 @@ def test_a_second_tap_does_not_record_the_next_calls_outcome(hold, actor, api, d
     assert len(page.sent) == 1
 
 
+@pytest.mark.parametrize("keys", [["a"], ["e", "Control+Enter"]])
+def test_a_call_is_not_approved_over_a_message_that_was_not_seen(keys, hold, play, desk):
+    hold(conversation="chat")
+    page = desk()
+    play("Stop, I found the parcel", end_user="ana", conversation="chat").reply()
+    for key in keys:
+        page.keyboard.press(key)
+    expect(page.locator("#desk")).to_contain_text("The customer has written again")
+    expect(page.locator(".request")).to_contain_text("I found the parcel")
+    assert statuses() == ["pending"]
+
+    look(page)
+    page.keyboard.press(keys[-1])
+    expect(page.get_by_text("All done")).to_be_visible()
+
+
 def test_a_change_is_not_accepted_over_an_edit_that_was_not_seen(ask_first, actor, reviewer, member, desk):
     propose_rule(actor=reviewer.actor, rule_id=ask_first.id, fields={"action": "Ask the till manager."})
     page = desk(person=member)
