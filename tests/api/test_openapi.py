@@ -25,7 +25,7 @@ PREFIXES = {
 @pytest.fixture(scope="module")
 def generated():
     """The served document, and whatever its generator complained of."""
-    reference._document.cache_clear()
+    reference.openapi_json.cache_clear()
     document = Client().get("/v1/openapi.json").json()
     return document, [*GENERATOR_STATS._warn_cache, *GENERATOR_STATS._error_cache]
 
