@@ -6,6 +6,7 @@ from approvals.services.records import record_resolution
 from naturali.core import clock
 from naturali.turns.doubts import REPORTING_TIME
 from naturali.turns.models import Outcome
+from wiki.verdicts.services import close_undecided_hold
 
 _UNSPENT = Q(status=Status.PENDING) | Q(
     status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""
@@ -21,6 +22,7 @@ def expire(item: Approval, reason: str = "") -> None:
     item.refresh_from_db()
     if changed:
         record_resolution(item)
+        close_undecided_hold(item.id, reason or "The request expired before anybody decided it.")
 
 
 def expire_if_overdue(item: Approval) -> Approval:

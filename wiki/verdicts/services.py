@@ -58,6 +58,12 @@ def follow_decided_hold(attempt: ToolCall, *, actor: Actor, outcome: str) -> Non
 
 
 @transaction.atomic(savepoint=False)
+def close_undecided_hold(approval_id: str, why: str) -> None:
+    """The request ended without a person's decision, so there is no verdict to wait for."""
+    record_verdicts(firings_under(approval_id).filter(held=True, verdict=""), Verdict.UNCHECKED, why)
+
+
+@transaction.atomic(savepoint=False)
 def note_release(approval_id: str) -> None:
     """A held call that has been handed out to run was not prevented after all."""
     stopped = firings_under(approval_id).filter(prevented=True).select_for_update()
