@@ -104,7 +104,7 @@ def operations(view):
 def test_every_route_has_a_row():
     covered = set()
     for row in ROWS:
-        view = resolve(row.path.partition("?")[0]).func
+        view = resolve(re.sub(r"\$\w+", "1", row.path.partition("?")[0])).func
         covered |= {(view, row.method), (view, "any")}
     missing = [
         f"{method} {pattern.pattern}"

@@ -72,13 +72,29 @@ class Gateway(Chat):
 
 
 class TurnsApi(Chat):
-    def play(self, name, arguments, text, loses_reply):
+    """A turn stays open while its call is held, and asks again under the same id."""
+
+    held = None
+
+    def begin(self, name, arguments, text):
         messages = [{"role": "user", "content": text or "…"}]
         begin = {"agent_id": self.agent, "conversation_id": self.conversation, "tools": SHOP_TOOLS}
         turn = f"turns/{self.api.post('turns', begin | {'messages': messages})['id']}"
-        asking = {"id": f"call_{next(_numbers)}", "name": name, "arguments": arguments}
+        return turn, {"id": f"call_{next(_numbers)}", "name": name, "arguments": arguments}
+
+    def still_waits_for(self, arguments):
+        if self.held is None or self.held[1]["arguments"] != arguments:
+            return False
+        reply = self.api.send("GET", self.held[0].replace("turns", "generations"))
+        return reply.json().get("status") == "in_progress"
+
+    def play(self, name, arguments, text, loses_reply):
+        turn, asking = self.held if self.still_waits_for(arguments) else self.begin(name, arguments, text)
         for _ in range(1 + loses_reply):
             answer = self.api.post(f"{turn}/tool-calls", asking)
+        if answer["decision"] == "pending_approval":
+            self.held = turn, asking
+            return
         if answer["decision"] == "allow" and (output := self.run_tool(self, name, answer["arguments"])):
             self.api.post(f"{turn}/tool-results", {"tool_call_id": asking["id"], "output": output})
         self.api.post(f"{turn}/complete", {"messages": []})

@@ -7,7 +7,7 @@ from tests.faults.services import Postgres
 from tests.operations.backups import run
 from tests.support.http import ScriptedModel, Server
 from tests.support.server import ROOT, eventually
-from tests.upgrade.releases import RELEASES, check_out, installation_of, query
+from tests.upgrade.releases import RELEASES, check_out, installation_of, query, review_signals_now
 from tests.upgrade.snapshots import count_rows, read_api
 from tests.upgrade.story import Desk, play_story
 
@@ -43,11 +43,13 @@ def before(released_code, new_database, tmp_path_factory):
             with old.client() as http:
                 made = play_story(http, model, fleet)
                 eventually(lambda: not query(old, WAITING_JOBS))
+                review_signals_now(old)
+                eventually(lambda: not query(old, WAITING_JOBS))
                 rules, memories = (http.get(path).text for path in _exports(made))
             api = read_api(old)
-            run(old, "backup", old.folder / "before.zip")
         finally:
             old.stop()
+        run(old, "backup", old.folder / "before.zip")
         saved = {"api": api, "rows": count_rows(old), "rules_file": rules, "memories_file": memories}
         yield SimpleNamespace(installation=old, made=made, model=model, fleet=fleet, **saved)
 

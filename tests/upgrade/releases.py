@@ -3,6 +3,7 @@
 import io
 import sqlite3
 import subprocess
+import sys
 import tarfile
 from contextlib import closing
 
@@ -26,6 +27,22 @@ def installation_of(source, folder, database_url):
     installation = Installation(folder, PYTHONPATH=str(source), PYTHONSAFEPATH="1", DATABASE_URL=database_url)
     folder.mkdir(exist_ok=True)
     return installation
+
+
+def review_signals_now(installation):
+    """The schedule would do it at any moment, and so change the rows between two readings."""
+    code = "from naturali.site.overview.jobs import review_signals; review_signals.function()"
+    line = [
+        sys.executable,
+        "-m",
+        "django",
+        "shell",
+        "--settings",
+        "naturali.site.settings",
+        "--command",
+        code,
+    ]
+    subprocess.run(line, env=installation.env, check=True, capture_output=True)
 
 
 def query(installation, sql):
