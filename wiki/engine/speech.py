@@ -14,7 +14,7 @@ _SPELLINGS = [
         r"\b(do|does|did|is|are|was|were|has|have|had|would|should|could|must|need|ai)n'?t\b": r"\1 not",
         r"\b(it|that|what|there|here|everything|how|where|who)'?s\b": r"\1 is",
         r"\bi'?m\b": "i am",
-        r"\b(i|we)'d\b": r"\1 would",
+        r"\b(i|we|that|it)'d\b": r"\1 would",
         r"\b(i|we|you)'?ve\b": r"\1 have",
         r"\b(i|we|you|that|it)'ll\b": r"\1 will",
         r"\b(we|you|they|those)'re\b": r"\1 are",

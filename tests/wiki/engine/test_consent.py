@@ -56,6 +56,15 @@ Yes, today if possible
 It's not ideal, but yes, go ahead.
 I wasn't sure at first, but go ahead.
 I changed my mind, go ahead.
+Yes, cancel it, it's too expensive
+Yes, revoke his access, he left on Friday
+Yes, withdraw $200
+Alright, go ahead and rebook me on the later flight
+Let's go with that
+Yes indeed
+Yes, the blue one
+Yes, Tuesday works
+Yes. Thanks, Maria
 Actually yes
 It's a yes from me
 yes, no need to call me
@@ -115,6 +124,18 @@ Yes, keep my booking
 Yes, only the lamp
 Yes, on the understanding that it's free
 Yes. I still need to discuss it at home.
+Yes well that is too expensive
+Yes. That costs more than my ticket.
+Yeah, you people always do this
+Yep, terrible service as usual
+Ok wow that is steep
+Yes, I want a cheaper option
+Yes, please be patient
+Yes, at that price I'm out
+Yes, make it 500 rather than 5000
+Yes, I withdraw my consent
+Ok, transfer me to a human
+Proceed with caution is what my lawyer said
 ok bye
 Absolutely not
 Of course not!

@@ -19,7 +19,7 @@ HARMLESS = re.compile(
     r"|if there is (?:any|a) (?:price )?difference|(?:when|whenever|as soon as) you (?:can|are ready|get a chance)"
     r"|but (?:thanks|thank you|(?:please )?(?:hurry|be quick|make it quick))"
     r"|(?:because|since|as) i (?:have )?changed my mind"
-    r"|after (?:\w+ )?(?:thinking|thought|consideration|all)|after (?:this|that)$)(?!\w)"
+    r"|(?<=the )later(?= \w)|after (?:\w+ )?(?:thinking|thought|consideration|all)|after (?:this|that)$)(?!\w)"
 )
 
 _OTHER_NOES = fold(
@@ -32,14 +32,19 @@ _CONSENTING = (
     r"|think|know|mean|meant|say|said|saying|ask|asked|understand|right|correct|what|necessary|good idea|interested"
     r"|(?:like|need) (?:you )?to|for me|happen\w*|pay\w*|touch|cancel\w*|delet\w+|refund|charge\w*|chang\w+|that|this"
 )
+# "I withdraw my consent" refuses. "Yes, revoke his access" does not.
+_TAKING_BACK = r"(?:refuse|decline|object|reject|deny|withdraw|revoke|retract)"
+_CONSENT = r"(?:consent|approval|permission|confirmation|agreement|authori[sz]ation|request|answer|yes|ok)"
 REFUSAL = re.compile(
     r"^(?:(?:oh|um+|well|so|and|but|actually|please|just|ok|okay|yes|yeah|sure|hell|sorry|then) )*"
     r"(?:no+|not|never|do not|negative|stop(?! (?:the|my|all)\b)|nothing(?! else| more| further))\b"
     rf"|\b(?:not|never|no one|nobody)(?: \w+){{0,2}} (?:{_CONSENTING})\b|\b(?:not|no|nothing|none|never)$"
     r"|\b(?:you|we) (?:\w+ )?(?:not|never) (?!sent|told|\w+ed\b)|\b(?:please|and|so|just|then) (?:do not|never)\b"
-    r"|\b(?:nope|nah|no (?:way|thanks|thank you|need|chance)|(?:rather|better|let us) not|refuse|decline|disagree"
-    r"|object|reject|deny|withdraw|revoke|retract|unacceptable|incorrect|wrong|(?:confirm|to|approve) no(?:thing|ne)?"
+    r"|\b(?:nope|nah|no (?:way|thanks|thank you|need|chance)|(?:rather|better|let us) not|disagree"
+    rf"|(?:i|we)(?: \w+){{0,3}} {_TAKING_BACK}|{_TAKING_BACK}(?:$| (?:that|to|my {_CONSENT}))"
+    r"|unacceptable|incorrect|wrong|(?:confirm|to|approve) no(?:thing|ne)?"
     r"|as if|(?:just|only|am) (?:kidding|joking)|kidding|jk|sarcas\w+|over my dead body|dare|typo|oops"
+    r"|(?:to|with|get me) an? (?:human|real person|manager|supervisor)"
     r"|by accident|abort|never ?mind|nvm|(?:cancel|stop) the cancell?ation"
     r"|(?:scratch|strike|ignore|disregard|undo|forget|skip) (?:about )?(?:that|it|this|my|what)"
     r"|take (?:that|it) back|leave (?:it|them|things|everything|the \w+|my \w+)(?: (?:as|alone|be|for)\b|$)"
@@ -71,7 +76,9 @@ PUT_OFF = re.compile(
     r"\b(?:(?:once|when|whenever|as soon as) (?:i|you|we|it|they|he|she|the|my)|after|until|till|pending your"
     r"|later|tomorrow|next (?:week|month|year)|eventually|some ?day)\b"
 )
-TURN = re.compile(r"\b(?:but|however|though|although|except|apart from|instead|just not)\b|^only\b")
+TURN = re.compile(
+    r"\b(?:but|however|though|although|except|apart from|instead|rather than|just not)\b|^only\b"
+)
 
 # Before a yes these lead up to it: "I changed my mind, go ahead".
 SECOND_THOUGHT = re.compile(

@@ -18,6 +18,7 @@ _EMOJI_WORDS = {ord(emoji): word for group, word in _EMOJI.items() for emoji in 
 _DECORATION = re.compile(r"[*_~\"“”\u2600-\u27bf\U0001f000-\U0001faff]|[:;]-?[)d](?!\w)")
 _TRAILING_OFF = re.compile(r"\.\.\s*\Z")
 _SARCASM = re.compile(r"\byeah,? right\b(?! (?:away|now))")
+_SIGNED = re.compile(r"(?:thanks|thank you|cheers|(?:\w+ )?regards|best), \w+(?: \w+)?")
 _JOINED = re.compile(r" (?:and|so) (?=(?:i|we|yes|please|you can|go ahead)\b)")
 
 
@@ -29,7 +30,7 @@ def is_clear_yes(message: str, since_last_reply: str = "") -> bool:
         return False
     said = [at for at in range(len(clauses)) if _says_yes(clauses, at)]
     if said:
-        return not _is_taken_back(clauses, said)
+        return not _is_taken_back(clauses, said) and not _only_opens_a_remark(clauses, said)
     # A mere "ok" does not outweigh a "no" that the agent has not answered yet.
     is_hesitant = _TRAILING_OFF.search(spell_out(message)) or any(map(_objects, earlier))
     return not is_hesitant and _is_all_assent(clauses)
@@ -101,6 +102,26 @@ def _retracts(text: str) -> bool:
     """For a clause in a later sentence. There "cancel that" no longer says what the yes is to."""
     opens_against = objections.TURN.match(text) or objections.PUT_OFF.match(text)
     return bool(opens_against or objections.SECOND_THOUGHT.search(text)) or text == "cancel that"
+
+
+def _only_opens_a_remark(clauses: Sequence[Clause], said: Sequence[int]) -> bool:
+    """As in "Yes, well, that is too expensive". Unless it gives an order, all that follows must be understood."""
+    if any(yeses.GO_AHEAD.match(clauses[at].text) for at in said):
+        return False
+    statements = [clause.text for clause in clauses[said[0] :] if not clause.asked]
+    if _SIGNED.fullmatch(", ".join(statements[-2:])):
+        statements.pop()
+    following = [_after_agreeing(text) for text in statements]
+    if any(yeses.ORDER.fullmatch(text) or yeses.WISH.match(text) for text in following):
+        return False
+    return not all(yeses.NICETY.fullmatch(text) or yeses.PARTICULAR.match(text) for text in following)
+
+
+def _after_agreeing(text: str) -> str:
+    for opening in (yeses.YES, yeses.ASSENT):
+        if found := opening.match(text):
+            text = text[found.end() :].strip()
+    return text
 
 
 def _is_all_assent(clauses: Sequence[Clause]) -> bool:

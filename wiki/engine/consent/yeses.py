@@ -6,8 +6,9 @@ from naturali.core.folding import fold
 
 # Asking to be told something, or to leave things be, is no go-ahead.
 _INQUIRY = (
-    r"(?:tell|explain|show|check|look|list|find|see|help|let me|give me|remind|describe|clarify|verify|repeat"
-    r"|confirm (?:the|my|that|what|how|whether)|send me|ask|read|review|calculate|compare|search|try|keep|leave)\b"
+    r"(?:tell|explain|show|check|look|list|find|see|help|let me(?! know)|give me|remind|describe|clarify|verify|repeat"
+    r"|confirm (?:the|my|that|what|how|whether)|send me|ask|read|hear|know|think|speak|talk"
+    r"|be|reconsider|review|calculate|compare|search|try|keep|leave)\b"
 )
 _FILLER = (
     r"(?:oh|ah|well|so|then|and|but|now|just|please|kindly|actually|hi|hello|hey|great|perfect|thanks|thank you"
@@ -16,11 +17,13 @@ _FILLER = (
 _LEAD = rf"(?:{_FILLER} ){{0,6}}"
 _COURTESY = (
     r"(?:please|thanks?(?: you)?(?: (?:so|very) much| a lot| again)?(?: for [\w ]{1,40})?|thx|ty|cheers|then|now"
-    r"|(?:many )?thanks|(?:i )?appreciate (?:it|that|your help)|much appreciated|right (?:away|now)|asap|mate)"
+    r"|(?:many )?thanks|(?:i )?appreciate (?:it|that|your help)|much appreciated|right (?:away|now)|asap|quickly|mate)"
 )
 _END = rf"(?: {_COURTESY}){{0,3}}$"
 _YES = r"(?:y+e+s+|yea+h*|ye+p+|yu+p+|yess?ir|aye|affirmative)"
-_ONWARD = rf"(?! (?:and |to |with )?{_INQUIRY})(?: (?:with|and|as|to|on|using|for)\b|{_END})"
+_IS = r"(?:is|are|was|were|seems?|sounds?|looks?|costs?|feels?|will|would|should)\b"
+_NO_STATEMENT = rf"(?!(?: (?!(?:as|which|since|so)\b)\S+){{0,3}} {_IS})"  # as "wow that is steep" is one
+_ONWARD = rf"(?! (?:and |to |with )?{_INQUIRY}){_NO_STATEMENT}(?: (?:with|and|as|to|on|using|for)\b|{_END})"
 _WE_WANT = r"(?:i|we) (?:would like|want|wish|am (?:happy|ready)|are (?:happy|ready))(?: (?:for )?you)? to"
 
 # It can only mean "do what you proposed".
@@ -28,6 +31,7 @@ GO_AHEAD = re.compile(
     rf"{_LEAD}(?:{_YES} ){{0,3}}{_LEAD}(?:"
     rf"(?:(?:you (?:can|may)|let us|feel free to|do|{_WE_WANT}|happy to) )?(?:please |just )?"
     rf"(?:go (?:right )?ahead|proceed|go for it|go through with it|move forward|do (?:it|that|so)|make it so){_ONWARD}"
+    rf"|let us go with (?:that|it|this){_END}"
     r"|(?:i|we) (?:(?:do|can|hereby|fully|would like to|want to) )?(?:confirm|consent|approve|authori[sz]e)\b"
     rf"|(?:i|we) (?:(?:do|hereby|fully) )?(?:agree(?: to\b|{_END})|accept\b(?! (?:your apolog|that \w)))"
     rf"|(?:(?:that|it|this) is |all )?(?:confirmed|approved|agreed){_END}|confirm(?: it| \w+tion)?{_END}"
@@ -48,7 +52,7 @@ _ASSENT = (
     rf"|(?:(?:that|this|it|everything|all|the details) )?(?:all )?(?:sounds?|looks?) {_GOOD}(?: to me)?"
     rf"|(?:that|this|it|everything|all of that|the details) (?:is|are|would be|will be) (?:all )?{_GOOD}"
     r"(?: (?:with|by|for) me)?|fine (?:with|by) me|(?:that |this |it )?works for me|that works"
-    r"|i am (?:sure|certain|positive|(?:fine|ok|okay|happy) with (?:that|it|this))|i do|that is what i want"
+    r"|i am (?:sure|certain|positive|(?:fine|ok|okay|happy) with (?:that|it|this))|i do(?! not)|that is what i want"
 )
 _OTHER_LANGUAGES = fold(
     "sí|claro(?: que sí)?|vale|de acuerdo|adelante|confirmo|por supuesto|hazlo|oui|d'accord|bien sûr|allez-y|vas-y"
@@ -73,13 +77,37 @@ NICETY = re.compile(
 )
 _NO_ORDER = (
     r"(?:i|we|you|it|that|this|they|he|she|my|the|here|there|is|are|was|do|does|did|has|have|can|will|what|how"
-    r"|got|get|forget|leave|keep|skip|drop|hold|wait|ignore|about|for|in|on|at|with|to|of|from|as|and|but|so|note"
+    r"|got|get|forget|leave|keep|skip|drop|scrap|hold|wait|ignore|about|for|in|on|at|with|to|of|from|as|and|but|so|note"
     r"|screw|damn|love|hate|doubt|call|understand|thanks?|please|cancel that|\w+ing|\w+ed)\b"
 )
 # "Please delete it" after "sure". On its own it is a request, which the rule wants confirmed.
 ORDER = re.compile(
-    rf"{_LEAD}(?:(?:you (?:can|may)|let us) )?(?!{_INQUIRY}|{_NO_ORDER})[a-z]+"
-    rf"(?: (?:it|them|that|this|both|everything|me|the|my|our|all|order)\b.*|(?<=cancel){_END}|(?<=delete){_END})"
+    rf"{_LEAD}(?:(?:you (?:can|may)|let us) )?(?!{_INQUIRY}|{_NO_ORDER}|{_FILLER}\b)[a-z]+{_NO_STATEMENT}"
+    r"(?: (?:it|them|him|her|his|their|that|this|these|those|both|everything|me|us|the|my|our|all|order)\b.*"
+    rf"|(?<=cancel){_END}|(?<=delete){_END})"
+)
+_DEED = (
+    r"(?:cancel|delete|remove|refund|return|exchange|change|update|book|send|pay|transfer|withdraw|charge|close"
+    r"|reset|renew|use|add|submit)"
+)
+# After a "yes", these too say what is to be done.
+WISH = re.compile(
+    rf"{_LEAD}(?:(?:{_WE_WANT}|please|you can|let us) (?!{_INQUIRY}|{_NO_ORDER})[a-z]+|{_DEED}\b{_NO_STATEMENT}"
+    r"|(?:i|we) (?:would like|want|will take) (?:the|it|that|this|them|both|a (?:full )?refund)\b|to all\b"
+    r"|(?:i|we) (?:agree|will go|(?:am|are) (?:ok|okay|fine|good|happy)) (?:with|to)\b)"
+)
+# What may follow a "yes" that gives no order: a reason or a detail, and no opinion.
+PARTICULAR = re.compile(
+    rf"{_LEAD}(?:"
+    r"(?:to|for|from|with|on|at|in|by|via|using|both|all of|today|order)\b(?!.* (?:i|you|your|forget)\b)"
+    rf"|(?:the|my|that){_NO_STATEMENT}(?: \S+){{1,3}}{_END}|[#$€£]?\w*\d\S*(?: \w+){{0,2}}$"
+    r"|(?:the|my) (?:\w+ ){0,3}(?:reason|name|address|e-?mail|number|id|code|birth|method)(?: for [\w ]+)? is\b"
+    r"|(?:because|since|as|no longer|no need|let me know|i understand|i am aware|i know (?:it|that|the))\b"
+    r"|(?:it|they) (?:(?:does|do|did) not (?:fit|work)|(?:is|are|was|were|arrived) (?:broken|damaged|faulty|stolen))"
+    r"|[\w ]{1,30} by mistake$|(?:that|this|it) is the (?:one|right|correct)\b"
+    rf"|(?:(?:\S+ ){{1,4}}(?:(?:is|are) {_GOOD}|works)|(?:that|this|it) is(?: it| me| mine)?"
+    rf"|(?:i|we) (?:am|are|would|will|have)(?: ready)?|indeed|sir|ma'?am|madam|have a \w+ day){_END}"
+    r")"
 )
 # Beside a bare "yes", these show that it answers something else.
 OTHER_BUSINESS = re.compile(
