@@ -61,6 +61,17 @@ def test_the_api_stops_at_a_difference_unless_it_is_meant(api, saved):
     assert api.post(f"rules/{saved['id']}/restore", {"version": 1})["body"] == saved["body"]
 
 
+def test_a_new_title_with_a_number_in_it_changes_nothing_else(api, saved):
+    renamed = api.patch(f"rules/{saved['id']}", {"title": "Discount policy 2027"})
+    assert (renamed["action"], renamed["trigger"]) == (OLD, saved["trigger"])
+
+
+def test_a_condition_that_was_sent_is_not_overruled_by_the_words(api, saved):
+    refusal = api.patch(f"rules/{saved['id']}", {"action": NEW, "trigger": on_discount(20)}, expect=400)
+    assert refusal["error"]["code"] == "WORDS_AND_CONDITION_DIFFER"
+    assert api.get(f"rules/{saved['id']}")["version"] == saved["version"]
+
+
 def test_the_editor_stops_at_a_difference_unless_it_is_meant(member, saved):
     refusal = in_editor(member, saved, action=NEW, when=over(15))
     assert refusal.status_code == 422

@@ -117,14 +117,10 @@ def compare_meanings(edit: Edit, tools: Sequence[Tool]) -> None:
     versions = (*readings, edit.before, edit.after)
     for place in _TOOL_LISTS:
         meant_before, meant, watched_before, watched = (set(_names(rule, place)) - {"*"} for rule in versions)
-        is_renamed = _name_parts(meant) & _name_parts(watched - {tool.name for tool in tools})
-        is_covered = meant & watched or is_renamed or any("*" in name for name in watched)
+        # The words may well mean a pattern, or a tool that the project has not seen yet.
+        is_covered = meant & watched or watched - {tool.name for tool in tools}
         if meant_before & watched_before and meant and watched and not is_covered:
             edit.differ(describe_tools(sorted(meant)), describe_tools(sorted(watched)))
     said_before, said, counted_before, counted = (text_at(rule, "check.period") for rule in versions)
     if said_before == counted_before and said and counted and length_of(said) != length_of(counted):
         edit.differ(describe_period(said), describe_period(counted))
-
-
-def _name_parts(names: set[str]) -> set[str]:
-    return {part for name in names for part in re.findall("[a-z]{3,}", name.lower())}

@@ -23,6 +23,11 @@ class _Mention(NamedTuple):
     def value(self) -> Decimal | None:
         return None if self.new is None else self.new.value * self.scale
 
+    @property
+    def was_recast(self) -> bool:
+        """The words before it changed too, so the new number may be a limit on something else."""
+        return self.new is not None and self.new.lead_in != self.old.lead_in
+
 
 def _numbers(rule: Rule, place: str) -> list[Number]:
     text = text_at(rule, place)
@@ -42,7 +47,7 @@ def _mentions(edit: Edit, places: Sequence[str]) -> list[_Mention]:
         gone = [old for old in olds if not any(_same(new, old) for new in news)]
         for old in olds:
             if old in gone:
-                successors = [new for new in added if new.fits(old)]
+                successors = [new for new in added if _may_replace(new, old, place)]
                 successors = [new for new in successors if new.unit == old.unit] or successors
                 rivals = [other for other in gone if other.unit == old.unit]
                 new = successors[rivals.index(old)] if len(successors) == len(rivals) else None
@@ -54,6 +59,12 @@ def _mentions(edit: Edit, places: Sequence[str]) -> list[_Mention]:
 
 def _same(one: Number, other: Number) -> bool:
     return one.value == other.value and one.fits(other)
+
+
+def _may_replace(new: Number, old: Number, place: str) -> bool:
+    """The 14 of "see policy 14" does not replace "over $200", nor `args.items > 3` `args.amount > 200`."""
+    are_limits = place not in EXPRESSIONS and old.is_limit and new.is_limit
+    return new.fits(old) and (new.lead_in == old.lead_in or are_limits)
 
 
 def _in_the_same_place(old: Number, olds: list[Number], news: list[Number]) -> Number:
@@ -73,9 +84,11 @@ def compare_numbers(edit: Edit) -> None:
         stated = [
             mention._replace(scale=scale)
             for mention in words
-            if (scale := mention.old.scale_to(enforced.old)) and _is_best_match(mention, enforced, conditions)
+            if (scale := mention.old.scale_to(enforced.old))
+            and _may_state(mention.old, enforced.old)
+            and _is_best_match(mention, enforced, conditions)
         ]
-        stated = [mention for mention in stated if mention.old.operator] or stated
+        stated = [mention for mention in stated if mention.old.is_limit] or stated
         if enforced.old.unit in {mention.old.unit for mention in stated}:
             stated = [mention for mention in stated if mention.old.unit in ("", enforced.old.unit)]
         stated = [mention for mention in stated if mention.new]
@@ -90,12 +103,22 @@ def compare_numbers(edit: Edit) -> None:
         edit.follow(place, stored, write_number(number.value), write_number(value))
 
 
+def _may_state(number: Number, enforced: Number) -> bool:
+    """Whether the words' number may be the condition's, and not just happen to equal it."""
+    if enforced.unit == TIMES:
+        return not number.is_duration and (number.is_limit or number.unit == TIMES)
+    return number.is_limit or number.may_mean(enforced) or (number.is_duration and enforced.is_duration)
+
+
+def _surely_states(number: Number, enforced: Number) -> bool:
+    """As "over $50" does for `args.amount > 50`. "A $50 voucher" may or may not."""
+    return number.is_limit and (enforced.is_duration or not number.is_duration)
+
+
 def _is_best_match(mention: _Mention, enforced: _Mention, conditions: list[_Mention]) -> bool:
     """In `args.nights > 3 && args.guests > 3`, "3 nights" states the first."""
     if mention.old.unit == enforced.old.unit or not mention.old.unit:
         return True
-    if TIMES in (mention.old.unit, enforced.old.unit) and not mention.old.operator:
-        return False
     return not any(
         other.old.unit == mention.old.unit and mention.old.scale_to(other.old) for other in conditions
     )
@@ -111,7 +134,9 @@ def _settle(edit: Edit, enforced: _Mention, stated: list[_Mention]) -> dict[tupl
         return {}
     target = changed[0].value
     assert target is not None
-    if any(mention.value != target for mention in changed) or _is_in_doubt(changed, behind):
+    is_same_limit = all(_surely_states(mention.old, enforced.old) for mention in stated)
+    may_follow = is_same_limit and not _is_in_doubt(changed, behind)
+    if any(mention.value != target for mention in changed) or (behind and not may_follow):
         odd_one = next((mention for mention in stated if mention.value != enforced.value), stated[0])
         edit.differ(_written(odd_one.new), _written(enforced.new))
         return {}
@@ -124,7 +149,8 @@ def _is_in_doubt(changed: list[_Mention], behind: list[_Mention]) -> bool:
     is_half_changed = {mention.place for mention in changed} & {mention.place for mention in behind}
     has_new_unit = any(m.new and m.new.unit and m.old.unit not in ("", m.new.unit) for m in changed)
     is_part_of_a_count = any(m.place == "check.count" for m in behind) and (changed[0].value or 0) % 1
-    return bool(is_half_changed or (behind and has_new_unit) or is_part_of_a_count)
+    is_recast = all(mention.was_recast for mention in changed)
+    return bool(is_half_changed or has_new_unit or is_part_of_a_count or is_recast)
 
 
 def _compare_comparisons(edit: Edit, enforced: _Mention, stated: _Mention) -> None:

@@ -9,6 +9,7 @@ from wiki.engine.wording import describe_times
 from wiki.parsing.amounts import NUMBER, find_limit, read_number, write_number
 
 MAX_NUMBERS = 200
+_LONGEST_LEAD_IN = 200
 MONEY, PERCENT, TIMES = "money", "percent", "time"
 
 _ONCE = r"(?<!\bat )once\b(?! (?:the|their|this|that|there|it|they|you|we|he|she)\b)"  # the count only
@@ -20,6 +21,8 @@ _IN_CEL = re.compile(
     rf"{STRING}|\[\s*\d+\s*\](?=[.\[])|(?:(?P<field>[\w.()]+)\s*(?P<operator>[<>]=?|[=!]=)\s*)?"
     r"(?<![\w.])(?P<number>\d+(?:\.\d+)?)(?![\w.])"
 )
+_BOUND = re.compile(r"\b(?:than|between)$|^and$")  # "longer than 2", "between 5 and 9"
+_NEVER_TWICE = re.compile(r"\b(?:never|not|\w+n['’]t)\b(?!.* than$)")
 _LIST_NUMERAL = re.compile(r"(?m)^\s*\d{1,2}[.)] ")
 _MONEY_UNIT = r"[$€£¥₹]|dollars?|euros?|pounds?|usd|eur|gbp|chf"
 _TIME_UNITS = "second|minute|hour|day|night|week|month|year"
@@ -45,7 +48,16 @@ class Number:
     start: int
     end: int
     unit: str = ""  # MONEY, PERCENT, a word in the singular, or empty if nothing tells
-    operator: str = ""  # empty unless it is a limit
+    operator: str = ""  # empty unless it is a limit with a known direction
+    lead_in: str = ""  # what stands before it in its sentence or comparison, and so tells what it is about
+
+    @property
+    def is_limit(self) -> bool:
+        return bool(self.operator or _BOUND.search(self.lead_in))
+
+    @property
+    def is_duration(self) -> bool:
+        return re.fullmatch(_TIME_UNITS, self.unit) is not None
 
     def fits(self, other: "Number") -> bool:
         """Whether the two can measure the same thing: "30 days" is not the 30 of `args.amount > 30`."""
@@ -56,7 +68,7 @@ class Number:
         """Whether these words may be about that number of a condition, though its value is another."""
         if self.unit in ("", enforced.unit) or (self.unit == PERCENT and enforced.value < 2):
             return True
-        return not enforced.unit and not re.fullmatch(_TIME_UNITS, self.unit)
+        return not enforced.unit and not self.is_duration
 
     def scale_to(self, enforced: "Number") -> Decimal | None:
         """What this number is multiplied by in the condition. None if that holds some other number."""
@@ -66,7 +78,9 @@ class Number:
     def replaced(self, text: str, value: Decimal) -> str:
         """The text with another value here, written in the same way."""
         old, new = text[self.start : self.end], write_number(value)
-        if old.lower() in ("once", "twice"):
+        if old.lower() == "twice" and self.value == 1:
+            new = f"more than {describe_times(int(value))}"
+        elif old.lower() in ("once", "twice"):
             new = describe_times(int(value))
         elif re.search(r"\d,\d{3}", old):
             new = f"{value.normalize():,f}"
@@ -80,8 +94,10 @@ def numbers_in_words(text: str) -> list[Number]:
     for found in list(_IN_WORDS.finditer(plain))[:MAX_NUMBERS]:
         word, after_previous = found["number"].lower(), numbers[-1].end if numbers else 0
         start, end = found.span("number")
+        lead_in = _lead_in_words(plain[after_previous : found.start()])
         if word in ("once", "twice"):
-            numbers.append(Number(Decimal(1 if word == "once" else 2), start, end, TIMES, "<="))
+            count = 1 if word == "once" or _NEVER_TWICE.search(lead_in) else 2
+            numbers.append(Number(Decimal(count), start, end, TIMES, "<=", lead_in))
             continue
         surroundings = (
             plain[max(after_previous, start - 60) : end] + re.split(r"\d", plain[end : end + 30])[0]
@@ -89,7 +105,7 @@ def numbers_in_words(text: str) -> list[Number]:
         limit, value = find_limit(surroundings), read_number(word)
         operator = limit.operator if limit and limit.value == value else ""
         if operator or word != "one":
-            numbers.append(Number(value, start, end, _unit(found), operator))
+            numbers.append(Number(value, start, end, _unit(found), operator, lead_in))
     return numbers
 
 
@@ -100,10 +116,21 @@ def numbers_in_condition(source: str) -> list[Number]:
             *found.span("number"),
             _unit_of_field(found["field"] or ""),
             found["operator"] or "",
+            _compared_value(source[: found.start("number")]),
         )
         for found in _IN_CEL.finditer(source)
         if found["number"]
     ][:MAX_NUMBERS]
+
+
+def _lead_in_words(before: str) -> str:
+    sentence = re.split(r"[.!?]\s|\n", before[-_LONGEST_LEAD_IN:])[-1]
+    return " ".join(re.findall(r"\w+", sentence.lower()))
+
+
+def _compared_value(before: str) -> str:
+    comparison = re.split(r"&&|\|\|", before[-_LONGEST_LEAD_IN:])[-1]
+    return re.sub(r"[\s\d()<>=!]", "", comparison)
 
 
 def _unit(found: re.Match[str]) -> str:

@@ -74,7 +74,7 @@ def read_draft(
         warnings = [*warnings, f"The rule keeps within the scope of the space “{space}”."]
     before = based_on or (earlier and earlier.definition)
     if before and not fields.get("allow_difference"):
-        spec, followed = _in_step(actor, before, spec)
+        spec, followed = _in_step(actor, before, spec, sent={} if based_on else given)
         warnings = [*warnings, *followed]
     if not current or spec.scope.agent_id != current.agent_id or status == Page.Status.ACTIVE:
         require_agent(actor, spec.scope)
@@ -88,11 +88,19 @@ def compare_edit(actor: Actor, before: Fields, spec: RuleSpec) -> Agreement:
     return keep_in_step(before, spec.to_json() | {"title": title}, project_tools(actor.project_id))
 
 
-def _in_step(actor: Actor, before: Fields, spec: RuleSpec) -> tuple[RuleSpec, list[str]]:
+def _in_step(actor: Actor, before: Fields, spec: RuleSpec, *, sent: Fields) -> tuple[RuleSpec, list[str]]:
+    """A condition that the caller `sent` is never overruled by the words."""
     agreement = compare_edit(actor, before, spec)
     if agreement.differences:
         message = " ".join([*agreement.differences, "Change one of them, so that they agree."])
         raise Invalid(message, code="WORDS_AND_CONDITION_DIFFER")
+    for part in ("trigger", "check"):
+        if part in sent and agreement.rule[part] != spec.to_json()[part]:
+            message = (
+                f"The words have changed, but not the {part} that was sent with them. "
+                "Change it too, or leave it out and it will follow."
+            )
+            raise Invalid(message, code="WORDS_AND_CONDITION_DIFFER")
     with spec_errors():
         return read_rule(agreement.rule), agreement.followed
 

@@ -82,9 +82,13 @@ OVER = ("Refunds over $200 need approval.", "args.amount > 200")
         (
             ("Never issue a refund over $200.", OVER[1]),
             ("Never cancel an order over $500.", OVER[1]),
-            "cancel_order",
-            "issue_refund",
+            "500",
+            "200",
         ),
+        (OVER, ("Ask a manager. Offer a voucher on orders over $20.", OVER[1]), "20", "200"),
+        (OVER, (OVER[0], "args.items > 3"), "“over 200”", "nothing of it"),
+        (("Offer a $200 voucher.", OVER[1]), ("Offer a $10 voucher.", OVER[1]), "10", "200"),
+        (("Offer a $200 voucher.", OVER[1]), ("Offer a $200 voucher.", "args.amount > 9"), "200", "9"),
         (("Over 20% off waits.", SHARE), ("Over 20% off waits.", SHARE.replace("8", "9")), "20", "0.9"),
         (OVER, (OVER[0], None), "“over 200”", "nothing of it"),
         (("Large refunds need approval.", OVER[1]), ("Over $500 needs approval.", OVER[1]), "500", "200"),
@@ -110,7 +114,7 @@ def test_what_cannot_follow_is_reported(before, after, words, condition):
 def test_watching_another_tool_under_the_old_words_is_reported():
     before = rule("Never issue a refund.")
     assert keep_in_step(before, rule(before["action"], tools=["cancel_order"]), TOOLS).differences
-    for tools in (["issue_refund", "cancel_order"], ["refund_v2"], ["issue_*"]):
+    for tools in (["issue_refund", "cancel_order"], ["payments.credit"], ["issue_*"]):
         assert not keep_in_step(before, rule(before["action"], tools=tools), TOOLS).differences
 
 
@@ -121,6 +125,8 @@ def test_watching_another_tool_under_the_old_words_is_reported():
         (OVER[0], "Large refunds need approval."),
         (OVER[0], "Only refund up to $200 by yourself."),
         (OVER[0], f"{OVER[0]} Say that it takes up to 5 days."),
+        (OVER[0], "Large refunds need approval. Offer a $20 voucher meanwhile."),
+        (OVER[0], "Ask a manager on extension 4410."),
         ("Answer within 200 minutes.", "Answer within 60 minutes."),
         ("Over $200, give 200 points.", "Over $200, give 300 points."),
     ],
@@ -128,6 +134,32 @@ def test_watching_another_tool_under_the_old_words_is_reported():
 def test_other_rewordings_leave_the_condition_alone(old, new):
     result = keep_in_step(rule(old, OVER[1]), rule(new, OVER[1]), TOOLS)
     assert (result.rule, result.differences) == (rule(new, OVER[1]), [])
+
+
+@pytest.mark.parametrize("when", ["args.amount_cents > 20000", "args.amount * 100 > 20000"])
+def test_the_same_limit_in_cents_leaves_the_words_alone(when):
+    result = keep_in_step(rule(*OVER), rule(OVER[0], when), TOOLS)
+    assert (result.rule, result.differences) == (rule(OVER[0], when), [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Refund an order only once.", "Do not refund an order twice."),
+        ("Follow step 1 of the guide.", "Follow step 4 of the guide."),
+        ("Say that it takes up to 1 day.", "Say that it takes up to 5 days."),
+    ],
+)
+def test_other_rewordings_leave_a_count_alone(old, new):
+    check = {"type": "at_most", "count": 1}
+    result = keep_in_step(rule(old, check=check), rule(new, check=check), TOOLS)
+    assert (result.rule, result.differences) == (rule(new, check=check), [])
+
+
+def test_never_twice_follows_a_higher_count():
+    before = rule("Never refund an order twice.", check={"type": "at_most", "count": 1})
+    result = keep_in_step(before, before | {"check": {"type": "at_most", "count": 3}})
+    assert result.rule["action"] == "Never refund an order more than 3 times."
 
 
 def test_once_is_not_always_a_count():
