@@ -60,22 +60,29 @@ def _outcome_of(value: Any) -> Outcome:
 
 # Text
 
-_HARMLESS = r"-free|[\s_]+(rates?|counts?|logs?|reports?|budgets?|summary|handling|margin)\b"
+_HARMLESS = r"-free|[\s_]+(rates?|counts?|logs?|reports?|budgets?|summary|analysis|margin|approved|granted)\b"
 _NONE = r"(\s+found)?\s*[:=]?\s*((none|nil|null|false|no errors?|n/a|0)\b(?!\s+[a-z])|\[\]|\{\})"
+_TALLY = r" (?!to |with )(\w+ )?\w+s\s*[:=]\s*(?![45]\d\d\b)(\d+|none)\s*([.,;\n]|$)"  # "Failed payments: 2"
 _OPENINGS = (
-    rf"(errors?|exceptions?|failures?|failed)\b(?!{_HARMLESS}|{_NONE}|\s+(\w+\s+)?\w+s\s*[:=]\s*\d+\b)",
-    r"(fatal|traceback \(most recent call last\))",
+    rf"(errors?|exceptions?|failures?)\b(?!{_HARMLESS}|{_NONE})",
+    rf"(failed|timed out)\b(?!{_NONE}|{_TALLY})",
+    r"(fatal|panic:|traceback \(most recent call last\)|tool_use_error>|(fehler|erreur|errore?|erro) ?:)",
+    r"(\w+\.)+(errors?|exceptions?)\.\w+\s*[:(]",
     r"(?-i:([\w.]+\.)?\w*(Error|Exception|Timeout))\s*([:(]|$)",
-    r"((an?|i|the tool|there|encountered|was|unexpected|unknown|internal|server)\s+){1,4}(error|exception)\b",
+    r"((an?|i|the|tool|there|encountered|was|unexpected|unknown|internal|runtime|system"
+    r"|server|client|api|mcp|database|sql|upstream|authentication)\s+){1,4}"
+    rf"(error|exception)\b(?!{_HARMLESS}|{_NONE})",
     r"(could not|couldn['’]t|cannot|can['’]t|unable to|invalid|no such|something went wrong)\b",
-    r"(unauthori[sz]ed|forbidden|(access|permission) denied|rate limit|too many requests|timed out)\b",
+    r"(unauthori[sz]ed|forbidden|(access|permission) denied|rate limit|too many requests)\b",
     r"((http|status)(/[\d.]+)?( error| code)?:? [45]\d\d|[45]\d\d:? (\w+ ){0,2}"
     r"(error|bad|not|unauthori[sz]ed|forbidden|too many|unavailable|time-?out))\b",
     r"(\w+ ){0,3}(request|connection|network|fetch|call|execution|look-?up|operation|query|validation) "
     r"(failed|error|refused|reset|timed out|time-?out)\b",
     r"(\w+ ){0,3}(service|server|database|api) (is )?(temporarily )?(unavailable|unreachable|down)\b",
-    r"((connect|read|getaddrinfo) E[A-Z_]{4,}|socket hang up|max retries exceeded|bad gateway)\b",
-    r"([\w'\"#.@-]+ ){0,5}not found\.?$",
+    r"((connect|read|getaddrinfo) E[A-Z_]{4,}|socket hang up|max retries exceeded)\b",
+    r"(bad gateway|gateway time-?out|timeout of \d+ ?ms exceeded|the operation was aborted)\b",
+    r"(!doctype html>\s*<)?html[^>]*>\s*<head>\s*<title>[45]\d\d ",  # a proxy's page
+    r"(([\w'\"#.@-]+ ){0,5}(not found|does not exist)\.?$|no \w+ found with (\w+ )?id\b)",
     # The frameworks' own sentences.
     r"tool \S+ (timed out|failed|not found|exceeded|has reached its usage limit|is currently disabled)",
     r"(the )?tool (call |execution |call execution )?(`\S+` )?(was |is )?"
@@ -83,15 +90,15 @@ _OPENINGS = (
     r"(user rejected the tool call|execution stopped before|tool input validation error|unknown tool)",
     r"(model tried to call unavailable tool|\d+ validation errors?\b|output withheld by)",
 )
-_FAILURE = re.compile(rf"[\W_]{{0,4}}?({'|'.join(_OPENINGS)})", re.IGNORECASE)
+_FAILURE = re.compile(rf"[\W_]{{0,4}}?((sorry|oops)\W+)?({'|'.join(_OPENINGS)})", re.IGNORECASE)
 _ASKS_FOR_A_RETRY = "Fix the errors and try again."  # Pydantic AI, after the tool's own words
 _NO_ANSWER = re.compile(
-    r"timed out|(read|write)\s?timeout|TimeoutError|gateway time-?out|bad gateway|\b(code|status|http) 50[24]\b"
+    r"timed out|(read|write)\s?timeout|TimeoutError|gateway time-?out|bad gateway|(code|status|http)\W{1,4}50[24]\b"
     r"|hang up|hung up|ECONNRESET|connection (reset|aborted|closed)|disconnected|was interrupted"
-    r"|deadline exceeded",
+    r"|deadline exceeded|timeout of \d+ ?ms exceeded|due to timeout|ETIMEDOUT",
     re.IGNORECASE,
 )
-_NEVER_CONNECTED = re.compile(r"connect\s?time(d ?)?out", re.IGNORECASE)
+_NEVER_CONNECTED = re.compile(r"connect\s?E?time(d ?)?out", re.IGNORECASE)
 
 
 def _outcome_of_text(text: str) -> Outcome:
@@ -112,25 +119,17 @@ def _failed_or_unknown(complaint: str) -> Outcome:
 
 _STATES = ("status", "state", "result", "outcome", "type")
 _HTTP_STATUSES = ("status", "statuscode", "httpstatus", "code")
-_COMPLAINTS = ("error", "errors", "errormessage", "errormsg", "errorcode", "exception")
+_VERDICTS = ("success", "succeeded", "successful", "ok")
+_COMPLAINTS = ("error", "errors", "errormessage", "errormessages", "errormsg", "errorcode", "exception")
+_EXPLANATIONS = ("message", "msg", "reason", "details", "errordescription")
 _CARRIERS = ("result", "output", "content", "text", "message", "detail", "value")
 # Fields that are about the call. Any other is a fact about a record.
 _ENVELOPE = frozenset(
     (
-        *(*_STATES, *_HTTP_STATUSES, *_COMPLAINTS, *_CARRIERS),
-        *("success", "ok", "iserror", "msg", "details", "reason", "title", "description", "hint"),
-        *(
-            "advice",
-            "errortype",
-            "requestid",
-            "traceid",
-            "timestamp",
-            "path",
-            "instance",
-            "retryable",
-            "retryafter",
-        ),
-        *("tool", "stack", "jsonrpc", "meta", "approvalid", "expiresat", "editedargs"),
+        *(*_STATES, *_HTTP_STATUSES, *_VERDICTS, *_COMPLAINTS, *_EXPLANATIONS, *_CARRIERS),
+        *("iserror", "errortype", "title", "description", "hint", "advice", "documentationurl", "moreinfo"),
+        *("requestid", "traceid", "timestamp", "path", "instance", "retryable", "retryafter"),
+        *("tool", "stack", "jsonrpc", "meta", "object", "body", "approvalid", "expiresat", "editedargs"),
     )
 )
 _ERROR_STATES = frozenset({"error", "error-text", "error-json", "execution-denied"})
@@ -147,18 +146,20 @@ def _outcome_of_object(value: Mapping[str, Any]) -> Outcome:
     fields = {name.replace("_", "").casefold(): item for name, item in value.items() if _is_filled(item)}
     if fields.get("iserror") is True:
         return Outcome.FAILED
+    if _says_no(fields) and (_complains(fields) or fields.keys() & _EXPLANATIONS):  # however much it echoes
+        return _failed_or_unknown(as_text(value))
     facts = len(fields.keys() - _ENVELOPE)
     states = {fields[name].casefold() for name in _STATES if isinstance(fields.get(name), str)}
-    if facts >= _FACTS_OF_A_RECORD or fields.get("success") is True or fields.get("ok") is True:
+    if facts >= _FACTS_OF_A_RECORD or any(fields.get(name) is True for name in _VERDICTS):
         return Outcome.SUCCEEDED
     if not facts and states & _UNKNOWN_STATES:
         return Outcome.UNKNOWN
     if _declares_failure(fields, states) or (_complains(fields) and not (facts and _is_healthy(fields))):
         return _failed_or_unknown(as_text(value))
+    if states & _FAILED_STATES and fields.keys() <= _ENVELOPE | {"data"}:  # JSend explains in `data`
+        return _failed_or_unknown(as_text(value))
     if facts:
         return Outcome.SUCCEEDED
-    if states & _FAILED_STATES:
-        return _failed_or_unknown(as_text(value))
     carried = next((fields[name] for name in _CARRIERS if name in fields), None)
     return Outcome.SUCCEEDED if _is_healthy(fields) else _outcome_of(carried)
 
@@ -167,8 +168,12 @@ def _is_filled(item: Any) -> bool:
     return item not in (None, "", [], {})
 
 
+def _says_no(fields: Mapping[str, Any]) -> bool:
+    return any(fields.get(name) in (False, "false") for name in _VERDICTS)
+
+
 def _declares_failure(fields: Mapping[str, Any], states: set[str]) -> bool:
-    if fields.get("success") in (False, "false") or fields.get("ok") in (False, "false"):
+    if _says_no(fields) or (fields.get("status") is False and "message" in fields):
         return True
     is_http_error = any(_is_http_error(fields.get(name)) for name in _HTTP_STATUSES)
     return bool(states & _ERROR_STATES) or (is_http_error and fields.keys() <= _ENVELOPE)
