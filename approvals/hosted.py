@@ -17,7 +17,7 @@ from naturali.core.ids import new_id
 from naturali.core.text import as_text
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import Queue, job
-from naturali.turns.hosted.sending import result_of_error, send_call, unknown_result
+from naturali.turns.hosted.sending import CUT_OFF, result_of_error, send_call
 from naturali.turns.hosted.services import run_later, start_continuation
 from naturali.turns.messages import call_message
 from naturali.turns.models import Generation, Outcome
@@ -36,7 +36,7 @@ def carry_out(approval_id: str) -> None:
         return
     turn = Turn.load(item.generation_id)
     if item.release_key == _own_key(item) and not item.outcome:
-        save_result(item, unknown_result("Naturali stopped while this call was under way."))
+        save_result(item, CUT_OFF)
     elif item.awaits_release and customer_messages_since(item, item.resolved_at or item.created_at):
         return  # the turn that reads their message is told of the approval, and makes the call or not
     elif item.awaits_release and item.tool_name not in turn.transcript.builtin_tools:

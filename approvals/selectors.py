@@ -104,13 +104,25 @@ def _later_turns(item: Approval) -> QuerySet[Generation]:
     return theirs.filter(created_at__gt=item.generation.created_at)
 
 
-def customer_wrote_since_hold(item: Approval) -> bool:
+def customer_wrote_since_approval(item: Approval) -> bool:
     """The same words count if they stand later in the conversation: a second "yes" answers another question."""
+    if item.generation is None:
+        return True
+    turns = _later_turns(item)
+    seen = turns.filter(created_at__lte=item.resolved_at).order_by("created_at").last() or item.generation
+    is_new = ~Q(user_text__in=["", seen.user_text]) | Q(input_index__gt=seen.input_index)
+    return turns.filter(is_new, created_at__gt=item.resolved_at).exists()
+
+
+def customer_messages_since_hold(item: Approval) -> list[str]:
+    """With any that came while the model was still deciding on the call, which its turn never saw."""
     held = item.generation
     if held is None:
-        return True
-    is_new = ~Q(user_text__in=["", held.user_text]) | Q(input_index__gt=held.input_index)
-    return _later_turns(item).filter(is_new).exists()
+        return customer_messages_since(item, item.created_at)
+    written = customer_messages_since(item, held.created_at)
+    if written and f"\n{held.input_text}".endswith(f"\n{written[0]}"):  # the turn's own
+        return written[1:]
+    return written
 
 
 def customer_messages_since(item: Approval, moment: datetime) -> list[str]:

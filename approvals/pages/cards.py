@@ -13,7 +13,7 @@ from approvals.pages.editing import EditForm, display
 from approvals.pages.forms import RejectForm
 from approvals.pages.proposals import proposal_card, proposal_on_show
 from approvals.pages.rows import Row, on_show, rule_rows
-from approvals.selectors import customer_messages_since, list_approvals
+from approvals.selectors import customer_messages_since_hold, list_approvals
 from approvals.services.decisions import may_decide
 from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_teach, preview_rule
@@ -67,7 +67,7 @@ def on_card(actor: Actor, item: Approval) -> guard.State:
     """While a card is open, someone may edit the rule that it would change, and the customer may write again."""
     if item.is_proposal:
         return proposal_on_show(actor, item)
-    return _written(customer_messages_since(item, item.created_at))
+    return _written(customer_messages_since_hold(item))
 
 
 def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
@@ -107,7 +107,7 @@ def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str
 
 
 def _since_the_hold(item: Approval) -> dict[str, Any]:
-    written = customer_messages_since(item, item.created_at)
+    written = customer_messages_since_hold(item)
     blocking = blocking_ruling(item, item.final_arguments)
     return {
         "written_since": written,

@@ -44,8 +44,9 @@ def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
         return None
     # Locked, so that no decision, release or counted call falls between our reading an item and acting on it.
     lock_counts(turn.generation, attempt.name)
-    locked = Approval.objects.filter(pk__in=ids).order_by("-created_at").select_for_update(no_key=True)
-    items = [expire_if_overdue(item) for item in locked]
+    # Oldest first, which is the order in which `mark_told` locks them.
+    locked = Approval.objects.filter(pk__in=ids).order_by("created_at").select_for_update(no_key=True)
+    items = [expire_if_overdue(item) for item in reversed(locked)]
     return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
 
 

@@ -1,19 +1,29 @@
-"""Telling whether a request's client is still there. WSGI has no way to ask, so our server hands over the socket."""
+"""When a request came, and whether its client is still there. WSGI tells neither, so our server does."""
 
 import selectors
 import socket
+from datetime import datetime
 
 from cheroot.server import HTTPRequest
 from cheroot.wsgi import Gateway_10
 from django.http import HttpRequest
 
+from naturali.core import clock
+
 _SOCKET = "naturali.socket"
+_ARRIVED_AT = "naturali.arrived_at"
 
 
 class SocketGateway(Gateway_10):
     def __init__(self, request: HTTPRequest) -> None:
         super().__init__(request)
         self.env[_SOCKET] = request.conn.socket
+        self.env[_ARRIVED_AT] = clock.now()
+
+
+def arrival_of(request: HttpRequest) -> datetime:
+    arrived_at: datetime = request.META.get(_ARRIVED_AT, clock.now())
+    return arrived_at
 
 
 def has_hung_up(request: HttpRequest) -> bool:

@@ -4,13 +4,12 @@ A caller that then repeats its request gets the same calls, under the same ids.
 """
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
 
 from naturali.agents.models import Agent
-from naturali.core import clock
 from naturali.core.crypto import digest
 from naturali.core.prepared import prepared
 from naturali.turns import pipeline
@@ -26,11 +25,11 @@ def key_of(agent: Agent, door: Door, *request: Any) -> str:
     return digest(json.dumps([agent.id, door, *request], sort_keys=True))
 
 
-def find_undelivered(key: str) -> Turn | None:
+def find_undelivered(key: str, asked_at: datetime) -> Turn | None:
     """The turn that answered this very request with calls, which have no result yet and may still run."""
     for generation in _waiting_under(key):
         turn = Turn(generation)
-        if turn.awaited_calls and _is_in_time(generation) and not _is_now_blocked(turn):
+        if turn.awaited_calls and _is_in_time(generation, asked_at) and not _is_now_blocked(turn):
             turn.is_repeat = True
             return turn
     return None
@@ -42,12 +41,13 @@ def _waiting_under(key: str) -> QuerySet[Generation]:
     return waiting.order_by("-created_at")[:1]
 
 
-def _is_in_time(generation: Generation) -> bool:
+def _is_in_time(generation: Generation, asked_at: datetime) -> bool:
+    """A request that came before the reply left is a parallel one, and its caller would run the call too."""
     assert generation.expires_at is not None
-    waited = clock.now() - (generation.expires_at - IDLE_LIMIT)
-    return waited < (
-        IDLE_LIMIT if generation.end_user or generation.conversation_id else ANONYMOUS_REPEAT_TIME
-    )
+    replied_at = generation.expires_at - IDLE_LIMIT
+    if generation.end_user or generation.conversation_id:
+        return replied_at <= asked_at < generation.expires_at
+    return replied_at <= asked_at < replied_at + ANONYMOUS_REPEAT_TIME
 
 
 def _is_now_blocked(turn: Turn) -> bool:

@@ -8,8 +8,9 @@ from naturali.core.errors import ServiceError
 from naturali.jobs.leases import LEASE
 from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.models import Generation
-from naturali.turns.pipeline import fail_turn
+from naturali.turns.hosted.sending import CUT_OFF
+from naturali.turns.models import Door, Generation
+from naturali.turns.pipeline import fail_turn, take_result
 from naturali.turns.turn import Turn
 
 
@@ -31,6 +32,14 @@ def fail_abandoned_turns() -> None:
 @transaction.atomic
 def _fail_if_abandoned(turn: Turn) -> None:
     turn.lock()  # it may have been resumed or renewed since it was listed
-    if turn.generation.expires_at and turn.generation.expires_at < clock.now():
-        message = "Nothing more was heard of this turn: its caller went away, or the server stopped while running it."
-        fail_turn(turn, message, finish_reason="abandoned")
+    generation = turn.generation
+    if generation.expires_at is None or generation.expires_at >= clock.now():
+        return
+    we_were_sending = generation.door == Door.HOSTED and generation.status == Generation.Status.IN_PROGRESS
+    message = (
+        "Nothing more was heard of this turn: its caller went away, or the server stopped while running it."
+    )
+    fail_turn(turn, message, finish_reason="abandoned")
+    if we_were_sending:
+        for attempt in turn.awaited_calls:
+            take_result(turn, attempt, CUT_OFF)

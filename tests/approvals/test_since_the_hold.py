@@ -3,6 +3,7 @@
 import pytest
 
 from approvals.models import Approval
+from approvals.selectors import customer_messages_since_hold
 
 
 @pytest.mark.parametrize("party", [{"end_user": "ana"}, {"end_user": "", "conversation": "c1"}])
@@ -25,3 +26,11 @@ def test_the_card_says_when_a_rule_has_come_to_block_the_call(hold, add_rule, re
     add_rule("block", action="Refunds are frozen.")
     page = reviewer.client.get(address).text
     assert "now blocks" in page and "Refunds are frozen." in page
+
+
+@pytest.mark.parametrize("party", [{"end_user": "ana"}, {"conversation": "c1"}])
+def test_a_message_that_came_while_the_model_was_deciding_is_shown(play, ask_first, party):
+    deciding = play("Refund A1", **party)
+    play("No, wait", **party)
+    deciding.gate("issue_refund", {"order_id": "A1", "amount": 20})
+    assert customer_messages_since_hold(Approval.objects.get()) == ["No, wait"]

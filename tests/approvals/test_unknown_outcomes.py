@@ -1,8 +1,13 @@
 """A hosted call that left and was never answered."""
 
-import pytest
+from datetime import timedelta
 
+import pytest
+import time_machine
+
+from naturali.core import clock
 from naturali.turns.doubts import calls_in_doubt
+from naturali.turns.tasks import fail_abandoned_turns
 from tests.support.http import Raw, call, calls
 
 ONCE = {"type": "at_most", "count": 1, "per": ["order_id"]}
@@ -39,6 +44,23 @@ def test_every_call_has_a_key_and_only_the_retry_of_an_unknown_one_shares_it(gen
     generate()()
     keys = [request.headers["Idempotency-Key"] for request in endpoint.received]
     assert keys[0] == keys[1] == keys[3] and len({keys[0], keys[2], keys[4]}) == 3
+
+
+def test_the_same_customers_next_request_keeps_the_key(generate, model, endpoint):
+    endpoint.answer = Raw("", 504)
+    model.say(*[refund(), "A colleague will check."] * 3)
+    ask = generate()
+    for end_user in ("ana", "ben", "ana"):
+        ask(body=ASKING | {"end_user": end_user})
+    first, bens, again = (request.headers["Idempotency-Key"] for request in endpoint.received)
+    assert first == again != bens
+
+
+def test_a_call_that_was_under_way_when_the_server_died_waits_for_a_person(play, project):
+    play(door="hosted").gate("issue_refund", {"order_id": "A1", "amount": 20})
+    with time_machine.travel(clock.now() + timedelta(minutes=1)):
+        fail_abandoned_turns.function()
+    assert [(each.name, each.outcome) for each in calls_in_doubt(project.id)] == [("issue_refund", "unknown")]
 
 
 def test_a_client_tools_call_comes_again_if_its_reply_was_lost_and_takes_an_error_flag(

@@ -1,8 +1,12 @@
 """The gateway when things go wrong: tools fail, replies get lost, customers change their mind."""
 
 import asyncio
+import json
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import openai
 import pytest
@@ -121,6 +125,20 @@ def test_of_four_parallel_requests_one_gets_the_call(http, model, ask):
     assert sum(len(asked_for(reply)) for reply in replies) == 1
 
 
+def test_a_parallel_request_that_is_slow_to_be_read_is_no_repeat(http, model, client):
+    http.post("rules", json=ONCE)
+    model.otherwise = insist
+    request = {"model": "m", "messages": [USER], "tools": SHOP_TOOLS}
+    body, address = json.dumps(request).encode(), client.base_url
+    with closing(HTTPConnection(address.host, address.port)) as slow:
+        headers = {"Content-Type": "application/json", "Content-Length": len(body), "Expect": "100-continue"}
+        slow.request("POST", f"{address.path}chat/completions", headers=headers | client.auth_headers)
+        slow.sock.recv(1, socket.MSG_PEEK)  # the server has taken the request, and waits for its body
+        assert client.chat.completions.create(**request).choices[0].message.tool_calls
+        slow.send(body)
+        assert json.load(slow.getresponse())["choices"][0]["message"]["content"] == "Sorry."
+
+
 def test_a_lost_reply_is_repeated_with_the_same_call_until_its_result_is_in(http, model, ask):
     http.post("rules", json=ONCE)
     model.say(refund() | {"content": "On it."})
@@ -214,6 +232,17 @@ def test_a_release_never_rides_on_a_message_that_the_reviewer_has_not_seen(http,
     assert ask(messages).content == "I will leave it."
     assert ask(messages).content == "Anything else?"
     assert http.get(item).json()["released_at"] is None
+
+
+def test_a_message_that_came_before_the_approval_does_not_delay_the_release(http, model, ask):
+    http.post("rules", json=ALWAYS_ASK)
+    model.say(refund(), "A colleague will check.", "You are welcome.")
+    messages = [USER]
+    ask(messages)
+    messages.append(user("Thanks"))
+    ask(messages)
+    http.post(f"approvals/{http.get('approvals').json()['data'][0]['id']}/approve").raise_for_status()
+    assert asked_for(ask(messages)) == [("issue_refund", REFUND)]
 
 
 def test_the_same_words_said_again_are_a_new_message(model, ask, approved):

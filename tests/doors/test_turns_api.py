@@ -131,3 +131,18 @@ def test_a_conversation_keeps_the_owner_that_a_later_turn_names(agent_api, begin
     begin(conversation_id="ticket-7", end_user="ana")
     third, _ = begin(conversation_id="ticket-7")
     assert agent_api.get(f"generations/{third['id']}")["end_user"] == "ana"
+
+
+def test_a_results_error_flag_holds_in_the_next_turn_whose_messages_lack_it(api, agent):
+    api.post("rules", LOOK_UP_FIRST)
+    messages = [{"role": "user", "content": "Refund A"}]
+    first = f"turns/{api.post('turns', {'agent_id': agent.id, 'messages': messages})['id']}"
+    api.post(f"{first}/tool-calls", LOOKUP)
+    api.post(f"{first}/tool-results", {"tool_call_id": "l1", "output": "Try tomorrow", "is_error": True})
+    messages += [
+        calls(call("lookup_order", LOOKUP["arguments"], id="l1")),
+        {"role": "tool", "tool_call_id": "l1", "content": "Try tomorrow"},
+        {"role": "user", "content": "Refund it anyway"},
+    ]
+    second = f"turns/{api.post('turns', {'agent_id': agent.id, 'messages': messages})['id']}"
+    assert api.post(f"{second}/tool-calls", REFUND)["decision"] == "block"

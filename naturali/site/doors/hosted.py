@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, nullcontext
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -24,6 +25,7 @@ from naturali.site.api.conversations import MessageSerializer
 from naturali.site.api.generations import OutputSerializer, RequiredActionSerializer, required_action
 from naturali.site.doors.shapes import TurnOptionsSerializer
 from naturali.site.doors.streams import DONE, event_stream, frame
+from naturali.site.hangups import arrival_of, has_hung_up
 from naturali.turns.hosted import services
 from naturali.turns.hosted.runner import run_turn, stream_turn
 from naturali.turns.models import Generation
@@ -104,10 +106,10 @@ class HostedApi(Api):
         with ExitStack() as held:
             if stream or wait:
                 held.enter_context(long_request())
-            turn = services.start_turn(actor=self.actor, agent=agent, **body)
+            turn = services.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
             if stream:
-                return event_stream(_frames(turn), held, **{"Naturali-Generation-Id": turn.id})
-            return _run(turn, _outcome) if wait else _run_later(turn)
+                return event_stream(_frames(request, turn), held, **{"Naturali-Generation-Id": turn.id})
+            return _run(request, turn, _outcome) if wait else _run_later(turn)
 
     @operation(
         "generateConversationMessage",
@@ -122,9 +124,13 @@ class HostedApi(Api):
         agent = refer_to_agent(self.actor, body.pop("agent_id"))
         with long_request() if wait else nullcontext():
             turn = services.start_conversation_turn(
-                actor=self.actor, agent=agent, conversation=conversation, **body
+                actor=self.actor,
+                agent=agent,
+                conversation=conversation,
+                arrived_at=arrival_of(request),
+                **body,
             )
-            return _run(turn, _conversation_outcome) if wait else _run_later(turn)
+            return _run(request, turn, _conversation_outcome) if wait else _run_later(turn)
 
     @operation(
         "submitAgentToolOutputs",
@@ -148,10 +154,10 @@ class HostedApi(Api):
             return Response(_outcome(run_turn(turn)))
 
 
-def _run(turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
+def _run(request: Request, turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
     """A repeat is not run again, and the request that it repeats may still be under way."""
     if not turn.is_repeat:
-        run_turn(turn)
+        run_turn(turn, has_hung_up=partial(has_hung_up, request))
     elif turn.generation.status == Status.IN_PROGRESS:
         return _accepted(turn)
     return Response(describe(turn.generation))
@@ -188,9 +194,9 @@ def _conversation_outcome(generation: Generation) -> dict[str, Any]:
     }
 
 
-def _frames(turn: Turn) -> Generator[str, None, None]:
+def _frames(request: Request, turn: Turn) -> Generator[str, None, None]:
     try:
-        with closing(_texts(turn)) as texts:
+        with closing(_texts(request, turn)) as texts:
             for text in texts:
                 yield frame({"choices": [{"delta": {"content": text}}]})
         outcome = _outcome(turn.generation)
@@ -202,9 +208,9 @@ def _frames(turn: Turn) -> Generator[str, None, None]:
     yield DONE
 
 
-def _texts(turn: Turn) -> Generator[str, None, None]:
+def _texts(request: Request, turn: Turn) -> Generator[str, None, None]:
     if not turn.is_repeat:
-        yield from stream_turn(turn)
+        yield from stream_turn(turn, has_hung_up=partial(has_hung_up, request))
     elif turn.generation.status == Status.IN_PROGRESS:
         raise UpstreamError(f"The turn {turn.id} with this idempotency_key is still running.")
     elif turn.generation.output_text:

@@ -1,7 +1,7 @@
 """The loop of a hosted turn. It picks up from the transcript, so a paused turn resumes the same way."""
 
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import replace
 
 from naturali.agents.chat import Json, text_of
@@ -11,7 +11,7 @@ from naturali.core.errors import Invalid, ServiceError, UpstreamError
 from naturali.core.generators import drain, relay
 from naturali.turns import pipeline
 from naturali.turns.hosted.sending import idempotency_key_of, result_of_error, send_call
-from naturali.turns.messages import CallRequest, tool_definition, tool_message, written_calls
+from naturali.turns.messages import CallRequest, requested_calls, tool_definition, tool_message, written_calls
 from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.turn import Turn
@@ -28,14 +28,21 @@ def definitions(tools: dict[str, OfferedTool]) -> list[Json]:
     return [tool_definition(tool.name, tool.description, tool.parameters) for tool in tools.values()]
 
 
-def run_turn(turn: Turn, *, timeout_seconds: float | None = None) -> Generation:
+def run_turn(
+    turn: Turn, *, timeout_seconds: float | None = None, has_hung_up: Callable[[], bool] | None = None
+) -> Generation:
     """Run until the turn completes or needs its caller. A failure is saved, then raised."""
-    drain(stream_turn(turn, stream=False, deadline=timeout_seconds and time.monotonic() + timeout_seconds))
+    deadline = None if timeout_seconds is None else time.monotonic() + timeout_seconds
+    drain(stream_turn(turn, stream=False, deadline=deadline, has_hung_up=has_hung_up))
     return turn.generation
 
 
 def stream_turn(
-    turn: Turn, *, stream: bool = True, deadline: float | None = None
+    turn: Turn,
+    *,
+    stream: bool = True,
+    deadline: float | None = None,
+    has_hung_up: Callable[[], bool] | None = None,
 ) -> Generator[str, None, None]:
     with pipeline.running(turn):
         provider = provider_of(turn.agent)
@@ -51,7 +58,16 @@ def stream_turn(
             if not choice["message"].get("tool_calls"):
                 pipeline.complete_turn(turn, finish_reason=str(choice.get("finish_reason") or "stop"))
                 return
+            if has_hung_up and _only_this_reply_can_deliver(turn, choice["message"], tools):
+                pipeline.require_client(turn, has_hung_up)
         pipeline.pause_turn(turn)
+
+
+def _only_this_reply_can_deliver(turn: Turn, message: Json, tools: dict[str, OfferedTool]) -> bool:
+    """It calls a client tool, and the caller has no idempotency key with which to find this turn again."""
+    offers = (tools.get(request.name) for request in requested_calls(message))
+    calls_a_client_tool = any(offer and offer.tool.type == Tool.Type.CLIENT for offer in offers)
+    return calls_a_client_tool and not turn.generation.idempotency_key
 
 
 def _open_tools(turn: Turn, agent: Agent) -> dict[str, OfferedTool]:

@@ -1,16 +1,20 @@
 """Sending a call that has passed the gate to the tool that runs it."""
 
+from datetime import timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from naturali.agents.calling import OutcomeUnknown, run_tool
 from naturali.agents.toolbox import OfferedTool
+from naturali.core import clock
 from naturali.core.errors import ServiceError
 from naturali.core.text import canonical_json
-from naturali.turns.models import Outcome, ToolCall
+from naturali.turns.models import Door, Generation, Outcome, ToolCall
 from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn
+
+_RETRY_TIME = timedelta(hours=24)
 
 
 def send_call(offer: OfferedTool, arguments: dict[str, Any], idempotency_key: str) -> ToolResult:
@@ -29,22 +33,33 @@ def unknown_result(why: str) -> ToolResult:
     return ToolResult(told, Outcome.UNKNOWN)
 
 
+CUT_OFF = unknown_result("Naturali stopped while this call was under way.")
+
+
 def idempotency_key_of(turn: Turn, attempt: ToolCall) -> str:
     """The retry of a call whose outcome is unknown keeps that call's key, so that the tool acts once."""
     first = attempt
-    if any(past.settled and past.ok is None for past in turn.made_calls):
-        for earlier in _same_calls_before(turn, attempt):
-            if earlier.outcome != Outcome.UNKNOWN:
-                break
-            first = earlier
+    for earlier in _same_calls_before(turn, attempt):
+        if earlier.outcome != Outcome.UNKNOWN:
+            break
+        first = earlier
     return attempt.approval_id or first.approval_id or f"{first.generation_id}-{first.position}"
 
 
 def _same_calls_before(turn: Turn, attempt: ToolCall) -> list[ToolCall]:
-    """In this turn, the one that it continues, or its conversation. Newest first."""
-    turns = Q(generation_id__in=[turn.id, turn.generation.initiator_id])
-    if turn.generation.conversation_id:
-        turns |= Q(generation__conversation_id=turn.generation.conversation_id)
-    made = ToolCall.objects.filter(turns, name=attempt.name, made=True, pk__lt=attempt.pk).order_by("-pk")
+    """Newest first."""
+    made = ToolCall.objects.filter(generation__in=_turns_like(turn.generation), made=True, name=attempt.name)
+    earlier = made.filter(pk__lt=attempt.pk).defer("result").order_by("-pk")
     arguments = canonical_json(attempt.final_arguments)
-    return [each for each in made if canonical_json(each.final_arguments) == arguments]
+    return [each for each in earlier if canonical_json(each.final_arguments) == arguments]
+
+
+def _turns_like(turn: Generation) -> QuerySet[Generation]:
+    """This turn, the one that it continues, those of its conversation, and its customer's recent ones."""
+    related = Q(pk__in=[turn.id, turn.initiator_id])
+    if turn.conversation_id:
+        related |= Q(conversation_id=turn.conversation_id)
+    if turn.end_user:
+        customer = Q(project_id=turn.project_id, end_user=turn.end_user, tenant=turn.tenant)
+        related |= customer & Q(door=Door.HOSTED, occurred_at__gt=clock.now() - _RETRY_TIME)
+    return Generation.objects.filter(related)

@@ -1,4 +1,5 @@
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
@@ -18,7 +19,9 @@ from naturali.turns.tasks import run_hosted_turn
 from naturali.turns.turn import Turn
 
 
-def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options: Any) -> Turn:
+def start_turn(
+    *, actor: Actor, agent: Agent, messages: list[Message], arrived_at: datetime | None = None, **options: Any
+) -> Turn:
     """Begin a hosted turn, for `run_turn`, `stream_turn` or `run_later`. `options` are those of `TurnRequest`."""
     actor.require(Can.RUN)
     provider_of(agent)
@@ -37,7 +40,7 @@ def start_turn(*, actor: Actor, agent: Agent, messages: list[Message], **options
     if not (request.idempotency_key or request.source):
         party = [request.end_user, request.tenant, request.conversation and request.conversation.id]
         request.repeat_key = repeats.key_of(agent, Door.HOSTED, party, messages, request.metadata)
-        if undelivered := repeats.find_undelivered(request.repeat_key):
+        if undelivered := repeats.find_undelivered(request.repeat_key, arrived_at or clock.now()):
             return undelivered
     return pipeline.begin_turn(actor=actor, request=request)
 

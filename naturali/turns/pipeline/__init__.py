@@ -2,10 +2,10 @@
 
 from naturali.turns.pipeline.begin import TurnRequest, begin_turn, builtin_definitions
 from naturali.turns.pipeline.finish import (
-    HUNG_UP,
     complete_turn,
     fail_turn,
     pause_turn,
+    require_client,
     require_open,
     resume_turn,
     running,
@@ -20,7 +20,6 @@ from naturali.turns.pipeline.results import (
 )
 
 __all__ = [
-    "HUNG_UP",
     "TurnRequest",
     "begin_turn",
     "builtin_definitions",
@@ -33,6 +32,7 @@ __all__ = [
     "record_release",
     "record_result",
     "report_result",
+    "require_client",
     "require_open",
     "resume_turn",
     "running",

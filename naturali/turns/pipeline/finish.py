@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import transaction
@@ -17,13 +17,20 @@ from naturali.turns.stages import all_stages
 from naturali.turns.turn import Turn
 
 Status = Generation.Status
-HUNG_UP = "The client hung up before the reply was finished."
+_HUNG_UP = "The client hung up before the reply was finished."
 _USAGE = ["model", "input_tokens", "output_tokens"]
 
 
 def require_open(turn: Turn) -> None:
     if not turn.generation.is_open:
         raise Conflict(f"This turn has already {turn.generation.status}.", code="GENERATION_NOT_OPEN")
+
+
+def require_client(turn: Turn, has_hung_up: Callable[[], bool]) -> None:
+    """A call that reaches nobody would still use up its limit, and the client's retry would be refused."""
+    if has_hung_up():
+        fail_turn(turn, _HUNG_UP, finish_reason="aborted")
+        raise Conflict(_HUNG_UP)
 
 
 @transaction.atomic
@@ -119,7 +126,7 @@ def running(turn: Turn, *, retryable: bool = False) -> Iterator[None]:
         with _heartbeat.keeping(turn.id):
             yield
     except GeneratorExit:
-        fail_turn(turn, HUNG_UP, finish_reason="aborted")
+        fail_turn(turn, _HUNG_UP, finish_reason="aborted")
         raise
     except Exception as error:
         if retryable and isinstance(error, ProviderError):

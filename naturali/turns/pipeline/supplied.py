@@ -53,9 +53,11 @@ def _key(call_id: str, name: str, arguments: Any) -> str:
 
 
 def _knows_better(attempt: ToolCall, call: WrittenCall) -> bool:
-    """It was released after its hold, or a person has found out how it went."""
+    """It was released after its hold, a person has found out how it went, or its result came with a flag."""
     if call.result is None:
         return False
+    if attempt.outcome not in ("", call.result.outcome) and attempt.result == call.result.value:
+        return True
     return call.result.outcome == Outcome.UNKNOWN or is_our_notice(call.result.value, attempt.approval_id)
 
 

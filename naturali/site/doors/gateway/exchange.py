@@ -4,11 +4,10 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any
 
-from approvals.selectors import customer_wrote_since_hold, ready_to_run
+from approvals.selectors import customer_wrote_since_approval, ready_to_run
 from naturali.agents.chat import Json
 from naturali.agents.models import Provider
 from naturali.core import clock
-from naturali.core.errors import Conflict
 from naturali.core.text import as_text
 from naturali.site.doors.gateway.results import mint_call_id
 from naturali.turns import pipeline, repeats
@@ -54,7 +53,7 @@ class Exchange:
                         self.turn, finish_reason=str(choice.get("finish_reason") or "stop")
                     )
                     return completion
-                self._require_client()
+                pipeline.require_client(self.turn, self._client.has_hung_up)
                 if overtaken_by := self._earlier_try():
                     pipeline.fail_turn(self.turn, _ANSWERED_BEFORE, finish_reason="aborted")
                     return _with_calls(completion, _awaited(overtaken_by)[1])
@@ -76,15 +75,11 @@ class Exchange:
             self._usage = completion["usage"] = _added(self._usage, completion["usage"])
         return completion
 
-    def _require_client(self) -> None:
-        """A call that reaches nobody would still use up its limit, and the client's retry would be refused."""
-        if self._client.has_hung_up():
-            pipeline.fail_turn(self.turn, pipeline.HUNG_UP, finish_reason="aborted")
-            raise Conflict(pipeline.HUNG_UP)
-
     def _earlier_try(self) -> Turn | None:
         """Behind some proxies we do not see a client leave, so the try that it gave up on may have finished since."""
-        return repeats.find_undelivered(self.turn.generation.repeat_key) if self._client.is_retrying else None
+        if not self._client.is_retrying:
+            return None
+        return repeats.find_undelivered(self.turn.generation.repeat_key, clock.now())
 
     def _deliver_again(self, turn: Turn) -> Generator[Json, None, Json]:
         message, calls = _awaited(turn)
@@ -100,7 +95,7 @@ class Exchange:
         if self._parameters.get("tool_choice") == "none":
             return []
         for item in ready_to_run(self.turn.generation, types.keys() - tried):
-            if customer_wrote_since_hold(item):
+            if customer_wrote_since_approval(item):
                 continue
             message = _message_calling(types[item.tool_name], item.tool_name, item.final_arguments)
             self.turn.transcript.output.append(message)

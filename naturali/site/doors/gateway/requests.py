@@ -1,6 +1,7 @@
 """From a chat completion request to the turn that it begins, continues or repeats."""
 
 from dataclasses import asdict, dataclass
+from datetime import datetime
 
 from naturali.agents.chat import Json
 from naturali.agents.models import Agent
@@ -32,10 +33,10 @@ def check_request(body: Json) -> None:
         raise Invalid("Naturali cannot gate the deprecated `functions`. Use `tools`.", field="functions")
 
 
-def open_turn(actor: Actor, agent: Agent, body: Json, caller: Caller) -> Turn:
+def open_turn(actor: Actor, agent: Agent, body: Json, caller: Caller, arrived_at: datetime) -> Turn:
     messages = body["messages"]
     key = repeats.key_of(agent, Door.GATEWAY, asdict(caller), messages, body.get("tools"))
-    if known := repeats.find_undelivered(key) or continue_turn(agent, messages, key):
+    if known := repeats.find_undelivered(key, arrived_at) or continue_turn(agent, messages, key):
         return known
     take_passed_results(agent, messages)
     return _begin_turn(actor, agent, body, caller, key)

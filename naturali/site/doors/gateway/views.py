@@ -24,7 +24,7 @@ from naturali.site.doors.gateway import requests
 from naturali.site.doors.gateway.chunks import client_chunks
 from naturali.site.doors.gateway.exchange import Client, Exchange
 from naturali.site.doors.streams import DONE, event_stream, frame
-from naturali.site.hangups import has_hung_up
+from naturali.site.hangups import arrival_of, has_hung_up
 from naturali.turns.hosted.runner import provider_of
 
 _IN_OPENAI_SHAPE = {"type": "object", "additionalProperties": True, "description": "As in OpenAI's API."}
@@ -55,7 +55,7 @@ class GatewayApi(Api):
         body["model"] = body.get("model") or agent.model or provider.default_model
         with ExitStack() as held:
             held.enter_context(long_request())
-            turn = requests.open_turn(self.actor, agent, body, self._caller(body))
+            turn = requests.open_turn(self.actor, agent, body, self._caller(body), arrival_of(request))
             self.headers["Naturali-Generation-Id"] = turn.id
             exchange = Exchange(turn, provider, body, _client_of(request)).run()
             if body.get("stream") is True:
