@@ -8,6 +8,7 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
 from naturali.core.search import every_word
+from naturali.core.tool_names import name_for_models
 from naturali.turns.seen_tools import known_tools
 from wiki.engine.spec import AtMost, ToolUse
 from wiki.engine.wording import describe_scope
@@ -86,7 +87,10 @@ def always_ask_rules(actor: Actor) -> list[ProceduralRule]:
 
 
 def always_asked_tools(actor: Actor) -> set[str]:
-    return {rule.trigger["tools"][0] for rule in always_ask_rules(actor) if rule.status == Page.Status.ACTIVE}
+    """As the rules name them, and as models see them."""
+    active = [rule for rule in always_ask_rules(actor) if rule.status == Page.Status.ACTIVE]
+    names = {rule.trigger["tools"][0] for rule in active}
+    return names | {name_for_models(name) for name in names if "*" not in name}
 
 
 def project_tools(project_id: str) -> list[Tool]:

@@ -8,6 +8,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
 from naturali.core.errors import Forbidden, Invalid
 from naturali.core.text import shorten
+from naturali.core.tool_names import name_for_models
 from naturali.turns.models import ToolCall
 from wiki.cases import case_from_call
 from wiki.engine.spec import Semantic
@@ -75,7 +76,8 @@ def set_always_ask(*, actor: Actor, tool_name: str, enabled: bool) -> None:
     """Switching off deactivates the rule, so that switching on again finds it with its history."""
     actor.require(Can.MANAGE)
     touch_rules(actor.project_id)
-    rules = [rule for rule in always_ask_rules(actor) if rule.trigger["tools"] == [tool_name]]
+    offered = name_for_models(tool_name)
+    rules = [rule for rule in always_ask_rules(actor) if name_for_models(rule.trigger["tools"][0]) == offered]
     active = [rule for rule in rules if rule.status == Page.Status.ACTIVE]
     if not enabled:
         for rule in active:
