@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.parsing.shop import TOOLS, limited, tool, understood
+from tests.parsing.shop import TOOLS, limited, on, tool, understood
 from wiki.engine.spec import read_check
 from wiki.engine.wording import describe_check
 
@@ -33,6 +33,20 @@ def test_a_call_that_names_its_customer_is_counted_by_that_name():
     tools = [*TOOLS, tool("send_voucher", customer_id="string")]
     rule = understood("Only one voucher per customer per year.", tools)
     assert rule["check"] == limited(1, "customer_id", period="365d")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "check"),
+    [
+        ("Waive at most one fee per account per year.", "waive_fee", limited(1, "account_id", period="365d")),
+        ("Never waive more than 2 fees per account.", "waive_fee", limited(2, "account_id")),
+        ("Book at most 3 visits per patient a week.", "book_visit", limited(3, "patient_id", period="7d")),
+    ],
+)
+def test_the_count_may_stand_between_the_verb_and_its_object(text, name, check):
+    tools = [tool("waive_fee", account_id="string", amount="number"), tool("book_visit", patient_id="string")]
+    rule = understood(text, tools)
+    assert (rule["trigger"], rule["check"]) == (on(name), check)
 
 
 @pytest.mark.parametrize("text", ["Refund only once per full moon.", "Refund only once in December."])

@@ -238,9 +238,25 @@ def test_consent_to_any_change_is_checked_on_the_tools_that_write(text, check):
     assert warning.endswith("refund_policy, weather.")
 
 
-def test_a_check_that_covers_half_of_the_sentence_says_so():
-    rule = understood("Call lookup_order and get_customer before refunding.")
-    assert rule["check"] == looked_up()
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        ("Call lookup_order and get_customer before refunding.", looked_up()),
+        ("Look up the order, then weigh the parcel, before refunding.", looked_up()),
+        ("Before refunding, call lookup_order as well as the warehouse.", looked_up()),
+        (
+            "Only refund if the amount is under 50 and the box is sealed.",
+            {"type": "expression", "cel": "args.amount < 50"},
+        ),
+        (
+            "Only cancel an order if it is pending, and the box is sealed.",
+            looked_up('result.status.anyCase() == "pending"'),
+        ),
+    ],
+)
+def test_a_check_that_covers_half_of_the_sentence_says_so(text, check):
+    rule = understood(text)
+    assert rule["check"] == check
     assert "only one of them is checked" in rule["warnings"][0]
 
 

@@ -76,3 +76,18 @@ def test_a_tool_that_only_shares_a_word_is_not_the_act(text, tools, meant):
 )
 def test_asking_somebody_is_not_looking_them_up(who, check):
     assert read(f"Confirm with the {who} before cancelling.", f"get_{who}")["check"] == check
+
+
+@pytest.mark.parametrize(
+    ("line", "left_out"),
+    [
+        ("lookup_order was called first and the user has just agreed", "the user has just agreed"),
+        ("at most once per order_id and the user has agreed", "at most once per order_id"),
+        ("get_customer and lookup_order was called first", "get_customer"),
+    ],
+)
+def test_a_check_line_with_two_demands_names_the_one_that_is_not_checked(line, left_out):
+    rule = understood(f"Trigger: before calling issue_refund\nAction: Take care.\nCheck: {line}")
+    assert rule["warnings"] == [
+        f"A rule has one check, so “{left_out}” is not checked. Give it a rule of its own."
+    ]

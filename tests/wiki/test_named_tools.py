@@ -1,5 +1,8 @@
+from naturali.turns.messages import tool_definition
 from wiki.backtest import backtest_rule
+from wiki.selectors import always_asked_tools
 from wiki.services.rules import create_rule
+from wiki.services.teaching import set_always_ask
 
 OFFERED = "shop_orders_refund_3b38c7"
 
@@ -28,3 +31,20 @@ def test_the_page_of_a_rule_that_names_no_known_tool_says_so(actor, owner, play)
     assert "shop.refund has been seen in this project. Did you mean shop_orders.refund?" in page_of(
         "shop.refund"
     )
+
+
+def test_always_ask_shows_and_switches_a_rule_under_the_name_that_people_know(actor):
+    set_always_ask(actor=actor, tool_name="shop_orders.refund", enabled=True)
+    assert OFFERED in always_asked_tools(actor)
+    set_always_ask(actor=actor, tool_name=OFFERED, enabled=False)
+    assert always_asked_tools(actor) == set()
+
+
+def test_the_page_of_a_rule_on_any_change_names_a_later_tool_that_it_misses(actor, owner, play):
+    play().reply()
+    rule = create_rule(actor=actor, fields={"text": "Get a clear yes before any changes."})
+    url = f"/p/{actor.project_id}/rules/{rule.id}"
+    assert "leaves out" not in owner.client.get(url).text
+
+    play(tools=[tool_definition(name, "", {}) for name in ("close_account", "get_balance")]).reply()
+    assert "the trigger leaves out close_account." in owner.client.get(url).text

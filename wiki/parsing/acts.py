@@ -28,6 +28,7 @@ class Act:
     when: str | None = None
     unchecked: str = ""  # words that narrow the act in a way that a call does not show
     left_out: tuple[str, ...] = ()  # tools that may or may not be meant
+    is_any_write: bool = False
 
     @property
     def trigger(self) -> dict[str, Any]:
@@ -66,7 +67,7 @@ def _any_write(deed: str, toolbox: Toolbox) -> Act | None:
     # Brackets may give examples of changes. Anything else in them narrows the act.
     examples = drop(r"^(?:e\.g\.|such as|like|for example),? ", found["examples"])
     narrows = examples and (has(r"\b(?:not|only|except)\b", examples) or not toolbox.doing(examples))
-    return Act(writing, unchecked=examples if narrows else "", left_out=unsure)
+    return Act(writing, unchecked=examples if narrows else "", left_out=unsure, is_any_write=True)
 
 
 def _excepting(act: Act, exceptions: str, toolbox: Toolbox) -> Act:

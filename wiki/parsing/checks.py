@@ -13,6 +13,7 @@ from wiki.parsing.quoting import (
     any_phrase,
     code,
     cut,
+    cuts,
     drop,
     find,
     has,
@@ -86,10 +87,21 @@ def read_check(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, A
     return demand.check if demand else None
 
 
+def unchecked_half(text: str, check: dict[str, Any], toolbox: Toolbox, tools: Sequence[str]) -> str:
+    """Of a line that asks for this and that, the part without which it gives the same check."""
+    for first, second in cuts(" and ", text):
+        if read_check(first, toolbox, tools) == check:
+            return second
+        if read_check(second, toolbox, tools) == check:
+            return first
+    return ""
+
+
 def _read_called_before(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     text, result = cut(r" and in its result ", text) or (text, "")
     parts = cut(r" (?:was|is|must be) called (?:first|before)\b", text)
-    if not parts or not (earlier := toolbox.named(f"calling {parts[0]}")):
+    # Any one of the check's tools satisfies it, so "a and b" must not become both.
+    if not parts or not (earlier := toolbox.named(f"calling {drop(r'^.* and ', parts[0])}")):
         return None
     options, lenient = parts[1], cut(r"\beven if it failed$", parts[1])
     same = cut(r"^(?:with|for) the same ", lenient[0] if lenient else options)

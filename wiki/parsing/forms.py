@@ -11,7 +11,7 @@ from wiki.parsing.conditions import compare_text
 from wiki.parsing.counts import EXTENT, TIMES, at_most, read_extent
 from wiki.parsing.demands import STATES, Demand, looked_up, read_demand
 from wiki.parsing.pacing import read_pacing
-from wiki.parsing.quoting import cut, drop, find, has
+from wiki.parsing.quoting import cut, drop, find, has, split
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import ALWAYS, NEVER
 
@@ -26,6 +26,8 @@ _WAIVES = r"^[^,;]*(?:n't|\b(?:not|never|no longer|may|might)) (?:need|require)"
 _EXCEPTION = r" (?=(?:unless|except|but not)\b)"
 _CONDITION = r"(?<!check)(?<!see)(?<!verify)(?<!ask)(?<!confirm) (?:only )?(?:if|when|whenever) "
 _CIRCUMSTANCE = r" (?=(?:for|on|during|outside|after|over|above) (?!the same|approval|review|sign))"
+_NEXT_STEP = r",? (?:and|then|plus|as well as|&) |; |, (?!or |not |such |like |e\.g|first|please|to )"
+_CHECKING = r"\b(?:check|look|verif)\w*(?: (?:it|that|this|so|up|its|the|status|first|before\w*))*$"
 NEVER_ALLOWED = Demand({"type": "never"})
 
 
@@ -107,7 +109,9 @@ def _only_when(act: Act, condition: str, toolbox: Toolbox) -> Act:
 
 def _asks_for_more(text: str, check: dict[str, Any]) -> bool:
     """A check on a lookup's result covers both halves of "it is pending, and you have checked"."""
-    return has(" and ", text) and check["type"] != "expression" and not check.get("result")
+    if check.get("result"):
+        return any(not has(_CHECKING, step) for step in split(_NEXT_STEP, text)[1:])
+    return has(_NEXT_STEP, drop(r"\bbetween \S+ and ", text))
 
 
 def _ordered(text: str, toolbox: Toolbox) -> Iterator[Gate]:
@@ -152,12 +156,17 @@ def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     found = find(
         rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?)(?P<extent>{EXTENT})?$", text
     ) or find(
-        rf"^(?:[\w' ]+ )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<extent>{EXTENT})$", text
+        rf"^(?:(?P<verb>[\w' ]+) )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<extent>{EXTENT})$",
+        text,
     )
     if not found or not _sets_a_limit(text):
         return
     phrase = _active(drop(rf"^{NEVER}|{_MAY}(?:only )?", found["act"]))
-    if not (act := read_act(drop(r"\bsame\b", phrase), toolbox, noun=has(_PASSIVE, text))):
+    act = read_act(drop(r"\bsame\b", phrase), toolbox, noun=has(_PASSIVE, text))
+    if not act and found.get("verb"):  # "Book at most 3 appointments a week"
+        verb = drop(rf"^{NEVER}|{_MAY}(?:only )?|\b{bound}$", found["verb"])
+        act = read_act(f"{verb} {phrase}", toolbox)
+    if not act:
         return
     repeated = found["count"].lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text)
     implied = _counted_thing(phrase, act, toolbox)

@@ -93,6 +93,7 @@ def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
 
 def _from_gate(gate: Gate) -> Parsed:
     parsed = Parsed({"trigger": gate.act.trigger}, too_wide=bool(gate.act.unchecked))
+    parsed.on_any_write = gate.act.is_any_write
     if gate.act.unchecked:
         parsed.warnings.append(f"“{gate.act.unchecked}” cannot be read from the call, so there is no check.")
     elif gate.demand is None:

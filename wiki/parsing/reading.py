@@ -11,3 +11,4 @@ class Parsed:
     # "approve" or "block" where the words ask for it. Only a person, or a Mode line, switches it on.
     suggested_mode: str | None = None
     too_wide: bool = False  # words that spare some of the trigger's calls were not understood
+    on_any_write: bool = False  # the trigger lists the tools that are known to change something

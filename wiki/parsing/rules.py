@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from naturali.core.text import shorten
-from wiki.engine.tool_names import warn_of_unknown_tools
+from naturali.core.tool_names import name_for_people
+from wiki.engine.tool_names import names_tool, warn_of_unknown_tools
 from wiki.engine.wording import join_words
 from wiki.parsing.acts import Act
-from wiki.parsing.checks import NO_CHECK, read_check, write_check
+from wiki.parsing.checks import NO_CHECK, read_check, unchecked_half, write_check
 from wiki.parsing.options import read_options
 from wiki.parsing.prose import LONGEST_SENTENCE, NO_TRIGGER, read_action, read_prose
 from wiki.parsing.quoting import QUOTES, drop, has, mask, quote, quoted, split, squeeze
@@ -45,6 +46,19 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     parsed.warnings += [] if parsed.fields.get("check") else _questions(toolbox)
     parsed.warnings += warn_of_unknown_tools(parsed.fields, toolbox.tools)
     return parsed
+
+
+def warn_of_uncovered_writes(rule: Mapping[str, Any], tools: Iterable[Tool]) -> list[str]:
+    """A rule on "any change" lists the tools of the day it was written. The project may have gained more."""
+    reading, trigger = parse_rule(rule["action"], tools), rule["trigger"]
+    if not reading.on_any_write or trigger["type"] != "tool":
+        return []
+    meant = reading.fields["trigger"]
+    settled = [*trigger["tools"], *trigger["except_tools"], *meant["except_tools"]]
+    names = [name_for_people(name) for name in meant["tools"] if not names_tool(settled, name)]
+    if not names:
+        return []
+    return [f"The words cover any change, but the trigger leaves out {shorten(', '.join(names), 200)}."]
 
 
 def _settle_mode(parsed: Parsed) -> None:
@@ -144,6 +158,10 @@ def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mappi
         parsed.fields["check"] = None
     elif is_readable and (check := read_check(line, toolbox, trigger.get("tools", []))):
         parsed.fields["check"] = check
+        if left_out := unchecked_half(line, check, toolbox, trigger.get("tools", [])):
+            parsed.warnings.append(
+                f"A rule has one check, so “{shorten(left_out, 70)}” is not checked. Give it a rule of its own."
+            )
     else:
         parsed.warnings.append(f"The check “{shorten(line, 70)}” was not understood, so it was not used.")
         if not current.get("check") and parsed.fields.get("mode") in ("approve", "block"):

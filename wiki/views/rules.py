@@ -19,6 +19,7 @@ from wiki.engine.spec import read_trigger
 from wiki.engine.tool_names import warn_of_unknown_tools
 from wiki.guard import retirement
 from wiki.models import Page, ProceduralRule
+from wiki.parsing import warn_of_uncovered_writes
 from wiki.selectors import (
     describe_scopes,
     from_source,
@@ -99,7 +100,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "sentence": as_sentences(actor, [rule])[0],
         "check": wording.describe_check(spec.check),
         "effect": wording.describe_mode(spec.mode, spec.check),
-        "unknown_tools": _unknown_tools(actor, rule) if is_home else [],
+        "tool_warnings": _tool_warnings(actor, rule) if is_home else [],
         "agent_text": wording.word_for_agent(spec),
         "linked": _marks(actor, rule),
         "cases": [(case, catches(spec, case)) for case in cases],
@@ -182,8 +183,10 @@ def _marks(actor: Actor, rule: ProceduralRule) -> list[tuple[str, ProceduralRule
     return marks
 
 
-def _unknown_tools(actor: Actor, rule: ProceduralRule) -> list[str]:
-    return warn_of_unknown_tools(rule.definition, [tool.name for tool in project_tools(actor.project_id)])
+def _tool_warnings(actor: Actor, rule: ProceduralRule) -> list[str]:
+    tools = project_tools(actor.project_id)
+    unknown = warn_of_unknown_tools(rule.definition, [tool.name for tool in tools])
+    return unknown + warn_of_uncovered_writes(rule.definition, tools)
 
 
 def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:
