@@ -12,6 +12,7 @@ ECHO = "Only the assistant said it."
 JUNK = "It is not a fact about the user."
 
 _LONG_NUMBER = re.compile(r"(?<![\w+])\d(?:[ .\u2010-\u2015-]?\d){12,}")
+_CARD_NUMBER = re.compile(r"(?!3[^47]\d{13}$)[2-6]\d{12,18}")  # a phone's IMEI passes the Luhn check too
 _CARD_WORD = re.compile(r"\b(?:card|visa|mastercard|amex)\b", re.IGNORECASE)
 _KEY = re.compile(
     r"""
@@ -26,29 +27,31 @@ _KEY = re.compile(
 )
 _NAMED_SECRET = re.compile(
     r"""
-    \b(?: pass(?:word|wort|code|phrase|wd) | pwd | pin | cv[vc]2? | otp | token | secret(?!\ [a-z]+\ is)
+    \b(?: pass(?:word|wort|code|phrase|wd) | pwd? | pin | cv[vc]2? | otp | token | secret(?!\ [a-z]+\ is)
         | contraseña | mot\ de\ passe | senha | (?:seed|recovery)\ phrase
         | (?:api|access|private|secret|licen[cs]e)[ _-]?key
-        | (?:security|verification|recovery|backup|one-time|2fa|door|gate|access)\ code )\b
-    (?:\ (?:number|code))?
-    (?P<link> \s*[:=]\s*
-            | (?:\ (?:for|to|on|of)(?:\ [^\s.,;]+){1,4}?)?\ (?:is|was|ist|est|es|é|to)(?:\ now)?:?\s+
-            | \s+ )
-    (?P<quote>["'“‘`]?)(?P<value>[^\s"'”’`]+)
+        | (?:security|verification|recovery|backup|one-time|2fa|access)\ code
+        | (?:door|gate|entry|alarm|safe|lock|lockbox|unlock)\ (?:code|combination) )\b
+    (?:\ (?:number|code))? (?:\ \([^()]{1,40}\))?
+    (?P<link> (?:\ (?:for|to|on|of|at)(?:\ [^\s,;:]+){1,4}?)?
+              (?: \s*[:=]\s* | \ (?:is|was|will\ be|ist|est|es|é|to)(?:\ now)?:?\s+ )
+            | ,?\s+(?:[-–—]\s+)? )
+    (?P<quote>["'“‘`]?)(?P<value>[^\s"'”’`]+)(?=(?P<more_words>(?:\ [a-z]{4,}){3})?)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _SECRET_FIRST = re.compile(
-    r"""(?<!\S)["'“‘`]?(?P<value>[^\s"'“”‘’`]{3,128})(?P<quote>["'”’`]?)\ (?:is|as|was)\ (?:[\w'’-]+\ ){1,3}?
+    r"""(?<!\S)["'“‘`]?(?P<value>[^\s"'“”‘’`]{3,128})(?P<quote>["'”’`]?)\ (?:is|as|was)\ (?:[\w'’-]+\ ){0,3}?
         (?:pass(?:word|code|phrase)|pin)\b(?=\W*$|\ (?:for|to|on)\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
 # "The password is wrong" tells of a secret without telling it.
 _STATE = re.compile(
-    r"\w+(?:ed|ing|ly)|not|no|too|still|a|an|the|be|for|in|on|out|due|set|sent|reset|lost|stolen|forgotten"
-    r"|wrong|incorrect|correct|invalid|valid|weak|strong|old|new|long|short|unknown|broken|their|his|her|my",
-    re.IGNORECASE,
+    r"[a-z]+(?:ed|ing|ly)|still|sent|reset|lost|stolen|forgotten|unknown|case-sensitive|their|cannot|different"
 )
+_QUALITY = re.compile(r"wrong|incorrect|correct|invalid|valid|weak|strong|long|short|broken")
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
+_WEAK_LINKS = ("", "to")
 _ABOUT_THE_CHAT = re.compile(
     r"""(?:the\ )?(?:
         assistant\b(?!\ manager)
@@ -104,27 +107,41 @@ def _words(text: str) -> set[str]:
 
 
 def _secret_values(text: str) -> list[str]:
-    found = ((match, match["value"].rstrip(".,;")) for match in _NAMED_SECRET.finditer(text))
-    after = [
-        value for match, value in found if _is_secret(value, match["link"].strip(), bool(match["quote"]))
-    ]
-    before = _SECRET_FIRST.finditer(text)
-    return after + [
-        match["value"] for match in before if _is_secret(match["value"], "", bool(match["quote"]))
-    ]
+    after = [match for match in _NAMED_SECRET.finditer(text) if _looks_secret(match) or _is_spelt_out(match)]
+    before = [match for match in _SECRET_FIRST.finditer(text) if _looks_secret(match)]
+    return [_value(match) for match in after + before]
 
 
-def _is_secret(value: str, link: str, is_quoted: bool) -> bool:
-    if is_quoted or (len(value) >= 3 and any(character.isdigit() for character in value)):
-        return True
-    return bool(link) and link != "to" and len(value) >= 4 and not _STATE.fullmatch(value)
+def _value(match: re.Match[str]) -> str:
+    return match["value"].rstrip(".,;")
+
+
+def _looks_secret(match: re.Match[str]) -> bool:
+    value = _value(match)
+    has_digit = any(character.isdigit() for character in value) and not _ORDINAL.fullmatch(value)
+    return bool(match["quote"]) or (len(value) >= 3 and has_digit)
+
+
+def _is_spelt_out(match: re.Match[str]) -> bool:
+    """As in "The password is sunflower", or "…is long winter river stone"."""
+    value = _value(match)
+    if match["link"].strip(" ,-–—\n") in _WEAK_LINKS or len(value) < 4 or _STATE.fullmatch(value):
+        return False
+    return bool(match["more_words"]) or not _QUALITY.fullmatch(value.lower())
 
 
 def _holds_card_number(text: str) -> bool:
-    runs = [re.sub(r"\D", "", run) for run in _LONG_NUMBER.findall(text)]
+    runs = _LONG_NUMBER.findall(text)
     if runs and _CARD_WORD.search(text):
         return True
-    return any(len(run) <= 19 and run[0] in "23456" and _passes_luhn(run) for run in runs)
+    numbers = (number for run in runs for number in _leading_numbers(run))
+    return any(_CARD_NUMBER.fullmatch(number) and _passes_luhn(number) for number in numbers)
+
+
+def _leading_numbers(run: str) -> list[str]:
+    """An expiry date or a security code may follow the number."""
+    groups = re.findall(r"\d+", run)
+    return ["".join(groups[:end]) for end in range(max(len(groups) - 3, 1), len(groups) + 1)]
 
 
 def _passes_luhn(digits: str) -> bool:

@@ -198,6 +198,19 @@ def test_secrets_reach_neither_the_store_nor_the_trace(rule, model, finish, kept
         "User's API key: abcdef",
         "User works with sk-proj-a1B2c3D4e5F6g7H8",
         "User connects to postgres://ana:s3cret@db.example.com",
+        "Her password is long winter river stone",
+        "Pays with 4111 1111 1111 1111 123",
+        "Pays with 5555 5555 5555 4444 09/28",
+        "The wifi password at the clinic is sunflower",
+        "Password for the portal: sunflower",
+        "Alarm code is 4821",
+        "Login: ana / pw: S3cret!",
+        "User's new password will be Blue42sky",
+        "Password - Blue42sky",
+        "Uses Blue42sky as password",
+        "Password (portal): Blue42sky",
+        "Her portal password, Blue42sky, expires soon",
+        "Password is Running",
     ],
 )
 def test_credentials_are_recognised(fact):
@@ -216,6 +229,13 @@ def test_credentials_are_recognised(fact):
         "User's phone number is +49 151 2345 67890",
         "User bought an enamel pin for their daughter",
         "User's secret ingredient is cardamom",
+        "Password is case-sensitive",
+        "The phone's IMEI is 356938035643809",
+        "Forgot her password, 3rd time this week",
+        "The password is wrong again",
+        "The pin in her left hip is healing",
+        "Her password will be reset tomorrow",
+        "Needs the gate code to enter",
     ],
 )
 def test_facts_near_a_credential_are_kept(fact):
