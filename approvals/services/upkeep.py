@@ -4,25 +4,43 @@ from django.db.models import F, Q
 from approvals.models import Approval, Origin
 from approvals.services.expiry import expire
 from naturali.core import clock
+from naturali.projects.models import AuditEvent
 from naturali.turns.erasing import conversations_of
+from naturali.turns.erasing_tools import ERASED_TOOL
+from naturali.turns.models import SeenTool
 from wiki.services.erasing import messages_of
 
-_JSON_FIELDS = ("arguments", "edited_arguments", "proposed_rule", "edited_rule", "result", "metadata")
+_JSON_FIELDS = (
+    "arguments",
+    "edited_arguments",
+    "tool_schema",
+    "proposed_rule",
+    "edited_rule",
+    "result",
+    "metadata",
+)
+_TEXT_FIELDS = ("reasoning", "resolution_reason", "end_user", "tool_call_id", "alias_key", "release_key")
 
 
 @transaction.atomic
 def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> None:
     """Blank their items, and end those that could still run. Ids, decisions and counts stay."""
     erased = Approval.objects.filter(pk__in=items_of(project_id=project_id, end_user=end_user, tenant=tenant))
-    blanks: dict[str, object] = dict.fromkeys(_JSON_FIELDS)
-    blanks |= {
-        "dedup_key": F("pk"),
-        "alias_key": "",
-        "release_key": "",
-    }  # made from who they are and what they asked
-    erased.update(**blanks, reasoning="", resolution_reason="", end_user="", erased_at=clock.now())
+    blanks = dict.fromkeys(_JSON_FIELDS) | dict.fromkeys(_TEXT_FIELDS, "")
+    # The keys were made from who they are and what they asked.
+    erased.update(**blanks, dedup_key=F("pk"), erased_at=clock.now())
+    made_up = erased.filter(attempt__name=ERASED_TOOL)
+    AuditEvent.objects.filter(target_id__in=made_up.values("pk")).update(target_name=ERASED_TOOL)
+    made_up.update(tool_name=ERASED_TOOL)
     for item in erased:
         expire(item)
+
+
+def forget_schemas(sketches: list[SeenTool]) -> None:
+    for sketch in sketches:
+        items = Approval.objects.filter(project_id=sketch.project_id, tool_name=sketch.name)
+        copies = [id for id, schema in items.values_list("pk", "tool_schema") if schema == sketch.parameters]
+        items.filter(pk__in=copies).update(tool_schema=None)
 
 
 def items_of(*, project_id: str, end_user: str, tenant: str) -> set[str]:

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from naturali.agents.models import Conversation, Message
 from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
-from naturali.turns.models import Generation, Step, ToolCall, Transcript
+from naturali.turns.models import Door, Generation, Step, ToolCall, Transcript
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
 
@@ -46,7 +46,16 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
     ToolCall.objects.filter(generation__in=turns).update(
         arguments=None, edited_arguments=None, result=None, assistant_text="", reason=""
     )
+    _digest_call_ids(project_id, turns)
     texts = dict.fromkeys(
         ["end_user", "user_text", "input_text", "output_text", "error", "idempotency_key", "request_hash"], ""
     )
     turns.update(**texts, metadata=None, events=[], prior_calls=[])
+
+
+def _digest_call_ids(project_id: str, turns: QuerySet[Generation]) -> None:
+    """The model or the caller chose them, except in the gateway. A late result still finds its call."""
+    calls = list(ToolCall.objects.filter(generation__in=turns.exclude(door=Door.GATEWAY)).only("call_id"))
+    for call in calls:
+        call.call_id = erased_reference(project_id, call.call_id)
+    ToolCall.objects.bulk_update(calls, ["call_id"], batch_size=500)

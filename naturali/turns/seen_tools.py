@@ -68,11 +68,15 @@ def learn_schema(attempt: ToolCall) -> Schema:
     project_id, agent_id = attempt.project_id, attempt.generation.agent_id
     schema = tool_schema(project_id, attempt.name, agent_id)
     if schema is None:
-        given = attempt.arguments if isinstance(attempt.arguments, dict) else {}
-        schema = {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
+        schema = sketch_of(attempt)
         sketched = SeenTool(project_id=project_id, agent_id=agent_id, name=attempt.name, parameters=schema)
         SeenTool.objects.bulk_create([sketched], ignore_conflicts=True)
     return schema
+
+
+def sketch_of(attempt: ToolCall) -> Schema:
+    given = attempt.arguments if isinstance(attempt.arguments, dict) else {}
+    return {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
 
 
 @prepared

@@ -48,7 +48,7 @@ def erase_end_user(
     _erase_spaces(actor, list(Space.objects.filter(theirs)))
     _forget_scopes(project_id, end_user, tenant)
     _forget_examples(actor, messages_of(project_id, end_user, tenant))
-    Firing.objects.filter(generation__in=turns).update(matched="", evidence="")
+    Firing.objects.filter(generation__in=turns).update(matched="", evidence="", tool_call_id="")
     TurnVectors.objects.filter(generation__in=turns).delete()
     RuleCase.objects.filter(theirs | Q(generation__in=turns) | Q(approval_id__in=approval_ids)).delete()
     return _erase_signals(project_id, {rule.pk for rule in rules})

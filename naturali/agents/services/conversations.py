@@ -51,7 +51,7 @@ def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant:
 
 
 def erased_reference(project_id: str, reference: str) -> str:
-    """What erasing leaves of the caller's own id, which may be a phone number: enough to know it again."""
+    """What erasing leaves of an id that the caller chose, which may be a phone number: enough to know it again."""
     return reference if reference.startswith(_ERASED) else _ERASED + digest(f"{project_id} {reference}")
 
 

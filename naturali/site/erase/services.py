@@ -18,6 +18,7 @@ from naturali.projects.selectors import access_project
 from naturali.site.erase.files import clean_files_after_commit
 from naturali.site.erase.selectors import Footprint, find_footprints, rules_drawn_from
 from naturali.turns.erasing import blank_end_user, claim_unnamed_turns, mark_erased
+from naturali.turns.erasing_tools import erase_from_tools
 from naturali.turns.models import Generation
 from wiki.selectors import limited_arguments
 
@@ -44,6 +45,8 @@ def erase_end_user(*, actor: Actor, end_user: str, tenant: str = "") -> Erasure:
     claim_unnamed_turns(**owner)
     found = find_footprints(actor, end_user)
     turns = mark_erased(Generation.objects.filter(**owner))
+    sketches = erase_from_tools(project.id, Generation.objects.filter(**owner))
+    approvals.services.upkeep.forget_schemas(sketches)
     # The other apps find their rows through the turns, so those are blanked last. Approvals announce the items that
     # they end, so waiting notifications are dropped before that.
     item_ids = approvals.services.upkeep.items_of(**owner)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import transaction
 
+from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
 from naturali.core.errors import Conflict, Invalid
 from naturali.turns.counting.record import count_call, note_failure, uncount_call
@@ -15,7 +16,8 @@ from naturali.turns.turn import Turn
 def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | None = None) -> str:
     """A caller's result for the nearest call with this id. Returns the instructions that it adds."""
     turn.lock()
-    named = [attempt for attempt in reversed(turn.attempts) if attempt.call_id == call_id]
+    ids = (call_id, erased_reference(turn.project_id, call_id))
+    named = [attempt for attempt in reversed(turn.attempts) if attempt.call_id in ids]
     if not named:
         raise Invalid(f"This turn has no tool call with the id {call_id}.", code="TOOL_CALL_NOT_FOUND")
     for attempt in named:
