@@ -18,7 +18,7 @@ def test_a_reviewer_follows_a_signal_to_its_traces(open_page, project, reviewer,
     assert serious_faults(page) == []
     page.get_by_role("link", name="was ignored in 8 of its last 10").click()
     assert serious_faults(page) == []
-    page.get_by_role("link", name="See all").click()
+    page.get_by_role("link", name="All in 30 days").click()
     expect(page.locator("tbody tr")).to_have_count(8)
 
     page.get_by_role("link", name="What is the price?").first.click()
