@@ -69,3 +69,13 @@ def test_a_viewer_may_export_but_not_import(viewer, api, project):
     api.post("rules", {"text": "Be brief."})
     assert "action: Be brief." in viewer.client.get(f"/p/{project.id}/rules/export").text
     assert viewer.client.get(f"/p/{project.id}/rules/import").status_code == 403
+
+
+def test_a_pasted_export_is_read_as_an_export(owner, outsider, api, project):
+    space = api.post("spaces", {"name": "Acme", "scope": {"tenant": "acme"}})
+    api.post("rules", {"text": "Be brief.", "space_id": space["id"]})
+    exported = owner.client.get(f"/p/{project.id}/rules/export").text
+    sent = {"content": exported.replace("\n", "\r\n"), "confirm": "1", "keep": ["0", "1", "2"]}
+    outsider.client.post(f"/p/{outsider.project.id}/rules/import", sent)
+    (rule,) = outsider.api.get("rules")["data"]
+    assert (rule["action"], rule["scope"]) == ("Be brief.", {"tenant": "acme"})

@@ -19,6 +19,7 @@ MAX_CHARACTERS = 2_000_000
 MAX_RULES = 2000
 # What an exported rule says beyond its own fields.
 _NOTES = ("id", "space", "agent", "status", "source")
+_EXPORT_OPENING = re.compile(r"\s*(format: *\d+\s*)?rules:\s*(\[\]|\n\s*- +\w+:)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,7 @@ def _reader(filename: str, text: str) -> Callable[[str], Iterable[Entry | SpaceE
     suffix = PurePath(filename.strip()).suffix.lower()
     if suffix in (".md", ".mdc", ".markdown"):
         return read_markdown
-    if suffix in (".yaml", ".yml", ".json") or re.match(r"\s*rules:\s*\n\s*- +\w+:", text[:1000]):
+    if suffix in (".yaml", ".yml", ".json") or _EXPORT_OPENING.match(text[:1000]):
         return read_yaml
     tabular = any(header_score(cells) > 1 for cells in _first_rows(text))
     return read_csv if suffix in (".csv", ".tsv") or tabular else read_markdown
