@@ -7,6 +7,7 @@ import pytest
 from django.apps import apps
 
 from approvals.models import Approval
+from approvals.services.decisions import approve
 from approvals.services.expiry import expire_overdue
 from naturali.core import clock
 from naturali.site.erase.services import erase_end_user
@@ -15,6 +16,12 @@ from wiki.services.rules import update_rule
 from wiki.signals.tallies import fold_firings
 
 REFUND = ("issue_refund", {"order_id": "A1", "amount": 5})
+ENDINGS = {
+    "expired": "Nobody decided in time.",
+    "approved": "Owner had approved it, but it never ran.",
+    "overtaken": "No longer needed",
+    "erased": "It ended before anybody decided it.",
+}
 
 
 @pytest.fixture
@@ -30,27 +37,43 @@ def held(rule, play, project):
     return Firing.objects.get()
 
 
+@pytest.fixture
+def end(held, rule, play, actor):
+    def end(fate):
+        if fate == "approved":
+            approve(actor=actor, approval_id=held.approval_id)
+        if fate == "overtaken":
+            update_rule(actor=actor, rule_id=rule.id, fields={"status": "inactive"})
+            assert play(end_user="ana").call(*REFUND).made
+        elif fate == "erased":
+            erase_end_user(actor=actor, end_user="ana")
+        else:
+            with clock.starting_at(clock.now() + timedelta(days=30)):
+                expire_overdue()
+
+    return end
+
+
 @pytest.mark.parametrize(
     ("fate", "evidence"), [("expired", "expired before"), ("overtaken", "No longer needed"), ("erased", "")]
 )
-def test_its_firing_is_unchecked_and_says_why(fate, evidence, held, rule, play, actor, project, api, read):
+def test_its_firing_is_unchecked_and_says_why(fate, evidence, end, held, rule, project, api, read):
     pages = [f"traces/{held.generation.trace_id}", f"rules/{rule.id}"]
     assert all("Awaits a decision" in read(page) for page in pages)
-    if fate == "expired":
-        with clock.starting_at(clock.now() + timedelta(days=30)):
-            expire_overdue()
-    elif fate == "overtaken":
-        update_rule(actor=actor, rule_id=rule.id, fields={"status": "inactive"})
-        assert play(end_user="ana").call(*REFUND).made
-    else:
-        erase_end_user(actor=actor, end_user="ana")
-
+    end(fate)
     held.refresh_from_db()
     assert held.verdict == "unchecked" and evidence in held.evidence
     assert not any("Awaits a decision" in read(page) for page in pages)
     fold_firings(project.id)
     figures = api.get(f"rules/{rule.id}/stats")
     assert (figures["fired"], figures["unchecked"]) == (1, 1)
+
+
+@pytest.mark.parametrize("fate", ENDINGS)
+def test_the_trace_and_the_card_say_how_it_ended(fate, end, held, read):
+    end(fate)
+    for page in (read(f"traces/{held.generation.trace_id}", step=2), read(f"approvals/{held.approval_id}")):
+        assert [name for name, words in ENDINGS.items() if words in page] == [fate]
 
 
 @pytest.mark.parametrize(("status", "verdict"), [("expired", "unchecked"), ("pending", "")])
