@@ -11,6 +11,8 @@ from django.apps import apps
 from approvals.services.decisions import approve, cancel_approval, reject
 from approvals.services.releases import release_approval
 from naturali.core import clock
+from naturali.jobs.outbox import enqueue
+from naturali.site.retention import delete_old_traces
 from naturali.turns.models import Door
 from naturali.turns.replay import replay_turn
 from wiki.models import Firing, RuleTally
@@ -150,3 +152,18 @@ def test_a_replay_is_not_an_agents_last_turn(play, actor, read, agent):
         turn = play().reply()
     replay_turn(actor=actor, generation_id=turn.id)
     assert "just now" not in read("agents") and "Hello Replay just now" in read(f"agents/{agent.id}")
+
+
+def test_figures_that_outlive_their_traces_say_so(
+    tax_rule, quote_price, api, owner, project, url, read, run_jobs
+):
+    with clock.starting_at(clock.now() - timedelta(days=10)):
+        quote_price(False)
+    quote_price(False)
+    api.patch(api.base, {"trace_retention_days": 7})
+    enqueue(delete_old_traces, project.id, project_id=project.id)
+    run_jobs()
+    for days, ignored, is_explained in [(7, 1, False), (14, 2, True)]:
+        linked = {text: len(rows) for text, _, rows in linked_figures(owner, url(f"?days={days}"))}
+        assert (linked["1"], linked[f"{ignored} ignored"]) == (1, 1)
+        assert ("Traces are deleted after 7 days" in read(days=days)) == is_explained

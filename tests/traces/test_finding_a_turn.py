@@ -30,7 +30,7 @@ def test_a_turn_is_found_by_its_customer_its_conversation_and_its_calls(marias, 
     for query in [
         *("maria", "MARÍA", "Maria.Lopez@example.com", "<maria.lopez@example.com>", "Maria Lopez"),
         *("akesson", "ticket-88", marias.conversation_id, "CAFE"),
-        *("w5321777", "#W5321777", "99031", "jose munoz", "MUÑOZ", "上海", "maria 99031 table"),
+        *("w5321777", "#W5321777", "W5321777.", "99031", "jose munoz", "MUÑOZ", "上海", "maria 99031 table"),
     ]:
         assert found(q=query) == found("search", q=query) == [marias.trace_id], query
     assert found(q="maria B-1") == found(q="maria.lopez@example.org") == found(q="m.ria") == []

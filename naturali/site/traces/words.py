@@ -12,7 +12,7 @@ from naturali.turns.models import ToolCall
 
 _OF_THE_TURN = ("user_text", "input_text", "output_text", "end_user", "tenant", "conversation_id")
 _OF_A_CALL = ("name", "approval_id", "arguments", "edited_arguments", "result")
-_WRAPPING = "\"'“”‘’<>(),;#"  # what comes along when an address or an id is pasted
+_WRAPPING = "\"'“”‘’<>(),;#.:?!"  # what comes along when an address or an id is pasted
 
 
 def mentioning(query: str) -> Q:
