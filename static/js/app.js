@@ -104,11 +104,24 @@
     { capture: true },
   );
 
+  // A second tap would send a plain form again while the next page loads. The wait ends, in case none does.
+  const SENDING_MS = 10_000;
+
+  on("submit", "form[method=post]", (form, event) => {
+    if (event.defaultPrevented) return;
+    const buttons = all("button:not([type=button], [aria-disabled])", form);
+    const release = () => buttons.forEach((button) => button.removeAttribute("aria-disabled"));
+    buttons.forEach((button) => button.setAttribute("aria-disabled", "true"));
+    setTimeout(release, SENDING_MS);
+    addEventListener("pageshow", release, { once: true });
+  });
+
   // Nothing is decided unseen: the buttons of a `data-unseen` panel wait until its top has been on screen a while.
 
   const LOOK_MS = 1000;
+  const NOTE_MS = 3000;
   const DECIDING = "form button:not([type=button]), button[form]";
-  let nextLook;
+  let nextLook, noteEnd;
 
   function isOnScreen(element) {
     const { left, top, width, height } = element.getBoundingClientRect();
@@ -143,6 +156,17 @@
     unseen.delete(panel);
   }
 
+  function explainWait(button) {
+    const note = byId("too-early");
+    note.showPopover();
+    const { left, top } = button.getBoundingClientRect();
+    note.style.left = `${Math.max(0, Math.min(left, innerWidth - note.offsetWidth))}px`;
+    note.style.top = `${Math.max(0, Math.min(top, innerHeight) - note.offsetHeight - 8)}px`;
+    announce(note.textContent);
+    clearTimeout(noteEnd);
+    noteEnd = setTimeout(() => note.hidePopover(), NOTE_MS);
+  }
+
   const findUnseen = () => all("[data-unseen]").filter((panel) => !unseen.has(panel)).forEach(markUnseen);
   ["htmx:afterSwap", "htmx:oobAfterSwap"].forEach((type) => document.addEventListener(type, findUnseen));
   findUnseen();
@@ -151,11 +175,14 @@
   document.addEventListener(
     "click",
     (event) => {
-      const panel = event.target.closest?.(DECIDING)?.closest("[data-unseen]");
+      const button = event.target.closest?.(DECIDING);
+      const panel = button?.closest("[data-unseen]");
+      if (button) byId("too-early").hidePopover();
       if (!panel) return;
       event.preventDefault();
       if (!unseen.get(panel) && !isOnScreen(panel.firstElementChild)) panel.firstElementChild.scrollIntoView({ block: "center" });
       markUnseen(panel);
+      explainWait(button);
     },
     { capture: true },
   );

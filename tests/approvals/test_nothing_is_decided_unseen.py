@@ -63,6 +63,37 @@ def test_a_second_tap_on_reject_decides_nothing(hold, desk):
     assert len(page.sent) == 1 and statuses() == ["rejected", "pending"]
 
 
+def test_a_second_tap_on_reject_does_not_open_the_next_requests_form(hold, desk):
+    first, _ = hold(11), hold(9000)
+    page = desk(f"approvals/{first.id}", **PHONE)
+    button(page, "Reject").tap()
+    page.get_by_label("Why not?").fill("Not ours")
+    button(page, "Reject").tap()
+    wait_for_card(page, "9,000")
+    look(page, 500)
+    page.touchscreen.tap(*middle(button(page, "Reject")))
+    expect(page.get_by_label("Why not?")).to_be_hidden()
+    look(page)
+    button(page, "Reject").tap()
+    expect(page.get_by_label("Why not?")).to_be_visible()
+
+
+def test_a_press_that_comes_too_early_says_so(hold, desk):
+    hold(11), hold(9000)
+    page = desk()
+    note = page.locator("#too-early")
+    page.keyboard.press("a")
+    wait_for_card(page, "9,000")
+    expect(note).to_be_hidden()
+    page.keyboard.press("a")
+    expect(note).to_be_in_viewport(ratio=1)
+    expect(button(page, "Approve")).to_be_disabled()
+    look(page)
+    page.keyboard.press("a")
+    expect(page.get_by_text("All done")).to_be_visible()
+    expect(note).to_be_hidden()
+
+
 @pytest.mark.parametrize("way", ["mouse", "touch", "key"])
 def test_no_burst_of_approvals_gets_past_the_first(way, hold, desk):
     first, _ = hold(11), hold(9000)

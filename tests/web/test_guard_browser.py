@@ -150,3 +150,16 @@ def test_what_was_typed_outlives_the_thing_that_it_was_for(open_page, owner, api
     save(page)
     expect(page.get_by_role("heading", name="This is no longer here")).to_be_visible()
     expect(page.locator("pre")).to_have_text("An hour's work.")
+
+
+def test_a_form_that_is_pressed_again_while_it_loads_is_sent_once(open_page, member):
+    page = open_page(member, "wiki/spaces/new")
+    page.get_by_label("Name").fill("Handbook")
+    times_sent = page.locator("main form").evaluate("""form => {
+        let times = 0;
+        form.addEventListener("submit", () => times++);
+        for (const _ of [1, 2]) form.querySelector("button.primary").click();
+        return times;
+    }""")
+    assert times_sent == 1
+    expect(page.get_by_role("heading", name="Handbook")).to_be_visible()
