@@ -72,7 +72,7 @@ class McpServer:
         return self._exchange(read_pages)
 
     def call(self, action: str, arguments: Mapping[str, Any]) -> Any:
-        """The operation's result, parsed as JSON where possible. `isError` alone says whether it failed."""
+        """The operation's result, parsed as JSON where possible. One marked `isError` raises."""
 
         async def send(client: "Client") -> tuple[bool, Any]:
             result = await client.call_tool(action, dict(arguments))

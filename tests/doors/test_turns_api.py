@@ -146,3 +146,14 @@ def test_a_results_error_flag_holds_in_the_next_turn_whose_messages_lack_it(api,
     ]
     second = f"turns/{api.post('turns', {'agent_id': agent.id, 'messages': messages})['id']}"
     assert api.post(f"{second}/tool-calls", REFUND)["decision"] == "block"
+
+
+def test_a_flag_settles_an_unknown_outcome_though_the_words_are_the_same(api, play):
+    api.post("rules", LOOK_UP_FIRST | {"check": {"type": "at_most", "count": 1, "per": ["order_id"]}})
+    turn = f"turns/{play().generation.id}"
+    api.post(f"{turn}/tool-calls", REFUND)
+    result = {"tool_call_id": "r1", "output": "Request timed out"}
+    api.post(f"{turn}/tool-results", result)
+    assert api.post(f"{turn}/tool-calls", REFUND | {"id": "r2"})["decision"] == "block"
+    api.post(f"{turn}/tool-results", result | {"is_error": True})
+    assert api.post(f"{turn}/tool-calls", REFUND | {"id": "r3"})["decision"] == "allow"

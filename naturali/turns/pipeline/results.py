@@ -24,10 +24,13 @@ def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | Non
         if attempt.made and not attempt.outcome:
             return record_result(turn, attempt, output, is_error=is_error)
     latest = named[0]
-    if latest.result == parse_result(output):  # a retry, or our own answer handed back
-        return ""
-    if latest.outcome == Outcome.UNKNOWN:  # the caller has found out since
+    is_same = latest.result == parse_result(output)
+    if latest.outcome == Outcome.UNKNOWN and (
+        is_error is not None or not is_same
+    ):  # they have found out since
         return record_result(turn, latest, output, is_error=is_error)
+    if is_same:  # a retry, or our own answer handed back
+        return ""
     if latest.made:
         raise Conflict("This call already has another result.", code="TOOL_RESULT_ALREADY_REPORTED")
     raise Conflict("This call was not allowed to run, so it has no result.", code="TOOL_CALL_NOT_ALLOWED")
