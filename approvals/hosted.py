@@ -135,7 +135,8 @@ def _note(item: Approval) -> str:
         "reason": item.resolution_reason or None,
         "result": item.result,
     }
-    opening = f"This is Naturali, not the customer. A reviewer has decided on your {item.tool_name} call."
+    event = "Someone has cancelled" if item.status == Status.CANCELLED else "A reviewer has decided on"
+    opening = f"This is Naturali, not the customer. {event} your {item.tool_name} call."
     return f"{opening} {_next_step(item)}\n{as_text(facts)}"
 
 
