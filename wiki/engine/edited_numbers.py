@@ -63,8 +63,12 @@ def _same(one: Number, other: Number) -> bool:
 
 def _may_replace(new: Number, old: Number, place: str) -> bool:
     """The 14 of "see policy 14" does not replace "over $200", nor `args.items > 3` `args.amount > 200`."""
-    are_limits = place not in EXPRESSIONS and old.is_limit and new.is_limit
-    return new.fits(old) and (new.lead_in == old.lead_in or are_limits)
+    if not new.fits(old):
+        return False
+    if new.lead_in == old.lead_in:
+        return True
+    is_alike = new.is_limit or (new.unit == old.unit and place != "title")
+    return place not in EXPRESSIONS and old.is_limit and is_alike
 
 
 def _in_the_same_place(old: Number, olds: list[Number], news: list[Number]) -> Number:
