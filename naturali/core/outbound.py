@@ -33,7 +33,7 @@ def check_url(url: str, *, field: str) -> str:
     except ValueError:
         usable = False
     if not usable:
-        raise Invalid(f"{field} must be an address that starts with http:// or https://.", field=field)
+        raise Invalid(f"{field} must start with http:// or https://.", field=field)
     return url
 
 

@@ -18,14 +18,24 @@ STORE = {"name": "Facts", "require_end_user": "True", "share_anonymous_turns": "
 @pytest.mark.parametrize(
     ("path", "data", "field", "words"),
     [
-        ("tools/new", TOOL | {"url": "shop"}, "url", "Address must be an address"),
-        ("tools/new", TOOL | {"type": "mcp", "url": "shop"}, "url", "Address must be an address"),
+        ("tools/new", TOOL | {"url": "shop"}, "url", "Address must start with http"),
+        ("tools/new", TOOL | {"type": "mcp", "url": "shop"}, "url", "Address must start with http"),
         ("tools/new", TOOL | {"url": "https://{host}/find"}, "url", "must not choose the host"),
         ("tools/new", TOOL | {"headers": "Größe: 1"}, "headers", "The header “Größe”"),
         ("tools/new", TOOL | {"parameters": '{"type": 3}'}, "parameters", "Arguments"),
         ("settings/providers/new", PROVIDER, "base_url", "“Address”"),
-        ("settings/providers/new", PROVIDER | {"base_url": "localhost"}, "base_url", "Address must be"),
-        ("settings/webhooks/new", {"url": "shop", "events": Event.values}, "url", "Address must be"),
+        (
+            "settings/providers/new",
+            PROVIDER | {"base_url": "localhost"},
+            "base_url",
+            "Address must start with http",
+        ),
+        (
+            "settings/webhooks/new",
+            {"url": "shop", "events": Event.values},
+            "url",
+            "Address must start with http",
+        ),
         (
             "memory/stores/new",
             STORE | {"duplicate_threshold": "0.5", "supersede_threshold": "0.9"},
