@@ -104,18 +104,6 @@
     { capture: true },
   );
 
-  // A second tap would send a plain form again while the next page loads. The wait ends, in case none does.
-  const SENDING_MS = 10_000;
-
-  on("submit", "form[method=post]", (form, event) => {
-    if (event.defaultPrevented) return;
-    const buttons = all("button:not([type=button], [aria-disabled])", form);
-    const release = () => buttons.forEach((button) => button.removeAttribute("aria-disabled"));
-    buttons.forEach((button) => button.setAttribute("aria-disabled", "true"));
-    setTimeout(release, SENDING_MS);
-    addEventListener("pageshow", release, { once: true });
-  });
-
   // Nothing is decided unseen: the buttons of a `data-unseen` panel wait until its top has been on screen a while.
 
   const LOOK_MS = 1000;
@@ -186,6 +174,29 @@
     },
     { capture: true },
   );
+
+  // A second tap on a plain form must neither send it again, nor press what the next page has in that place.
+
+  const SENDING_MS = 10_000; // in case no page follows
+  const SENDING = "form[method=post] button:not([type=button], [aria-disabled])";
+  const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+
+  function rest(buttons, milliseconds) {
+    const wake = () => buttons.forEach((button) => button.removeAttribute("aria-disabled"));
+    buttons.forEach((button) => button.setAttribute("aria-disabled", "true"));
+    setTimeout(wake, milliseconds);
+    addEventListener("pagehide", wake, { once: true }); // for Back
+  }
+
+  on("submit", "form[method=post]", (form, { defaultPrevented, submitter }) => {
+    if (defaultPrevented) return;
+    rest(all(SENDING, form), SENDING_MS);
+    if (submitter) sessionStorage.setItem("pressed", JSON.stringify(submitter.getBoundingClientRect()));
+  });
+
+  const pressed = JSON.parse(sessionStorage.getItem("pressed"));
+  sessionStorage.removeItem("pressed");
+  if (pressed) rest(all(SENDING).filter((button) => overlap(pressed, button.getBoundingClientRect())), LOOK_MS);
 
   // Keyboard shortcuts
 

@@ -163,3 +163,21 @@ def test_a_form_that_is_pressed_again_while_it_loads_is_sent_once(open_page, mem
     }""")
     assert times_sent == 1
     expect(page.get_by_role("heading", name="Handbook")).to_be_visible()
+
+
+def test_a_second_click_does_not_press_the_button_that_takes_the_place_of_the_first(open_page, api, member):
+    rule = f"rules/{api.post('rules', {'text': 'Be brief.'})['id']}"
+    page = open_page(member, rule)
+    page.clock.install(time=0)
+    page.clock.pause_at(60_000)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Deactivate").click()
+    page.clock.run_for(500)
+    activate = page.get_by_role("button", name="Activate", exact=True)
+    activate.click(force=True)
+    expect(activate).to_be_disabled()
+    assert api.get(rule)["status"] == "inactive"
+
+    page.clock.run_for(600)
+    activate.click()
+    expect(page.get_by_text("The rule is now active.")).to_be_visible()
