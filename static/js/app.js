@@ -159,6 +159,9 @@
   ["htmx:afterSwap", "htmx:oobAfterSwap"].forEach((type) => document.addEventListener(type, findUnseen));
   findUnseen();
 
+  // Nobody writes a reason by a slip of the finger.
+  on("input", "[data-unseen] textarea", (field) => markSeen(field.closest("[data-unseen]")));
+
   // A key and Enter in a field also arrive as a click. Each early one restarts the wait, so no burst gets through.
   document.addEventListener(
     "click",
