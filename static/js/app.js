@@ -159,8 +159,8 @@
   ["htmx:afterSwap", "htmx:oobAfterSwap"].forEach((type) => document.addEventListener(type, findUnseen));
   findUnseen();
 
-  // Nobody writes a reason by a slip of the finger.
-  on("input", "[data-unseen] textarea", (field) => markSeen(field.closest("[data-unseen]")));
+  // Nobody writes a reason on a card by a slip of the finger. A list of several still takes its time to read.
+  on("input", ".request[data-unseen] textarea", (field) => markSeen(field.closest("[data-unseen]")));
 
   // A key and Enter in a field also arrive as a click. Each early one restarts the wait, so no burst gets through.
   document.addEventListener(
