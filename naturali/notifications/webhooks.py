@@ -52,9 +52,7 @@ def deliver_webhook(delivery_id: str) -> None:
 @transaction.atomic
 def _record(delivery: Delivery, attempt: Attempt) -> None:
     webhook = delivery.webhook
-    same_address = Webhook.objects.filter(
-        pk=webhook.pk, url=webhook.url
-    )  # an admin may have changed it since
+    same_address = Webhook.objects.filter(pk=webhook.pk, url=webhook.url)  # it may have changed since
     if attempt.is_gone and same_address.filter(enabled=True).update(enabled=False, updated_at=clock.now()):
         record_event(Actor.system(webhook.project_id), "webhook.updated", webhook, fields=["enabled"])
     if attempt.not_before:

@@ -87,3 +87,10 @@ def test_a_reviewer_settles_it_under_follow_up(generate, add_rule, model, endpoi
     page.get_by_text("Nothing to follow up").wait_for()
     ask()
     assert len(endpoint.received) == 2
+
+
+def test_its_trace_does_not_call_it_failed(generate, model, endpoint, reviewer, project):
+    endpoint.answer = Raw("", 504)
+    model.say(refund(), "A colleague will check.")
+    page = reviewer.client.get(f"/p/{project.id}/traces/{generate()()['trace_id']}").text
+    assert "Outcome unknown" in page and ">Failed<" not in page

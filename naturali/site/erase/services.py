@@ -31,9 +31,7 @@ class Erasure:
     memories: int
     other_tenants: list[str]  # where the same name stands for someone else
     warning: str
-    rules_to_review: list[
-        str
-    ]  # ids of the team's rules that were made from their requests, and may quote them
+    rules_to_review: list[str]  # ids of rules that were made from their requests, and may quote them
 
 
 @transaction.atomic
