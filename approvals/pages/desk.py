@@ -20,7 +20,6 @@ from approvals.selectors import access_approval, list_approvals
 from approvals.sentences import summary
 from approvals.services import decisions
 from approvals.services.expiry import expire_if_overdue
-from approvals.services.proposals import WORDS_DIFFER
 from naturali.core import clock
 from naturali.core.actor import Can
 from naturali.core.crypto import digest
@@ -29,6 +28,7 @@ from naturali.core.text import clean_text
 from naturali.web.forms import service_errors, status_of
 from naturali.web.guard import compare, read_seen
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
+from wiki.services.drafts import WORDS_DIFFER
 
 ROWS_SHOWN = 50
 

@@ -20,7 +20,7 @@ _NOT_OF_THE_RULE = ("space_id", "status", "allow_difference")
 
 def proposal_card(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
     current = rules[0] if rules else None
-    spec, rows = proposed_spec(actor, item, current), _proposal_rows(actor, item, current)
+    spec, rows = _spec_and_rows(actor, item, current)
     return {
         "rows": rows,
         "seen": guard.write_state(on_show(rows)),
@@ -44,18 +44,19 @@ def rule_to_change(actor: Actor, item: Approval) -> ProceduralRule | None:
 
 
 def accepted_changes(actor: Actor, item: Approval) -> list[Row]:
-    rows = _proposal_rows(actor, item, rule_to_change(actor, item))
+    _, rows = _spec_and_rows(actor, item, rule_to_change(actor, item))
     return [row for row in rows if row.before is not None]
 
 
 def proposal_on_show(actor: Actor, item: Approval) -> guard.State:
-    return on_show(_proposal_rows(actor, item, rule_to_change(actor, item)))
+    _, rows = _spec_and_rows(actor, item, rule_to_change(actor, item))
+    return on_show(rows)
 
 
 def reword_form(request: PageRequest, item: Approval) -> RewordForm:
     """As it was sent, and stopped if somebody has edited the rule since it was opened."""
     actor, current = request.actor, rule_to_change(request.actor, item)
-    spec, rows = proposed_spec(actor, item, current), _proposal_rows(actor, item, current)
+    spec, rows = _spec_and_rows(actor, item, current)
     unsent, form, seen = (
         _unsent_form(spec, rows),
         RewordForm(spec, data=request.POST),
@@ -75,14 +76,16 @@ def _unsent_form(spec: RuleSpec | None, rows: list[Row]) -> RewordForm:
     return form
 
 
-def _proposal_rows(actor: Actor, item: Approval, current: ProceduralRule | None) -> list[Row]:
+def _spec_and_rows(
+    actor: Actor, item: Approval, current: ProceduralRule | None
+) -> tuple[RuleSpec | None, list[Row]]:
     spec = proposed_spec(actor, item, current)
     if item.edited_rule and (accepted := _laid_over(current, item.final_rule)):
-        return rule_rows(accepted, spec)
+        return spec, rule_rows(accepted, spec)
     rows = rule_rows(spec, current.spec if current else None) if spec else []
     if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
         rows.append(Row("Status", status.capitalize(), current.status.capitalize()))
-    return rows
+    return spec, rows
 
 
 def _laid_over(current: ProceduralRule | None, changes: dict[str, Any]) -> RuleSpec | None:

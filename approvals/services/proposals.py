@@ -22,13 +22,12 @@ from naturali.turns.models import Generation
 from wiki.cases import case_from_call, catches
 from wiki.models import ProceduralRule
 from wiki.selectors import access_rule
-from wiki.services.drafts import Draft, compare_edit, default_title, read_draft
+from wiki.services.drafts import WORDS_DIFFER, Draft, compare_edit, default_title, read_draft
 from wiki.services.rules import create_rule, find_duplicate, update_rule
 from wiki.services.teaching import link_rejection
 
 _FROM_THE_TURN = ("conversation_id", "end_user", "tenant", "metadata")
 _AS_IT_IS = {"allow_difference": True, "keep_scope": True}
-WORDS_DIFFER = "WORDS_AND_CONDITION_DIFFER"
 
 
 @transaction.atomic

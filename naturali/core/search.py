@@ -28,8 +28,9 @@ def every_word(query: str, *columns: str, json_columns: Sequence[str] = ()) -> Q
     """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON, cast to text."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:
-        places = [(f"{column}__regex", word_pattern(word)) for column in columns]
-        places += [(f"{column}__regex", word_pattern(word, in_json=True)) for column in json_columns]
+        in_text, in_json = word_pattern(word), word_pattern(word, in_json=True)
+        places = [(f"{column}__regex", in_text) for column in columns]
+        places += [(f"{column}__regex", in_json) for column in json_columns]
         every &= Q(*places, _connector=Q.OR)
     return every
 

@@ -43,8 +43,8 @@ def choice(name: str, default: str, *others: str) -> str:
     return value
 
 
-def forget(prefix: str) -> None:
-    for name in [name for name in os.environ if name.startswith(prefix)]:
+def forget(*prefixes: str) -> None:
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
         del os.environ[name]
 
 

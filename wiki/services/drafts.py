@@ -22,6 +22,7 @@ from wiki.services.placing import scope_in
 
 MAX_TEXT_LENGTH = 100_000
 TITLE_LENGTH = 80
+WORDS_DIFFER = "WORDS_AND_CONDITION_DIFFER"
 # On how to write, and no part of the rule. `keep_scope` is for an export that brings its own space.
 _INSTRUCTIONS = ("expected_version", "allow_difference", "keep_scope")
 
@@ -93,14 +94,14 @@ def _in_step(actor: Actor, before: Fields, spec: RuleSpec, *, sent: Fields) -> t
     agreement = compare_edit(actor, before, spec)
     if agreement.differences:
         message = " ".join([*agreement.differences, "Change one of them, so that they agree."])
-        raise Invalid(message, code="WORDS_AND_CONDITION_DIFFER")
+        raise Invalid(message, code=WORDS_DIFFER)
     for part in ("trigger", "check"):
         if part in sent and agreement.rule[part] != spec.to_json()[part]:
             message = (
                 f"The words have changed, but not the {part} that was sent with them. "
                 "Change it too, or leave it out and it will follow."
             )
-            raise Invalid(message, code="WORDS_AND_CONDITION_DIFFER")
+            raise Invalid(message, code=WORDS_DIFFER)
     with spec_errors():
         return read_rule(agreement.rule), agreement.followed
 

@@ -12,8 +12,9 @@ from naturali.site.cli.flags import Json
 @contextmanager
 def apart_from_installation() -> Iterator[None]:
     """Django's settings would create a data folder, and refuse a bad variable. For the rest of the process."""
-    for name in [name for name in os.environ if name.startswith(("NATURALI_", "DATABASE_URL"))]:
-        del os.environ[name]
+    from naturali.site import environment  # it imports Django, which other commands do without
+
+    environment.forget("NATURALI_", "DATABASE_URL")
     with TemporaryDirectory(prefix="naturali-help-") as folder:
         os.environ.update(NATURALI_DATA_DIR=folder, DJANGO_SETTINGS_MODULE="naturali.site.settings")
         yield
