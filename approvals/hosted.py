@@ -16,7 +16,6 @@ from naturali.core.errors import ServiceError
 from naturali.core.ids import new_id
 from naturali.core.text import as_text
 from naturali.jobs.outbox import enqueue
-from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.sending import CUT_OFF, result_of_error, send_call
 from naturali.turns.hosted.services import run_later, start_continuation
 from naturali.turns.messages import call_message
@@ -29,7 +28,6 @@ _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(minutes=10)
 _UNREACHED_STEP = "approvals.unreached"
 
 
-@job("approvals.carry_out", queue=Queue.URGENT)
 def carry_out(approval_id: str) -> None:
     item = Approval.objects.filter(pk=approval_id, erased_at=None).first()
     if item is None or item.generation_id is None:
@@ -49,7 +47,7 @@ def carry_out(approval_id: str) -> None:
     if item.told_at or taken_by_another or item.status == Status.EXPIRED or item.is_overdue:
         return
     if turn.generation.status == Generation.Status.IN_PROGRESS:  # the reviewer was quicker than the model
-        enqueue(carry_out, item.id, project_id=item.project_id, delay=_RETRY_DELAY)
+        enqueue("approvals.carry_out", item.id, project_id=item.project_id, delay=_RETRY_DELAY)
     elif turn.agent and turn.agent.is_hosted:
         _continue(item, turn)
 
@@ -96,7 +94,7 @@ def _try_later(item: Approval, turn: Turn, why: str) -> None:
             turn.add_step(_UNREACHED_STEP, f"Not sent yet: {item}", data, failed=True)
             turn.flush()
         delay = min(max(clock.now() - item.resolved_at, _SHORTEST_WAIT), _LONGEST_WAIT)
-        enqueue(carry_out, item.id, project_id=item.project_id, delay=delay)
+        enqueue("approvals.carry_out", item.id, project_id=item.project_id, delay=delay)
 
 
 def _fail_unsent(item: Approval, why: str) -> None:

@@ -10,7 +10,7 @@ from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
 from naturali.turns.stages import BuiltinTool
 from naturali.turns.turn import Turn
-from wiki import remember
+from wiki.services import remembering
 
 MAX_WAITING = 50  # for one agent: customers must not be able to bury the queue
 _REJECTIONS_READ = 1000
@@ -20,7 +20,7 @@ _REJECTIONS_COMPARED = 20  # the likeliest, as each is embedded
 def _remember(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
     if _was_turned_down(turn, arguments["text"]):
         raise Invalid("This was not kept: a person has turned it down before. Do not try other words.")
-    remembered = remember.remember_rule(turn, arguments["text"])
+    remembered = remembering.remember_rule(turn, arguments["text"])
     item = _propose(turn, remembered.proposal, arguments["text"]) if remembered.proposal else None
     if not (item or remembered.rule_id):
         raise Invalid(
@@ -70,5 +70,5 @@ def _proposals_of(turn: Turn) -> ApprovalQuerySet:
 
 
 REMEMBER_RULE = BuiltinTool(
-    remember.TOOL_NAME, remember.TOOL_DESCRIPTION, remember.TOOL_PARAMETERS, _remember
+    remembering.TOOL_NAME, remembering.TOOL_DESCRIPTION, remembering.TOOL_PARAMETERS, _remember
 )

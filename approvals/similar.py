@@ -6,11 +6,11 @@ from typing import Any
 
 from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder
-from wiki.cases import catches
 from wiki.engine.checks import covers_tool
 from wiki.engine.spec import MODES, RuleSpec, SpecError, ToolUse, read_rule
 from wiki.models import ProceduralRule, RuleCase
 from wiki.selectors import rules_for_agent
+from wiki.services.cases import catches
 from wiki.services.rules import can_change
 
 _SAME_TOPIC = 0.6  # the cosine from which two actions are offered as being about one thing

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from approvals import news
+from approvals import decision_notices
 from approvals.remembering import REMEMBER_RULE
 from approvals.services.holds import settle
 from approvals.services.releases import copy_result
@@ -19,7 +19,7 @@ class ApprovalsStage(Stage):
 
     def begin(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):
-            news.tell_news(turn)
+            decision_notices.tell_news(turn)
 
     def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
         return settle(turn, attempt, call, ruling)
@@ -34,7 +34,7 @@ class ApprovalsStage(Stage):
 
     def complete(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):
-            news.mark_told(turn)
+            decision_notices.mark_told(turn)
 
 
 def _speaks_to_the_customer(turn: Turn) -> bool:

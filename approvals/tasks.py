@@ -1,14 +1,62 @@
 from datetime import timedelta
 
-from approvals.hosted import carry_out
-from approvals.services.expiry import expire_overdue, flag_unreported
-from approvals.synthesis.jobs import synthesize_nightly
-from naturali.jobs.registry import job
+from celery.schedules import crontab
 
-__all__ = ["carry_out", "sweep_queue", "synthesize_nightly"]
+from approvals import hosted
+from approvals.detectors import has_news, refresh_all_signals, review_rejections
+from approvals.models import Approval
+from approvals.services.expiry import expire_overdue, flag_unreported
+from approvals.services.synthesis import WINDOW, synthesize, synthesize_later
+from naturali.core import clock
+from naturali.jobs.outbox import enqueue
+from naturali.jobs.registry import Queue, job
+from naturali.projects.models import Project
+from wiki.signals.detectors import review_project
+
+SIGNALS_INTERVAL = timedelta(minutes=1)
+
+
+@job("approvals.carry_out", queue=Queue.URGENT)
+def carry_out(approval_id: str) -> None:
+    hosted.carry_out(approval_id)
 
 
 @job("approvals.sweep", every=timedelta(minutes=1))
 def sweep_queue() -> None:
     expire_overdue()
     flag_unreported()
+
+
+@job("approvals.synthesize")
+def synthesize_project(project_id: str) -> None:
+    if project := Project.objects.filter(pk=project_id).first():
+        synthesize(project)
+
+
+@job("approvals.nightly_synthesis", every=crontab(hour=3, minute=0))
+def synthesize_nightly() -> None:
+    recent = Approval.objects.corrections().filter(resolved_at__gte=clock.now() - WINDOW)
+    for project_id in recent.order_by().values_list("project_id", flat=True).distinct():
+        synthesize_later(project_id)
+
+
+@job("site.review_signals", every=SIGNALS_INTERVAL, retries=0)
+def review_signals() -> None:
+    for project_id in list(Project.objects.values_list("pk", flat=True)):
+        review_project(project_id)
+        if has_news(
+            project_id, 2 * SIGNALS_INTERVAL
+        ):  # grouping rejections is too costly to repeat for nothing
+            review_rejections(project_id)
+
+
+@job("site.refresh_signals")
+def refresh_signals(project_id: str) -> None:
+    refresh_all_signals(project_id)
+
+
+@job("site.nightly_signals", every=crontab(hour=3, minute=30))
+def refresh_signals_nightly() -> None:
+    """For rejections that have aged out, or were decided while no worker ran."""
+    for project_id in list(Project.objects.values_list("pk", flat=True)):
+        enqueue("site.refresh_signals", project_id, project_id=project_id, key=f"signals:{project_id}")

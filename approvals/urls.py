@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.pages import desk, editor, lists, teaching
+from approvals.views import desk, editor, lists, teaching
 
 app_name = "approvals"
 urlpatterns = [

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
-from memory.selectors import conversation_of
+from memory.selectors.stores import conversation_of
 from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder

@@ -8,7 +8,7 @@ from memory import recall
 from memory.ingestion import handlers, screening
 from memory.ingestion.firing import on_turn_completed
 from memory.search.knowledge import Hit
-from memory.selectors import access_store
+from memory.selectors.stores import access_store
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.agents.chat import text_of

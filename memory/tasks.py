@@ -1,10 +1,13 @@
-"""Services enqueue these jobs, so the jobs import services only when they run."""
-
 import time
 from contextlib import suppress
 from datetime import timedelta
 
+from memory.ingestion.firing import fire_rule
 from memory.models import Memory
+from memory.services import sharing
+from memory.services.ledger import review_later
+from memory.services.review import review_lease, review_new_memories
+from memory.services.vectors import embed_stale
 from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder
 from naturali.jobs.outbox import enqueue
@@ -16,13 +19,11 @@ SECONDS_PER_JOB = 10  # then it queues itself again, so that a long backlog keep
 @job("memory.fill_vectors", every=timedelta(minutes=1))
 def fill_vectors() -> None:
     """While the embedder is unavailable this does nothing, and the schedule tries again."""
-    from memory.services.vectors import embed_stale
-
     deadline = time.monotonic() + SECONDS_PER_JOB
     with suppress(EmbedderUnavailable):
         for _ in embed_stale(get_embedder()):
             if time.monotonic() > deadline:
-                enqueue(fill_vectors, key="all")
+                enqueue("memory.fill_vectors", key="all")
                 return
         waiting = Memory.objects.filter(needs_review=True).values_list("project_id", "store_id").distinct()
         for project_id, store_id in waiting:
@@ -31,8 +32,6 @@ def fill_vectors() -> None:
 
 @job("memory.review_store")
 def review_store(project_id: str, store_id: str) -> None:
-    from memory.services.review import review_lease, review_new_memories
-
     deadline = time.monotonic() + SECONDS_PER_JOB
     with review_lease(store_id) as is_free, suppress(EmbedderUnavailable):
         if not is_free:
@@ -41,20 +40,12 @@ def review_store(project_id: str, store_id: str) -> None:
             review_later(project_id, store_id)
 
 
-def review_later(project_id: str, store_id: str, delay: timedelta | None = None) -> None:
-    enqueue(review_store, project_id, store_id, project_id=project_id, key=store_id, delay=delay)
-
-
 @job("memory.separate_conversations")
 def separate_conversations(project_id: str, store_id: str) -> None:
     """Queued by the migration that made memories private."""
-    from memory.services import sharing
-
     sharing.separate_conversations(Actor.system(project_id), store_id)
 
 
 @job("memory.run_rule", queue=Queue.HANDLERS)
 def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
-    from memory.ingestion.firing import fire_rule
-
     fire_rule(rule_id, generation_id, attempts)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.pages import conflicts, ledger, memories, rules, stores
+from memory.views import conflicts, ledger, memories, rules, stores
 
 app_name = "memory"
 urlpatterns = [

@@ -1,3 +1,3 @@
-from naturali.site.cli import main
+from naturali.server.cli import main
 
 main()

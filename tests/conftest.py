@@ -8,13 +8,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, settings
 
+from naturali.agents.services.agents import create_agent
 from naturali.agents.services.providers import create_provider, set_default_provider
 from naturali.jobs.outbox import run_due
 from naturali.projects.models import Membership, User
-from naturali.projects.selectors import user_actor
+from naturali.projects.selectors.projects import user_actor
 from naturali.projects.services.keys import create_account_key, create_project_key
 from naturali.projects.services.projects import create_project
-from naturali.site.agents.services import create_agent
 from tests.support.api import ApiClient
 from tests.support.browser import chromium, open_page  # noqa: F401
 from tests.support.http import ScriptedModel, Server

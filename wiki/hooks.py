@@ -1,9 +1,25 @@
-"""How code above the wiki, such as plugins, hears of rules that come and go.
+from collections.abc import Iterable
 
-Both are sent inside the writing transaction, with `rule` and `actor`. A change of status sends neither.
-"""
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from naturali.core.erasure import Erasure, Footprint, footprints_in
+from naturali.core.hooks import Hooks
+from wiki.models import ProceduralRule, Space
+from wiki.selectors import limited_arguments
+from wiki.services import erasing, upkeep
 
-from django.dispatch import Signal
 
-rule_added = Signal()
-rule_removed = Signal()  # `rule` is still as it was
+class WikiHooks(Hooks):
+    def before_agent_is_deleted(self, actor: Actor, agent_id: str) -> None:
+        upkeep.deactivate_agent_rules(actor=actor, agent_id=agent_id)
+
+    def before_project_is_deleted(self, actor: Actor) -> None:
+        upkeep.release_global_rules(actor=actor)
+
+    def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
+        yield from footprints_in(visible(Space, actor), end_user)
+        yield from footprints_in(ProceduralRule.with_deleted.filter(project_id=actor.project_id), end_user)
+
+    def erase_end_user(self, erasure: Erasure) -> None:
+        erasure.signal_ids = erasing.erase_end_user(**erasure.owner, approval_ids=erasure.approval_ids)
+        erasure.limited_arguments = set(limited_arguments(erasure.project_id))

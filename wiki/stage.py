@@ -5,16 +5,16 @@ from naturali.turns.facts import Call
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.stages import Ruling, Stage
 from naturali.turns.turn import Turn
-from wiki import firings
 from wiki.engine import gate
 from wiki.engine.conflicts import rank
 from wiki.engine.match import Match, match_events, match_turn
 from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.models import Firing
-from wiki.rulesets import encode_message, load_encoder, load_rules
-from wiki.turn_vectors import vectors_row
-from wiki.verdicts.services import finish_firings
+from wiki.runtime import firings
+from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+from wiki.runtime.turn_vectors import vectors_row
+from wiki.services.verdicts import finish_firings
 
 _DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
 

@@ -1,6 +1,30 @@
-from wiki.rulesets import embed_rule
-from wiki.services.backtests import run_backtest
-from wiki.signals.jobs import watch_firings
-from wiki.verdicts.jobs import judge_firings
+from datetime import timedelta
 
-__all__ = ["embed_rule", "judge_firings", "run_backtest", "watch_firings"]
+from naturali.jobs.registry import job
+from wiki.runtime import rulesets
+from wiki.services import backtests
+from wiki.signals.detectors import review_new_firings
+from wiki.signals.tallies import untallied
+from wiki.verdicts import judging
+
+
+@job("wiki.embed_rule")
+def embed_rule(rule_id: str) -> None:
+    rulesets.embed_rule(rule_id)
+
+
+@job("wiki.run_backtest", retries=1)
+def run_backtest(run_id: int) -> None:
+    backtests.run_backtest(run_id)
+
+
+@job("wiki.judge_firings", retries=2)
+def judge_firings(generation_id: str, firing_ids: list[str]) -> None:
+    judging.judge_firings(generation_id, firing_ids)
+
+
+@job("wiki.watch_firings", every=timedelta(seconds=5), retries=0)
+def watch_firings() -> None:
+    """On a schedule, not after each turn, so that a busy project pays once for many turns."""
+    for project_id in list(untallied().values_list("project_id", flat=True).distinct()):
+        review_new_firings(project_id)

@@ -1,4 +1,4 @@
-from approvals.api.views import ApprovalsApi, TeachingApi
+from approvals.api.approvals import ApprovalsApi, TeachingApi
 from naturali.api.views import route
 
 urlpatterns = [

@@ -8,7 +8,7 @@ from approvals.drafting.wording import word_draft
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool
 from wiki.parsing.acts import Act
-from wiki.parsing.forms import Gate
+from wiki.parsing.sentence_patterns import Gate
 
 
 def draft_rule(correction: Correction, tools: Iterable[Tool] = ()) -> Parsed:

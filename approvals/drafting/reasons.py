@@ -10,9 +10,9 @@ from wiki.parsing.amounts import find_limit, write_number
 from wiki.parsing.conditions import compare_text, field_path
 from wiki.parsing.counts import read_extent
 from wiki.parsing.demands import Demand, called_before, read_demand
-from wiki.parsing.forms import NEVER_ALLOWED, Gate, read_gate
 from wiki.parsing.prose import LONGEST_SENTENCE
 from wiki.parsing.quoting import cut, drop, find, has, split, squeeze
+from wiki.parsing.sentence_patterns import NEVER_ALLOWED, Gate, read_gate
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import NEVER, sense, senses, words
 

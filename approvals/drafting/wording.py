@@ -5,8 +5,8 @@ from approvals.drafting.correction import Correction
 from naturali.core.text import shorten
 from wiki.engine.spec import AtMost, read_check
 from wiki.engine.wording import describe_condition, describe_limit, join_words
-from wiki.parsing.forms import Gate
 from wiki.parsing.quoting import has
+from wiki.parsing.sentence_patterns import Gate
 from wiki.parsing.words import IMPERATIVE, NEVER, sense, senses, sentence, title_for, words
 
 _LONGEST_REASON = 8000  # leaves room for our own words within an action's limit

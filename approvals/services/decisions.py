@@ -6,7 +6,6 @@ from typing import Any
 from django.db import transaction
 
 from approvals.arguments import INVALID_EDIT, call_key, check_edit
-from approvals.hosted import carry_out
 from approvals.models import REASON_LENGTH, Approval, Status
 from approvals.selectors import access_approval
 from approvals.services.expiry import expire_if_overdue
@@ -25,7 +24,7 @@ from naturali.projects.audit import record_event
 from naturali.turns.models import Door, ToolCall
 from wiki.engine.wording import join_words
 from wiki.models import ProceduralRule
-from wiki.verdicts.services import follow_decided_hold
+from wiki.services.verdicts import follow_decided_hold
 
 _ASK_FOR_REASON = "Give a reason. The agent is told it, and a rule can be made from it."
 
@@ -157,4 +156,4 @@ def _follow_up(actor: Actor, item: Approval) -> None:
     for attempt in ToolCall.objects.filter(approval_id=item.id):
         follow_decided_hold(attempt, actor=actor, outcome=item.status)
     if item.generation and item.generation.door == Door.HOSTED:
-        enqueue(carry_out, item.id, project_id=item.project_id)
+        enqueue("approvals.carry_out", item.id, project_id=item.project_id)

@@ -6,7 +6,7 @@ from approvals.services.records import record_resolution
 from naturali.core import clock
 from naturali.turns.doubts import REPORTING_TIME
 from naturali.turns.models import Outcome
-from wiki.verdicts.services import close_undecided_hold
+from wiki.services.verdicts import close_undecided_hold
 
 _UNSPENT = Q(status=Status.PENDING) | Q(
     status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""

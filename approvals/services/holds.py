@@ -6,8 +6,8 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 
 from approvals.arguments import call_key, lineage
+from approvals.decision_notices import describe_edit
 from approvals.models import CALL_LIFETIME, Approval, Origin, Status
-from approvals.news import describe_edit
 from approvals.services.expiry import expire, expire_if_overdue
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice

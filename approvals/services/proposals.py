@@ -19,9 +19,9 @@ from naturali.core.errors import Conflict, Invalid
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import canonical_json, shorten
 from naturali.turns.models import Generation
-from wiki.cases import case_from_call, catches
 from wiki.models import ProceduralRule
 from wiki.selectors import access_rule
+from wiki.services.cases import case_from_call, catches
 from wiki.services.drafts import WORDS_DIFFER, Draft, compare_edit, default_title, read_draft
 from wiki.services.rules import create_rule, find_duplicate, update_rule
 from wiki.services.teaching import link_rejection

@@ -2,7 +2,7 @@
 
 from approvals.models import Approval, Status
 from approvals.sentences import headline
-from approvals.serializers import ApprovalSerializer
+from approvals.serializers.approvals import ApprovalSerializer
 from naturali.notifications.services import announce
 from naturali.turns.models import Step
 

@@ -17,7 +17,7 @@ from naturali.turns.models import Decision, Outcome, ToolCall
 from naturali.turns.stages import Ruling
 from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn
-from wiki.verdicts.services import note_release
+from wiki.services.verdicts import note_release
 
 
 class Blocked(Conflict):

@@ -6,8 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.models import MemoryConflict
-from memory.selectors import access_store, list_conflicts
-from memory.serializers import MemoryConflictSerializer
+from memory.selectors.stores import access_store, list_conflicts
+from memory.serializers.stores import MemoryConflictSerializer
 from memory.services.conflicts import reopen_conflict, resolve_conflict
 from naturali.api.fields import Text
 from naturali.api.serializers import Shape

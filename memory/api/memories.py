@@ -6,9 +6,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory import selectors
 from memory.models import Assertion, Memory, Owner
-from memory.serializers import (
+from memory.selectors import stores
+from memory.serializers.stores import (
     AssertionSerializer,
     ExpectedVersionSerializer,
     MemoryChangeSerializer,
@@ -39,10 +39,10 @@ class MemoryApi(CrudApi):
     filter_shape = MemoryFilter
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[Memory]:
-        return selectors.list_memories(self.actor, filters.pop("memory_store_id"), **filters)
+        return stores.list_memories(self.actor, filters.pop("memory_store_id"), **filters)
 
     def find(self, id: str) -> Memory:
-        return selectors.access_memory(self.actor, id)
+        return stores.access_memory(self.actor, id)
 
     def change(self, id: str, fields: dict[str, Any]) -> Memory:
         version = self._expected_version(fields)

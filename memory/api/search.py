@@ -4,8 +4,8 @@ from rest_framework.response import Response
 
 from memory.models import Owner
 from memory.search.knowledge import Search
-from memory.selectors import conversation_named, search_knowledge
-from memory.serializers import HitSerializer
+from memory.selectors.stores import conversation_named, search_knowledge
+from memory.serializers.stores import HitSerializer
 from naturali.api import fields
 from naturali.api.pagination import MAX_LIMIT
 from naturali.api.serializers import Shape

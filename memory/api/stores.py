@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory import selectors
 from memory.models import Assertion, MemoryStore
-from memory.serializers import AssertionSerializer, MemoryStoreSerializer
+from memory.selectors import stores as selectors
+from memory.serializers.stores import AssertionSerializer, MemoryStoreSerializer
 from memory.services import stores, transfer
 from naturali.api.fields import TagFilter, Text, Time
 from naturali.api.serializers import Shape

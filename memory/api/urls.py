@@ -1,5 +1,6 @@
 from memory.api.conflicts import MemoryConflictApi
 from memory.api.memories import MemoryApi
+from memory.api.rules import MemoryRuleApi
 from memory.api.search import KnowledgeApi
 from memory.api.stores import MemoryStoreApi
 from memory.api.undo import UndoApi
@@ -16,6 +17,10 @@ urlpatterns = [
     *MemoryConflictApi.routes("memory-conflicts", omit=["create", "update", "destroy"]),
     route("memory-conflicts/<memory_conflict_id>/resolve", MemoryConflictApi, post="resolve"),
     route("memory-conflicts/<memory_conflict_id>/reopen", MemoryConflictApi, post="reopen"),
+    *MemoryRuleApi.routes("memory-rules"),
+    route("memory-rules/<memory_rule_id>/runs", MemoryRuleApi, get="runs"),
+    route("memory-rules/<memory_rule_id>/retry", MemoryRuleApi, post="retry"),
+    route("memory-rules/<memory_rule_id>/dry-run", MemoryRuleApi, post="dry_run"),
     route("memory-rules/<memory_rule_id>/undo", UndoApi, post="rule"),
     route("generations/<generation_id>/undo-memories", UndoApi, post="turn"),
     route("knowledge/search", KnowledgeApi, post="search"),

@@ -14,7 +14,6 @@ from memory.ingestion.handlers import is_handler_turn, propose
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, PreparedWrite, commit_write, prepare_write
-from memory.tasks import run_rule
 from naturali.agents.chat import ProviderError
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
@@ -76,7 +75,7 @@ def _rules_due(
 def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
     """Each rule has a lane of its own, so one whose handler hangs keeps no other waiting."""
     arguments = (run.rule_id, run.generation_id, run.attempts)
-    enqueue(run_rule, *arguments, project_id=run.project_id, lane=run.rule_id, delay=delay)
+    enqueue("memory.run_rule", *arguments, project_id=run.project_id, lane=run.rule_id, delay=delay)
 
 
 def fire_rule(rule_id: str, generation_id: str, attempts: int) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from memory import tasks
 from memory.models import Owner, Passage, Shelf
 from memory.search import index
 from naturali.embeddings import Embedding
@@ -39,7 +38,7 @@ def index_document(
         index.new_passage(shelf, text, known.get(text), page_id=page_id, title=title) for text in texts
     ]
     index.add_passages(shelf, passages)
-    enqueue(tasks.fill_vectors, key="all")
+    enqueue("memory.fill_vectors", key="all")
 
 
 @transaction.atomic

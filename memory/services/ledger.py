@@ -1,11 +1,11 @@
 """The steps that every change to a memory is made of. Callers hold a transaction and the shelf's lock."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Self
 
 from django.db.models import Q, QuerySet
 
-from memory import tasks
 from memory.models import Assertion, Memory, MemoryConflict, Passage, Shelf
 from memory.search import index
 from naturali.core import clock
@@ -63,9 +63,13 @@ def publish(shelf: Shelf, memory: Memory, embedding: Embedding | None) -> None:
     """Let search find the memory, and have it checked for conflicts."""
     index.add_passages(shelf, [index.new_passage(shelf, memory.content, embedding, memory_id=memory.id)])
     if embedding is None:
-        enqueue(tasks.fill_vectors, key="all")
+        enqueue("memory.fill_vectors", key="all")
     elif memory.needs_review:
-        tasks.review_later(memory.project_id, memory.store_id)
+        review_later(memory.project_id, memory.store_id)
+
+
+def review_later(project_id: str, store_id: str, delay: timedelta | None = None) -> None:
+    enqueue("memory.review_store", project_id, store_id, project_id=project_id, key=store_id, delay=delay)
 
 
 def withdraw(shelf: Shelf, memory: Memory) -> None:

@@ -11,7 +11,6 @@ from memory.search import index
 from memory.services import ledger, tagging
 from memory.services.ledger import Mechanism, Origin, Outcome
 from memory.services.writing import Fact, PreparedWrite, commit_write
-from memory.tasks import review_later
 from naturali.core import clock
 from naturali.core.actor import Actor
 
@@ -28,7 +27,7 @@ def apply_sharing(actor: Actor, store: MemoryStore) -> None:
         store.assertions.exclude(private_to="").update(private_to="")
         _reshelve(store)
         _merge_repeats(store, Origin.of_actor(actor))
-        review_later(store.project_id, store.id)
+        ledger.review_later(store.project_id, store.id)
     else:
         taught.update(private_to=F("anonymous_source"))
         store.assertions.exclude(anonymous_source="").update(private_to=F("anonymous_source"))

@@ -12,7 +12,7 @@ from memory.models import Assertion, Memory, MemoryStore, Owner, Shelf
 from memory.search import index
 from memory.search.dialect import dialect
 from memory.search.knowledge import memories_by_id
-from memory.selectors import conversation_of
+from memory.selectors.stores import conversation_of
 from memory.services import conflicts, ledger, tagging
 from memory.services.ledger import Origin
 from memory.services.thresholds import resolve_thresholds

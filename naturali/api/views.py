@@ -17,7 +17,7 @@ from naturali.api.serializers import Shape, validate
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.projects.models import ApiKey
-from naturali.projects.selectors import key_actor
+from naturali.projects.selectors.projects import key_actor
 
 ShapeClass = type[serializers.Serializer[Any]]
 F = TypeVar("F", bound=Callable[..., Any])

@@ -34,9 +34,13 @@ _heartbeat = Heartbeat(_renew_leases)
 
 
 def enqueue(
-    job: Job, *args: Any, project_id: str = "", lane: str = "", key: str = "", delay: timedelta | None = None
+    name: str, *args: Any, project_id: str = "", lane: str = "", key: str = "", delay: timedelta | None = None
 ) -> None:
-    """Run `job(*args)` once this transaction commits. With `key`, an equal entry that waits is enough."""
+    """Run the job of this name once this transaction commits. With `key`, an equal entry that waits is enough.
+
+    It goes by name, so that a service never imports the `tasks` module that imports it.
+    """
+    job = all_jobs()[name]
     run_at = clock.now() + (delay or timedelta())
     send_now = delay is None and broker.is_reachable()
     entry = OutboxEntry(
@@ -52,9 +56,9 @@ def enqueue(
         transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id, lane), robust=True)
 
 
-def withdraw(job: Job, *, project_id: str, where: Callable[[list[Any]], bool]) -> None:
+def withdraw(name: str, *, project_id: str, where: Callable[[list[Any]], bool]) -> None:
     """Delete the job's entries, failed ones too, whose arguments pass `where`."""
-    entries = OutboxEntry.objects.filter(name=job.name, project_id=project_id)
+    entries = OutboxEntry.objects.filter(name=all_jobs()[name].name, project_id=project_id)
     entries.filter(pk__in=[pk for pk, args in entries.values_list("pk", "args") if where(args)]).delete()
 
 

@@ -30,7 +30,7 @@ _jobs: dict[str, Job] = {}
 def job(
     name: str, *, queue: Queue = Queue.BACKGROUND, retries: int = 3, every: timedelta | crontab | None = None
 ) -> Callable[[Callable[..., Any]], Job]:
-    """Declare a job, in an app's `tasks` module or one that it imports.
+    """Declare a job, in an app's `tasks` module.
 
     It takes ids and must be safe to run twice. If it raises, it is tried again `retries` times, ever later.
     """

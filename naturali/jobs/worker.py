@@ -48,7 +48,7 @@ def sweep() -> None:
 
 @broker.app.task(name="naturali.enqueue_scheduled")
 def enqueue_scheduled(name: str) -> None:
-    _guarded(lambda: outbox.enqueue(all_jobs()[name], key="scheduled"))
+    _guarded(lambda: outbox.enqueue(name, key="scheduled"))
 
 
 class Worker:

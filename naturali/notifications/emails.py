@@ -18,26 +18,24 @@ from naturali.core.db import release_connection
 from naturali.core.errors import NotFound
 from naturali.core.text import shorten
 from naturali.jobs.outbox import enqueue, withdraw
-from naturali.jobs.registry import job
 from naturali.projects.models import Membership, User
 
 logger = logging.getLogger(__name__)
 
-RETRIES = 7  # over about seven hours, which outlasts greylisting and most outages
 FIRST_PERMANENT_CODE = 500
 STOP_LINK_SALT = "naturali.stop-emails"
 
 
-@job("notifications.email_reviewers")
 @transaction.atomic
-def email_reviewers(project_id: str, subject: str, path: str, about: list[str] | None = None) -> None:
+def email_reviewers(project_id: str, subject: str, path: str, about: list[str] | None) -> None:
     """`about` is the end user and tenant whose words the subject may hold."""
     for user_id in _readers(project_id).values_list("user_id", flat=True):
-        enqueue(email_reviewer, project_id, user_id, subject, path, about, project_id=project_id)
+        enqueue(
+            "notifications.email_reviewer", project_id, user_id, subject, path, about, project_id=project_id
+        )
 
 
-@job("notifications.email_reviewer", retries=RETRIES)
-def email_reviewer(project_id: str, user_id: str, subject: str, path: str, about: list[str] | None) -> None:
+def email_reviewer(project_id: str, user_id: str, subject: str, path: str) -> None:
     reviewer = _readers(project_id).select_related("user", "project").filter(user_id=user_id).first()
     if reviewer is None:
         return
@@ -57,8 +55,8 @@ def withdraw_emails(*, project_id: str, end_user: str, tenant: str, about_ids: S
         path, about = arguments[-2:]
         return about == [end_user, tenant] or path.rpartition("/")[2] in about_ids
 
-    for each in (email_reviewers, email_reviewer):
-        withdraw(each, project_id=project_id, where=is_theirs)
+    for job in ("notifications.email_reviewers", "notifications.email_reviewer"):
+        withdraw(job, project_id=project_id, where=is_theirs)
 
 
 def find_reader(token: str) -> User:

@@ -13,9 +13,9 @@ from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.outbound import check_url
 from naturali.jobs.outbox import enqueue
-from naturali.notifications.emails import email_reviewers, withdraw_emails
+from naturali.notifications.emails import withdraw_emails
 from naturali.notifications.models import Delivery, Event, Webhook
-from naturali.notifications.webhooks import TEST_EVENT, deliver_webhook
+from naturali.notifications.webhooks import TEST_EVENT
 from naturali.projects.audit import record_event
 
 EMAILED_EVENTS = (Event.APPROVAL_CREATED, Event.SIGNAL_OPENED)
@@ -27,7 +27,9 @@ def announce(*, project_id: str, event: str, data: dict[str, Any], subject: str,
         if event in webhook.events:
             _send(webhook, event, data)
     if settings.EMAIL_HOST and event in EMAILED_EVENTS:
-        enqueue(email_reviewers, project_id, subject, path, _owner_of(data), project_id=project_id)
+        enqueue(
+            "notifications.email_reviewers", project_id, subject, path, _owner_of(data), project_id=project_id
+        )
 
 
 @transaction.atomic
@@ -80,7 +82,7 @@ def _owner_of(data: dict[str, Any]) -> list[str]:
 
 def _send(webhook: Webhook, event: str, data: dict[str, Any]) -> None:
     delivery = webhook.deliveries.create(project_id=webhook.project_id, event=event, data=data)
-    enqueue(deliver_webhook, delivery.id, project_id=webhook.project_id)
+    enqueue("notifications.deliver_webhook", delivery.id, project_id=webhook.project_id)
 
 
 def _save(webhook: Webhook, fields: Fields) -> Webhook:

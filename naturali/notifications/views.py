@@ -101,7 +101,7 @@ def stop_emails(request: HttpRequest, token: str) -> HttpResponse:
         request,
         form,
         "Stop these emails?",
-        template="accounts/entry.html",
+        template="projects/accounts/entry.html",
         subtitle=subtitle,
         submit="Stop them",
     )

@@ -17,7 +17,6 @@ from naturali.core.db import release_connection
 from naturali.core.errors import Conflict
 from naturali.core.outbound import http_client
 from naturali.jobs.outbox import enqueue
-from naturali.jobs.registry import job
 from naturali.notifications.models import Delivery, Webhook
 from naturali.projects.audit import record_event
 
@@ -33,7 +32,6 @@ class Attempt:
     not_before: datetime | None = None
 
 
-@job("notifications.deliver_webhook")
 def deliver_webhook(delivery_id: str) -> None:
     pending = Delivery.objects.filter(pk=delivery_id, status=Delivery.Status.PENDING)
     delivery = pending.select_related("webhook").first()
@@ -65,7 +63,13 @@ def _record(delivery: Delivery, attempt: Attempt) -> None:
 
 
 def _try_later(delivery: Delivery, delay: timedelta) -> None:
-    enqueue(deliver_webhook, delivery.id, project_id=delivery.project_id, key=delivery.id, delay=delay)
+    enqueue(
+        "notifications.deliver_webhook",
+        delivery.id,
+        project_id=delivery.project_id,
+        key=delivery.id,
+        delay=delay,
+    )
 
 
 def _finish(delivery: Delivery, error: str) -> None:

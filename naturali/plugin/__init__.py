@@ -1,9 +1,9 @@
 """Everything that a plugin may import. These names are a public promise; docs/plugins.md is the guide."""
 
-from naturali.site.plugins.ctx.context import Context
-from naturali.site.plugins.definition import Plugin, SetupContext
-from naturali.site.plugins.errors import PluginCallerError, PluginError, PluginMemoryError
-from naturali.site.plugins.shapes import (
+from naturali.plugin_host.ctx.context import Context
+from naturali.plugin_host.definition import Plugin, SetupContext
+from naturali.plugin_host.errors import PluginCallerError, PluginError, PluginMemoryError
+from naturali.plugin_host.values import (
     Agent,
     Caller,
     Hit,

@@ -7,19 +7,19 @@ from typing import Any, Literal, Self
 from django.test import Client
 
 from naturali.agents.models import Agent
+from naturali.agents.services.agents import create_agent
 from naturali.core.actor import Actor
 from naturali.core.ids import new_id
 from naturali.jobs.outbox import run_due
 from naturali.plugin import Context, Plugin, Response
+from naturali.plugin_host.models import PluginFailure
+from naturali.plugin_host.registry import as_if_installed
+from naturali.plugin_host.running import require_enabled
+from naturali.plugin_host.services import switch_plugin
 from naturali.projects.models import Membership, User
-from naturali.projects.selectors import user_actor
+from naturali.projects.selectors.projects import user_actor
 from naturali.projects.services.keys import create_account_key
 from naturali.projects.services.projects import create_project
-from naturali.site.agents.services import create_agent
-from naturali.site.plugins.models import PluginFailure
-from naturali.site.plugins.registry import as_if_installed
-from naturali.site.plugins.running import require_enabled
-from naturali.site.plugins.services import switch_plugin
 from naturali.turns import pipeline
 from naturali.turns.models import Door
 from wiki.services.rules import delete_rule

@@ -1,1 +1,1 @@
-"""People, projects, roles, keys, secrets and the audit log."""
+"""People and their accounts, projects, roles, keys, secrets, the audit log, and erasing an end user."""

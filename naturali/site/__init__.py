@@ -1,1 +1,1 @@
-"""What joins the apps: settings, URLs, commands, the three doors, and pages that span apps."""
+"""Settings, the operator's environment, the root URLs and the WSGI entry."""

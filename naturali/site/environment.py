@@ -14,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
-from naturali.site.files import write_private_file
+from naturali.core.files import write_private_file
 
 
 def text(name: str, default: str = "") -> str:

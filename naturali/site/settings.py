@@ -46,9 +46,11 @@ NATURALI_ALLOWED_NETWORKS = env.allowed_networks()
 NATURALI_OWN_ADDRESS: tuple[str, int] | None = None  # set by `serve --demo`, whose tool calls this server
 
 INSTALLED_APPS = [
-    "naturali.site",
-    "naturali.site.plugins",
-    "naturali.site.transcripts",
+    *(["naturali.bench"] if IS_CHECKOUT else []),
+    "naturali.server",
+    "naturali.plugin_host",
+    "naturali.doors",
+    "naturali.traces",
     "approvals",
     "wiki",
     "memory",
@@ -72,7 +74,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "naturali.site.logs.log_requests",
+    "naturali.server.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "naturali.api.middleware.keep_from_caches",
@@ -92,6 +94,17 @@ NATURALI_STAGES = [
     "approvals.stage.ApprovalsStage",
     "memory.stage.MemoryStage",
     "wiki.stage.RulesStage",
+]
+
+# The apps that hear of changes made below them, in order; `naturali/core/hooks.py` says of which.
+NATURALI_HOOKS = [
+    "wiki.hooks.WikiHooks",
+    "naturali.notifications.hooks.NotificationsHooks",  # drops what waits, before approvals announce what they end
+    "approvals.hooks.ApprovalsHooks",
+    "naturali.doors.hooks.DoorsHooks",
+    "memory.hooks.MemoryHooks",
+    "naturali.plugin_host.hooks.PluginHooks",
+    "naturali.turns.hooks.TurnsHooks",  # last, as the others find an end user's rows through the turns
 ]
 
 ROOT_URLCONF = "naturali.site.urls"
@@ -114,7 +127,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "naturali.web.context.shell",
-                "naturali.site.overview.context.nav_counts",
+                "naturali.traces.views.navigation.nav_counts",
             ],
         },
     }
@@ -136,7 +149,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         ),
     }
 else:
-    _database["ENGINE"] = "naturali.site.postgres"
+    _database["ENGINE"] = "naturali.server.postgres"
     _pool = {
         "min_size": 1,
         "max_size": env.number("NATURALI_DATABASE_POOL_SIZE", 20),
@@ -218,8 +231,8 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"()": "naturali.site.logs.TextFormatter"},
-        "json": {"()": "naturali.site.logs.JsonFormatter"},
+        "text": {"()": "naturali.server.logs.TextFormatter"},
+        "json": {"()": "naturali.server.logs.JsonFormatter"},
     },
     "handlers": {
         "console": {

@@ -1,38 +1,37 @@
 from django.urls import URLResolver, include, path, re_path
 
+from naturali.api import reference
 from naturali.api.errors import unknown_route
+from naturali.demo.views.handler import extract_facts
 from naturali.notifications.views import stop_emails
-from naturali.site import reference
-from naturali.site.demo.handler import extract_facts
-from naturali.site.health import healthz, server_error
+from naturali.projects.api.urls import outside_a_project
+from naturali.server.health import healthz, server_error
 
 PROJECT_PAGES = [
-    "naturali.site.overview.urls",
+    "naturali.traces.urls.overview",
+    "naturali.traces.urls.traces",
     "approvals.urls",
-    "wiki.urls",
-    "wiki.signals.urls",
-    "naturali.site.traces.urls",
+    "wiki.urls.pages",
+    "wiki.urls.signals",
     "memory.urls",
-    "naturali.site.agents.urls",
-    "naturali.site.project_settings.urls",
+    "naturali.agents.urls",
+    "naturali.projects.urls.settings",
+    "naturali.projects.urls.erasing",
     "naturali.notifications.urls",
-    "naturali.site.plugins.urls",
-    "naturali.site.transcripts.urls",
-    "naturali.site.erase.urls",
-    "naturali.site.demo.urls",
+    "naturali.plugin_host.urls",
+    "naturali.doors.urls",
+    "naturali.demo.urls",
 ]
 PROJECT_API = [
-    "naturali.site.doors.urls",
-    "naturali.site.transcripts.api",
-    "naturali.site.api.urls",
+    "naturali.doors.api.urls",  # before the agents', or `conversations/import` would be read as an id
+    "naturali.projects.api.urls",
+    "naturali.agents.api.urls",
+    "naturali.traces.api",
     "naturali.notifications.api",
     "memory.api.urls",
-    "memory.ingestion.api",
     "wiki.api.urls",
-    "wiki.signals.api",
     "approvals.api.urls",
-    "naturali.site.plugins.api",
-    "naturali.site.erase.api",
+    "naturali.plugin_host.api.urls",
 ]
 
 
@@ -44,11 +43,11 @@ handler500 = server_error
 
 urlpatterns = [
     *_under("v1/projects/<str:project_id>/", PROJECT_API),
-    path("v1/", include("naturali.site.api.projects")),
+    path("v1/", include(outside_a_project)),
     path("v1/openapi.json", reference.openapi_document, name="openapi"),
     re_path(r"^v1(?:/|$)", unknown_route),
     *_under("p/<project_id>/", PROJECT_PAGES),
-    path("", include("naturali.site.accounts.urls")),
+    path("", include("naturali.projects.urls.accounts")),
     path("stop-emails/<str:token>", stop_emails, name="stop-emails"),
     path("reference", reference.browse, name="reference"),
     path("demo/facts", extract_facts, name="demo-handler"),

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from naturali.core.actor import Can
 from naturali.embeddings import embedder_problem
 from naturali.projects.models import User
-from naturali.projects.selectors import user_projects
+from naturali.projects.selectors.projects import user_projects
 from naturali.web.navigation import build_navigation
 
 PROJECTS_IN_SWITCHER = 8

@@ -18,7 +18,7 @@ from django_htmx.middleware import HtmxDetails
 
 from naturali.core.actor import Actor, Can
 from naturali.projects.models import Project, User
-from naturali.projects.selectors import access_project, user_actor
+from naturali.projects.selectors.projects import access_project, user_actor
 from naturali.web.forms import status_of
 
 M = TypeVar("M", bound=Model)

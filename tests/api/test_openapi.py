@@ -8,7 +8,7 @@ from django.test import Client
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from naturali.site import reference
+from naturali.api import reference
 
 ID = re.compile(r"\b([a-z]+)_[A-Za-z0-9]{16}\b")
 TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")

@@ -1,8 +1,8 @@
 import pytest
 
 from approvals.models import Approval
+from naturali.agents.services.agents import update_agent
 from naturali.agents.services.tools import create_tool
-from naturali.site.agents.services import update_agent
 from tests.support.turns import SHOP_TOOLS
 from wiki.services.rules import create_rule
 

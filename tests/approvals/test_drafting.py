@@ -2,7 +2,7 @@ import pytest
 
 from approvals.drafting import Correction, draft_rule
 from naturali.turns.facts import PastCall
-from tests.parsing.shop import NEVER, TOOLS, looked_up, on, per_order
+from tests.wiki.parsing.shop import NEVER, TOOLS, looked_up, on, per_order
 from wiki.engine.spec import read_rule
 
 CALL = {"order_id": "A1", "amount": 240}

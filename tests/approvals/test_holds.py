@@ -7,7 +7,7 @@ import pytest
 from approvals.models import Approval
 from approvals.selectors import ready_to_run
 from approvals.services.decisions import approve, reject
-from approvals.services.upkeep import erase_end_user
+from approvals.services.erasing import erase_items, items_of
 from approvals.tasks import sweep_queue
 from naturali.core import clock
 from naturali.turns import pipeline
@@ -148,7 +148,7 @@ def test_a_plain_hold_is_followed_once_a_person_decides(hold, actor):
 def test_erasing_blanks_one_customers_items_and_stops_them_running(hold, actor, api):
     hers, his = hold(order_id="SECRET"), hold(end_user="ben")
     approve(actor=actor, approval_id=hers.id, reason="SECRET")
-    erase_end_user(project_id=actor.project_id, end_user="ana", tenant="")
+    erase_items(items_of(project_id=actor.project_id, end_user="ana", tenant=""))
     assert "SECRET" not in str(api.get("approvals"))
     api.post(f"approvals/{hers.id}/release", expect=409)
     assert api.get(f"approvals/{his.id}")["proposed_action"]["arguments"] == REFUND

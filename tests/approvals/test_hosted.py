@@ -47,7 +47,7 @@ def test_the_edit_runs_once_as_a_number_and_the_agent_is_told(ask, actor, model,
     model.say(calls(call("issue_refund", REFUND)), "You get 30.")
     approve(actor=actor, approval_id=item.id, arguments=REFUND | {"amount": 30})
     run_jobs()
-    hosted.carry_out.function(item.id)  # delivered twice
+    hosted.carry_out(item.id)  # delivered twice
 
     (request,) = endpoint.received
     assert request.json == {"order_id": "A1", "amount": 30} and request.headers["Idempotency-Key"] == item.id
@@ -83,7 +83,7 @@ def test_a_crash_in_mid_call_is_shown_to_a_person_and_not_sent_again(
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(hosted, "save_result", die)
-        hosted.carry_out.function(item.id)
+        hosted.carry_out(item.id)
     model.say("A colleague is checking.")
     run_jobs()
 

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from approvals.forms.arguments import EditForm
 from approvals.models import Approval
-from approvals.pages.editing import EditForm
 from approvals.services.decisions import approve, reject
 from approvals.services.proposals import file_proposal
 from naturali.turns.messages import tool_definition

@@ -7,7 +7,8 @@ import time_machine
 
 from approvals.models import Approval, Origin
 from approvals.services.decisions import approve, reject
-from approvals.synthesis.jobs import request_synthesis, synthesize_nightly
+from approvals.services.synthesis import request_synthesis
+from approvals.tasks import synthesize_nightly
 from naturali.core import clock
 from naturali.core.errors import Forbidden
 from naturali.projects.models import Project

@@ -6,8 +6,8 @@ from approvals.models import Approval
 from approvals.services.decisions import approve, reject
 from approvals.services.proposals import file_proposal, propose_rule
 from approvals.services.teaching import strengthen_rule
+from naturali.agents.services.agents import update_agent
 from naturali.core.errors import Conflict
-from naturali.site.agents.services import update_agent
 from wiki.models import ProceduralRule
 from wiki.services.rules import update_rule
 

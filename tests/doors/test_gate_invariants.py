@@ -9,7 +9,7 @@ import time_machine
 
 from naturali.core import clock
 from naturali.jobs.outbox import run_due
-from naturali.site.retention import delete_old_traces
+from naturali.traces.tasks import delete_old_traces
 from tests.support.doors import Gateway, Hosted, HostedWithClientTools, TurnsApi
 from tests.support.http import Raw
 

@@ -11,7 +11,7 @@ from tests.doors.test_turns_api import LOOK_UP_FIRST
 from tests.support.http import call, calls
 from tests.support.server import ROOT
 
-SNIPPETS = ROOT / "templates/snippets"
+SNIPPETS = ROOT / "templates/agents/snippets"
 OVER_100 = {
     "trigger": {"type": "tool", "tools": ["issue_refund"], "when": "args.amount > 100"},
     "action": "Refunds over $100 need approval.",

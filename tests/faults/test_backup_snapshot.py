@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from naturali.projects.models import User
-from naturali.site.backup import writing
+from naturali.server.backup import writing
 
 
 @pytest.mark.faults

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.operations.backups import contents, fill, run, search
+from tests.server.backups import contents, fill, run, search
 from tests.support.server import Installation
 
 pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("others")]

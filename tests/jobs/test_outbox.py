@@ -35,22 +35,22 @@ def later(**delta):
 
 def test_a_rollback_queues_nothing():
     with pytest.raises(RuntimeError), transaction.atomic():
-        outbox.enqueue(note, "lost")
+        outbox.enqueue("tests.note", "lost")
         raise RuntimeError
-    outbox.enqueue(note, "kept")
+    outbox.enqueue("tests.note", "kept")
     outbox.run_due()
     assert (ran, OutboxEntry.objects.count()) == (["kept"], 0)
 
 
 def test_one_waiting_entry_per_key_is_enough():
     for key in ("a", "a", "b"):
-        outbox.enqueue(note, key, key=key)
+        outbox.enqueue("tests.note", key, key=key)
     outbox.run_due()
     assert ran == ["a", "b"]
 
 
 def test_a_failing_job_is_tried_again_later_and_then_kept_as_failed():
-    outbox.enqueue(note, "boom")
+    outbox.enqueue("tests.note", "boom")
     outbox.run_due()
     outbox.run_due()
     assert ran == ["boom"]
@@ -62,7 +62,7 @@ def test_a_failing_job_is_tried_again_later_and_then_kept_as_failed():
 
 
 def test_a_dead_workers_job_runs_again_once_its_lease_lapses():
-    outbox.enqueue(note, "orphan")
+    outbox.enqueue("tests.note", "orphan")
     OutboxEntry.objects.update(status="running", attempts=1, sweep_at=timezone.now() + outbox.LEASE)
     outbox.run_due()
     assert ran == []
@@ -72,7 +72,7 @@ def test_a_dead_workers_job_runs_again_once_its_lease_lapses():
 
 
 def test_a_message_delivered_to_many_workers_runs_once(transactional_db):
-    outbox.enqueue(note, "once")
+    outbox.enqueue("tests.note", "once")
     entry_id = OutboxEntry.objects.get().pk
     race(*[lambda: outbox.run_entry(entry_id)] * 8)
     assert ran == ["once"]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from memory import recall
-from naturali.site.plugins.holdings import Holdings
+from naturali.plugin_host.holdings import Holdings
 from naturali.turns.replay import replay_turn
 from tests.memory.conftest import assert_shelved
 

@@ -2,8 +2,8 @@ import pytest
 
 from memory.models import Assertion, Memory, Passage
 from memory.services.memories import update_memory
+from naturali.agents.services.agents import create_agent
 from naturali.core.errors import Conflict
-from naturali.site.agents.services import create_agent
 from tests.support.concurrency import race
 
 

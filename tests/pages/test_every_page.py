@@ -34,7 +34,7 @@ def test_no_page_has_a_serious_fault_in_either_theme_or_overflows_a_phone(
     open_page, live_server, owner, world
 ):
     start_backtest(actor=owner.actor)  # or its page would start one, and load again in mid-audit
-    run_backtest.function(latest_run(owner.actor).pk)
+    run_backtest(latest_run(owner.actor).pk)
     pages, page, faults = list(whole_pages(owner.client, world)), open_page(owner), []
     page.add_init_script(Axe().axe_script)
     for index, (row, path) in enumerate(pages):

@@ -9,7 +9,7 @@ from django.contrib.messages import get_messages
 from django.db import transaction
 
 from naturali.plugin import Plugin
-from naturali.site.plugins.registry import as_if_installed
+from naturali.plugin_host.registry import as_if_installed
 from tests.support.routes import rows_of
 
 

@@ -3,11 +3,11 @@
 import pytest
 
 from memory.models import MemoryConflict
+from naturali.doors.models import Upload
 from naturali.plugin import Plugin
+from naturali.plugin_host.registry import as_if_installed
 from naturali.projects.models import User
 from naturali.projects.services.invitations import invite
-from naturali.site.plugins.registry import as_if_installed
-from naturali.site.transcripts.models import Upload
 from naturali.turns.models import ToolCall
 from wiki.models import Signal
 

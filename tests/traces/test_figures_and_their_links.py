@@ -12,7 +12,6 @@ from approvals.services.decisions import approve, cancel_approval, reject
 from approvals.services.releases import release_approval
 from naturali.core import clock
 from naturali.jobs.outbox import enqueue
-from naturali.site.retention import delete_old_traces
 from naturali.turns.models import Door
 from naturali.turns.replay import replay_turn
 from wiki.models import Firing, RuleTally
@@ -161,7 +160,7 @@ def test_figures_that_outlive_their_traces_say_so(
         quote_price(False)
     quote_price(False)
     api.patch(api.base, {"trace_retention_days": 7})
-    enqueue(delete_old_traces, project.id, project_id=project.id)
+    enqueue("site.delete_old_traces", project.id, project_id=project.id)
     run_jobs()
     for days, ignored, is_explained in [(7, 1, False), (14, 2, True)]:
         linked = {text: len(rows) for text, _, rows in linked_figures(owner, url(f"?days={days}"))}

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from naturali.site.erase.services import erase_end_user
-from naturali.site.traces import search
+from naturali.projects.services.erasing import erase_end_user
+from naturali.traces.selectors import search
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from approvals.models import Approval
 from approvals.services.decisions import approve
 from approvals.services.expiry import expire_overdue
 from naturali.core import clock
-from naturali.site.erase.services import erase_end_user
+from naturali.projects.services.erasing import erase_end_user
 from wiki.models import Firing
 from wiki.services.rules import update_rule
 from wiki.signals.tallies import fold_firings

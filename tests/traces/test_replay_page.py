@@ -1,7 +1,7 @@
 import pytest
 
 from approvals.models import Approval
-from naturali.site.agents.services import delete_agent
+from naturali.agents.services.agents import delete_agent
 from naturali.turns.models import Generation
 
 ORDER = {"order_id": "A1", "amount": 240}

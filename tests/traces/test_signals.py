@@ -4,14 +4,14 @@ import pytest
 
 from approvals.services.decisions import reject
 from approvals.services.teaching import save_as_rule
-from memory.ingestion.services import create_memory_rule
+from approvals.tasks import review_signals
+from memory.services.rules import create_memory_rule
 from memory.services.stores import create_store
 from naturali.agents.services.tools import create_tool
 from naturali.core import clock
-from naturali.site.overview.jobs import review_signals
 from tests.support.http import Raw
 from wiki.services.rules import update_rule
-from wiki.signals.jobs import watch_firings
+from wiki.tasks import watch_firings
 
 SAYS = {"type": "says", "phrases": ["before tax"]}
 

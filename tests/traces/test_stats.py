@@ -8,10 +8,10 @@ from naturali.turns.replay import replay_turn
 from tests.support.concurrency import race
 from wiki.models import RuleTally
 from wiki.services.rules import update_rule
+from wiki.services.verdicts import correct_verdict
 from wiki.signals import stats
 from wiki.signals.charts import BASELINE, TOP, Column, Series, stack_bars
 from wiki.signals.tallies import fold_firings, untallied
-from wiki.verdicts.services import correct_verdict
 
 
 def figures(api, rule):

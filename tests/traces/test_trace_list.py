@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
+from naturali.agents.services.agents import create_agent
 from naturali.core import clock
-from naturali.site.agents.services import create_agent
-from naturali.site.traces import search
+from naturali.traces.selectors import search
 from naturali.turns.pipeline import fail_turn
 from tests.support.turns import Play
 

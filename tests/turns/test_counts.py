@@ -6,15 +6,15 @@ from functools import partial
 import pytest
 
 from naturali.core import clock
-from naturali.site.erase.services import erase_end_user
-from naturali.site.retention import delete_old_traces
+from naturali.projects.services.erasing import erase_end_user
+from naturali.traces.tasks import delete_old_traces
 from naturali.turns.doubts import calls_in_doubt, settle_call
 from naturali.turns.models import CountedArgument, CountedCall, Generation
 from naturali.turns.replay import replay_turn
 from tests.support.concurrency import race
 from tests.support.http import call, calls
-from wiki.backtest import backtest_rule
 from wiki.models import Firing
+from wiki.runtime.backtest import backtest_rule
 from wiki.services.rules import create_rule
 
 REFUND = {"order_id": "A1", "amount": 20}

@@ -1,7 +1,7 @@
 """Arguments are read by the types that the calling agent's own tool declares."""
 
+from naturali.agents.services.agents import create_agent
 from naturali.agents.services.tools import create_tool
-from naturali.site.agents.services import create_agent
 from naturali.turns.messages import tool_definition
 from tests.support.turns import Play
 

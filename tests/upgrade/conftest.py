@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.faults.services import Postgres
-from tests.operations.backups import run
+from tests.server.backups import run
 from tests.support.http import ScriptedModel, Server
 from tests.support.server import ROOT, eventually
 from tests.upgrade.releases import RELEASES, check_out, installation_of, query, review_signals_now

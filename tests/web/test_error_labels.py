@@ -7,7 +7,7 @@ import pytest
 
 from naturali.notifications.models import Event
 from tests.wiki.test_editor import post
-from wiki.editor.forms import RuleForm
+from wiki.forms.rules import RuleForm
 
 API_NAME = re.compile(r"\b[a-z]+[_.][a-z_.]*[a-z]\b|\b(?:execute|parameters|supersede)\b")
 TOOL = {"name": "find", "type": "http", "method": "POST", "url": "https://shop.example/find"}

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from naturali.core import clock
-from wiki import backtest
 from wiki.models import BacktestRun
+from wiki.runtime import backtest
 from wiki.services import backtests
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from naturali.turns.facts import Call, TurnFacts
 from wiki.models import ProceduralRule
-from wiki.rulesets import load_rules
+from wiki.runtime.rulesets import load_rules
 from wiki.services.rules import create_rule, update_rule
 
 ON_PAY = {"type": "tool", "tools": ["pay"]}

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiki.editor.builder import Builder, Condition, Row
-from wiki.editor.forms import RuleForm
 from wiki.editor.values import CONDITIONS
 from wiki.engine.spec import read_rule
+from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 from wiki.services import teaching
 

@@ -8,10 +8,10 @@ import pytest
 from naturali.core import clock
 from naturali.embeddings import EmbedderUnavailable
 from naturali.turns import pipeline
-from wiki import rulesets
-from wiki.backtest import backtest_every_rule, backtest_rule
 from wiki.engine.spec import read_rule
 from wiki.models import Firing, ProceduralRule, TurnVectors
+from wiki.runtime import rulesets
+from wiki.runtime.backtest import backtest_every_rule, backtest_rule
 from wiki.services.rules import create_rule, delete_rule, update_rule
 
 ON_REFUND = {"type": "tool", "tools": ["issue_refund"]}

@@ -1,5 +1,5 @@
 from naturali.turns.messages import tool_definition
-from wiki.backtest import backtest_rule
+from wiki.runtime.backtest import backtest_rule
 from wiki.selectors import always_asked_tools
 from wiki.services.rules import create_rule
 from wiki.services.teaching import set_always_ask

@@ -2,7 +2,7 @@ import pytest
 
 from naturali.core.errors import Invalid
 from wiki.models import ProceduralRule
-from wiki.remember import MAX_NOTES, remember_rule
+from wiki.services.remembering import MAX_NOTES, remember_rule
 from wiki.services.rules import create_rule
 
 BEFORE_TAX = "When the user asks about prices, mention that they are before tax."

@@ -6,7 +6,7 @@ import pytest
 
 from tests.wiki.test_editor import post
 from wiki.editor.builder import Condition, Row
-from wiki.editor.forms import RuleForm
+from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 
 OLD, NEW = "More than 20% off needs a manager.", "More than 10% off needs a manager."

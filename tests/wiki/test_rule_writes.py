@@ -1,12 +1,12 @@
 import pytest
 
+from naturali.agents.services.agents import delete_agent
 from naturali.core.errors import Conflict, Forbidden
+from naturali.plugin_host.hooks import PluginHooks
 from naturali.projects.models import AuditEvent
-from naturali.site.agents.services import delete_agent
 from tests.support.concurrency import race
-from wiki import hooks
 from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
-from wiki.rulesets import load_rules
+from wiki.runtime.rulesets import load_rules
 from wiki.selectors import always_asked_tools
 from wiki.services import erasing, rules, teaching, upkeep
 
@@ -178,20 +178,20 @@ def test_each_write_changes_the_stamp(superadmin):
     assert all(after[key] != before[key] for key in after)
 
 
-def test_hooks_tell_of_added_and_removed_rules_but_not_of_status(actor, api):
+def test_hooks_tell_of_added_and_removed_rules_but_not_of_status(actor, api, monkeypatch):
     heard = []
 
-    def listen(signal, rule, actor, **_):
-        heard.append((signal, rule.status, actor.id))
+    def listen(change):
+        return lambda _, by, rule_id: heard.append(
+            (change, ProceduralRule.objects.get(pk=rule_id).status, by.id)
+        )
 
-    hooks.rule_added.connect(listen)
-    hooks.rule_removed.connect(listen)
+    monkeypatch.setattr(PluginHooks, "after_rule_is_added", listen("added"))
+    monkeypatch.setattr(PluginHooks, "before_rule_is_removed", listen("removed"))
     rule = rules.create_rule(actor=actor, fields=REFUND)
     rules.update_rule(actor=actor, rule_id=rule.id, fields={"status": "inactive"})
     rules.delete_rule(actor=actor, rule_id=rule.id)
-    hooks.rule_added.disconnect(listen)
-    hooks.rule_removed.disconnect(listen)
-    assert heard == [(hooks.rule_added, "active", actor.id), (hooks.rule_removed, "inactive", actor.id)]
+    assert heard == [("added", "active", actor.id), ("removed", "inactive", actor.id)]
 
 
 def test_a_reviewer_saves_a_rejection_for_that_agent_only(reviewer, agent, play, api):

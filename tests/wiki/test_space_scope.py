@@ -3,7 +3,7 @@
 import pytest
 
 from tests.wiki.test_editor import post
-from wiki.editor.forms import RuleForm
+from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 
 RULE = {"trigger": {"type": "always"}, "action": "Quote prices in euros."}

@@ -4,8 +4,8 @@ import pytest
 
 from naturali.turns.facts import TurnFacts
 from wiki.engine.spec import Always, Event, Keyword, RuleSpec, Scope, Semantic, ToolUse
+from wiki.runtime.trials import find_overlaps, try_message
 from wiki.services.rules import create_rule
-from wiki.trials import find_overlaps, try_message
 
 REFUND = Keyword(("refund",))
 ASKS_FOR_REFUND = Semantic("the user asks for a refund")

@@ -9,12 +9,12 @@ from django.apps import apps
 
 from approvals.models import Approval
 from approvals.services.proposals import file_proposal
-from tests.parsing.shop import TOOLS
+from tests.wiki.parsing.shop import TOOLS
 from wiki.engine.spec import read_rule
 from wiki.models import ProceduralRule, Revision
 from wiki.parsing import parse_rule
 from wiki.services.rules import columns_of, create_rule, restore_rule, update_rule
-from wiki.transfer.services import export_rules, import_rules
+from wiki.services.transfer import export_rules, import_rules
 
 *FROM_PROSE, CHOSEN = yaml.safe_load(Path(__file__).with_name("first_release_rules.yaml").read_text())
 each_stored = pytest.mark.parametrize("stored", [*FROM_PROSE, CHOSEN], ids=lambda stored: stored["text"][:40])

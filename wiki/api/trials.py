@@ -9,18 +9,18 @@ from rest_framework.response import Response
 from naturali.agents.models import Agent
 from naturali.api.fields import JsonObject, OptionalId, OptionalText, Owner, Text, Time
 from naturali.api.serializers import Shape
-from naturali.api.views import Api, operation, route
+from naturali.api.views import Api, operation
 from naturali.core.access import refer
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Invalid
 from naturali.turns.facts import TurnFacts
-from wiki.api.firings import FiringSerializer
-from wiki.backtest import DEFAULT_LIMIT, backtest_rule
 from wiki.engine.spec import RuleSpec
-from wiki.firings import describe_near_misses, unsaved_firings
+from wiki.runtime.backtest import DEFAULT_LIMIT, backtest_rule
+from wiki.runtime.firings import describe_near_misses, unsaved_firings
+from wiki.runtime.trials import match_message
 from wiki.selectors import access_rule
+from wiki.serializers.firings import FiringSerializer
 from wiki.services.drafts import prepare_rule
-from wiki.trials import match_message
 
 MAX_LIMIT = 100_000
 
@@ -151,9 +151,3 @@ def _rule(actor: Actor, body: dict[str, Any]) -> RuleSpec:
         for name in {"unknownFields", "missingFields"} & error.meta.keys():
             error.meta[name] = [f"rule.{path}" for path in error.meta[name]]
         raise
-
-
-urlpatterns = [
-    route("rules/match", TrialApi, post="match"),
-    route("rules/backtest", TrialApi, post="backtest"),
-]

@@ -1,9 +1,10 @@
 from django.urls import URLPattern
 
 from naturali.api.views import route
-from wiki.api import trials
-from wiki.api.views import PageApi, RevisedApi, RuleApi, SpaceApi
-from wiki.transfer import api as transfer
+from wiki.api.pages import PageApi, RevisedApi, RuleApi, SpaceApi
+from wiki.api.signals import RuleStatsApi, SignalApi
+from wiki.api.transfer import RuleTransferApi
+from wiki.api.trials import TrialApi
 
 
 def _revised_routes(prefix: str, view: type[RevisedApi]) -> list[URLPattern]:
@@ -18,9 +19,14 @@ def _revised_routes(prefix: str, view: type[RevisedApi]) -> list[URLPattern]:
 
 urlpatterns = [
     # Fixed paths under rules/ come first, or they would be read as a rule's id.
-    *trials.urlpatterns,
-    *transfer.urlpatterns,
+    route("rules/match", TrialApi, post="match"),
+    route("rules/backtest", TrialApi, post="backtest"),
+    route("rules/parse", RuleTransferApi, post="parse"),
+    route("rules/import", RuleTransferApi, post="import_file"),
+    route("rules/export", RuleTransferApi, get="export"),
     *SpaceApi.routes("spaces"),
     *_revised_routes("pages", PageApi),
     *_revised_routes("rules", RuleApi),
+    route("rules/<rule_id>/stats", RuleStatsApi, get="show"),
+    *SignalApi.routes("signals", omit=["create", "destroy"]),
 ]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wiki.editor.fields import LINKS
-from wiki.editor.forms import RuleForm
 from wiki.engine.overlaps import Overlap
 from wiki.engine.spec import read_trigger
 from wiki.engine.wording import describe_trigger
+from wiki.forms.rule_fields import LINKS
+from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 from wiki.selectors import search_pages, visible_rules
 

@@ -7,15 +7,15 @@ from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json
 from naturali.turns.models import ToolCall
-from wiki.cases import case_from_call, catches, missed_cases
-from wiki.editor.forms import RuleForm
 from wiki.editor.links import Links
 from wiki.engine import wording
 from wiki.engine.overlaps import Overlap
 from wiki.engine.spec import GATING_MODES, RuleSpec, ToolUse
+from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
+from wiki.runtime.trials import Trial, find_overlaps, try_message
+from wiki.services.cases import case_from_call, catches, missed_cases
 from wiki.services.rules import find_duplicate
-from wiki.trials import Trial, find_overlaps, try_message
 
 TRIAL_LENGTH = 10_000
 _IDLE_EXAMPLES = "The example messages will not be saved: only a rule that fires by Meaning uses them."

@@ -9,10 +9,17 @@ from wiki.parsing.amounts import find_limit
 from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
 from wiki.parsing.counts import at_most
 from wiki.parsing.demands import Demand, read_demand, read_reply_check
-from wiki.parsing.forms import NEVER_ALLOWED, Gate, demanding, demands_nothing, preconditions, read_gate
 from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import before, cut, drop, find, has, squeeze
 from wiki.parsing.reading import Parsed
+from wiki.parsing.sentence_patterns import (
+    NEVER_ALLOWED,
+    Gate,
+    demanding,
+    demands_nothing,
+    preconditions,
+    read_gate,
+)
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.triggers import read_trigger, semantic
 from wiki.parsing.words import NEVER, gerund, sentence

@@ -8,9 +8,8 @@ from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.jobs.outbox import enqueue
-from naturali.jobs.registry import job
-from wiki.backtest import backtest_every_rule
 from wiki.models import BacktestRun, ProceduralRule
+from wiki.runtime.backtest import backtest_every_rule
 
 
 class RuleResult(NamedTuple):
@@ -39,10 +38,9 @@ def start_backtest(*, actor: Actor) -> None:
     """It replaces the project's last run, and stops it if it is under way."""
     visible(BacktestRun, actor, Can.REVIEW).delete()
     run = BacktestRun.objects.create(project_id=actor.project_id)
-    enqueue(run_backtest, run.pk, project_id=actor.project_id, lane="backtest")
+    enqueue("wiki.run_backtest", run.pk, project_id=actor.project_id, lane="backtest")
 
 
-@job("wiki.run_backtest", retries=1)
 def run_backtest(run_id: int) -> None:
     wanted = BacktestRun.objects.filter(pk=run_id, finished_at=None)
     if (run := wanted.first()) is None:

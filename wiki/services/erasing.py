@@ -17,8 +17,8 @@ from naturali.turns.models import Generation, ToolCall, Transcript
 from wiki.engine.spec import Always, RuleSpec, Semantic, read_rule, read_scope
 from wiki.models import Firing, Page, ProceduralRule, Revision, RuleCase, Signal, Space, TurnVectors
 from wiki.parsing import render_rule
-from wiki.remember import TOOL_NAME
 from wiki.services.pages import delete_page
+from wiki.services.remembering import TOOL_NAME
 from wiki.services.revisions import save_revision
 from wiki.services.rules import columns_of, hide_rule, touch_rules
 from wiki.services.teaching import as_example

@@ -11,15 +11,14 @@ from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.db import Fields
 from naturali.core.errors import Conflict, Forbidden
+from naturali.core.hooks import all_hooks
 from naturali.core.text import canonical_json
 from naturali.jobs.outbox import enqueue
-from wiki import hooks
-from wiki.cases import missed_cases
 from wiki.engine.spec import RuleSpec, Semantic, read_scope
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
 from wiki.parsing import render_rule
-from wiki.rulesets import embed_rule
 from wiki.selectors import access_rule
+from wiki.services.cases import missed_cases
 from wiki.services.drafts import Draft, read_draft
 from wiki.services.links import pass_marks_on
 from wiki.services.placing import moved_scope
@@ -111,7 +110,8 @@ def add_rule(actor: Actor, draft: Draft, source: str) -> ProceduralRule:
         actor, rule, Change.CREATED, columns_of(draft.spec) | {"status": draft.status}, source=source
     )
     _embed_soon(rule)
-    hooks.rule_added.send(ProceduralRule, rule=rule, actor=actor)
+    for hooks in all_hooks():
+        hooks.after_rule_is_added(actor, rule.id)
     rule.warnings = draft.warnings
     return rule
 
@@ -122,7 +122,8 @@ def set_status(actor: Actor, rule: ProceduralRule, status: Page.Status, change: 
 
 
 def hide_rule(actor: Actor, rule: ProceduralRule) -> None:
-    hooks.rule_removed.send(ProceduralRule, rule=rule, actor=actor)
+    for hooks in all_hooks():
+        hooks.before_rule_is_removed(actor, rule.id)
     rule.space = None
     set_status(actor, rule, Page.Status.DELETED, Change.DELETED)
 
@@ -198,7 +199,7 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
 def _embed_soon(rule: ProceduralRule) -> None:
     """So that the next turn does not have to."""
     if rule.trigger["type"] == Semantic.type:
-        enqueue(embed_rule, rule.id, project_id=rule.project_id)
+        enqueue("wiki.embed_rule", rule.id, project_id=rule.project_id)
 
 
 def _require_rank(actor: Actor, is_global: bool, tier: str) -> None:

@@ -10,10 +10,10 @@ from naturali.core.errors import Forbidden, Invalid
 from naturali.core.text import shorten
 from naturali.core.tool_names import name_for_models
 from naturali.turns.models import ToolCall
-from wiki.cases import case_from_call
 from wiki.engine.spec import Semantic
 from wiki.models import Page, ProceduralRule
 from wiki.selectors import access_rule, always_ask_rules
+from wiki.services.cases import case_from_call
 from wiki.services.drafts import read_draft
 from wiki.services.rules import add_rule, create_rule, touch_rules, update_rule
 

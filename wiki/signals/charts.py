@@ -1,4 +1,4 @@
-"""Stacked bars, laid out for templates/charts/_bars.html.
+"""Stacked bars, laid out for templates/wiki/charts/_bars.html.
 
 Widths are percentages and heights pixels, so the SVG fits any card while its text keeps its size.
 """

@@ -12,8 +12,8 @@ from naturali.core import clock
 from naturali.turns.models import LIVE_DOORS, Generation
 from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
+from wiki.services.signals import MAX_EXAMPLES, Finding, standing_signals, sync_signals
 from wiki.signals import stats
-from wiki.signals.services import MAX_EXAMPLES, Finding, standing_signals, sync_signals
 from wiki.signals.tallies import COUNTED, fold_firings
 
 Kind = Signal.Kind

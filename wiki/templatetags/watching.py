@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from wiki.models import ProceduralRule, Revision, Signal
 from wiki.services.rules import can_change
+from wiki.services.signals import standing_signals
 from wiki.signals import stats
 from wiki.signals.charts import adherence_chart
-from wiki.signals.services import standing_signals
 
 register = template.Library()
 DAYS = 30
@@ -33,7 +33,7 @@ def counted_turns(
     return reverse("traces:list", args=[context["project"].pk], query=given)
 
 
-@register.inclusion_tag("signals/_rule_adherence.html", takes_context=True)
+@register.inclusion_tag("wiki/signals/_rule_adherence.html", takes_context=True)
 def rule_adherence(context: template.Context, rule: ProceduralRule, signals: bool = True) -> dict[str, Any]:
     """A card with the rule's figures in this project, by day and by version, and its open signals."""
     project = context["project"]

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from naturali.web import guard
 from naturali.web.forms import Form, bind, service_errors
 from naturali.web.pages import PageRequest, redirect_to, render_form
-from wiki.guard import changes_since, last_editor, retirement
+from wiki.forms.guard import changes_since, last_editor, retirement
 from wiki.models import Page
 
 

@@ -10,7 +10,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.diffs import Line, diff_text
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.diffs import revision_texts
-from wiki.guard import retirement
+from wiki.forms.guard import retirement
 from wiki.models import Page, Revision
 from wiki.selectors import access_rule, list_revisions, traced_page
 from wiki.services.pages import restore_page

@@ -10,14 +10,14 @@ from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
-from wiki.cases import catches
-from wiki.editor.fields import MODES
 from wiki.engine import wording
 from wiki.engine.conflicts import marked_conflicting
 from wiki.engine.overlaps import describe_conflict
 from wiki.engine.spec import read_trigger
 from wiki.engine.tool_names import warn_of_unknown_tools
-from wiki.guard import retirement
+from wiki.forms.guard import retirement
+from wiki.forms.pages import SOURCES, RuleFilterForm
+from wiki.forms.rule_fields import MODES
 from wiki.models import Page, ProceduralRule
 from wiki.parsing import warn_of_uncovered_writes
 from wiki.selectors import (
@@ -31,11 +31,11 @@ from wiki.selectors import (
 )
 from wiki.services import rules
 from wiki.services.backtests import latest_result
+from wiki.services.cases import catches
 from wiki.services.drafts import default_title
 from wiki.services.links import rules_marking
 from wiki.signals.stats import counts_by_rule
 from wiki.views.asking import act_on_version, explain_retirement
-from wiki.views.forms import SOURCES, RuleFilterForm
 from wiki.views.history import list_changes
 
 RECENT_FIRINGS = 8

@@ -12,10 +12,10 @@ from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
+from wiki.forms.pages import SearchForm, SpaceForm
 from wiki.models import Page, Space
 from wiki.selectors import describe_scopes, search_pages
 from wiki.services import spaces
-from wiki.views.forms import SearchForm, SpaceForm
 
 EXCERPT_LENGTH = 200
 

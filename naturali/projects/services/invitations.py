@@ -14,7 +14,7 @@ from naturali.core.errors import Conflict, Forbidden, Invalid, NotFound
 from naturali.core.ids import new_id
 from naturali.projects.audit import record_event
 from naturali.projects.models import Invitation, Membership, User
-from naturali.projects.selectors import user_actor
+from naturali.projects.selectors.projects import user_actor
 from naturali.projects.services.accounts import lock_account, set_password
 
 INVITATION_LIFETIME = timedelta(days=7)

@@ -7,7 +7,7 @@ from naturali.core.db import save_fields
 from naturali.core.errors import Conflict
 from naturali.projects.audit import record_event
 from naturali.projects.models import Membership, Project
-from naturali.projects.selectors import access_member
+from naturali.projects.selectors.projects import access_member
 from naturali.projects.services.accounts import lock_account
 from naturali.projects.services.invitations import (
     already_a_member,

@@ -2,9 +2,10 @@ from django.db import transaction
 
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.db import Fields, save_fields
+from naturali.core.hooks import all_hooks
 from naturali.projects.audit import record_event
 from naturali.projects.models import Membership, Project, User
-from naturali.projects.selectors import access_project, user_actor
+from naturali.projects.selectors.projects import access_project, user_actor
 
 
 @transaction.atomic
@@ -24,4 +25,7 @@ def update_project(*, actor: Actor, fields: Fields) -> Project:
 
 @transaction.atomic
 def delete_project(*, actor: Actor) -> None:
-    access_project(actor, Can.OWN).delete()
+    project = access_project(actor, Can.OWN)
+    for hooks in all_hooks():
+        hooks.before_project_is_deleted(actor)
+    project.delete()

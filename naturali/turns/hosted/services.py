@@ -15,7 +15,6 @@ from naturali.turns.hosted.runner import definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
 from naturali.turns.models import Decision, Door, Generation, ToolCall
 from naturali.turns.pipeline.begin import IDLE_LIMIT
-from naturali.turns.tasks import run_hosted_turn
 from naturali.turns.turn import Turn
 
 
@@ -50,7 +49,7 @@ def run_later(turn: Turn) -> None:
     """It may wait long for a worker, which is no sign that it was abandoned."""
     waiting = Generation.objects.filter(pk=turn.id, status=Generation.Status.IN_PROGRESS, claimed=False)
     waiting.update(expires_at=clock.now() + IDLE_LIMIT)
-    enqueue(run_hosted_turn, turn.id, project_id=turn.project_id, key=turn.id)
+    enqueue("turns.run_hosted", turn.id, project_id=turn.project_id, key=turn.id)
 
 
 def start_conversation_turn(

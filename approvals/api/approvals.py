@@ -1,0 +1,134 @@
+import time
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from approvals import selectors
+from approvals.models import Approval, Status
+from approvals.serializers import operations
+from approvals.serializers.approvals import ApprovalSerializer
+from approvals.services import decisions, releases, teaching
+from approvals.services.expiry import expire_if_overdue, expire_overdue
+from naturali.api.slots import long_request
+from naturali.api.views import Api, operation
+from naturali.core.actor import Can
+from naturali.core.db import release_connection
+from wiki.serializers.pages import RuleInputSerializer, RuleSerializer
+
+_POLL_SECONDS = 0.2  # the decision may be made by another process, so only the database can tell
+
+
+class ApprovalsApi(Api):
+    @operation("getApproval", "Get an item", query=operations.WaitSerializer, reply=ApprovalSerializer)
+    def retrieve(self, request: Request, project_id: str, approval_id: str) -> Response:
+        seconds = min(self.query(operations.WaitSerializer)["wait"], operations.MAX_WAIT_SECONDS)
+        item = self._read(approval_id)
+        if seconds and item.status == Status.PENDING:
+            with long_request():
+                item = self._await_decision(item, time.monotonic() + seconds)
+        return _reply(item)
+
+    @operation(
+        "approveApproval", "Approve an item", body=operations.ApproveSerializer, reply=ApprovalSerializer
+    )
+    def approve(self, request: Request, project_id: str, approval_id: str) -> Response:
+        body = self.body(operations.ApproveSerializer)
+        return _reply(decisions.approve(actor=self.actor, approval_id=approval_id, **body))
+
+    @operation("rejectApproval", "Reject an item", body=operations.RejectSerializer, reply=ApprovalSerializer)
+    def reject(self, request: Request, project_id: str, approval_id: str) -> Response:
+        reason = self.body(operations.RejectSerializer).get("reason", "")
+        return _reply(decisions.reject(actor=self.actor, approval_id=approval_id, reason=reason))
+
+    @operation(
+        "cancelApproval",
+        "Cancel an item that waits, or an approved call that has not run",
+        body=operations.CancelSerializer,
+        reply=ApprovalSerializer,
+    )
+    def cancel(self, request: Request, project_id: str, approval_id: str) -> Response:
+        reason = self.body(operations.CancelSerializer).get("reason", "")
+        return _reply(decisions.cancel_approval(actor=self.actor, approval_id=approval_id, reason=reason))
+
+    @operation(
+        "releaseApproval",
+        "Take an approved call to run, once",
+        body=operations.ReleaseSerializer,
+        reply=operations.ReleasedCallSerializer,
+    )
+    def release(self, request: Request, project_id: str, approval_id: str) -> Response:
+        body = self.body(operations.ReleaseSerializer)
+        item = releases.release_approval(actor=self.actor, approval_id=approval_id, **body)
+        return Response(operations.ReleasedCallSerializer(item).data)
+
+    @operation(
+        "reportApprovalResult",
+        "Report how a released call went",
+        body=operations.ReleaseResultSerializer,
+        reply=ApprovalSerializer,
+    )
+    def report(self, request: Request, project_id: str, approval_id: str) -> Response:
+        body = self.body(operations.ReleaseResultSerializer)
+        return _reply(releases.report_result(actor=self.actor, approval_id=approval_id, **body))
+
+    @operation(
+        "listApprovalRecurrences",
+        "List the calls that were held more than once",
+        query=operations.RecurrenceFilterSerializer,
+        reply=operations.RecurrenceSerializer(many=True),
+    )
+    def recurrences(self, request: Request, project_id: str) -> Response:
+        keys = selectors.recurring_keys(self.actor, **self.query(operations.RecurrenceFilterSerializer))
+        found = selectors.load_recurrences(self.actor, self.paginate_queryset(keys) or [])
+        return self.get_paginated_response(operations.RecurrenceSerializer(found, many=True).data)
+
+    @operation(
+        "listApprovals",
+        "List items",
+        query=operations.ApprovalFilterSerializer,
+        reply=ApprovalSerializer(many=True),
+    )
+    def list(self, request: Request, project_id: str) -> Response:
+        items = selectors.list_approvals(self.actor).filter(**self.query(operations.ApprovalFilterSerializer))
+        expire_overdue(project_id)
+        return self.page(items, ApprovalSerializer)
+
+    def _read(self, approval_id: str) -> Approval:
+        return expire_if_overdue(selectors.access_approval(self.actor, approval_id, Can.READ_OUTCOME))
+
+    def _await_decision(self, item: Approval, deadline: float) -> Approval:
+        while item.status == Status.PENDING and (left := deadline - time.monotonic()) > 0:
+            release_connection()
+            time.sleep(min(_POLL_SECONDS, left))
+            item = self._read(item.id)
+        return item
+
+
+class TeachingApi(Api):
+    @operation("getApprovalRuleDraft", "Preview Save as rule", reply=operations.RuleDraftSerializer)
+    def draft(self, request: Request, project_id: str, approval_id: str) -> Response:
+        draft = teaching.preview_rule(self.actor, selectors.access_approval(self.actor, approval_id))
+        preview = {
+            "rule": draft.fields | draft.spec.to_json(),
+            "warnings": draft.warnings,
+            "catches_this_call": draft.catches_this_call,
+            "similar_rule_id": draft.similar and draft.similar.rule.id,
+            "similar_rule_changes": draft.similar and draft.similar.changes,
+        }
+        return Response(operations.RuleDraftSerializer(preview).data)
+
+    @operation(
+        "saveApprovalAsRule",
+        "Save a correction as a rule",
+        body=RuleInputSerializer,
+        reply={201: RuleSerializer},
+    )
+    def save(self, request: Request, project_id: str, approval_id: str) -> Response:
+        rule = teaching.save_as_rule(
+            actor=self.actor, approval_id=approval_id, fields=self.body(RuleInputSerializer)
+        )
+        return Response(RuleSerializer(rule).data, status=201)
+
+
+def _reply(item: Approval) -> Response:
+    return Response(ApprovalSerializer(item).data)

@@ -1,0 +1,94 @@
+"""The signal that needs both the queue and the rules, and the review that covers every kind."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from approvals.models import Approval, Status
+from approvals.services.synthesis import is_enforced, read_lessons
+from approvals.synthesis.grouping import Group, group_lessons
+from naturali.core import clock
+from naturali.core.actor import Actor
+from wiki.engine.checks import covers_tool
+from wiki.engine.spec import ToolUse, read_trigger
+from wiki.models import Page, Signal
+from wiki.selectors import visible_rules
+from wiki.services.signals import Finding, standing_signals, sync_signals
+from wiki.signals.detectors import STALE_AFTER, review_project
+
+REJECTIONS_TO_OPEN = 3
+CORRECTIONS_READ = 300
+
+
+def refresh_all_signals(project_id: str) -> None:
+    review_project(project_id)
+    review_rejections(project_id)
+
+
+def review_rejections(project_id: str) -> None:
+    sync_signals(project_id, Signal.Kind.RECURRING_REJECTION, _recurring_rejections(project_id))
+
+
+def has_news(project_id: str, within: timedelta) -> bool:
+    """Whether a decision or a change to a rule may have opened or closed such a signal."""
+    since = clock.now() - within
+    return (
+        Approval.objects.filter(project_id=project_id, resolved_at__gte=since).exists()
+        or Page.with_deleted.filter(
+            project_id=project_id, type=Page.Type.RULE, updated_at__gte=since
+        ).exists()
+    )
+
+
+def _recurring_rejections(project_id: str) -> Iterator[Finding]:
+    actor = Actor.system(project_id)
+    recent = Approval.objects.filter(
+        project_id=project_id, status=Status.REJECTED, resolved_at__gte=clock.now() - STALE_AFTER
+    )
+    if recent.count() < REJECTIONS_TO_OPEN:
+        return
+    keys = _standing_keys(project_id)
+    for group in group_lessons(read_lessons(project_id, CORRECTIONS_READ)):
+        if len(group.lessons) < REJECTIONS_TO_OPEN or _has_rule(actor, group):
+            continue
+        items = recent.filter(pk__in=[lesson.item_id for lesson in group.lessons]).order_by("-resolved_at")
+        if answered_at := _latest_rule_for_tool(actor, group):
+            items = items.filter(resolved_at__gt=answered_at)
+        if len(rows := list(items.select_related("generation"))) >= REJECTIONS_TO_OPEN:
+            yield _finding(rows, keys)
+
+
+def _standing_keys(project_id: str) -> dict[str, str]:
+    """By approval. A group keeps its signal's key when its oldest rejections age out."""
+    signals = standing_signals(project_id).filter(kind=Signal.Kind.RECURRING_REJECTION)
+    return {id: signal.key for signal in signals for id in signal.details["approval_ids"]}
+
+
+def _has_rule(actor: Actor, group: Group) -> bool:
+    saved = Approval.objects.filter(pk__in=[lesson.item_id for lesson in group.lessons]).values(
+        "saved_rule_id"
+    )
+    in_force = visible_rules(actor).filter(pk__in=saved).exclude(status=Page.Status.INACTIVE)
+    return in_force.exists() or is_enforced(actor, group.typical)
+
+
+def _latest_rule_for_tool(actor: Actor, group: Group) -> datetime | None:
+    """A rule written by hand links to no rejection, so one for this tool answers all before it."""
+    lesson = group.typical
+    rules = visible_rules(actor).filter(status=Page.Status.ACTIVE, agent_id__in=["", lesson.agent_id])
+    unlinked = rules.filter(trigger__type=ToolUse.type, cases=None).order_by("-created_at")
+    for created_at, written in unlinked.values_list("created_at", "trigger"):
+        trigger = read_trigger(written)
+        if isinstance(trigger, ToolUse) and covers_tool(trigger, lesson.correction.tool_name):
+            return created_at
+    return None
+
+
+def _finding(items: Sequence[Approval], keys: dict[str, str]) -> Finding:
+    latest, known = items[0], next((item.pk for item in items if item.pk in keys), "")
+    return Finding(
+        keys.get(known, items[-1].pk),
+        f"Reviewers rejected {len(items)} of {latest.requested_by}’s calls to {latest.tool_name} "
+        "for the same reason, and no rule covers it.",
+        trace_ids=[item.generation.trace_id for item in items if item.generation],
+        details={"approval_ids": [item.pk for item in items]},
+    )

@@ -1,0 +1,21 @@
+from collections.abc import Iterable
+
+from approvals.models import Approval
+from approvals.services import erasing
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from naturali.core.erasure import Erasure, Footprint, footprints_in
+from naturali.core.hooks import Hooks
+
+
+class ApprovalsHooks(Hooks):
+    def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
+        return footprints_in(visible(Approval, actor), end_user)
+
+    def prepare_erasure(self, erasure: Erasure) -> None:
+        erasure.approval_ids = erasing.items_of(**erasure.owner)
+
+    def erase_end_user(self, erasure: Erasure) -> None:
+        erasing.forget_schemas(erasure.project_id, erasure.sketched_schemas)
+        erasing.erase_items(erasure.approval_ids)
+        erasure.rules_to_review = erasing.rules_drawn_from(erasure.approval_ids)

@@ -1,0 +1,79 @@
+"""Removing an end user's words from the queue."""
+
+from collections.abc import Iterable, Set
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from approvals.models import Approval, Origin
+from approvals.services.expiry import expire
+from naturali.core import clock
+from naturali.projects.models import AuditEvent
+from naturali.turns.erasing import conversations_of
+from naturali.turns.erasing_tools import ERASED_TOOL
+from wiki.models import ProceduralRule
+from wiki.services.erasing import messages_of
+
+_JSON_FIELDS = (
+    "arguments",
+    "edited_arguments",
+    "tool_schema",
+    "proposed_rule",
+    "edited_rule",
+    "result",
+    "metadata",
+)
+_TEXT_FIELDS = ("reasoning", "resolution_reason", "end_user", "tool_call_id", "alias_key", "release_key")
+
+
+@transaction.atomic
+def erase_items(item_ids: Set[str]) -> None:
+    """Blank them, and end those that could still run. Ids, decisions and counts stay."""
+    erased = Approval.objects.filter(pk__in=item_ids)
+    blanks = dict.fromkeys(_JSON_FIELDS) | dict.fromkeys(_TEXT_FIELDS, "")
+    # The keys were made from who they are and what they asked.
+    erased.update(**blanks, dedup_key=F("pk"), erased_at=clock.now())
+    made_up = erased.filter(attempt__name=ERASED_TOOL)
+    AuditEvent.objects.filter(target_id__in=made_up.values("pk")).update(target_name=ERASED_TOOL)
+    made_up.update(tool_name=ERASED_TOOL)
+    for item in erased:
+        expire(item)
+
+
+def forget_schemas(project_id: str, schemas: Iterable[tuple[str, Any]]) -> None:
+    """Other people's items may hold a copy of a tool's schema that was sketched from the erased calls."""
+    for tool_name, sketch in schemas:
+        items = Approval.objects.filter(project_id=project_id, tool_name=tool_name)
+        copies = [id for id, schema in items.values_list("pk", "tool_schema") if schema == sketch]
+        items.filter(pk__in=copies).update(tool_schema=None)
+
+
+def rules_drawn_from(item_ids: Set[str]) -> list[str]:
+    """The ids of the rules that people saved or accepted from these items. They are policy, so erasing leaves them."""
+    saved = Approval.objects.filter(pk__in=item_ids).values("saved_rule_id")
+    return list(
+        ProceduralRule.objects.filter(pk__in=saved).order_by("created_at").values_list("pk", flat=True)
+    )
+
+
+def items_of(*, project_id: str, end_user: str, tenant: str) -> set[str]:
+    """The ids of their items, and of the proposals that were drafted from those, or that name or quote them."""
+    items = Approval.objects.filter(project_id=project_id)
+    conversations = conversations_of(project_id=project_id, end_user=end_user, tenant=tenant)
+    theirs = items.filter(
+        Q(end_user=end_user, tenant=tenant)
+        | Q(end_user="", generation__end_user=end_user, generation__tenant=tenant)
+        | Q(end_user="", conversation__in=conversations)
+    )
+    ids = {
+        *theirs.values_list("pk", flat=True),
+        *items.filter(evidence__in=theirs).values_list("pk", flat=True),
+    }
+    messages = messages_of(project_id, end_user, tenant)
+    for id, rule in items.filter(origin=Origin.RULE_PROPOSAL).values_list("pk", "proposed_rule"):
+        scope, trigger = (rule or {}).get("scope") or {}, (rule or {}).get("trigger") or {}
+        is_for_them = scope.get("end_user") == end_user and scope.get("tenant", tenant) == tenant
+        if is_for_them or messages & {*trigger.get("examples", ()), *trigger.get("counter_examples", ())}:
+            ids.add(id)
+    return ids

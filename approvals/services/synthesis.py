@@ -1,0 +1,128 @@
+"""From a project's recurring corrections to proposals, or to rules where the project allows that."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from approvals.call_words import describe_call
+from approvals.drafting import draft_rule
+from approvals.models import Approval, Status
+from approvals.services.proposals import credit_rule, file_proposal
+from approvals.services.teaching import correction_of
+from approvals.synthesis.grouping import Group, Lesson, embed_reason, group_lessons
+from approvals.synthesis.wording import word_rule
+from naturali.agents.models import Agent
+from naturali.agents.selectors import default_provider
+from naturali.core import clock
+from naturali.core.actor import Actor, Can
+from naturali.embeddings import Embedder, EmbedderUnavailable, get_embedder
+from naturali.jobs.outbox import enqueue
+from naturali.projects.models import Project
+from wiki.selectors import project_tools, visible_rules
+from wiki.services.drafts import prepare_rule
+from wiki.services.rules import create_rule, find_duplicate
+
+WINDOW = timedelta(days=90)
+MIN_CORRECTIONS = 3
+MAX_CORRECTIONS = 2000
+SOURCE = "synthesis"
+_SAYS_NOTHING = {"no", "nope", "wrong", "bad", "rejected", "reject", "denied", "test", "n/a", "x", ""}
+
+
+def synthesize(project: Project) -> None:
+    """Safe to run twice: a correction that led to a proposal or a rule leads to no other."""
+    actor = Actor.system(project.id, "Nightly synthesis")
+    provider = default_provider(project.id)
+    for group in filter(_is_ripe, group_lessons(read_lessons(project.id))):
+        typical = group.typical
+        fields = {**typical.draft, "scope": {"agent_id": typical.agent_id}}
+        if is_enforced(actor, typical):
+            continue
+        if provider and typical.reason:
+            reasons = [lesson.reason for lesson in group.lessons]
+            fields |= word_rule(provider, typical.correction.tool_name, reasons)
+        _deliver(actor, group, fields, directly=project.synthesis_adds_rules and bool(typical.reason))
+
+
+def _is_ripe(group: Group) -> bool:
+    reason = group.lessons[0].reason
+    vacuous = bool(reason) and reason.casefold().strip(" .!-?") in _SAYS_NOTHING
+    return len(group.lessons) >= MIN_CORRECTIONS and not vacuous and not any(x.settled for x in group.lessons)
+
+
+def is_enforced(actor: Actor, lesson: Lesson) -> bool:
+    """Whether a rule already stops these calls in the same way, whatever its words."""
+    spec = prepare_rule(actor, lesson.draft)
+    rules = visible_rules(actor).filter(status="active", mode=spec.mode, agent_id__in=["", lesson.agent_id])
+    specs = (rule.spec for rule in rules.filter(role="", tenant="", end_user=""))
+    return spec.gates and any((rule.trigger, rule.check) == (spec.trigger, spec.check) for rule in specs)
+
+
+def read_lessons(project_id: str, limit: int = MAX_CORRECTIONS) -> Iterator[Lesson]:
+    tools, embedder = project_tools(project_id), _embedder()
+    for item, is_cited in _corrections(project_id, limit):
+        correction = correction_of(item)
+        draft = draft_rule(correction, tools).fields
+        # Reasons that draft a gate are grouped by the gate: "over $200" and "over $500" are near in meaning.
+        vector = embed_reason(correction, embedder) if draft["mode"] == "instruct" else None
+        yield Lesson(
+            item.id, str(item.agent_id), correction, draft, is_cited or bool(item.saved_rule_id), vector
+        )
+
+
+def _corrections(project_id: str, limit: int) -> list[tuple[Approval, bool]]:
+    """Oldest first. The evidence of a rejected proposal never ages out, or the proposal would come back."""
+    citing = Approval.objects.filter(evidence=OuterRef("pk")).exclude(status=Status.EXPIRED)
+    items = Approval.objects.filter(project_id=project_id, agent__isnull=False).corrections()
+    cited = set(items.filter(Exists(citing)).values_list("pk", flat=True))
+    rows = items.select_related("attempt__generation__agent")
+    recent = rows.filter(resolved_at__gte=clock.now() - WINDOW).order_by("-resolved_at")[:limit]
+    refused = rows.filter(Exists(citing.filter(status=Status.REJECTED)))
+    ordered = sorted({*recent, *refused}, key=lambda item: (item.resolved_at, item.pk))
+    return [(item, item.pk in cited) for item in ordered]
+
+
+def _embedder() -> Embedder | None:
+    try:
+        return get_embedder()
+    except EmbedderUnavailable:
+        return None
+
+
+@transaction.atomic
+def _deliver(actor: Actor, group: Group, fields: dict[str, Any], *, directly: bool) -> None:
+    ids = [lesson.item_id for lesson in group.lessons]
+    # While the model was writing, a reviewer may have saved a rule, or an end user have been erased.
+    evidence = Approval.objects.filter(pk__in=ids).corrections().select_for_update(no_key=True).order_by("pk")
+    agent = Agent.objects.filter(pk=group.lessons[0].agent_id).first()
+    if agent is None or len(evidence.filter(saved_rule_id="")) < len(ids):
+        return
+    if directly and fields["mode"] == "instruct":
+        twin = find_duplicate(actor.project_id, prepare_rule(actor, fields))
+        credit_rule(ids, (twin or create_rule(actor=actor, fields=fields, source=SOURCE)).id)
+        return
+    first = group.lessons[0]
+    deed = describe_call(first.correction.tool_name, {})
+    how = "for the same reason" if first.reason else "in the same way"
+    file_proposal(
+        actor=actor,
+        fields=fields,
+        source=SOURCE,
+        reasoning=f"Reviewers corrected {len(ids)} of {agent.name}’s requests to {deed}, each {how}.",
+        agent=agent,
+        evidence_ids=ids,
+        dedup_key=first.key,
+    )
+
+
+def request_synthesis(*, actor: Actor) -> None:
+    """Run now. It works in the background, as it may wait for a model."""
+    actor.require(Can.MANAGE)
+    synthesize_later(actor.project_id)
+
+
+def synthesize_later(project_id: str) -> None:
+    enqueue("approvals.synthesize", project_id, project_id=project_id, key=f"synthesis:{project_id}")

@@ -1,0 +1,96 @@
+"""A proposed rule on its card: as proposed, as it is being edited, and as it was accepted."""
+
+from contextlib import suppress
+from typing import Any
+
+from approvals.forms.decisions import RewordForm
+from approvals.models import Approval, Status
+from approvals.services.proposals import draft_as_proposed
+from approvals.views.rows import Row, on_show, rule_rows
+from naturali.core.actor import Actor
+from naturali.core.errors import Invalid
+from naturali.web import guard
+from naturali.web.pages import PageRequest
+from wiki.engine.spec import RuleSpec, SpecError, read_rule
+from wiki.models import ProceduralRule
+from wiki.selectors import visible_rules
+
+_NOT_OF_THE_RULE = ("space_id", "status", "allow_difference")
+
+
+def proposal_card(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
+    current = rules[0] if rules else None
+    spec, rows = _spec_and_rows(actor, item, current)
+    return {
+        "rows": rows,
+        "seen": guard.write_state(on_show(rows)),
+        "evidence": list(item.evidence.order_by("-created_at")),
+        "edit_form": _unsent_form(spec, rows),
+    }
+
+
+def proposed_spec(actor: Actor, item: Approval, current: ProceduralRule | None) -> RuleSpec | None:
+    """The rule as accepting would leave it. None if the rule to be changed is gone, or no longer fits."""
+    if item.changed_rule_id and current is None:
+        return None
+    if item.status == Status.PENDING:
+        with suppress(Invalid):  # such as for an agent that is gone: it can still be read, and rejected
+            return draft_as_proposed(actor, item, current).spec
+    return _laid_over(current, item.proposed_rule or {})
+
+
+def rule_to_change(actor: Actor, item: Approval) -> ProceduralRule | None:
+    return visible_rules(actor).filter(pk=item.changed_rule_id).first()
+
+
+def accepted_changes(actor: Actor, item: Approval) -> list[Row]:
+    _, rows = _spec_and_rows(actor, item, rule_to_change(actor, item))
+    return [row for row in rows if row.before is not None]
+
+
+def proposal_on_show(actor: Actor, item: Approval) -> guard.State:
+    _, rows = _spec_and_rows(actor, item, rule_to_change(actor, item))
+    return on_show(rows)
+
+
+def reword_form(request: PageRequest, item: Approval) -> RewordForm:
+    """As it was sent, and stopped if somebody has edited the rule since it was opened."""
+    actor, current = request.actor, rule_to_change(request.actor, item)
+    spec, rows = _spec_and_rows(actor, item, current)
+    unsent, form, seen = (
+        _unsent_form(spec, rows),
+        RewordForm(spec, data=request.POST),
+        guard.read_seen(request),
+    )
+    form.seen = unsent.seen
+    stored = {name: shown for name, shown in guard.state_of(unsent).items() if name in form.fields}
+    guard.take_in(request, form, seen, stored)
+    if not form.their_change and (lines := guard.compare(seen, on_show(rows))):
+        guard.stop(form, guard.TheirChange(lines, []))
+    return form
+
+
+def _unsent_form(spec: RuleSpec | None, rows: list[Row]) -> RewordForm:
+    form = RewordForm(spec)
+    form.seen = guard.write_state({**guard.state_of(form), **on_show(rows)})
+    return form
+
+
+def _spec_and_rows(
+    actor: Actor, item: Approval, current: ProceduralRule | None
+) -> tuple[RuleSpec | None, list[Row]]:
+    spec = proposed_spec(actor, item, current)
+    if item.edited_rule and (accepted := _laid_over(current, item.final_rule)):
+        return spec, rule_rows(accepted, spec)
+    rows = rule_rows(spec, current.spec if current else None) if spec else []
+    if current and (status := (item.proposed_rule or {}).get("status", current.status)) != current.status:
+        rows.append(Row("Status", status.capitalize(), current.status.capitalize()))
+    return spec, rows
+
+
+def _laid_over(current: ProceduralRule | None, changes: dict[str, Any]) -> RuleSpec | None:
+    fields = (current.definition if current else {}) | changes
+    try:
+        return read_rule({name: fields[name] for name in fields if name not in _NOT_OF_THE_RULE})
+    except SpecError:
+        return None

@@ -1,0 +1,20 @@
+from django.db.models import QuerySet
+
+from memory.models import MemoryRule, MemoryRuleRun
+from memory.selectors.stores import access_store
+from naturali.core.access import access, visible
+from naturali.core.actor import Actor
+
+
+def list_memory_rules(actor: Actor, *, store_id: str = "") -> QuerySet[MemoryRule]:
+    rules = visible(MemoryRule, actor).prefetch_related("source_agents").order_by("-created_at")
+    return rules.filter(store=access_store(actor, store_id)) if store_id else rules
+
+
+def access_memory_rule(actor: Actor, rule_id: str) -> MemoryRule:
+    return access(MemoryRule, actor, rule_id)
+
+
+def list_runs(actor: Actor, rule_id: str, *, status: str = "") -> QuerySet[MemoryRuleRun]:
+    runs = access_memory_rule(actor, rule_id).runs.order_by("-created_at")
+    return runs.filter(status=status) if status else runs

@@ -1,0 +1,111 @@
+from django.conf import settings
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpResponse
+
+from memory.models import MemoryStore
+from naturali.agents.forms.agents import AgentForm
+from naturali.agents.models import Agent
+from naturali.agents.services import agents as services
+from naturali.core.access import access, visible
+from naturali.core.actor import Can
+from naturali.plugin_host.files import list_files, read_file
+from naturali.plugin_host.holdings import Holdings
+from naturali.turns.models import LIVE_DOORS
+from naturali.turns.selectors import list_generations
+from naturali.web.confirm import confirm
+from naturali.web.forms import bind, service_errors
+from naturali.web.guard import bind_edit, only_changed, state_of
+from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
+from wiki.forms.rule_fields import MODES
+from wiki.selectors import rules_for_agent
+
+SHOWN_ON_AGENT_PAGE = 6
+
+
+@page()
+def list_agents(request: PageRequest) -> HttpResponse:
+    live_turns = list_generations(request.actor).filter(agent=OuterRef("pk"), door__in=LIVE_DOORS)
+    last_turn = live_turns.values("occurred_at")[:1]
+    agents = visible(Agent, request.actor).select_related("ai_provider").order_by("name")
+    agents = agents.annotate(tool_count=Count("tool_bindings"), last_turn_at=Subquery(last_turn))
+    return render_page(request, "agents/list.html", {"title": "Agents", "page": paginate(request, agents)})
+
+
+@page()
+def show_agent(request: PageRequest, agent_id: str) -> HttpResponse:
+    agent = access(Agent, request.actor, agent_id)
+    stores, rules = visible(MemoryStore, request.actor), rules_for_agent(request.actor, agent)
+    context = {
+        "title": agent.name,
+        "breadcrumbs": _trail(request),
+        "agent": agent,
+        "tools": agent.tools.order_by("name"),
+        "recall_stores": stores.filter(pk__in=agent.knowledge.get("memory_store_ids") or []),
+        "write_store": stores.filter(pk=agent.knowledge.get("write_memory_store_id")).first(),
+        "rules": rules[:SHOWN_ON_AGENT_PAGE],
+        "modes": MODES,
+        "rule_count": rules.count(),
+        "files": list_files(Holdings.seen_by(request.actor).of_agent(agent)),
+        "turns": list_generations(request.actor).filter(agent=agent)[:SHOWN_ON_AGENT_PAGE],
+        "api_url": f"{settings.NATURALI_PUBLIC_URL}/v1/projects/{request.project.pk}",
+    }
+    return render_page(request, "agents/detail.html", context)
+
+
+@page()
+def show_memory_file(request: PageRequest, agent_id: str, name: str) -> HttpResponse:
+    agent = access(Agent, request.actor, agent_id)
+    file = read_file(Holdings.seen_by(request.actor).of_agent(agent), name)
+    context = {"title": name, "breadcrumbs": _trail(request, agent), "agent": agent, "file": file}
+    return render_page(request, "agents/memory_file.html", context)
+
+
+@page(Can.MANAGE)
+def new_agent(request: PageRequest) -> HttpResponse:
+    form = bind(request, AgentForm, actor=request.actor, agent=None)
+    if form.is_valid():
+        with service_errors(form):
+            agent = services.create_agent(actor=request.actor, fields=form.agent_fields())
+            target = (
+                ["transcripts:upload"] if request.GET.get("then") == "import" else ["agents:detail", agent.pk]
+            )
+            return redirect_to(request, *target, message="Agent created.")
+    return render_form(request, form, "New agent", submit="Create agent", breadcrumbs=_trail(request))
+
+
+@page(Can.MANAGE)
+def edit_agent(request: PageRequest, agent_id: str) -> HttpResponse:
+    agent = access(Agent, request.actor, agent_id)
+    form = bind_edit(request, AgentForm, actor=request.actor, agent=agent)
+    if form.is_valid():
+        with service_errors(form):
+            fields = only_changed(form, form.agent_fields())
+            services.update_agent(actor=request.actor, agent_id=agent_id, fields=fields)
+            return redirect_to(request, "agents:detail", agent_id, message="Agent saved.")
+    return render_form(request, form, "Edit agent", breadcrumbs=_trail(request, agent))
+
+
+@page(Can.MANAGE)
+def delete_agent(request: PageRequest, agent_id: str) -> HttpResponse:
+    agent = access(Agent, request.actor, agent_id)
+
+    def delete() -> HttpResponse:
+        services.delete_agent(actor=request.actor, agent_id=agent_id)
+        return redirect_to(request, "agents:list", message="Agent deleted.")
+
+    consequence = "It can run no more turns, and rules made only for it are deactivated. Its traces stay."
+    return confirm(
+        request,
+        delete,
+        title=f"Delete “{agent}”?",
+        consequence=consequence,
+        state=state_of(AgentForm(request.actor, agent)),
+        breadcrumbs=_trail(request, agent),
+    )
+
+
+def _trail(request: PageRequest, *agents: Agent) -> list[tuple[str, str]]:
+    return [
+        crumb(request, "Agents", "agents:list"),
+        *(crumb(request, a, "agents:detail", a.pk) for a in agents),
+    ]

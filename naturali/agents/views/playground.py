@@ -1,0 +1,117 @@
+"""Chat with a hosted agent. These are real turns: tools run, rules fire and memories are written."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import urlencode
+from django_htmx.http import replace_url
+
+from naturali.agents.models import Agent, Conversation
+from naturali.agents.services.conversations import append_message, create_conversation
+from naturali.agents.views.timeline import build_timeline
+from naturali.api.slots import long_request
+from naturali.core.access import access, visible
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import UpstreamError
+from naturali.core.models import OWNER_LENGTH
+from naturali.core.text import json_or_text
+from naturali.turns.hosted import services as hosted
+from naturali.turns.hosted.runner import run_turn
+from naturali.turns.models import Generation
+from naturali.turns.selectors import access_turn
+from naturali.turns.turn import Turn
+from naturali.web.forms import Form, TextField, bind, service_errors
+from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
+
+
+class MessageForm(Form):
+    message = TextField(rows=2)
+    end_user = forms.CharField(
+        required=False,
+        max_length=OWNER_LENGTH,
+        initial="playground",
+        empty_value="playground",
+        help_text="Whose memories and rules apply.",
+    )
+    tenant = forms.CharField(required=False, max_length=OWNER_LENGTH, help_text="Their organisation, if any.")
+
+
+@page(Can.RUN)
+def chat(request: PageRequest) -> HttpResponse:
+    actor, query = request.actor, request.GET
+    agents = visible(Agent, actor).filter(ai_provider__isnull=False).order_by("name")
+    agent = access(Agent, actor, query["agent"]) if query.get("agent") else agents.first()
+    if agent is None:
+        return render_page(request, "agents/playground.html", {"title": "Playground"})
+    conversation = access(Conversation, actor, query["conversation"]) if query.get("conversation") else None
+    turn = _latest_turn(conversation)
+    if query.get("seen") == _progress(turn) and is_htmx(request):
+        return HttpResponse(status=204)
+    form = bind(request, MessageForm)
+    if form.is_valid():
+        with service_errors(form):
+            return redirect(_chat_url(request, _send(actor, agent, conversation, **form.cleaned_data)))
+    context = {
+        "title": "Playground",
+        "agents": agents,
+        "agent": agent,
+        "form": form,
+        **_state(conversation, turn),
+    }
+    response = render_page(request, "agents/playground.html", context, fragment="agents/_playground.html")
+    return replace_url(response, _chat_url(request, turn)) if turn else response
+
+
+def _send(
+    actor: Actor, agent: Agent, conversation: Conversation | None, message: str, **owner: str
+) -> Generation:
+    conversation = conversation or create_conversation(actor=actor, fields={"name": "Playground", **owner})
+    messages = [*hosted.conversation_history(conversation), {"role": "user", "content": message}]
+    # The turn's new input includes earlier messages that have no answer, so we store only this one ourselves.
+    turn = hosted.start_turn(
+        actor=actor, agent=agent, messages=messages, conversation=conversation, input_is_stored=True
+    )
+    append_message(conversation, "user", message)
+    hosted.run_later(turn)
+    return turn.generation
+
+
+@action(Can.RUN)
+def answer_calls(request: PageRequest, generation_id: str) -> HttpResponse:
+    """Stand in for the application that would run the agent's client tools."""
+    turn = access_turn(request.actor, generation_id)
+    answers = zip(request.POST.getlist("call_id"), request.POST.getlist("output"), strict=False)
+    outputs = {call_id: json_or_text(text) for call_id, text in answers}
+    with long_request():
+        hosted.submit_tool_outputs(actor=request.actor, turn=turn, outputs=outputs)
+        with suppress(UpstreamError):  # saved on the turn, which the chat shows
+            run_turn(turn)
+    return redirect(_chat_url(request, turn.generation))
+
+
+def _latest_turn(conversation: Conversation | None) -> Generation | None:
+    return conversation.generations.order_by("created_at").last() if conversation else None
+
+
+def _progress(turn: Generation | None) -> str:
+    """Changes when there is something new to show, so that an idle poll replaces nothing."""
+    return f"{turn.pk}.{turn.status}.{turn.steps.count()}" if turn else "none"
+
+
+def _state(conversation: Conversation | None, turn: Generation | None) -> dict[str, Any]:
+    is_paused = turn and turn.status == Generation.Status.REQUIRES_ACTION
+    return {
+        "conversation": conversation,
+        "turn": turn,
+        "progress": _progress(turn),
+        "entries": build_timeline(conversation) if conversation else [],
+        "awaited_calls": Turn(turn).awaited_calls if turn and is_paused else [],
+    }
+
+
+def _chat_url(request: PageRequest, turn: Generation) -> str:
+    query = urlencode({"agent": turn.agent_id or "", "conversation": turn.conversation_id or ""})
+    return f"{project_url(request, 'agents:playground')}?{query}"

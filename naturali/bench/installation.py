@@ -1,0 +1,125 @@
+"""A throwaway Naturali: a data folder, a database and a `naturali serve` process."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+from django.conf import settings
+from django.core.management import CommandError
+
+START_SECONDS = 120
+STEP_SECONDS = 4 * 3600
+
+
+class Installation:
+    """On SQLite, or in a database of its own on a PostgreSQL server. Closing `stack` removes it."""
+
+    def __init__(self, stack: ExitStack, postgres_url: str = "", template: str = "template1") -> None:
+        self._stack, self._postgres_url = stack, postgres_url
+        self._folder = folder = Path(stack.enter_context(TemporaryDirectory(prefix="naturali-bench-")))
+        self._database = f"naturali_bench_{uuid4().hex[:12]}"
+        database_url = postgres_url and stack.enter_context(_database(postgres_url, self._database, template))
+        self.is_postgres = bool(database_url)
+        self.name = "PostgreSQL" if database_url else "SQLite"
+        self.ids: dict[str, str] = {}
+        self.shelf: dict[str, Any] = {}
+        self.port = self._pid = 0
+        self._log = folder / "serve.log"
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("NATURALI_") or name.startswith("NATURALI_EMBEDDER")
+        }
+        self._environment = inherited | {
+            "DATABASE_URL": database_url,
+            "DJANGO_SETTINGS_MODULE": "naturali.bench.settings",
+            "NATURALI_DATA_DIR": str(folder),
+            "PYTHONPATH": str(settings.PACKAGE_DIR.parent),
+        }
+
+    def copy(self) -> "Installation":
+        """While no server runs."""
+        twin = Installation(self._stack, self._postgres_url, template=self._database)
+        shutil.copytree(self._folder, twin._folder, dirs_exist_ok=True)
+        twin.ids, twin.shelf = dict(self.ids), self.shelf
+        return twin
+
+    def grow(self, what: str, size: int) -> "Installation":
+        added = self.step(f"grow_{what}", size)
+        if what == "memories":
+            self.shelf = added
+        else:
+            self.ids |= added or {}
+        return self
+
+    def step(self, name: str, *sizes: int) -> Any:
+        """Run one of the steps in `__main__.py` on this installation's database."""
+        line = [sys.executable, "-m", "naturali.bench", name, *map(str, sizes)]
+        done = subprocess.run(
+            line, env=self._environment, capture_output=True, text=True, timeout=STEP_SECONDS
+        )
+        if done.returncode:
+            raise CommandError(f"The step {name} failed on {self.name}:\n{done.stderr}")
+        return json.loads(done.stdout)
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            self.port = listener.getsockname()[1]
+        line = [sys.executable, "-m", "naturali", "serve", "--port", str(self.port)]
+        with self._log.open("w") as log:
+            process = subprocess.Popen(line, env=self._environment, stdout=log, stderr=log)
+        self._pid = process.pid
+        try:
+            self._wait_until_healthy(process)
+            yield
+        except CommandError as error:
+            raise CommandError(f"{error}\nThe server's log ends:\n{self._log.read_text()[-3000:]}") from None
+        finally:
+            process.kill()  # its data is thrown away, so there is nothing to drain
+            process.wait()
+
+    def resident_mb(self) -> float:
+        statm = Path(f"/proc/{self._pid}/statm")
+        if statm.exists():
+            return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._pid)])) * 1024 / 1e6
+
+    def _wait_until_healthy(self, process: "subprocess.Popen[bytes]") -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            connection = HTTPConnection("127.0.0.1", self.port, timeout=START_SECONDS)
+            with suppress(OSError):
+                connection.request("GET", "/healthz")
+                if connection.getresponse().status == 200:
+                    return
+            time.sleep(0.02)
+        raise CommandError("The server did not start.")
+
+
+@contextmanager
+def _database(server_url: str, name: str, template: str) -> Iterator[str]:
+    import psycopg
+
+    try:
+        server = psycopg.connect(server_url, autocommit=True, connect_timeout=10)
+    except psycopg.Error as error:
+        raise CommandError(f"Cannot reach PostgreSQL at --postgres-url: {error}") from None
+    with server:
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        try:
+            yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")

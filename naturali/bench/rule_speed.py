@@ -1,0 +1,120 @@
+"""The cost of matching and of backtests, on made-up rules and turns. Nothing is left in the database."""
+
+import time
+from collections.abc import Callable, Iterator
+from itertools import cycle, islice
+from statistics import median
+from typing import Any
+
+from django.core.management import CommandError
+from django.db import transaction
+
+from naturali.agents.models import Conversation
+from naturali.bench import texts
+from naturali.bench.project import add_rules
+from naturali.core.ids import new_id
+from naturali.embeddings import get_embedder
+from naturali.projects.models import Project
+from naturali.turns.facts import TurnFacts
+from naturali.turns.models import Decision, Door, Generation, Outcome, ToolCall
+from wiki.engine import spec
+from wiki.engine.encoder import encoder_for
+from wiki.engine.match import match_turn
+from wiki.engine.prompt import write_prompt
+from wiki.engine.spec import RuleSpec
+from wiki.models import TurnVectors
+from wiki.runtime.backtest import backtest_rule
+from wiki.runtime.rulesets import load_rules
+from wiki.runtime.turn_vectors import vectors_row
+
+_TURNS_PER_CONVERSATION = 5
+
+DRAFTS = {
+    "keyword": RuleSpec(spec.Keyword(("kettle",)), "Be kind.", spec.Says(("sorry",))),
+    "semantic": RuleSpec(spec.Semantic("the user wants to get a kettle mended"), "Be kind."),
+    "tool": RuleSpec(
+        spec.ToolUse(("issue_refund",), when="args.amount > 50"),
+        "Look first.",
+        spec.CalledBefore(("lookup_order",), (("order_id", "order_id"),)),
+        mode="block",
+    ),
+}
+
+
+def measure_rules(rule_count: int, turn_count: int) -> dict[str, Any]:
+    """Milliseconds for matching, and seconds for backtests."""
+    messages = [(texts.long_question if number % 2 else texts.question)(number) for number in range(140)]
+    with transaction.atomic():
+        project = Project.objects.create(name="Matching")
+        add_rules(project, range(rule_count))
+        matching = dict(_time_matching(project, messages))
+        _add_turns(project, messages, turn_count)
+        backtests = {kind: _time_backtest(project, draft, turn_count) for kind, draft in DRAFTS.items()}
+        transaction.set_rollback(True)
+    return {"matching": matching, "backtests": backtests}
+
+
+def _time_backtest(project: Project, draft: RuleSpec, turn_count: int) -> float:
+    started = time.perf_counter()
+    result = backtest_rule(project.id, draft, limit=turn_count)
+    if result.turns != turn_count or not result.fired:
+        raise CommandError("A backtest left turns out, or its rule never fired.")
+    return time.perf_counter() - started
+
+
+def _time_matching(project: Project, messages: list[str]) -> Iterator[tuple[str, list[float]]]:
+    """For each kind of message: the time to embed it, and the time to match it and write the prompt."""
+    encoder = encoder_for(get_embedder())
+    rules = load_rules(project.id, encoder)
+
+    parts = {}
+
+    def embed(message: str) -> None:
+        parts[message] = encoder.encode_message(message)
+
+    def match(message: str) -> None:
+        facts = TurnFacts(message)
+        write_prompt(rules, facts, match_turn(rules, facts, parts[message]))
+
+    for name, sample in (("one sentence", messages[::2]), ("three sentences", messages[1::2])):
+        pairs = [(_ms(embed, m), _ms(match, m)) for m in sample]
+        yield name, [median(times) for times in zip(*pairs, strict=True)]
+
+
+def _ms(work: Callable[[str], object], message: str) -> float:
+    started = time.perf_counter()
+    work(message)
+    return (time.perf_counter() - started) * 1000
+
+
+def _add_turns(project: Project, messages: list[str], count: int) -> None:
+    """Each has one tool call."""
+    encoder = encoder_for(get_embedder())
+    parts = {message: encoder.encode_message(message) for message in messages}
+    conversations = [Conversation(project=project) for _ in range(0, count, _TURNS_PER_CONVERSATION)]
+    turns = [
+        Generation(
+            project=project,
+            trace_id=new_id("trace"),
+            door=Door.IMPORT,
+            status=Generation.Status.COMPLETED,
+            conversation=conversations[number // _TURNS_PER_CONVERSATION],
+            user_text=message,
+            output_text="Sorry about that. It is done.",
+        )
+        for number, message in enumerate(islice(cycle(messages), count))
+    ]
+    Conversation.objects.bulk_create(conversations, batch_size=500)
+    Generation.objects.bulk_create(turns, batch_size=500)
+    ToolCall.objects.bulk_create(map(_call, turns, range(count)), batch_size=500)
+    rows = (vectors_row(project.id, turn.id, encoder, parts[turn.user_text]) for turn in turns)
+    TurnVectors.objects.bulk_create(rows, batch_size=500)
+
+
+def _call(turn: Generation, number: int) -> ToolCall:
+    call = ToolCall(project_id=turn.project_id, generation=turn, position=0, batch=0, message_index=1)
+    call.name = "issue_refund" if number % 2 else "lookup_order"
+    call.arguments = {"order_id": str(number // 3), "amount": number % 100}
+    call.decision, call.made, call.settled_from = Decision.UNGATED, True, 1
+    call.result, call.outcome = "ok", Outcome.SUCCEEDED
+    return call

@@ -1,0 +1,217 @@
+"""`generate`: Naturali calls the model and the agent's tools."""
+
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, closing, nullcontext
+from functools import partial
+from typing import Any
+
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from naturali.agents.api.conversations import MessageSerializer
+from naturali.agents.models import Agent, Conversation
+from naturali.agents.selectors import refer_to_agent
+from naturali.api.errors import as_service_error
+from naturali.api.fields import Json, OptionalText, Text, error_flag_field
+from naturali.api.hangups import arrival_of, has_hung_up
+from naturali.api.serializers import Shape
+from naturali.api.slots import long_request
+from naturali.api.views import Api, operation
+from naturali.core.access import access
+from naturali.core.actor import Can
+from naturali.core.errors import Invalid, NotFound, UpstreamError
+from naturali.doors.api.streams import DONE, event_stream, frame
+from naturali.doors.serializers.messages import TurnOptionsSerializer
+from naturali.traces.api import OutputSerializer, RequiredActionSerializer, required_action
+from naturali.turns.hosted import services
+from naturali.turns.hosted.runner import run_turn, stream_turn
+from naturali.turns.models import Generation
+from naturali.turns.selectors import access_turn
+from naturali.turns.turn import Turn
+
+Status = Generation.Status
+
+
+class InputMessageSerializer(Shape):
+    role = serializers.ChoiceField(
+        ["user", "assistant"], help_text="For a system prompt, set the agent's instructions."
+    )
+    content = Json(allow_null=False)
+
+
+class GenerateSerializer(TurnOptionsSerializer):
+    messages = InputMessageSerializer(many=True, allow_empty=False)
+    stream = serializers.BooleanField(default=False)
+
+
+class ConversationGenerateSerializer(TurnOptionsSerializer):
+    agent_id = Text()
+
+
+class WaitSerializer(Shape):
+    wait = serializers.BooleanField(
+        default=False, help_text="Answer when the turn is done, not at once with 202."
+    )
+
+
+class ToolOutputSerializer(Shape):
+    tool_call_id = Text()
+    output = Json()
+    is_error = error_flag_field()
+
+
+class ToolOutputsSerializer(Shape):
+    tool_outputs = ToolOutputSerializer(many=True, allow_empty=False)
+
+
+class AcceptedSerializer(Shape):
+    status = serializers.ChoiceField(["accepted"])
+    generation_id = Text()
+    trace_id = Text()
+
+
+class OutcomeSerializer(Shape):
+    id = Text()
+    trace_id = Text()
+    status = serializers.ChoiceField(["completed", "requires_action"])
+    output = OutputSerializer(required=False)
+    required_action = RequiredActionSerializer(required=False)
+
+
+class ConversationOutcomeSerializer(Shape):
+    status = serializers.ChoiceField(["completed", "requires_action"])
+    content = Text(allow_blank=True)
+    message = MessageSerializer(allow_null=True)
+    generation_id = Text()
+    trace_id = Text()
+    model = OptionalText()
+    required_action = RequiredActionSerializer(required=False)
+
+
+class HostedApi(Api):
+    @operation(
+        "createAgentGeneration",
+        "Run a turn of a hosted agent",
+        body=GenerateSerializer,
+        query=WaitSerializer,
+        reply={200: OutcomeSerializer, (200, "text/event-stream"): OpenApiTypes.STR, 202: AcceptedSerializer},
+    )
+    def generate(self, request: Request, project_id: str, agent_id: str) -> HttpResponseBase:
+        agent = access(Agent, self.actor, agent_id, Can.RUN)
+        body, wait = self.body(GenerateSerializer), self.query(WaitSerializer)["wait"]
+        stream = body.pop("stream")
+        with ExitStack() as held:
+            if stream or wait:
+                held.enter_context(long_request())
+            turn = services.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
+            if stream:
+                return event_stream(_frames(request, turn), held, **{"Naturali-Generation-Id": turn.id})
+            return _run(request, turn, _outcome) if wait else _run_later(turn)
+
+    @operation(
+        "generateConversationMessage",
+        "Have an agent answer in a conversation",
+        body=ConversationGenerateSerializer,
+        query=WaitSerializer,
+        reply={200: ConversationOutcomeSerializer, 202: AcceptedSerializer},
+    )
+    def generate_in_conversation(self, request: Request, project_id: str, conversation_id: str) -> Response:
+        conversation = access(Conversation, self.actor, conversation_id, Can.RUN)
+        body, wait = self.body(ConversationGenerateSerializer), self.query(WaitSerializer)["wait"]
+        agent = refer_to_agent(self.actor, body.pop("agent_id"))
+        with long_request() if wait else nullcontext():
+            turn = services.start_conversation_turn(
+                actor=self.actor,
+                agent=agent,
+                conversation=conversation,
+                arrived_at=arrival_of(request),
+                **body,
+            )
+            return _run(request, turn, _conversation_outcome) if wait else _run_later(turn)
+
+    @operation(
+        "submitAgentToolOutputs",
+        "Resume a turn with the results of its client tools",
+        body=ToolOutputsSerializer,
+        reply=OutcomeSerializer,
+    )
+    def submit_outputs(
+        self, request: Request, project_id: str, agent_id: str, generation_id: str
+    ) -> Response:
+        turn = access_turn(self.actor, generation_id)
+        if turn.generation.agent_id != agent_id:
+            raise NotFound("This agent has no such turn.")
+        given = self.body(ToolOutputsSerializer)["tool_outputs"]
+        outputs = {each["tool_call_id"]: each["output"] for each in given}
+        if len(outputs) < len(given):
+            raise Invalid("tool_outputs has two outputs for one tool_call_id.", field="tool_outputs")
+        flags = {each["tool_call_id"]: each.get("is_error") for each in given}
+        with long_request():
+            services.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs, error_flags=flags)
+            return Response(_outcome(run_turn(turn)))
+
+
+def _run(request: Request, turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
+    """A repeat is not run again, and the request that it repeats may still be under way."""
+    if not turn.is_repeat:
+        run_turn(turn, has_hung_up=partial(has_hung_up, request))
+    elif turn.generation.status == Status.IN_PROGRESS:
+        return _accepted(turn)
+    return Response(describe(turn.generation))
+
+
+def _run_later(turn: Turn) -> Response:
+    if not turn.is_repeat:
+        services.run_later(turn)
+    return _accepted(turn)
+
+
+def _accepted(turn: Turn) -> Response:
+    return Response(
+        {"status": "accepted", "generation_id": turn.id, "trace_id": turn.generation.trace_id}, status=202
+    )
+
+
+def _outcome(generation: Generation) -> dict[str, Any]:
+    if generation.status == Status.FAILED:
+        raise UpstreamError(generation.error, code="AI_PROVIDER_ERROR", generation_id=generation.id)
+    outcome = {"id": generation.id, "trace_id": generation.trace_id, "status": generation.status}
+    if action := required_action(generation):
+        return outcome | {"required_action": action}
+    return outcome | {"output": OutputSerializer(generation).data}
+
+
+def _conversation_outcome(generation: Generation) -> dict[str, Any]:
+    outcome = {key: value for key, value in _outcome(generation).items() if key not in ("id", "output")}
+    return outcome | {
+        "content": generation.output_text,
+        "message": generation.reply_message and MessageSerializer(generation.reply_message).data,
+        "generation_id": generation.id,
+        "model": generation.model or None,
+    }
+
+
+def _frames(request: Request, turn: Turn) -> Generator[str, None, None]:
+    try:
+        with closing(_texts(request, turn)) as texts:
+            for text in texts:
+                yield frame({"choices": [{"delta": {"content": text}}]})
+        outcome = _outcome(turn.generation)
+    except Exception as error:
+        yield frame({"error": as_service_error(error).message})
+        return
+    if "required_action" in outcome:
+        yield frame({"choices": [{"delta": {}}], **outcome})
+    yield DONE
+
+
+def _texts(request: Request, turn: Turn) -> Generator[str, None, None]:
+    if not turn.is_repeat:
+        yield from stream_turn(turn, has_hung_up=partial(has_hung_up, request))
+    elif turn.generation.status == Status.IN_PROGRESS:
+        raise UpstreamError(f"The turn {turn.id} with this idempotency_key is still running.")
+    elif turn.generation.output_text:
+        yield turn.generation.output_text

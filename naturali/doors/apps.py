@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class DoorsConfig(AppConfig):
+    name = "naturali.doors"
+    label = "transcripts"  # its tables and migrations are stored under this name

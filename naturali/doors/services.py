@@ -1,0 +1,43 @@
+from django.db import transaction
+
+from naturali.agents.selectors import refer_to_agent
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import Invalid
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import clean_text, shorten
+from naturali.doors.imports.reading import read_conversations
+from naturali.doors.models import Upload, UploadedRow
+from naturali.jobs.outbox import enqueue
+from naturali.projects.audit import record_event
+
+
+def start_upload(*, actor: Actor, agent_id: str, filename: str, data: bytes, extract: bool) -> Upload:
+    actor.require(Can.MANAGE)
+    agent, rows = refer_to_agent(actor, agent_id), read_conversations(data)
+    readable = [row for row in rows if row.conversation]
+    if not readable:
+        cause = f" Line {rows[0].line}: {rows[0].problem}" if rows else ""
+        raise Invalid(f"No conversation was found in this file.{cause}", field="content")
+    with transaction.atomic():
+        upload = Upload.objects.create(
+            project_id=actor.project_id,
+            agent=agent,
+            filename=shorten(clean_text(filename), NAME_LENGTH),
+            extract=extract,
+            total=len(readable),
+            problems=[{"line": row.line, "problem": row.problem} for row in rows if row.problem],
+        )
+        waiting = (
+            UploadedRow(upload=upload, line=row.line, conversation=row.conversation) for row in readable
+        )
+        UploadedRow.objects.bulk_create(waiting, batch_size=200)
+        record_event(actor, "transcripts.uploaded", upload)
+        enqueue("transcripts.import_upload", upload.id, project_id=actor.project_id)
+    return upload
+
+
+def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
+    """Drop their conversations that have not been imported yet."""
+    for row in UploadedRow.objects.filter(upload__project_id=project_id, conversation__end_user=end_user):
+        if row.conversation.get("tenant", "") == tenant:
+            row.delete()

@@ -1,0 +1,9 @@
+from django.urls import path
+
+from naturali.doors import views
+
+app_name = "transcripts"
+urlpatterns = [
+    path("transcripts/import", views.upload, name="upload"),
+    path("transcripts/import/<upload_id>", views.progress, name="progress"),
+]

@@ -1,0 +1,8 @@
+from naturali.core.erasure import Erasure
+from naturali.core.hooks import Hooks
+from naturali.notifications import services
+
+
+class NotificationsHooks(Hooks):
+    def erase_end_user(self, erasure: Erasure) -> None:
+        services.erase_end_user(**erasure.owner, about_ids=erasure.approval_ids | erasure.signal_ids)

@@ -1,0 +1,63 @@
+import builtins
+from collections.abc import Callable
+from typing import Any, Unpack
+
+from naturali.agents import models
+from naturali.agents.services.agents import create_agent
+from naturali.core.access import visible
+from naturali.core.models import NAME_LENGTH
+from naturali.plugin_host.ctx.memory import Memory
+from naturali.plugin_host.ctx.session import Session
+from naturali.plugin_host.errors import PluginError, refusing_with
+from naturali.plugin_host.values import Agent, Caller, NewAgent, Project
+from wiki.engine import readers as read
+
+Enqueue = Callable[[str, dict[str, Any]], None]
+_NEW_AGENT = {
+    "name": read.text(NAME_LENGTH),
+    "instructions": read.text(100_000),
+    "role": read.text(NAME_LENGTH),
+}
+
+
+class Agents:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def create(self, /, **fields: Unpack[NewAgent]) -> Agent:
+        """An agent of the plugin's own. It names no store, or a job could read any by naming it."""
+        actor = self._session.authorize("agents:write")
+        with refusing_with(PluginError):
+            given = read.fields_of(fields, "", _NEW_AGENT, required=("name",))
+            agent = create_agent(actor=actor, fields=given | {"plugin_id": self._session.manifest.id})
+        return _present(agent)
+
+    def list(self) -> builtins.list[Agent]:
+        """The agents that the plugin created in this project."""
+        agents = visible(models.Agent, self._session.authorize("agents:write")).order_by("name")
+        return [_present(agent) for agent in agents.filter(plugin_id=self._session.manifest.id)]
+
+
+class Jobs:
+    def __init__(self, enqueue: Enqueue) -> None:
+        self._enqueue = enqueue
+
+    def enqueue(self, name: str, /, **arguments: Any) -> None:
+        """Run one of the plugin's jobs soon. It acts as the plugin, whoever the caller is now."""
+        self._enqueue(name, arguments)
+
+
+class Context:
+    """What each handler receives. `caller` is None in a job and in an anonymous request."""
+
+    def __init__(self, session: Session, enqueue: Enqueue) -> None:
+        who = session.caller
+        self.project = Project(session.project.pk, session.project.name)
+        self.caller = Caller(who.id, who.name, who.role, who.is_superadmin) if who else None
+        self.memory = Memory(session)
+        self.agents = Agents(session)
+        self.jobs = Jobs(enqueue)
+
+
+def _present(agent: models.Agent) -> Agent:
+    return Agent(agent.id, agent.name, agent.role or None)

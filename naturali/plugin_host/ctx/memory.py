@@ -1,0 +1,77 @@
+"""`ctx.memory`."""
+
+from typing import Literal, Unpack, overload
+
+from approvals.models import Approval
+from naturali.core.errors import Forbidden, Invalid
+from naturali.plugin_host.ctx.rules import Rules, find_agent, read_name
+from naturali.plugin_host.ctx.search import MAX_LIMIT, search_holdings
+from naturali.plugin_host.ctx.session import Session
+from naturali.plugin_host.errors import PluginMemoryError, refusing_with
+from naturali.plugin_host.files import list_files, read_file
+from naturali.plugin_host.holdings import Holdings
+from naturali.plugin_host.values import Hit, MemoryFile, Overview, Proposal, SearchOptions
+from wiki.engine import readers as read
+from wiki.models import Page
+
+FileScope = Literal["agent", "project"]
+DEFAULT_LIMIT = 10
+MAX_QUERY_LENGTH = 500
+
+
+class Memory:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.rules = Rules(session)
+
+    def search(self, query: str, **options: Unpack[SearchOptions]) -> list[Hit]:
+        """Rules, then notes, then facts: up to `limit` of each."""
+        actor = self._session.authorize("memory:read")
+        with refusing_with(PluginMemoryError):
+            query = read.text(MAX_QUERY_LENGTH)(query, "query")
+            limit = read.fields_of(options, "", {"limit": _read_limit}).get("limit", DEFAULT_LIMIT)
+            return search_holdings(actor, self._session.holdings(), query, limit)
+
+    def overview(self) -> Overview:
+        seen = self._session.holdings()
+        return Overview(
+            agents=seen.agents.count(),
+            rules=seen.rules.filter(status=Page.Status.ACTIVE).count(),
+            notes=seen.notes.count(),
+            facts=seen.facts.count(),
+            pending_proposals=[_present(item) for item in seen.proposals.select_related("agent")],
+        )
+
+    @overload
+    def show(self, scope: FileScope, target: str) -> list[str]: ...
+
+    @overload
+    def show(self, scope: FileScope, target: str, name: str) -> MemoryFile: ...
+
+    def show(self, scope: FileScope, target: str, name: str | None = None) -> list[str] | MemoryFile:
+        """The names of an agent's or a project's memory files or, with `name`, that file."""
+        seen = self._session.holdings()
+        with refusing_with(PluginMemoryError):
+            scope, target = read.choice("agent", "project")(scope, "scope"), read_name(target, "target")
+            if scope == "agent":
+                holdings = seen.of_agent(find_agent(self._session, seen, target))
+            else:
+                holdings = self._of_project(target)
+            return list_files(holdings) if name is None else read_file(holdings, read_name(name, "name"))
+
+    def _of_project(self, name: str) -> Holdings:
+        if self._session.is_job:
+            raise Forbidden("A job reads only the memory of the agents that its plugin created.")
+        return self._session.in_project(name).holdings().of_project()
+
+
+def _read_limit(value: object, path: str) -> object:
+    if type(value) is not int or not 1 <= value <= MAX_LIMIT:
+        raise Invalid(f"{path} must be a whole number from 1 to {MAX_LIMIT}.")
+    return value
+
+
+def _present(item: Approval) -> Proposal:
+    """A proposed change may leave the action alone, and then its reason has to speak for it."""
+    text = (item.proposed_rule or {}).get("action") or item.reasoning
+    return Proposal(item.id, text, item.agent.name if item.agent else None, item.created_at)

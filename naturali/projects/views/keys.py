@@ -1,0 +1,49 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Exists, OuterRef
+from django.http import HttpResponse
+
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can, Role
+from naturali.core.models import NAME_LENGTH
+from naturali.projects.forms.roles import ROLE_HINTS, grantable_roles
+from naturali.projects.models import ApiKey
+from naturali.projects.selectors.projects import list_members
+from naturali.projects.services import keys
+from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
+
+
+class KeyForm(Form):
+    name = forms.CharField(
+        max_length=NAME_LENGTH, help_text="Say where it is used, such as “Web shop, production”."
+    )
+    role = forms.ChoiceField(initial=Role.AGENT, widget=Cards(ROLE_HINTS))
+
+    def __init__(self, actor: Actor, **options: Any) -> None:
+        super().__init__(**options)
+        self.offer("role", grantable_roles(actor, sorted(Role, key=lambda role: role != Role.AGENT)))
+
+
+@page(Can.ADMINISTER)
+def list_keys(request: PageRequest) -> HttpResponse:
+    form, token = bind(request, KeyForm, actor=request.actor), ""
+    if form.is_valid():
+        with service_errors(form):
+            _, token = keys.create_project_key(actor=request.actor, **form.cleaned_data)
+            form = KeyForm(request.actor)
+    members = list_members(request.actor).filter(user=OuterRef("keeper"), is_pending=False)
+    rows = visible(ApiKey, request.actor).select_related("keeper").order_by("-created_at")
+    rows = rows.annotate(keeper_is_member=Exists(members))
+    return render_page(
+        request,
+        "projects/settings/keys.html",
+        {"title": "API keys", "form": form, "token": token, "keys": rows},
+    )
+
+
+@action(Can.ADMINISTER)
+def delete_key(request: PageRequest, key_id: str) -> HttpResponse:
+    keys.delete_project_key(actor=request.actor, key_id=key_id)
+    return redirect_to(request, "settings:keys", message="Key revoked.")

@@ -1,0 +1,156 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can, Role
+from naturali.projects.forms.roles import ROLE_HINTS, grantable_roles
+from naturali.projects.links import invitation_url
+from naturali.projects.models import ApiKey, Invitation
+from naturali.projects.selectors.projects import access_member, list_members
+from naturali.projects.services import invitations, keys, members
+from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.guard import bind_edit, facts, watch
+from naturali.web.pages import (
+    PageRequest,
+    action,
+    crumb,
+    page,
+    paginate,
+    project_url,
+    redirect_to,
+    render_form,
+    render_page,
+)
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(initial=Role.REVIEWER, widget=Cards(ROLE_HINTS))
+
+    def __init__(self, actor: Actor, **options: Any) -> None:
+        super().__init__(**options)
+        self.offer("role", grantable_roles(actor, invitations.PEOPLE_ROLES))
+
+
+class InvitationForm(RoleForm):
+    email = forms.EmailField()
+
+    field_order = ["email", "role"]
+
+
+class KeptKeysForm(Form):
+    """An owner chooses among the keys that are about to be revoked. Anyone else only reads the list."""
+
+    keep_key_ids = forms.MultipleChoiceField(
+        label="Keys to keep",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A key that you tick goes on working and becomes yours. They may still have a copy of it.",
+    )
+
+    def __init__(self, actor: Actor, user_id: str, lost: list[ApiKey], **options: Any) -> None:
+        super().__init__(**options)
+        self.lost = lost
+        self.offer("keep_key_ids", [(key.id, f"{key.name} ({key.role}, …{key.token_hint})") for key in lost])
+        if not (lost and keys.may_keep_keys(actor, user_id)):
+            del self.fields["keep_key_ids"]
+
+
+@page()
+def list_people(request: PageRequest) -> HttpResponse:
+    actor, sent = request.actor, {}
+    form = bind(request, InvitationForm, actor=actor)
+    if form.is_bound:
+        actor.require(Can.ADMINISTER)
+    if form.is_valid():
+        with service_errors(form):
+            invitation, token = invitations.invite(actor=actor, **form.cleaned_data)
+            sent = {"heading": f"Send this link to {invitation.email}.", "link": invitation_url(token)}
+            form = InvitationForm(actor)
+    context = {
+        "title": "People",
+        "form": form,
+        "page": paginate(request, list_members(actor).filter(is_pending=False)),
+        "changeable_roles": dict(grantable_roles(actor, Role)),
+        "invitations": visible(Invitation, actor).order_by("-created_at"),  # pending members among them
+    }
+    return render_page(request, "projects/settings/people.html", context | sent)
+
+
+@page(Can.ADMINISTER)
+def change_role(request: PageRequest, user_id: str) -> HttpResponse:
+    actor, member = request.actor, access_member(request.actor, user_id)
+    form = bind_edit(request, RoleForm, actor=actor, initial={"role": member.role})
+    if form.is_valid():
+        role = form.cleaned_data["role"]
+        if members.is_demotion(member.role, role) and keys.keys_lost_by(actor, user_id, new_role=role):
+            return HttpResponseRedirect(
+                f"{project_url(request, 'settings:member-demote', user_id)}?role={role}"
+            )
+        with service_errors(form):
+            members.change_role(actor=actor, user_id=user_id, role=role)
+            return redirect_to(request, "settings:people", message="Role changed.")
+    return render_form(request, form, f"Change the role of {member.user}", breadcrumbs=_trail(request))
+
+
+@page(Can.ADMINISTER)
+def demote_member(request: PageRequest, user_id: str) -> HttpResponse:
+    """The second step of a change of role that revokes keys."""
+    actor, role = request.actor, request.GET.get("role", Role.VIEWER.value)
+    user = access_member(actor, user_id).user
+    invitations.check_grant(actor, role)
+    lost = keys.keys_lost_by(actor, user_id, new_role=role)
+    form = _bind_kept_keys(request, user_id, lost)
+    if form.is_valid():
+        with service_errors(form):
+            members.change_role(actor=actor, user_id=user_id, role=role, **form.cleaned_data)
+            return redirect_to(request, "settings:people", message="Role changed.")
+    return _ask(request, form, f"Change the role of {user} to {role}?", submit="Change role")
+
+
+@page(Can.ADMINISTER)
+def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
+    actor, user = request.actor, access_member(request.actor, user_id).user
+    form = _bind_kept_keys(request, user_id, keys.keys_lost_by(actor, user_id))
+    if form.is_valid():
+        with service_errors(form):
+            members.remove_member(actor=actor, user_id=user_id, **form.cleaned_data)
+            if user == request.user:
+                return redirect("projects")
+            return redirect_to(request, "settings:people", message=f"{user} was removed.")
+    consequence = (
+        "They lose access to this project at once, and any invitations that they made are revoked. "
+        "Their past decisions keep their name."
+    )
+    return _ask(request, form, f"Remove {user}?", subtitle=consequence, submit="Remove")
+
+
+@action(Can.ADMINISTER)
+def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
+    invitations.revoke_invitation(actor=request.actor, invitation_id=invitation_id)
+    return redirect_to(request, "settings:people", message="Invitation revoked.")
+
+
+def _bind_kept_keys(request: PageRequest, user_id: str, lost: list[ApiKey]) -> KeptKeysForm:
+    form = bind(request, KeptKeysForm, actor=request.actor, user_id=user_id, lost=lost)
+    role, names = access_member(request.actor, user_id).role, "\n".join(key.name for key in lost)
+    watch(request, form, facts({"Role": role, "Keys that are revoked": names}))
+    return form
+
+
+def _ask(request: PageRequest, form: KeptKeysForm, title: str, **context: str) -> HttpResponse:
+    return render_form(
+        request,
+        form,
+        title,
+        template="projects/settings/lost_keys.html",
+        breadcrumbs=_trail(request),
+        is_destructive=True,
+        **context,
+    )
+
+
+def _trail(request: PageRequest) -> list[tuple[str, str]]:
+    return [crumb(request, "People", "settings:people")]

@@ -1,0 +1,1 @@
+"""Running an installation: serving, health, logs, the schema, backups and the command line."""

@@ -1,0 +1,128 @@
+"""Every API operation as a command, derived from the server's own OpenAPI document so that it cannot drift."""
+
+import argparse
+import difflib
+import json
+import re
+import sys
+from dataclasses import dataclass
+from http.client import HTTPResponse
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from naturali.server.cli.client import Client, Failure, Parser
+from naturali.server.cli.flags import Flag, Json, flags_of, read_json
+
+
+@dataclass(frozen=True)
+class Command:
+    method: str
+    path: str
+    operation: Json
+    flags: list[Flag]
+
+
+def load_commands(client: Client) -> dict[str, Command]:
+    return _commands_in(client.json("GET", "/v1/openapi.json"))
+
+
+def _commands_in(document: Json) -> dict[str, Command]:
+    return {
+        _kebab(operation["operationId"]): Command(
+            method.upper(), path, operation, flags_of(operation, document)
+        )
+        for path, methods in document["paths"].items()
+        for method, operation in methods.items()
+    }
+
+
+def print_help(document: Json, server_commands: list[str]) -> None:
+    print("Usage: naturali COMMAND [--help]\n\nOn the server:", *server_commands, sep="\n  ")
+    print("\nThrough the API (NATURALI_BASE_URL, NATURALI_TOKEN, NATURALI_PROJECT):")
+    print(f"  {'import-transcripts':<34} Import a file of recorded conversations")
+    for name, command in _commands_in(document).items():
+        print(f"  {name:<34} {command.operation['summary']}")
+
+
+def print_command_help(document: Json, name: str) -> None:
+    _parser(name, _find(_commands_in(document), name), project_id="$NATURALI_PROJECT").print_help()
+
+
+def run(client: Client, name: str, arguments: list[str]) -> None:
+    command = _find(load_commands(client), name)
+    given = vars(_parser(name, command, client.project_id).parse_args(arguments))
+    client.require_token()
+    with client.open(command.method, _address(command, given), _body(command, given)) as response:
+        _print(response)
+
+
+def _find(commands: dict[str, Command], name: str) -> Command:
+    if name not in commands:
+        close = difflib.get_close_matches(name, commands)
+        advice = f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help"
+        raise Failure(f"There is no command {name}. {advice}")
+    return commands[name]
+
+
+def _parser(name: str, command: Command, project_id: str) -> Parser:
+    about = f"{command.operation['summary']}. {command.operation.get('description', '')}"
+    parser = Parser(name, f"{about} ({command.method} {command.path})")
+    for flag in command.flags:
+        default = project_id if flag.name == "project_id" else ""
+        options: Json = {
+            "default": default or argparse.SUPPRESS,
+            "required": flag.place == "path" and not default,
+        }
+        if flag.kind == "array":
+            options |= {"nargs": "+", "action": "extend"}
+        elif flag.kind == "boolean":
+            options |= {"nargs": "?", "const": "true"}
+        parser.add_argument(flag.option, dest=flag.name, metavar=flag.placeholder, help=flag.help, **options)
+    if "requestBody" in command.operation:
+        parser.add_argument(
+            "--json", metavar="JSON", help="The whole body, or @file, or @-. Flags are laid over it."
+        )
+    return parser
+
+
+def _values(command: Command, given: Json, place: str) -> Json:
+    return {
+        flag.name: flag.value(given[flag.name])
+        for flag in command.flags
+        if flag.place == place and flag.name in given
+    }
+
+
+def _address(command: Command, given: Json) -> str:
+    ids = {name: quote(str(value), safe="") for name, value in _values(command, given, "path").items()}
+    path = command.path.format(**ids)
+    query = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in _values(command, given, "query").items()
+    }
+    return f"{path}?{urlencode(query, doseq=True)}" if query else path
+
+
+def _body(command: Command, given: Json) -> Any:
+    if "requestBody" not in command.operation:
+        return None
+    try:
+        return {**read_json(given.get("json") or "{}"), **_values(command, given, "body")}
+    except (ValueError, TypeError, OSError) as error:
+        raise Failure(f"--json takes a JSON object: {error}") from None
+
+
+def _print(response: HTTPResponse) -> None:
+    out = sys.stdout.buffer
+    if response.headers.get_content_type() == "application/json" and response.status != 204:
+        out.write(json.dumps(json.load(response), indent=2, ensure_ascii=False).encode() + b"\n")
+    for line in response:  # exports and event streams
+        if line.startswith(b'data: {"error"'):
+            raise Failure(line.removeprefix(b"data: ").decode().strip())
+        out.write(line)
+        out.flush()
+    out.flush()
+
+
+def _kebab(operation_id: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", operation_id).lower()

@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from naturali.embeddings import EmbedderUnavailable
+from naturali.evaluation import memory
+
+
+class Command(BaseCommand):
+    help = "Compare hybrid search with vectors alone, on a folder's two_people.txt and questions.tsv."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", type=Path)
+
+    def handle(self, folder: Path, **options: Any) -> None:
+        try:
+            facts = memory.read_lines(folder / "two_people.txt")
+            questions = memory.read_columns(folder / "questions.tsv")
+            with memory.scratch_database():
+                results = memory.score_search(facts, questions)
+        except (OSError, EmbedderUnavailable) as error:
+            raise CommandError(error) from None
+        self.stdout.write(f"{len(questions)} questions about {len(facts)} facts")
+        for name, places in results.items():
+            tops = (f"top {n}: {mean((place or 11) <= n for place in places):.3f}" for n in (1, 5, 10))
+            rank = mean(1 / place if place else 0 for place in places)
+            self.stdout.write(f"{name:9}{'  '.join(tops)}  mean reciprocal rank: {rank:.3f}")

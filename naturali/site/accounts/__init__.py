@@ -1,1 +1,0 @@
-"""The pages outside any project: signing in, the account and the list of projects."""

@@ -1,1 +1,0 @@
-"""Agents and tools, with what the other apps know of them."""

@@ -1,1 +1,0 @@
-"""The API of the platform: projects, set-up, conversations and the records of turns."""

@@ -1,1 +1,0 @@
-"""The three ways in: hosted turns, the OpenAI gateway and the turns API. Each adapts one pipeline."""

@@ -1,1 +1,0 @@
-"""Erasing an end user from every app."""

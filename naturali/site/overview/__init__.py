@@ -1,1 +1,0 @@
-"""The project at a glance."""

@@ -1,1 +1,0 @@
-"""What happened in each turn, and why."""

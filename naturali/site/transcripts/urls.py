@@ -1,9 +1,0 @@
-from django.urls import path
-
-from naturali.site.transcripts import views
-
-app_name = "transcripts"
-urlpatterns = [
-    path("transcripts/import", views.upload, name="upload"),
-    path("transcripts/import/<upload_id>", views.progress, name="progress"),
-]

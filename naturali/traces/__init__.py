@@ -1,0 +1,1 @@
+"""What happened in each turn and why, and the project at a glance."""

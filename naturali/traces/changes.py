@@ -1,0 +1,79 @@
+"""How a replay differs from the turn that it replays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from naturali.traces.selectors.trace import Trace
+from naturali.turns.models import Decision, ToolCall
+from wiki.models import Firing, ProceduralRule
+
+# Whether the caller asked first, and who ran the tool, is not a change in what the rules allow.
+_OUTCOMES: dict[str, str] = {Decision.BLOCK: "blocked", Decision.HOLD: "held for approval"}
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str
+    tone: str = "accent"
+    rule: ProceduralRule | None = None
+    tool: str = ""
+
+
+def compare(before: Trace, after: Trace) -> list[Change]:
+    return [*_edits(before, after), *_rule_changes(before, after), *_call_changes(before, after)]
+
+
+def _edits(before: Trace, after: Trace) -> Iterator[Change]:
+    def script(trace: Trace) -> dict[str, object]:
+        calls = [(call.name, call.arguments) for call in trace.calls.values()]
+        turn = trace.generation
+        return {"message": turn.user_text.split(), "tool calls": calls, "reply": turn.output_text.split()}
+
+    old = script(before)
+    if edited := [name for name, value in script(after).items() if value != old[name]]:
+        yield Change(f"Edited for this replay: the {' and the '.join(edited)}.", "neutral")
+
+
+def _by_rule(trace: Trace) -> dict[str, Firing]:
+    """Each rule's worst firing: a trace lists ignored ones first."""
+    return {firing.rule_id: firing for firing in reversed(trace.firings)}
+
+
+def _rule_changes(before: Trace, after: Trace) -> Iterator[Change]:
+    old = _by_rule(before)
+    for rule_id, firing in reversed(_by_rule(after).items()):
+        if text := _rule_change(old.pop(rule_id, None), firing):
+            yield Change(text, "danger" if firing.verdict == "ignored" else "accent", rule=firing.rule)
+    for firing in old.values():
+        yield Change("no longer fires.", "neutral", rule=firing.rule)
+
+
+def _rule_change(old: Firing | None, new: Firing) -> str:
+    checked = new.decided_by == Firing.Decider.CHECK  # a replay asks no judge, so it says nothing otherwise
+    if old is None:
+        return f"fires now, and is {new.verdict}." if checked else "fires now."
+    if bool(old.overridden_by_id) != bool(new.overridden_by_id):
+        return "is overridden now." if new.overridden_by_id else "is no longer overridden."
+    if checked and new.verdict != old.verdict:
+        return f"is {new.verdict} now; it was {old.verdict or 'unchecked'}."
+    if new.rule_version != old.rule_version:
+        return f"fires as version {new.rule_version} now; it was version {old.rule_version}."
+    return ""
+
+
+def _call_changes(before: Trace, after: Trace) -> Iterator[Change]:
+    earlier = list(before.calls.values())
+    for call in after.calls.values():
+        old = next(
+            (other for other in earlier if (other.call_id, other.name) == (call.call_id, call.name)), None
+        )
+        if old:
+            earlier.remove(old)
+        if _outcome(call) != (_outcome(old) if old else "allowed"):
+            was = f"; it was {_outcome(old)}" if old else ""
+            tone = {"allowed": "ok", "blocked": "danger"}.get(_outcome(call), "warn")
+            yield Change(f"would be {_outcome(call)}{was}.", tone, tool=call.name)
+
+
+def _outcome(call: ToolCall) -> str:
+    return _OUTCOMES.get(call.decision, "allowed")

@@ -1,0 +1,122 @@
+"""One turn's records, read in a fixed number of queries and arranged for its page."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from approvals.models import Approval
+from naturali.turns.models import Generation, Step, ToolCall
+from wiki.models import Firing, ProceduralRule
+from wiki.runtime.firings import STEP as RULES_STEP
+
+_ICONS = {
+    "turns.input": "user",
+    "turns.model": "sparkle",
+    "turns.call": "tool",
+    "turns.reply": "chat",
+    "turns.error": "alert",
+    "turns.missing_tools": "alert",
+    "wiki": "rule",
+    "memory": "memory",
+    "approvals": "inbox",
+}
+_PRIORITIES = ["high", "normal", "low"]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A step, with the rows that belong to it."""
+
+    index: int
+    step: Step
+    call: ToolCall | None
+    firings: list[Firing]
+    approval_status: str = ""
+
+    @property
+    def icon(self) -> str:
+        return _ICONS.get(self.step.kind) or _ICONS.get(self.step.kind.partition(".")[0], "bolt")
+
+    @property
+    def is_rules(self) -> bool:
+        return self.step.kind == RULES_STEP
+
+    @property
+    def failed(self) -> bool:
+        return self.step.failed or (self.call is not None and bool(self.call.outcome) and not self.call.ok)
+
+    @property
+    def duration_ms(self) -> int:
+        """A call lasts until its result. The wait for a person is not the tool's doing."""
+        call = self.call
+        if call and call.finished_at and not call.approval_id:
+            return max(0, round((call.finished_at - call.created_at).total_seconds() * 1000))
+        return self.step.duration_ms
+
+    @property
+    def tokens(self) -> int:
+        return int(sum(self.step.data.get("usage", {}).values()))
+
+
+class Trace:
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
+
+    @cached_property
+    def calls(self) -> dict[int, ToolCall]:
+        return {call.pk: call for call in self.generation.calls.all()}
+
+    @cached_property
+    def firings(self) -> list[Firing]:
+        """Ignored ones first, then in the order of their priority."""
+        rows = self.generation.firings.select_related("rule", "overridden_by").order_by("created_at")
+        firings = list(rows.defer("rule__vectors", "overridden_by__vectors"))
+        for firing in firings:
+            firing.call = self.calls.get(firing.call_id or 0)
+        return sorted(firings, key=lambda f: (f.verdict != "ignored", _PRIORITIES.index(f.priority)))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        steps = list(self.generation.steps.all())
+        first_rules = next((step for step in steps if step.kind == RULES_STEP), None)
+        # Each call has one step, and both are saved in the same order. Erasing empties the step's own link.
+        call_ids = iter(sorted(self.calls))
+        entries = []
+        for index, step in enumerate(steps):
+            call = self.calls.get(next(call_ids, 0)) if step.kind == "turns.call" else None
+            # Every firing is listed above the model call, also those that a later call or event caused.
+            own = self.firings if step is first_rules else self._firings_of(step, call)
+            entries.append(
+                Entry(index, step, call, own, self._statuses.get(call.approval_id if call else "", ""))
+            )
+        return entries
+
+    @cached_property
+    def _statuses(self) -> dict[str, str]:
+        ids = [call.approval_id for call in self.calls.values() if call.approval_id]
+        return dict(Approval.objects.filter(pk__in=ids).values_list("pk", "status"))
+
+    def _firings_of(self, step: Step, call: ToolCall | None) -> list[Firing]:
+        named = step.data.get("firings", ()) if step.kind == RULES_STEP else ()
+        return [firing for firing in self.firings if firing.pk in named or (call and firing.call == call)]
+
+    @property
+    def rules_entry(self) -> Entry | None:
+        return next((entry for entry in self.entries if entry.is_rules), None)
+
+    @property
+    def ignored_count(self) -> int:
+        return sum(firing.verdict == Firing.Verdict.IGNORED for firing in self.firings)
+
+    def choose(self, wanted: str) -> Entry | None:
+        """The step that `?step=` names. Else the first error or ignored rule, else the rules."""
+        named = (entry for entry in self.entries if str(entry.index) == wanted)
+        wrong = (entry for entry in self.entries if entry.failed or (entry.is_rules and self.ignored_count))
+        return next(named, None) or next(wrong, None) or self.rules_entry or next(iter(self.entries), None)
+
+
+def rules_by_id(rule_ids: Iterable[str]) -> dict[str, ProceduralRule]:
+    """Deleted rules too, as the trace still names them."""
+    return {
+        rule.pk: rule for rule in ProceduralRule.with_deleted.filter(pk__in=set(rule_ids)).defer("vectors")
+    }

@@ -1,0 +1,43 @@
+"""What a person may put right from a trace: a verdict, or whether a rule should have fired."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from approvals.services.proposals import file_proposal
+from naturali.core.actor import Can
+from naturali.traces.views.detail import rules_url
+from naturali.turns.selectors import access_trace
+from naturali.web.pages import PageRequest, action
+from wiki.selectors import access_rule
+from wiki.services.teaching import add_example, taught_fields
+from wiki.services.verdicts import correct_verdict
+
+
+@action(Can.REVIEW)
+def change_verdict(request: PageRequest, firing_id: str) -> HttpResponse:
+    verdict, note = request.POST.get("verdict", ""), request.POST.get("note", "")
+    firing = correct_verdict(actor=request.actor, firing_id=firing_id, verdict=verdict, note=note)
+    messages.success(request, f"Marked as {firing.verdict}.")
+    return redirect(f"{rules_url(firing.generation)}#{firing.pk}")
+
+
+@action(Can.REVIEW)
+def teach_rule(request: PageRequest, trace_id: str) -> HttpResponse:
+    turn = access_trace(request.actor, trace_id)
+    rule = access_rule(request.actor, request.POST.get("rule_id", ""))
+    should_fire = request.POST.get("should_fire") == "yes"
+    kind = "an example" if should_fire else "a counter-example"
+    if request.actor.can(Can.MANAGE):
+        add_example(actor=request.actor, rule_id=rule.pk, message=turn.user_text, should_fire=should_fire)
+        messages.success(request, f"The message is now {kind} of “{rule.title}”. Replay the turn to see it.")
+    else:
+        fields = taught_fields(rule, turn.user_text, should_fire)
+        reasoning = f"It should {'' if should_fire else 'not '}have fired on this turn."
+        if file_proposal(
+            actor=request.actor, fields=fields, rule_id=rule.pk, reasoning=reasoning, generation=turn
+        ):
+            messages.success(request, f"Proposed as {kind} of “{rule.title}”. A member will decide.")
+        else:
+            messages.warning(request, "This was proposed before, and rejected.")
+    return redirect(rules_url(turn))

@@ -1,0 +1,75 @@
+from datetime import datetime, time
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.utils import timezone
+
+from approvals.detectors import refresh_all_signals
+from naturali.agents.models import Agent, Provider
+from naturali.core.access import visible
+from naturali.core.actor import Actor, Can
+from naturali.traces.selectors import figures
+from naturali.turns.models import Generation
+from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
+from wiki.models import Signal
+from wiki.selectors import visible_rules
+from wiki.services.signals import by_urgency
+from wiki.signals import stats
+from wiki.signals.charts import adherence_chart
+
+PERIODS = (7, 14, 30)
+DEFAULT_PERIOD = 14
+SIGNALS_SHOWN = 4
+
+
+@page()
+def show_overview(request: PageRequest) -> HttpResponse:
+    if not visible(Generation, request.actor).exists():
+        return render_page(request, "traces/overview/start.html", _first_steps(request.actor))
+    period = next((days for days in PERIODS if str(days) == request.GET.get("days")), DEFAULT_PERIOD)
+    context = {"title": "Overview", "periods": PERIODS, "period": period, **_figures(request.actor, period)}
+    return render_page(request, "traces/overview/home.html", context)
+
+
+def _figures(actor: Actor, period: int) -> dict[str, Any]:
+    days, by_day = stats.last_days(period), stats.counts_by_day(actor.project_id, days=period)
+    since = timezone.make_aware(datetime.combine(days[0], time.min))
+    queue, oldest = figures.queue_age(actor)
+    signals = by_urgency(visible(Signal, actor).filter(status=Signal.Status.OPEN))
+    return {
+        "since": days[0],
+        "turns": figures.live_turns(actor, since),
+        "counts": stats.total(by_day),
+        "chart": adherence_chart(days, by_day),
+        "has_rules": visible_rules(actor).exists(),
+        "most_ignored": figures.most_ignored(actor, period),
+        "queue": queue,
+        "oldest": oldest,
+        "writes": figures.memory_writes(actor, since),
+        "signals": signals[:SIGNALS_SHOWN],
+    }
+
+
+def _first_steps(actor: Actor) -> dict[str, Any]:
+    agents = visible(Agent, actor).order_by("created_at")
+    return {
+        "title": "Welcome to Naturali",
+        "subtitle": "Three steps lead to a first traced turn. This page then becomes the project’s overview.",
+        "agent": agents.first(),
+        "hosted_agent": agents.filter(ai_provider__isnull=False).first(),
+        "has_provider": visible(Provider, actor).exists(),
+        "has_rules": visible_rules(actor).exists(),
+        "base_url": settings.NATURALI_PUBLIC_URL,
+    }
+
+
+@page()
+def show_counts(request: PageRequest) -> HttpResponse:
+    return render_page(request, "components/_nav_counts.html")
+
+
+@action(Can.REVIEW)
+def refresh_signals(request: PageRequest) -> HttpResponse:
+    refresh_all_signals(request.project.pk)
+    return redirect_to(request, "signals:list", message="Signals are up to date.")

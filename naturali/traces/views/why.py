@@ -1,0 +1,146 @@
+"""Why did a rule not fire? Any rule, held against one recorded turn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.http import HttpResponse
+
+from naturali.core.text import clean_text
+from naturali.turns.models import Generation
+from naturali.turns.seen_tools import Schema, tool_schemas
+from naturali.turns.selectors import access_trace
+from naturali.turns.turn import Turn
+from naturali.web.pages import PageRequest, crumb, page, paginate, render_page
+from wiki.engine import spec
+from wiki.engine.checks import covers_tool
+from wiki.engine.gate import judge_call
+from wiki.engine.match import Match, match_turn
+from wiki.engine.spec import RuleSpec
+from wiki.engine.wording import (
+    describe_condition,
+    describe_phrases,
+    describe_tools,
+    describe_trigger,
+    join_words,
+)
+from wiki.models import Page, ProceduralRule
+from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+from wiki.selectors import search_pages, visible_rules
+
+RULES_A_PAGE = 20
+
+
+@dataclass(frozen=True)
+class Explanation:
+    label: str
+    text: str
+    tone: str = "neutral"
+    can_learn: bool = False  # making the message one of its examples would make it fire
+
+
+@page()
+def explain_rules(request: PageRequest, trace_id: str) -> HttpResponse:
+    turn = access_trace(request.actor, trace_id)
+    rules = search_pages(visible_rules(request.actor), clean_text(request.GET.get("q", "")))
+    if rule_id := clean_text(request.GET.get("rule", "")):
+        rules = rules.filter(pk=rule_id)
+    shown, examiner = paginate(request, rules.order_by("status", "-created_at"), RULES_A_PAGE), Examiner(turn)
+    context = {
+        "title": "Why did a rule not fire?",
+        "breadcrumbs": [
+            crumb(request, "Traces", "traces:list"),
+            crumb(request, "Trace", "traces:detail", trace_id),
+        ],
+        "turn": turn,
+        "page": shown,
+        "rows": [(rule, describe_trigger(rule.spec.trigger), examiner.explain(rule)) for rule in shown],
+    }
+    return render_page(request, "traces/why.html", context)
+
+
+class Examiner:
+    """Runs today's rules on the turn with the engine's own functions, and writes nothing."""
+
+    def __init__(self, generation: Generation) -> None:
+        self.turn = Turn(generation)
+        self.facts = self.turn.facts
+        self.fired = set(generation.firings.values_list("rule_id", flat=True))
+
+    @cached_property
+    def match(self) -> Match:
+        encoder = load_encoder()
+        rules = load_rules(self.turn.project_id, encoder)
+        return match_turn(rules, self.facts, encode_message(encoder, self.facts.message))
+
+    def explain(self, rule: ProceduralRule) -> Explanation:
+        if rule.pk in self.fired:
+            return Explanation("Fired", "It did fire on this turn.", "ok")
+        if self.turn.generation.erased_at:
+            return Explanation("Erased", "This turn’s text was erased, so the rule cannot be tried on it.")
+        if rule.status != Page.Status.ACTIVE:
+            return Explanation(rule.status.capitalize(), f"The rule is {rule.status}, so it never fires.")
+        if outside := self._outside_scope(rule):
+            return Explanation("Out of scope", outside)
+        return self._why_silent(rule.spec) or Explanation(
+            "Would fire now", self._what_changed(rule), "accent"
+        )
+
+    def _what_changed(self, rule: ProceduralRule) -> str:
+        began = self.turn.generation.created_at
+        if rule.updated_at < began:
+            return "Its trigger matches today. Other rules, the agent or the embedder have changed since."
+        return f"The rule was {'written' if rule.created_at > began else 'changed'} after this turn."
+
+    def _outside_scope(self, rule: ProceduralRule) -> str:
+        if rule.agent_id not in ("", self.facts.agent_id):
+            return f"It is for another agent than {self.turn.generation.agent_name}."
+        filters = (
+            ("agent role", rule.role, self.facts.agent_role),
+            ("tenant", rule.tenant, self.facts.tenant),
+            ("end user", rule.end_user, self.facts.end_user),
+        )
+        for name, wanted, actual in filters:
+            if wanted not in ("", actual):
+                had = f"“{actual}”" if actual else "none"
+                return f"It is for the {name} “{wanted}”, and this turn had {had}."
+        return ""
+
+    def _why_silent(self, rule: RuleSpec) -> Explanation | None:
+        trigger = rule.trigger
+        if isinstance(trigger, spec.ToolUse):
+            return self._why_not_on_calls(rule, trigger)
+        if any(hit.rule.id == rule.id for hit in self.match.hits):
+            return None
+        if isinstance(trigger, spec.Keyword):
+            text = f"The latest user message does not mention {describe_phrases(trigger.phrases)}."
+            return Explanation("No match", text)
+        if isinstance(trigger, spec.Event):
+            had = join_words(self.facts.events, "and") or "none"
+            return Explanation("No match", f"The event {trigger.name} did not occur. This turn had {had}.")
+        return self._why_not_by_meaning(rule)
+
+    def _why_not_by_meaning(self, rule: RuleSpec) -> Explanation:
+        score = self.match.contest.score_of(rule.id) if self.match.contest else None
+        if score is None:
+            return Explanation(
+                "Not compared", "There is no message to compare, or the embedder is unavailable."
+            )
+        if score.rival:
+            text = f"It scores {score.score:.2f}, but “{score.rival.title}” fits the message better."
+            return Explanation("Lost to a rival", text, "warn", can_learn=True)
+        return Explanation("No match", score.reason, can_learn=True)
+
+    def _why_not_on_calls(self, rule: RuleSpec, trigger: spec.ToolUse) -> Explanation | None:
+        calls = [attempt for attempt in self.turn.attempts if covers_tool(trigger, attempt.name)]
+        if not calls:
+            made = join_words(dict.fromkeys(attempt.name for attempt in self.turn.attempts), "and")
+            text = f"It waits for {describe_tools(trigger.tools)}; the agent called {made or 'nothing'}."
+            return Explanation("No match", text)
+        if any(judge_call(rule, self.turn.describe(c, self.schemas.get(c.name)), self.facts) for c in calls):
+            return None
+        condition = describe_condition(trigger.when or "")
+        return Explanation("No match", f"{calls[0].name} was called, but it is not true that {condition}.")
+
+    @cached_property
+    def schemas(self) -> dict[str, Schema]:
+        return tool_schemas(self.turn.project_id, self.turn.generation.agent_id)

@@ -1,0 +1,109 @@
+"""The command line, against a running server."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.server import ROOT, Installation, free_port
+
+
+@pytest.fixture
+def naturali(installation, http):
+    def naturali(line, *more, expect=0, **env):
+        account = {"NATURALI_TOKEN": installation.token, "NATURALI_PROJECT": http.project_id}
+        done = installation.command(
+            *line.split(), *more, **{"NATURALI_BASE_URL": installation.url, **account, **env}
+        )
+        assert done.returncode == expect, done.stderr
+        return done
+
+    return naturali
+
+
+def test_a_memory_rule_is_added_listed_and_turned_off(naturali, http):
+    store = http.post("memory-stores", json={"name": "Customers"}).json()["id"]
+    agent = http.post("agents").json()["id"]
+    where = f"--project-id {http.project_id} --memory-store-id {store}"
+    added = naturali(
+        f"create-memory-rule {where} --on agents.generation.completed --source-agent-ids {agent}"
+    )
+    rule = json.loads(added.stdout)
+    assert rule["source_agent_ids"] == [agent]
+    assert json.loads(naturali(f"list-memory-rules {where}").stdout)["data"] == [rule]
+    off = naturali(
+        f"update-memory-rule --project-id {http.project_id} --memory-rule-id {rule['id']} --enabled false"
+    )
+    assert json.loads(off.stdout)["enabled"] is False
+
+
+def test_flags_take_their_types_from_the_schema(naturali, tmp_path):
+    (tmp_path / "agent.json").write_text('{"name": "from file", "role": "sales", "model": "m"}')
+    line = (
+        f"create-agent --json @{tmp_path}/agent.json --name 007 --max-steps 3 --model null --knowledge-config"
+    )
+    agent = json.loads(naturali(line, '{"limit": 2}').stdout)
+    assert (agent["name"], agent["role"], agent["max_steps"], agent["model"]) == ("007", "sales", 3, None)
+    assert agent["knowledge_config"] == {"limit": 2}
+    assert naturali(f"delete-agent --agent-id {agent['id']}").stdout == ""
+
+
+def test_errors_go_to_stderr_with_exit_code_1(naturali):
+    refused = naturali("get-agent --agent-id agent_nope", expect=1)
+    assert (refused.stdout, json.loads(refused.stderr)["error"]["code"]) == ("", "RESOURCE_NOT_FOUND")
+    assert "--max-steps takes INTEGER" in naturali("create-agent --max-steps many", expect=1).stderr
+    assert "Did you mean list-agents" in naturali("list-agent", expect=1).stderr
+    assert "NATURALI_TOKEN" in naturali("list-agents", expect=1, NATURALI_TOKEN="").stderr
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    assert "not reachable" in naturali("list-agents", expect=1, NATURALI_BASE_URL=nowhere).stderr
+
+
+def test_every_operation_has_help_and_none_loads_django(installation):
+    program = f"""
+import contextlib, sys
+from naturali.server.cli import operations, transcripts
+client = operations.Client({installation.url!r}, "", "")
+commands = operations.load_commands(client)
+operations.load_commands = lambda client: commands
+for name in commands:
+    with contextlib.suppress(SystemExit):
+        operations.run(client, name, ["--help"])
+assert "django" not in sys.modules
+print(len(commands))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("usage: naturali ") == int(done.stdout.split()[-1]) > 100
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("--help", "list-approvals"),
+        ("create-rule --help", "--mode"),
+        ("help restore", "--key-file"),
+        ("import-transcripts -h", "--agent-id"),
+    ],
+)
+def test_help_needs_no_server_and_no_settings_and_leaves_nothing_behind(tmp_path, endpoint, line, words):
+    unused = Installation(tmp_path, NATURALI_BASE_URL=endpoint.url, DATABASE_URL="nonsense")
+    done = unused.command(*line.split())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert words in done.stdout
+    assert (endpoint.received, list(tmp_path.iterdir())) == ([], [])
+
+
+def test_importing_transcripts_keeps_good_rows_names_bad_ones_and_adds_nothing_twice(
+    naturali, http, tmp_path
+):
+    good = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    rows = [
+        json.dumps({"id": id, "messages": messages})
+        for id, messages in enumerate([good, [{"role": "x"}], good])
+    ]
+    (tmp_path / "log.jsonl").write_text("\n".join([rows[0], "{broken", *rows[1:]]))
+    line = f"import-transcripts {tmp_path}/log.jsonl --agent-id {http.post('agents').json()['id']}"
+    first = json.loads(naturali(line, expect=1).stdout)
+    assert (first["imported"], [error["line"] for error in first["errors"]]) == (2, [2, 3])
+    assert json.loads(naturali(line, expect=1).stdout) == first | {"imported": 0, "skipped": 2, "turns": 0}

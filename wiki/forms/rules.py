@@ -1,0 +1,246 @@
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from naturali.agents.models import Agent
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from naturali.core.errors import Invalid
+from naturali.core.text import clean_text, json_or_text
+from naturali.web import guard
+from naturali.web.forms import named_choices
+from wiki.editor.errors import in_plain_words
+from wiki.editor.syncing import Sync, has_unread_scope, is_prose
+from wiki.editor.values import SCOPE_FILTERS, Translator, settings_of, split_names
+from wiki.engine.edits import Agreement
+from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, read_scope
+from wiki.forms.guard import changes_since, fields_at, last_editor, retirement
+from wiki.forms.rule_fields import PARTS, RuleFields, agent_choices, posted_links
+from wiki.models import ProceduralRule, Space
+from wiki.parsing import Parsed, parse_rule
+from wiki.selectors import project_tools, traced_rule
+from wiki.services.drafts import MAX_TEXT_LENGTH, compare_edit, default_title, read_draft, spec_errors
+from wiki.services.placing import moved_scope
+
+
+class RuleForm(RuleFields):
+    """The editor. Once it is valid, `rule_fields` is what the rule services take, and `spec` the rule itself.
+
+    `rule` fills it with the API's fields (or `text`), `editing` with a stored rule. `call_id` names a
+    rejected tool call for the preview to try. `parsed` stands in for the parser's reading of the text.
+    """
+
+    rule_fields: dict[str, Any]
+    spec: RuleSpec
+    retired: ProceduralRule | None = None  # the rule that was deleted or superseded during the edit
+
+    def __init__(
+        self,
+        actor: Actor,
+        data: QueryDict | None = None,
+        *,
+        rule: Mapping[str, Any] | None = None,
+        editing: ProceduralRule | None = None,
+        call_id: object = "",
+        parsed: Parsed | None = None,
+    ) -> None:
+        super().__init__()
+        self.actor = actor
+        self.translator = Translator(project_tools(actor.project_id))
+        self.agents = named_choices(visible(Agent, actor))
+        self.values = self._posted(data) if data else self._opened(rule or {}, editing, call_id)
+        self.links_shown = posted_links(data) if data else {}
+        # What `read_spec` found: on the space's scope, and between the words and the condition.
+        self.notes: list[str] = []
+        self.followed: list[str] = []
+        self.differences: list[str] = []
+        self._bring_in_step(parsed)
+        # Without JavaScript, the search for a rule to link sends the form, which must not save it.
+        self.is_bound = bool(data and "find_links" not in data)
+        self.data = self.initial = self.values
+        self._offer_choices()
+        if editing and self.is_bound:
+            self._guard(editing)
+
+    @cached_property
+    def current(self) -> ProceduralRule | None:
+        rule = traced_rule(self.actor, self.values["rule_id"]) if self.values["rule_id"] else None
+        return None if rule is None or retirement(rule) else rule
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(self.values[name] for name in ("text", "action", "topic", "phrases", "tools"))
+
+    @property
+    def argument_names(self) -> list[str]:
+        return list(self.translator.arguments(split_names(self.values["tools"])))
+
+    def read_spec(self) -> RuleSpec:
+        """Raises `Invalid`, in the editor's words."""
+        if has_unread_scope(self.parsed):
+            raise Invalid("The Scope line was not understood. Mend it, or remove it and use Applies to.")
+        try:
+            draft = read_draft(self.actor, self._fields() | {"allow_difference": True}, self.current)
+            agreement = self._compare(draft.spec)
+            with spec_errors():
+                spec = draft.spec if self.values["allow_difference"] else read_rule(agreement.rule)
+        except Invalid as error:
+            raise Invalid(in_plain_words(error)) from None
+        self.notes, self.followed, self.differences = (
+            draft.warnings,
+            agreement.followed,
+            agreement.differences,
+        )
+        spec = replace(spec, title=spec.title or default_title(spec.action))
+        return replace(spec, id=self.current.id, source=self.current.source) if self.current else spec
+
+    def clean(self) -> dict[str, Any]:
+        if self.retired or self.their_change:  # that is the one thing to say
+            return self.cleaned_data
+        try:
+            self.spec = self.read_spec()
+        except Invalid as error:
+            raise forms.ValidationError(error.message) from None
+        if self.differences and not self.values["allow_difference"]:
+            raise forms.ValidationError(
+                "Not saved: the words and the condition disagree. Change one of them."
+            )
+        kept = {name: self.values[name] for name in ("space_id", "status", "expected_version")}
+        kept["allow_difference"] = bool(self.current)  # it was judged here, with the person looking on
+        self.rule_fields = self.spec.to_json() | {name: value for name, value in kept.items() if value}
+        return self.cleaned_data
+
+    def _posted(self, data: QueryDict) -> dict[str, Any]:
+        values = {}
+        for name, field in self.fields.items():
+            value = field.widget.value_from_datadict(data, {}, name)
+            is_text = value is None or isinstance(value, str)
+            values[name] = clean_text(value or "").replace("\r\n", "\n").strip() if is_text else value
+        version = values["expected_version"][:9]
+        return values | {"expected_version": int(version) if version.isdecimal() else None}
+
+    def _opened(
+        self, rule: Mapping[str, Any], editing: ProceduralRule | None, call_id: object
+    ) -> dict[str, Any]:
+        values: dict[str, Any] = dict.fromkeys(self.fields, "")
+        if editing:
+            rule = {**fields_at(editing), **rule}
+            values |= {"rule_id": editing.id, "expected_version": editing.version}
+        values |= self._flatten(rule) | {"text": rule.get("text", ""), "call_id": call_id}
+        return values | {"agreed": _write_rule(rule), "scoped_for": values["space_id"]}
+
+    def _flatten(self, rule: Mapping[str, Any]) -> dict[str, Any]:
+        return self.translator.flatten(_without_default_title(rule))
+
+    def _bring_in_step(self, reading: Parsed | None) -> None:
+        """Let the side that was edited last bring the other along."""
+        values, posted = self.values, dict(self.values)
+        displaced = json_or_text(values["displaced"])
+        sync = Sync(self.translator, self.agents, values, _texts_and_flags(displaced))
+        self.parsed = reading or parse_rule(values["text"][:MAX_TEXT_LENGTH], self.translator.tools)
+        text_is_newer = bool(reading) or values["text"] != values["synced_text"]
+        if text_is_newer and values["text"]:
+            sync.take_text(self.parsed, "" if reading else values["synced_text"][:MAX_TEXT_LENGTH])
+            if is_prose(values["text"]) and not values["rule_id"]:  # it gave both words and condition
+                values["agreed"] = _write_rule(self.parsed.fields)
+        touched = {name: posted[name] for name in values["touched"].split() if name in posted}
+        values |= touched
+        self._follow_space()
+        self.fields_have_changed = values != posted
+        self.text_is_rewritten = False
+        if reading or touched or not text_is_newer:
+            template = sync.template_if_needed(self.parsed, always=bool(reading))
+            if template:
+                self._show_text(template, reading)
+                sync.displaced.clear()
+        values |= {"synced_text": values["text"], "displaced": json.dumps(sync.displaced), "touched": ""}
+
+    def _show_text(self, text: str, reading: Parsed | None = None) -> None:
+        self.values["text"] = self.values["synced_text"] = text
+        self.parsed = reading or parse_rule(text, self.translator.tools)
+        self.text_is_rewritten = True
+
+    def _follow_space(self) -> None:
+        """Choosing a space fills in its scope, where it can be seen."""
+        values = self.values
+        if values["space_id"] == values["scoped_for"]:
+            return
+        values["scoped_for"] = values["space_id"]
+        if space := visible(Space, self.actor).filter(pk=values["space_id"]).first():
+            with suppress(SpecError):
+                scope = moved_scope(read_scope(settings_of(values)["scope"]), space.scope)
+                if scope == Scope() and not values["rule_id"]:
+                    scope = space.scope  # a global one too
+                values |= {name: getattr(scope, name) for name in (*SCOPE_FILTERS, "is_global")}
+
+    def _fields(self) -> dict[str, Any]:
+        """A part that was left alone stays as it is stored, which the form may spell in another way."""
+        fields = self.translator.assemble(self.values)
+        if self.current:
+            stored = fields_at(self.current, self.values["expected_version"])
+            with suppress(Invalid):
+                as_opened = self.translator.assemble(self._flatten(stored))
+                fields |= {
+                    part: stored[part] for part in ("trigger", "check") if fields[part] == as_opened[part]
+                }
+        return fields
+
+    def _compare(self, spec: RuleSpec) -> Agreement:
+        """With the rule as it last agreed. For one that never has, with the same condition and no words."""
+        agreed = spec.to_json() | {"action": "", "title": ""}
+        with suppress(SpecError):
+            agreed = read_rule(json_or_text(self.values["agreed"])).to_json()
+        return compare_edit(self.actor, agreed, spec)
+
+    def _guard(self, rule: ProceduralRule) -> None:
+        """Stop at what happened to the rule since the editor was opened. See `naturali.web.guard`."""
+        if cause := retirement(rule):
+            self.retired, self.current = rule, None
+            self.values |= {"rule_id": "", "expected_version": None}
+            guard.refuse(self, f"{cause} Your version is kept below, and you can save it as a new rule.")
+        elif self.values["expected_version"] not in (None, rule.version):
+            with suppress(Invalid):  # an unfinished rule is refused as such, and gets here again
+                self._take_in_their_change(rule, self.values["expected_version"])
+
+    def _take_in_their_change(self, rule: ProceduralRule, version: int) -> None:
+        mine = self.read_spec().to_json() | {name: self.values[name] for name in ("space_id", "status")}
+        versions = [
+            _without_default_title(each) for each in (fields_at(rule, version), mine, fields_at(rule))
+        ]
+        self.values["expected_version"] = rule.version
+        if versions[1] == versions[2]:  # such as a second click on Save
+            return
+        merged = {part: guard.merge(*(each[part] for each in versions)) for part in PARTS}
+        fields = {part: value for part, (value, _) in merged.items()}
+        contested = [PARTS[part] for part, (_, is_contested) in merged.items() if is_contested]
+        self.values |= self._flatten(fields) | {"scoped_for": fields["space_id"], "displaced": ""}
+        self.values["agreed"] = _write_rule(versions[2])  # my words may now stand beside their condition
+        sync = Sync(self.translator, self.agents, self.values, {})
+        self._show_text(sync.template_if_needed(Parsed(), always=True) or self.values["text"])
+        self._offer_choices()
+        guard.stop(self, changes_since(self.actor, rule, version, contested), last_editor(rule))
+
+    def _offer_choices(self) -> None:
+        self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
+        default = [] if self.values["rule_id"] and self.values["space_id"] else [("", "The project's rules")]
+        self.offer("space_id", [*default, *named_choices(visible(Space, self.actor))])
+
+
+def _without_default_title(rule: Mapping[str, Any]) -> dict[str, Any]:
+    is_default = rule.get("title") == default_title(rule.get("action") or "")
+    return {**rule, "title": ""} if is_default else dict(rule)
+
+
+def _write_rule(rule: Mapping[str, Any]) -> str:
+    return json.dumps({name: rule.get(name) for name in ("title", "trigger", "action", "check")})
+
+
+def _texts_and_flags(value: object) -> dict[str, Any]:
+    items = value.items() if isinstance(value, dict) else ()
+    return {name: item for name, item in items if isinstance(item, str | bool)}

@@ -1,0 +1,98 @@
+"""Trying rules on a message, without starting a turn."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from naturali.embeddings import EmbedderUnavailable
+from naturali.turns.facts import TurnFacts
+from wiki.engine import overlaps, spec
+from wiki.engine.encoder import Encoder, Matrix
+from wiki.engine.match import Match, match_turn
+from wiki.engine.prompt import Prompt, write_prompt
+from wiki.engine.ruleset import RuleSet
+from wiki.engine.semantic import THRESHOLD
+from wiki.engine.spec import RuleSpec
+from wiki.engine.wording import describe_phrases, describe_tools, describe_trigger, quote
+from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+
+DRAFT_ID = "draft"
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    fired: bool
+    reason: str  # why, or why not
+    in_context: bool  # the agent would be given the rule, fired or not
+    score: float | None = None
+    threshold: float = THRESHOLD
+    clause: str = ""  # the part of the message that the score is for, if not all of it
+    rival: RuleSpec | None = None
+    overridden_by: RuleSpec | None = None
+
+
+def match_message(project_id: str, facts: TurnFacts) -> tuple[Match, Prompt]:
+    """What the start of a turn would give."""
+    encoder = load_encoder()
+    return _run(load_rules(project_id, encoder), facts, encoder)
+
+
+def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFacts | None = None) -> Trial:
+    """A saved rule or a draft beside the active rules. Without `facts`, on a turn that is in its scope."""
+    encoder = load_encoder()
+    rules, draft = rules_with(project_id, draft, encoder)
+    scope = draft.scope
+    facts = replace(
+        facts or TurnFacts("", scope.agent_id, scope.role, scope.tenant, scope.end_user),
+        message=message,
+        new_input="",
+    )
+    if not any(draft in shelf.rules for shelf in rules.shelves_for(facts)):
+        return Trial(False, "The turn is outside the rule's scope.", in_context=False)
+    match, prompt = _run(rules, facts, encoder)
+    hit = next((hit for hit in match.hits if hit.rule.id == draft.id), None)
+    trial = Trial(bool(hit), hit.matched if hit else _why_not(draft, match), draft.id in prompt.given)
+    if encoder and match.contest and (found := match.contest.score_of(draft.id)):
+        clause = encoder.split(message)[found.part] if found.part else ""
+        trial = replace(trial, reason=found.reason, score=found.score, clause=clause, rival=found.rival)
+    if winner := prompt.overridden.get(draft.id):
+        left_out = f"It gives way to a rule of higher priority: {quote(winner.title or winner.action)}."
+        trial = replace(trial, reason=f"{trial.reason} {left_out}", overridden_by=winner)
+    return trial
+
+
+def find_overlaps(project_id: str, draft: RuleSpec) -> list[overlaps.Overlap]:
+    encoder = load_encoder()
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return overlaps.find_overlaps(rules, draft, _vectors_of(draft, rules, encoder))
+
+
+def rules_with(project_id: str, draft: RuleSpec, encoder: Encoder | None) -> tuple[RuleSet, RuleSpec]:
+    """The project's active rules as they would be with the draft saved, and the draft with an id."""
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return rules.with_rule(draft, _vectors_of(draft, rules, encoder)), draft
+
+
+def _vectors_of(draft: RuleSpec, rules: RuleSet, encoder: Encoder | None) -> Matrix | None:
+    if not (encoder and isinstance(draft.trigger, spec.Semantic)):
+        return None
+    if draft.id in rules.vectors and rules.rules[draft.id].trigger == draft.trigger:
+        return rules.vectors[draft.id]
+    with suppress(EmbedderUnavailable):
+        return encoder.encode_trigger(draft.trigger)
+    return None
+
+
+def _run(rules: RuleSet, facts: TurnFacts, encoder: Encoder | None) -> tuple[Match, Prompt]:
+    match = match_turn(rules, facts, encode_message(encoder, facts.message))
+    return match, write_prompt(rules, facts, match)
+
+
+def _why_not(rule: RuleSpec, match: Match) -> str:
+    match rule.trigger:
+        case spec.Keyword(phrases):
+            return f"The message does not mention {describe_phrases(phrases)}."
+        case spec.ToolUse(tools):
+            return f"No message fires this rule: it fires when the agent calls {describe_tools(tools)}."
+        case spec.Event():
+            return f"No message fires this rule: it fires w{describe_trigger(rule.trigger)[1:]}."
+    return match.problem or "The message is empty."

@@ -1,0 +1,52 @@
+"""The vectors that turns left behind for backtests."""
+
+from django.db.models import QuerySet
+
+from naturali.turns.models import Generation
+from naturali.turns.recorded import RecordedTurn
+from wiki.engine.encoder import Encoder, Matrix, pack
+from wiki.models import TurnVectors
+from wiki.runtime.rulesets import encode_message
+
+# Turns lack vectors after an outage or a change of embedder. Each backtest makes up this many, newest first.
+MAX_CATCH_UP = 300
+
+
+def vectors_row(project_id: str, generation_id: str, encoder: Encoder, parts: Matrix) -> TurnVectors:
+    return TurnVectors(
+        project_id=project_id, generation_id=generation_id, embedder_id=encoder.id, vectors=pack(parts)
+    )
+
+
+class StoredVectors:
+    def __init__(self, project_id: str, window: QuerySet[Generation], encoder: Encoder | None) -> None:
+        self.missing = 0
+        self._project_id, self._encoder = project_id, encoder
+        self._fresh: list[TurnVectors] = []
+        self._stored: dict[str, bytes | memoryview] = {}
+        if encoder:
+            rows = TurnVectors.objects.filter(generation__in=window.values("id"), embedder_id=encoder.id)
+            self._stored = dict(rows.values_list("generation_id", "vectors"))
+
+    def of(self, turn: RecordedTurn) -> Matrix | None:
+        parts = self._find(turn, self._encoder) if self._encoder else None
+        if parts is not None and len(parts):
+            return parts
+        self.missing += bool(turn.facts.message.strip())
+        return None
+
+    def save(self) -> None:
+        TurnVectors.objects.bulk_create(
+            self._fresh,
+            update_conflicts=True,
+            unique_fields=["generation"],
+            update_fields=["embedder_id", "vectors"],
+        )
+
+    def _find(self, turn: RecordedTurn, encoder: Encoder) -> Matrix | None:
+        if turn.id in self._stored:
+            return encoder.unpack(self._stored[turn.id])
+        parts = encode_message(encoder, turn.facts.message) if len(self._fresh) < MAX_CATCH_UP else None
+        if parts is not None:
+            self._fresh.append(vectors_row(self._project_id, turn.id, encoder, parts))
+        return parts

@@ -1,0 +1,96 @@
+import zlib
+
+from django.db import transaction
+
+from naturali.agents.selectors import default_provider
+from naturali.core.access import access
+from naturali.core.actor import Actor, Can
+from naturali.core.errors import Conflict, Invalid
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import clean_text, shorten
+from naturali.jobs.outbox import enqueue
+from naturali.projects.audit import record_event
+from naturali.turns.models import Generation, ToolCall
+from naturali.turns.turn import Turn
+from wiki.models import Firing
+from wiki.runtime.firings import firings_under, open_firings
+from wiki.signals.tallies import take_out
+from wiki.verdicts.recording import record_verdicts
+
+Verdict, Decider = Firing.Verdict, Firing.Decider
+NOTE_LENGTH = 1000
+
+
+def finish_firings(turn: Turn) -> None:
+    """In the completing transaction, after the checks. What they left open is unchecked until judged."""
+    turn.flush()
+    waits = turn.generation.is_live
+    left = {row.pk: row.overridden_by_id for row in open_firings(turn.id) if not (row.held and waits)}
+    judgeable = [pk for pk, overridden_by in left.items() if overridden_by is None]
+    if overridden := left.keys() - judgeable:
+        Firing.objects.filter(pk__in=overridden).update(verdict=Verdict.UNCHECKED)
+    if judgeable:
+        obstacle = _why_not_judged(turn.generation)
+        Firing.objects.filter(pk__in=judgeable).update(verdict=Verdict.UNCHECKED, evidence=obstacle)
+        if not obstacle:
+            enqueue("wiki.judge_firings", turn.id, judgeable, project_id=turn.project_id)
+
+
+def _why_not_judged(generation: Generation) -> str:
+    if not generation.is_live:
+        return "Imports and replays are not sent to the judge model."
+    if default_provider(generation.project_id) is None:
+        return "The rule has no check, and the project has no default AI provider to judge it."
+    # Ids are random, so this is a fair draw, and the same one however often it is made.
+    if zlib.crc32(generation.id.encode()) / 2**32 >= generation.project.judge_sample_rate:
+        return "This turn is not in the sample that the judge model reads."
+    return ""
+
+
+@transaction.atomic(savepoint=False)
+def follow_decided_hold(attempt: ToolCall, *, actor: Actor, outcome: str) -> None:
+    """A rule that only asks for approval has been followed once a person decides, whichever way."""
+    waiting = Firing.objects.filter(generation_id=attempt.generation_id, call=attempt, held=True, verdict="")
+    name = shorten(actor.name, NAME_LENGTH)
+    evidence = f"The call waited for a person, and {name} {outcome} it."
+    record_verdicts(waiting, Verdict.FOLLOWED, evidence, decided_by=Decider.PERSON, person=name)
+
+
+@transaction.atomic(savepoint=False)
+def close_undecided_hold(approval_id: str, why: str) -> None:
+    """The request ended without a person's decision, so there is no verdict to wait for."""
+    record_verdicts(firings_under(approval_id).filter(held=True, verdict=""), Verdict.UNCHECKED, why)
+
+
+@transaction.atomic(savepoint=False)
+def note_release(approval_id: str) -> None:
+    """A held call that has been handed out to run was not prevented after all."""
+    stopped = firings_under(approval_id).filter(prevented=True).select_for_update()
+    for firing in stopped.order_by("rule_id", "pk"):
+        take_out(firing)
+        firing.prevented = False
+        firing.save(update_fields=["prevented"])
+
+
+@transaction.atomic
+def correct_verdict(*, actor: Actor, firing_id: str, verdict: str, note: str = "") -> Firing:
+    """A person's verdict stands: neither a check nor the judge model replaces it."""
+    firing = access(Firing, actor, firing_id, Can.REVIEW)
+    note = clean_text(note).strip()
+    if verdict not in Verdict.values:
+        raise Invalid(f"Choose one of these verdicts: {', '.join(Verdict.values)}.", field="verdict")
+    if len(note) > NOTE_LENGTH:
+        raise Invalid(f"The note has {len(note):,} characters; the limit is {NOTE_LENGTH:,}.", field="note")
+    if firing.generation.is_open:
+        raise Conflict("This turn is still running. Correct its verdicts when it has finished.")
+    row, name = Firing.objects.filter(pk=firing.pk), shorten(actor.name, NAME_LENGTH)
+    record_verdicts(row, verdict, note or _kept_evidence(firing), decided_by=Decider.PERSON, person=name)
+    record_event(actor, "rule.verdict_corrected", firing.rule, before=firing.verdict, after=verdict)
+    return row.get()
+
+
+def _kept_evidence(firing: Firing) -> str:
+    """A correction without a note keeps what the check or the judge found, and says whose finding it is."""
+    if firing.decided_by in (Decider.CHECK, Decider.JUDGE):
+        return f"The {firing.decided_by} had said “{firing.verdict}”: {firing.evidence}"
+    return firing.evidence if firing.decided_by else ""

@@ -1,0 +1,73 @@
+from django.db import transaction
+from django.db.models import QuerySet
+
+from naturali.agents import chat
+from naturali.agents.models import Provider
+from naturali.agents.selectors import default_provider
+from naturali.core.text import as_text
+from naturali.turns.messages import CallRequest, requested_calls
+from naturali.turns.models import Generation, ToolCall
+from wiki.models import Firing
+from wiki.verdicts import judge
+from wiki.verdicts.judge import Line, Question
+from wiki.verdicts.recording import record_verdicts
+
+EARLIER_MESSAGES = 8
+_SPEAKERS = {"user": "user", "assistant": "agent"}
+
+
+def judge_firings(generation_id: str, firing_ids: list[str]) -> None:
+    """One model call for all the rules of a turn that no check decides."""
+    undecided = Firing.objects.filter(pk__in=firing_ids, decided_by="")
+    generation = Generation.objects.filter(pk=generation_id, erased_at=None).first()
+    if generation is None or (provider := default_provider(generation.project_id)) is None:
+        return
+    try:
+        _judge(provider, generation, undecided)
+    except chat.ProviderError as error:
+        with transaction.atomic():
+            record_verdicts(undecided, "unchecked", f"The judge model could not be asked. {error.message}")
+        if error.is_transient:
+            raise
+
+
+def _judge(provider: Provider, generation: Generation, undecided: QuerySet[Firing]) -> None:
+    firings = list(undecided.select_related("call").order_by("created_at", "pk"))
+    if not firings:
+        return
+    turn = _turn_lines(generation)
+    case = judge.write_case(list(map(_question, firings)), _earlier_lines(generation), turn)
+    answers = judge.read_answers(chat.ask(provider, judge.INSTRUCTIONS, case, retries=0), turn)
+    with transaction.atomic():
+        for number, firing in sorted(enumerate(firings, 1), key=lambda pair: pair[1].rule_id):
+            answer = answers.get(number)
+            verdict = answer.verdict if answer else "unchecked"
+            evidence = f"“{answer.quote}”" if answer else "The judge model gave no clear answer with a quote."
+            record_verdicts(undecided.filter(pk=firing.pk), verdict, evidence, decided_by="judge")
+
+
+def _question(firing: Firing) -> Question:
+    which = f" The call: {_call_text(firing.call)[:500]}" if firing.call else ""
+    return Question(f"{firing.matched}{which}", firing.action)
+
+
+def _call_text(call: ToolCall | CallRequest) -> str:
+    return f"{call.name}({as_text(call.arguments)})"
+
+
+def _turn_lines(generation: Generation) -> list[Line]:
+    lines = [Line("user", generation.input_text or generation.user_text)]
+    for call in generation.calls.all():
+        remark = call.assistant_text if call.position == call.batch else ""
+        result = as_text(call.result) if call.made else f"Not run: {call.get_decision_display().lower()}."
+        lines += [Line("agent", remark), Line("agent_call", _call_text(call)), Line("tool_result", result)]
+    return [line for line in [*lines, Line("agent", generation.output_text)] if line.text]
+
+
+def _earlier_lines(generation: Generation) -> list[Line]:
+    lines = []
+    for message in generation.transcript.input[: generation.input_index][-EARLIER_MESSAGES:]:
+        if speaker := _SPEAKERS.get(message["role"]):
+            lines.append(Line(speaker, chat.text_of(message.get("content"))))
+        lines += [Line("agent_call", _call_text(call)) for call in requested_calls(message)]
+    return [line for line in lines if line.text]

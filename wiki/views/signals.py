@@ -1,0 +1,90 @@
+from typing import Any
+
+from django.db.models import Count, Prefetch
+from django.http import HttpResponse
+
+from memory.models import MemoryRuleRun
+from naturali.agents.chat import text_of
+from naturali.core.access import access, visible
+from naturali.core.actor import Can
+from naturali.turns.messages import SYSTEM_ROLES
+from naturali.turns.models import Generation
+from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
+from wiki.engine.wording import describe_check, describe_mode, describe_trigger
+from wiki.models import Firing, ProceduralRule, Signal
+from wiki.services.signals import by_urgency, set_signal_status
+
+Kind, Status = Signal.Kind, Signal.Status
+
+
+@page()
+def list_signals(request: PageRequest) -> HttpResponse:
+    signals = visible(Signal, request.actor)
+    status = request.GET["status"] if request.GET.get("status") in Status.values else Status.OPEN
+    context = {
+        "title": "Signals",
+        "subtitle": "Where the teaching is not working. Each one closes by itself when its cause ends.",
+        "status": status,
+        "counts": dict(signals.values_list("status").annotate(size=Count("*"))),
+        "page": paginate(request, by_urgency(signals.filter(status=status))),
+    }
+    return render_page(request, "wiki/signals/list.html", context)
+
+
+@page()
+def show_signal(request: PageRequest, signal_id: str) -> HttpResponse:
+    signal = access(Signal, request.actor, signal_id)
+    rules = ProceduralRule.objects.in_bulk(signal.rule_ids)
+    examples = _examples(request, signal)
+    context = {
+        "title": signal.get_kind_display(),
+        "breadcrumbs": [crumb(request, "Signals", "signals:list")],
+        "signal": signal,
+        "rule": rules.get(signal.key),
+        "cards": [_rule_card(rules[id]) for id in signal.rule_ids if id in rules],
+        "examples": examples,
+        "prompt": _agent_prompt(examples) if signal.kind == Kind.IGNORED else None,
+        "advice_template": f"wiki/signals/kinds/{signal.kind}.html",
+    }
+    return render_page(request, "wiki/signals/detail.html", context)
+
+
+@action(Can.MANAGE)
+def change_status(request: PageRequest, signal_id: str) -> HttpResponse:
+    signal = set_signal_status(
+        actor=request.actor, signal_id=signal_id, status=request.POST.get("status", "")
+    )
+    if signal.status == Status.OPEN:
+        return redirect_to(request, "signals:detail", signal.pk, message="Signal reopened.")
+    return redirect_to(request, "signals:list", message="Dismissed. It stays quiet while its cause lasts.")
+
+
+def _examples(request: PageRequest, signal: Signal) -> list[Generation]:
+    turns = visible(Generation, request.actor).filter(trace_id__in=signal.trace_ids)
+    ignored = Firing.objects.filter(rule_id=signal.key, verdict=Firing.Verdict.IGNORED)
+    runs = MemoryRuleRun.objects.filter(rule_id=signal.key)
+    turns = turns.prefetch_related(
+        Prefetch("firings", ignored, to_attr="ignored_firings"),
+        Prefetch("memory_rule_runs", runs, to_attr="failed_runs"),
+    )
+    return sorted(turns.select_related("agent"), key=lambda turn: turn.occurred_at, reverse=True)
+
+
+def _rule_card(rule: ProceduralRule) -> dict[str, Any]:
+    spec = rule.spec
+    return {
+        "rule": rule,
+        "when": describe_trigger(spec.trigger),
+        "check": describe_check(spec.check),
+        "mode": describe_mode(spec.mode, spec.check),
+    }
+
+
+def _agent_prompt(examples: list[Generation]) -> dict[str, Any] | None:
+    """That of the latest example that has one: an external agent's is known only from its turns."""
+    turns = [turn for turn in examples if not turn.erased_at]
+    for turn in turns:
+        own = (text_of(m.get("content")) for m in turn.transcript.input if m["role"] in SYSTEM_ROLES)
+        if text := "\n\n".join(own) or (turn.agent and turn.agent.instructions):
+            return {"turn": turn, "text": text}
+    return {"turn": turns[0]} if turns else None

@@ -1,0 +1,101 @@
+from itertools import groupby
+from typing import Any
+
+from django.http import HttpResponse
+from django.template.defaultfilters import pluralize
+
+from naturali.core.actor import Can
+from naturali.core.errors import Invalid
+from naturali.web.forms import bind
+from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_form, render_page
+from wiki.engine.wording import describe_check, describe_mode, describe_scope, describe_trigger
+from wiki.forms.transfer import ImportForm
+from wiki.parsing.prose import NO_TRIGGER
+from wiki.selectors import agent_names, project_tools
+from wiki.services.transfer import export_rules, import_rules
+from wiki.transfer.files import RuleFile
+from wiki.transfer.importing import Import, Planned
+
+YAML = "application/yaml"
+
+
+def yaml_download(text: str) -> HttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="rules.yaml"'}
+    return HttpResponse(text, content_type=f"{YAML}; charset=utf-8", headers=headers)
+
+
+@page(methods=("GET", "HEAD"))
+def export_file(request: PageRequest) -> HttpResponse:
+    return yaml_download(export_rules(request.actor))
+
+
+@page(Can.MANAGE)
+def import_file(request: PageRequest) -> HttpResponse:
+    form = bind(request, ImportForm, actor=request.actor)
+    if form.is_valid():
+        try:
+            return _confirm(request, form) if "confirm" in request.POST else _preview(request, form)
+        except Invalid as error:
+            form.add_error("file" if form.cleaned_data["file"] else "content", error.message)
+    subtitle = "Bring in a policy you already have. You will see each rule before anything is saved."
+    crumbs = [crumb(request, "Rules", "wiki:rules")]
+    return render_form(request, form, "Import rules", subtitle=subtitle, submit="Preview", breadcrumbs=crumbs)
+
+
+def _run(request: PageRequest, form: ImportForm, **options: Any) -> Import:
+    values = form.cleaned_data
+    file = {"filename": values["filename"], "content": values["content"], "space_id": values["space"]}
+    return import_rules(actor=request.actor, include_retired=values["include_retired"], **file, **options)
+
+
+def _confirm(request: PageRequest, form: ImportForm) -> HttpResponse:
+    keep, enforce = (_positions(request, name) for name in ("keep", "enforce"))
+    added = len(_run(request, form, keep=keep, enforce=enforce).rules)
+    message = f"Imported {added:,} rule{pluralize(added)}."
+    if missed := len(keep) - added:
+        message += f" {missed:,} could not be added: preview the file again to see why."
+    return redirect_to(request, "wiki:rules", message=message)
+
+
+def _positions(request: PageRequest, name: str) -> set[int]:
+    return {int(value[:9]) for value in request.POST.getlist(name) if value.isdecimal()}
+
+
+def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
+    plan = _run(request, form, dry_run=True)
+    agents = agent_names(request.actor, [rule.spec.scope.agent_id for rule in plan.rules])
+    context = {
+        "title": f"Preview of {form.cleaned_data['filename'] or 'the pasted text'}",
+        "breadcrumbs": [crumb(request, "Rules", "wiki:rules"), crumb(request, "Import", "wiki:rule-import")],
+        "values": form.cleaned_data,
+        "rules": [_row(rule, agents) for rule in plan.rules],
+        "knows_tools": bool(project_tools(request.project.pk)),
+        "skipped": _runs(plan.file),
+        "retired_count": plan.retired_count,
+        "skipped_count": len(plan.file.skipped),
+    }
+    return render_page(request, "wiki/transfer/preview.html", context)
+
+
+def _row(rule: Planned, agents: dict[str, str]) -> dict[str, Any]:
+    spec, suggested = rule.spec, rule.candidate.suggested_mode
+    return {
+        "plan": rule,
+        "title": rule.candidate.fields["title"],
+        # "On every turn" is already shown, and most lines of a policy would repeat this warning.
+        "warnings": [warning for warning in rule.candidate.warnings if warning != NO_TRIGGER],
+        "when": describe_trigger(spec.trigger),
+        "check": describe_check(spec.check) if spec.check else "",
+        "scope": spec.scope.to_json() and describe_scope(spec.scope, agents.get(spec.scope.agent_id, "")),
+        "effect": describe_mode(spec.mode, spec.check) if spec.mode != "instruct" else "",
+        "suggestion": describe_mode(suggested, spec.check) if suggested and not spec.gates else "",
+    }
+
+
+def _runs(file: RuleFile) -> list[dict[str, Any]]:
+    """Neighbouring lines that were skipped for one reason, as one row."""
+    runs = groupby(enumerate(file.skipped), lambda pair: (pair[1].line - pair[0], pair[1].reason))
+    groups = [[skipped for _, skipped in run] for _, run in runs]
+    return [
+        {"first": lines[0], "last": lines[-1], "text": "\n".join(s.text for s in lines)} for lines in groups
+    ]
