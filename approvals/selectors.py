@@ -9,7 +9,6 @@ from approvals.models import Approval, ApprovalQuerySet, Origin, Status
 from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
-from naturali.core.prepared import prepared
 from naturali.turns.models import LIVE_DOORS, Generation, Outcome
 
 
@@ -75,18 +74,12 @@ def held_before(generation: Generation) -> ApprovalQuerySet:
 
 
 def was_ever_held(generation: Generation) -> bool:
-    """Whether `held_before` has anything. For most turns it has not, and this is far quicker to ask."""
-    return bool((generation.conversation_id or generation.end_user) and _one_held(**_party(generation)))
+    return held_before(generation).exists()
 
 
 def _party(generation: Generation) -> dict[str, str | None]:
     shared = ("project_id", "agent_id", "conversation_id", "end_user", "tenant")
     return {name: getattr(generation, name) for name in shared}
-
-
-@prepared
-def _one_held(**party: str | None) -> QuerySet[Approval, Any]:
-    return Approval.objects.filter(origin=Origin.TOOL_CALL, **party).order_by().values("pk")[:1]
 
 
 def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Approval]:

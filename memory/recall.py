@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
 from memory.selectors.stores import conversation_of
-from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
 from naturali.turns.models import Generation
@@ -90,7 +89,6 @@ def _rivals(hits: Sequence[Hit], search: Search) -> list[Hit]:
     return [Hit(m.content, scores[m.id], None, m) for m in rivals if search.tags.items() <= m.tags.items()]
 
 
-@prepared
 def _contradictions(memory_ids: list[str]) -> QuerySet[MemoryConflict, tuple[str, str]]:
     return MemoryConflict.objects.filter(
         Q(older__in=memory_ids) | Q(newer__in=memory_ids),

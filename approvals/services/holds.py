@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from approvals.arguments import call_key, lineage
 from approvals.decision_notices import describe_edit
@@ -13,7 +13,6 @@ from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
 from naturali.agents.models import Tool
 from naturali.core import clock
-from naturali.core.prepared import prepared
 from naturali.turns import pipeline
 from naturali.turns.counting.record import lock_counts
 from naturali.turns.facts import Call
@@ -50,11 +49,10 @@ def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
     return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
 
 
-@prepared
-def _items_like(project_id: str, approval_id: str, key: str) -> QuerySet[Approval, str]:
+def _items_like(project_id: str, approval_id: str, key: str) -> list[str]:
     same = Q(pk=approval_id) if approval_id else Q(dedup_key=key) | Q(alias_key=key)
     found = Approval.objects.filter(same, project_id=project_id).order_by("-created_at")
-    return found.values_list("pk", flat=True)[:10]
+    return list(found.values_list("pk", flat=True)[:10])
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:

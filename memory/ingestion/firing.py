@@ -18,7 +18,6 @@ from naturali.agents.chat import ProviderError
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.outages import DATABASE_OUTAGES
-from naturali.core.prepared import prepared
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
@@ -60,7 +59,6 @@ def queue_rules(generation: Generation) -> None:
             queue_run(run)
 
 
-@prepared
 def _rules_due(
     project_id: str, agent_id: str | None, generation_id: str, has_message: bool
 ) -> QuerySet[MemoryRule, str]:

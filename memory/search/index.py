@@ -9,7 +9,6 @@ from django.db.models.functions import Coalesce
 
 from memory.models import Memory, Owner, Passage, Shelf
 from memory.search.terms import digest_of, shelved, terms_of
-from naturali.core.prepared import prepared
 from naturali.embeddings import Embedding
 
 
@@ -23,14 +22,7 @@ def lock_shelf(
         "private_to": private_to,
         **wiki_scope,
     }
-    for shelf in _locked(**identity):
-        return shelf
     return Shelf.objects.select_for_update(no_key=True).get_or_create(**identity)[0]
-
-
-@prepared
-def _locked(**identity: str | None) -> QuerySet[Shelf]:
-    return Shelf.objects.select_for_update(no_key=True).filter(**identity)
 
 
 def lock_shelf_of(memory: Memory) -> Shelf:
@@ -83,7 +75,7 @@ def move_passages(passages: Sequence[Passage], shelf_ids: Sequence[int]) -> None
 
 def find_repeats(shelf: Shelf, text: str) -> list[str]:
     """The ids of the live memories on this shelf that have this very text. Only their tags can differ."""
-    with connection.cursor() as cursor:  # as SQL, since every write asks and `prepared` takes no number
+    with connection.cursor() as cursor:  # as SQL, since every write asks
         statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s ORDER BY id"
         cursor.execute(statement, [digest_of(shelf.pk, text)])
         return [memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk]

@@ -11,7 +11,6 @@ from memory.models import Memory, Owner, Shelf
 from memory.search.dialect import dialect
 from memory.search.hybrid import Ranked, rank
 from naturali.core import clock
-from naturali.core.prepared import prepared
 from naturali.embeddings import Embedding, try_embed
 
 
@@ -92,15 +91,9 @@ def search_shelves(shelves: Sequence[Shelf], search: Search, query: Embedding | 
 
 
 def memories_by_id(ids: list[str]) -> dict[str, Memory]:
-    return {memory.id: memory for memory in _memories(ids)}
+    return Memory.objects.in_bulk(ids)
 
 
-@prepared
-def _memories(ids: list[str]) -> QuerySet[Memory]:
-    return Memory.objects.filter(pk__in=ids)
-
-
-@prepared
 def _shelves_within(project_id: str, tenant: str, end_user: str, conversation: str) -> QuerySet[Shelf]:
     return Shelf.objects.filter(
         project_id=project_id,

@@ -3,7 +3,6 @@ from django.db.models import QuerySet
 from naturali.agents.models import Agent, Provider, Tool
 from naturali.core.access import refer, visible
 from naturali.core.actor import Actor
-from naturali.core.prepared import prepared
 
 
 def list_agents(actor: Actor) -> QuerySet[Agent]:
@@ -24,9 +23,4 @@ def refer_to_provider(actor: Actor, provider_id: str, field: str = "ai_provider_
 
 def default_provider(project_id: str) -> Provider | None:
     """The provider for work that belongs to no agent: judging, arbitration, drafting."""
-    return next(iter(_defaults(project_id)), None)
-
-
-@prepared
-def _defaults(project_id: str) -> QuerySet[Provider]:
-    return Provider.objects.select_related("secret").filter(project_id=project_id, is_default=True)
+    return Provider.objects.select_related("secret").filter(project_id=project_id, is_default=True).first()

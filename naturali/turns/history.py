@@ -7,7 +7,6 @@ from typing import Any, Protocol
 from django.db.models import F, QuerySet
 
 from naturali.agents.models import Conversation
-from naturali.core.prepared import prepared
 from naturali.turns.facts import Call, Counter, PastCall
 from naturali.turns.models import Generation, ToolCall, is_ok
 
@@ -85,13 +84,11 @@ def _other_turns(conversation_id: str, generation_id: str) -> QuerySet[Generatio
     return Generation.objects.filter(conversation_id=conversation_id).exclude(pk=generation_id)
 
 
-@prepared
 def _supplied_to(conversation_id: str, generation_id: str) -> QuerySet[Generation, tuple[datetime, Any]]:
     others = _other_turns(conversation_id, generation_id).exclude(prior_calls=[])
     return others.order_by("-created_at").values_list("created_at", "prior_calls")
 
 
-@prepared
 def _made_by(conversation_id: str, generation_id: str) -> QuerySet[Any]:
     made = ToolCall.objects.filter(generation__in=_other_turns(conversation_id, generation_id), made=True)
     return made.annotate(turn_started=F("generation__created_at")).order_by("turn_started", "position")
@@ -111,9 +108,5 @@ def load_calls(stored: Iterable[dict[str, Any]]) -> list[PastCall]:
 def lock_conversation(conversation_id: str | None) -> None:
     """So that two turns of one conversation cannot both be "the first" to make a call."""
     if conversation_id:
-        _lock(conversation_id)
-
-
-@prepared
-def _lock(conversation_id: str) -> QuerySet[Conversation, Any]:
-    return Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id).values("pk")
+        locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
+        locked.values("pk").first()

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from naturali.agents.models import Agent
 from naturali.core.crypto import digest
-from naturali.core.prepared import prepared
 from naturali.turns import pipeline
 from naturali.turns.models import Decision, Door, Generation
 from naturali.turns.pipeline.begin import IDLE_LIMIT
@@ -35,7 +34,6 @@ def find_undelivered(key: str, asked_at: datetime) -> Turn | None:
     return None
 
 
-@prepared
 def _waiting_under(key: str) -> QuerySet[Generation]:
     waiting = Generation.objects.filter(repeat_key=key, status=Generation.Status.REQUIRES_ACTION)
     return waiting.order_by("-created_at")[:1]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from naturali.agents.models import Agent, Tool
-from naturali.core.prepared import prepared
 from naturali.turns.models import SeenTool, ToolCall
 
 Schema = dict[str, Any]
@@ -37,15 +36,18 @@ def tool_schemas(project_id: str, agent_id: str | None) -> dict[str, Schema]:
 
 def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Schema | None:
     """`tool_schemas(...).get(name)`, in one query for a tool that the agent offers."""
-    for _, _, schema in _offered_by(agent_id, [name]) if agent_id else ():
-        return dict(schema or {})
+    if agent_id:
+        offered = SeenTool.objects.filter(agent_id=agent_id, name=name).first()
+        if offered is not None:
+            return dict(offered.parameters or {})
     return {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}.get(name)
 
 
 def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
-    for name, *definition in _offered_by(agent.id, list(offered)):
+    seen = SeenTool.objects.filter(agent=agent, name__in=list(offered))
+    for name, *definition in seen.values_list(*_COLUMNS):
         if offered[name] == tuple(definition):
             del offered[name]
     return [
@@ -77,11 +79,6 @@ def learn_schema(attempt: ToolCall) -> Schema:
 def sketch_of(attempt: ToolCall) -> Schema:
     given = attempt.arguments if isinstance(attempt.arguments, dict) else {}
     return {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
-
-
-@prepared
-def _offered_by(agent_id: str, names: list[str]) -> QuerySet[SeenTool, Any]:
-    return SeenTool.objects.filter(agent_id=agent_id, name__in=names).values_list(*_COLUMNS)
 
 
 def _sketch(value: Any) -> dict[str, str]:

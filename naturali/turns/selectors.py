@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
-from naturali.core.prepared import prepared
 from naturali.turns.models import Generation, Step
 from naturali.turns.turn import Turn
 
@@ -19,10 +18,10 @@ def access_generation(actor: Actor, generation_id: str, need: Can = Can.READ_OUT
 
 
 def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
-    actor.require(need)
-    for generation in _with_agent(actor.project_id, generation_id):
-        return Turn(generation)
-    raise NotFound(f"This project has no turn with the id {generation_id[:64]}.")
+    generation = visible(Generation, actor, need).select_related("agent").filter(pk=generation_id).first()
+    if generation is None:
+        raise NotFound(f"This project has no turn with the id {generation_id[:64]}.")
+    return Turn(generation)
 
 
 def access_trace(actor: Actor, trace_id: str) -> Generation:
@@ -31,11 +30,5 @@ def access_trace(actor: Actor, trace_id: str) -> Generation:
     raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")
 
 
-@prepared
-def data_of_steps(generation_id: str, kind: str) -> QuerySet[Step, Any]:
-    return Step.objects.filter(generation_id=generation_id, kind=kind).values_list("data", flat=True)
-
-
-@prepared
-def _with_agent(project_id: str, generation_id: str) -> QuerySet[Generation]:
-    return Generation.objects.select_related("agent").filter(project_id=project_id, pk=generation_id)
+def data_of_steps(generation_id: str, kind: str) -> list[Any]:
+    return list(Step.objects.filter(generation_id=generation_id, kind=kind).values_list("data", flat=True))

@@ -5,13 +5,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 
 from naturali.agents.models import Agent
 from naturali.core import clock
 from naturali.core.actor import Actor, Role
 from naturali.core.models import NAME_LENGTH
-from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
 from naturali.turns import history
@@ -53,9 +52,6 @@ class Turn:
 
     @property
     def transcript(self) -> Transcript:
-        if not Generation.transcript.is_cached(self.generation):
-            for transcript in _transcript_of(self.id):
-                self.generation.transcript = transcript
         return self.generation.transcript
 
     @property
@@ -75,7 +71,7 @@ class Turn:
 
     @cached_property
     def attempts(self) -> list[ToolCall]:
-        attempts = _calls_of(self.id)
+        attempts = list(ToolCall.objects.filter(generation_id=self.id))
         for attempt in attempts:
             attempt.generation = self.generation
         return attempts
@@ -156,27 +152,9 @@ class Turn:
         """Within a transaction: wait for other requests on this conversation or turn, and see what they did."""
         turn = self.generation
         history.lock_conversation(turn.conversation_id)
-        if not (current := _locked_state(turn.pk)):
-            raise Generation.DoesNotExist
-        for name, value in current[0].items():
+        changing = ("status", "expires_at", "events", "erased_at", "conversation_id")
+        current = Generation.objects.select_for_update(no_key=True).values(*changing).get(pk=turn.pk)
+        for name, value in current.items():
             setattr(turn, name, value)
         self.__dict__.pop("attempts", None)
         self.__dict__.pop("earlier_calls", None)
-
-
-@prepared
-def _transcript_of(generation_id: str) -> QuerySet[Transcript]:
-    return Transcript.objects.filter(pk=generation_id)
-
-
-@prepared
-def _calls_of(generation_id: str) -> QuerySet[ToolCall]:
-    return ToolCall.objects.filter(generation_id=generation_id)
-
-
-@prepared
-def _locked_state(generation_id: str) -> QuerySet[Generation, Any]:
-    changing = ("status", "expires_at", "events", "erased_at", "conversation_id")
-    locked = Generation.objects.select_for_update(no_key=True).filter(pk=generation_id)
-    state: QuerySet[Generation, Any] = locked.values(*changing)
-    return state

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from naturali.core.prepared import prepared
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
@@ -78,15 +77,13 @@ def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
         firing.save(update_fields=["verdict", "decided_by", "evidence"])
 
 
-@prepared
-def open_firings(generation_id: str) -> QuerySet[Firing]:
-    return Firing.objects.filter(generation_id=generation_id, verdict="")
+def open_firings(generation_id: str) -> list[Firing]:
+    return list(Firing.objects.filter(generation_id=generation_id, verdict=""))
 
 
-@prepared
-def firings_on(generation_id: str, call_key: str = "") -> QuerySet[Firing]:
+def firings_on(generation_id: str, call_key: str = "") -> list[Firing]:
     """Those of one call or, without it, those of the turn itself. Oldest first."""
-    return Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at")
+    return list(Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at"))
 
 
 def firings_under(approval_id: str) -> QuerySet[Firing]:

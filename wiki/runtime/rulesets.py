@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
-from naturali.core.prepared import prepared
 from naturali.embeddings import EmbedderUnavailable, Vector, get_embedder
 from wiki.engine.encoder import Encoder, Matrix, encoder_for, pack
 from wiki.engine.ruleset import RuleSet
@@ -85,7 +84,6 @@ def embed_rule(rule_id: str) -> None:
                 ProceduralRule.objects.bulk_update([rule], _VECTOR_COLUMNS)
 
 
-@prepared
 def _tokens_of(project_id: str) -> QuerySet[RuleSetVersion, str]:
     versions = RuleSetVersion.objects.filter(key__in=[project_id, RuleSetVersion.GLOBAL])
     return versions.values_list("token", flat=True)

@@ -3,16 +3,12 @@ from django.db.models import QuerySet
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.errors import NotFound
-from naturali.core.prepared import prepared
 from naturali.projects.models import ApiKey, Membership, Project, User
 
 
 def user_actor(user: User, project_id: str) -> Actor:
     """The user within a project. To an outsider the project does not exist."""
-    if user.is_superadmin:
-        role = Role.OWNER.value if _project_named(project_id) else None
-    else:
-        role = next(iter(_role_of(user.id, project_id)), None)
+    role = _role_of(user, project_id)
     if role is None:
         raise _no_project(project_id)
     return Actor("user", user.id, str(user), project_id, role, user.is_superadmin)
@@ -26,15 +22,12 @@ def key_actor(key: ApiKey, project_id: str) -> Actor:
     return Actor("api_key", key.id, key.name, project_id, key.role)
 
 
-@prepared
-def _project_named(project_id: str) -> QuerySet[Project, str]:
-    return Project.objects.filter(pk=project_id).values_list("pk", flat=True)
-
-
-@prepared
-def _role_of(user_id: str, project_id: str) -> QuerySet[Membership, str]:
-    joined = Membership.objects.filter(user_id=user_id, project_id=project_id, is_pending=False)
-    return joined.values_list("role", flat=True)
+def _role_of(user: User, project_id: str) -> str | None:
+    if user.is_superadmin:
+        exists = Project.objects.filter(pk=project_id).exists()
+        return Role.OWNER.value if exists else None
+    joined = Membership.objects.filter(user=user, project_id=project_id, is_pending=False)
+    return joined.values_list("role", flat=True).first()
 
 
 def _no_project(project_id: str) -> NotFound:

@@ -3,7 +3,6 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import OperationalError, transaction
-from django.db.models import QuerySet
 
 from naturali.core import clock
 from naturali.core.access import access, visible
@@ -13,7 +12,6 @@ from naturali.core.db import save_fields
 from naturali.core.errors import Forbidden, Invalid, NotFound
 from naturali.core.ids import new_id
 from naturali.core.models import NAME_LENGTH
-from naturali.core.prepared import prepared
 from naturali.core.text import shorten
 from naturali.projects.audit import record_event
 from naturali.projects.models import ApiKey, User
@@ -84,17 +82,13 @@ def delete_account_key(*, user: User, key_id: str) -> None:
 
 
 def authenticate_key(token: str) -> ApiKey | None:
-    for key in _key_with(digest(token)):
-        if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
-            with suppress(OperationalError):  # reading goes on while the disk is full
-                ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
-        return key
-    return None
-
-
-@prepared
-def _key_with(token_hash: str) -> QuerySet[ApiKey]:
-    return ApiKey.objects.select_related("user").filter(token_hash=token_hash)
+    key = ApiKey.objects.select_related("user").filter(token_hash=digest(token)).first()
+    if key is None:
+        return None
+    if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
+        with suppress(OperationalError):  # reading goes on while the disk is full
+            ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
+    return key
 
 
 def _person_behind(actor: Actor) -> str | None:

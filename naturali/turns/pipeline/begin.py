@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 
 from naturali.agents.chat import text_of
 from naturali.agents.models import Agent, Conversation
@@ -14,7 +13,6 @@ from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.ids import new_id
-from naturali.core.prepared import prepared
 from naturali.core.text import canonical_json
 from naturali.jobs.leases import LEASE
 from naturali.turns import history, messages, seen_tools
@@ -173,20 +171,18 @@ def _save(turn: Turn, request: TurnRequest) -> None:
 def _find_repeat(request: TurnRequest) -> Turn | None:
     if not request.idempotency_key:
         return None
-    for generation in _keyed(request.agent.project_id, request.idempotency_key):
-        if generation.request_hash != _fingerprint(request):
-            raise Conflict(
-                "This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED"
-            )
-        turn = Turn(generation)
-        turn.is_repeat = True
-        return turn
-    return None
-
-
-@prepared
-def _keyed(project_id: str, key: str) -> QuerySet[Generation]:
-    return Generation.objects.filter(project_id=project_id, idempotency_key=key).exclude(idempotency_key="")
+    # Excluding the empty key is what lets SQLite use the partial index.
+    keyed = Generation.objects.filter(project_id=request.agent.project_id).exclude(idempotency_key="")
+    generation = keyed.filter(idempotency_key=request.idempotency_key).first()
+    if generation is None:
+        return None
+    if generation.request_hash != _fingerprint(request):
+        raise Conflict(
+            "This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED"
+        )
+    turn = Turn(generation)
+    turn.is_repeat = True
+    return turn
 
 
 def _fingerprint(request: TurnRequest) -> str:

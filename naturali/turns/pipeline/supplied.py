@@ -2,10 +2,7 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
-
 from naturali.agents.models import Agent, Conversation
-from naturali.core.prepared import prepared
 from naturali.core.text import canonical_json
 from naturali.turns.facts import PastCall
 from naturali.turns.history import past_call
@@ -19,7 +16,9 @@ def supplied_calls(
 ) -> list[PastCall]:
     """Empty once the conversation has calls on our own record, which then speaks for it."""
     calls = written_calls(messages)
-    if not calls or (conversation and _a_call_in(conversation.pk)):
+    if not calls:
+        return []
+    if conversation and ToolCall.objects.filter(generation__conversation=conversation).exists():
         return []
     attempts = _attempts_like(calls, agent, end_user)
     made = []
@@ -30,11 +29,6 @@ def supplied_calls(
         elif attempt.made:  # the history also lists the attempts that we blocked or held
             made.append(past_call(attempt) if _knows_better(attempt, call) else _as_written(call))
     return made
-
-
-@prepared
-def _a_call_in(conversation_id: str) -> QuerySet[ToolCall, Any]:
-    return ToolCall.objects.filter(generation__conversation=conversation_id).order_by().values("pk")[:1]
 
 
 def _attempts_like(calls: list[WrittenCall], agent: Agent, end_user: str) -> dict[str, ToolCall]:
