@@ -1,6 +1,6 @@
 from django.urls import path
 
-from memory.views import conflicts, ledger, memories, rules, stores
+from memory.views import conflicts, ledger, memories, rules, stores, transfer
 
 app_name = "memory"
 urlpatterns = [
@@ -9,8 +9,8 @@ urlpatterns = [
     path("memory/stores/<store_id>", memories.list_memories, name="store"),
     path("memory/stores/<store_id>/settings", stores.edit_store, name="store-edit"),
     path("memory/stores/<store_id>/delete", stores.delete_store, name="store-delete"),
-    path("memory/stores/<store_id>/export", stores.export_store, name="store-export"),
-    path("memory/stores/<store_id>/import", stores.import_store, name="store-import"),
+    path("memory/stores/<store_id>/export", transfer.export_store, name="store-export"),
+    path("memory/stores/<store_id>/import", transfer.import_store, name="store-import"),
     path("memory/stores/<store_id>/ledger", ledger.show_ledger, name="ledger"),
     path("memory/stores/<store_id>/conflicts", conflicts.list_conflicts, name="store-conflicts"),
     path("memory/stores/<store_id>/memories/new", memories.new_memory, name="memory-new"),

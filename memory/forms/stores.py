@@ -10,8 +10,6 @@ from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.core.tags import parse_tag_filters
 from naturali.web.forms import Cards, Form, Section, TextField
 
-MAX_IMPORT_BYTES = 20_000_000
-
 
 class TagsField(TextField):
     """One `key: value` a line."""
@@ -103,20 +101,6 @@ class StoreForm(TaggedForm):
             ["duplicate_threshold", "supersede_threshold"],
         ),
     ]
-
-
-class ImportForm(Form):
-    content = forms.FileField(
-        label="File", help_text="An export of a store: one JSON object a line, or a JSON array."
-    )
-
-    def clean_content(self) -> bytes:
-        upload = self.cleaned_data["content"]
-        if upload.size > MAX_IMPORT_BYTES:
-            raise forms.ValidationError(
-                f"The file is over {MAX_IMPORT_BYTES // 10**6} MB. Import it in parts."
-            )
-        return bytes(upload.read())
 
 
 class MemoryChangeForm(TaggedForm):

@@ -1,14 +1,11 @@
 from django.forms import model_to_dict
-from django.http import HttpResponse, StreamingHttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from django.http import HttpResponse
 
-from memory.forms.stores import ImportForm, StoreForm
+from memory.forms.stores import StoreForm
 from memory.selectors import stores as selectors
 from memory.selectors.figures import with_counts
-from memory.services import stores, transfer
+from memory.services import stores
 from memory.views.frame import store_frame, trail
-from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -63,37 +60,5 @@ def delete_store(request: PageRequest, store_id: str) -> HttpResponse:
         title=f"Delete the store “{store}”?",
         consequence="Its memories, its ledger and its memory rules go with it, for good.",
         state=state_of(StoreForm(initial=model_to_dict(store))),
-        breadcrumbs=trail(request, store),
-    )
-
-
-@page()
-def export_store(request: PageRequest, store_id: str) -> StreamingHttpResponse:
-    name = slugify(selectors.access_store(request.actor, store_id).name, allow_unicode=True) or "memories"
-    return StreamingHttpResponse(
-        transfer.export_store(request.actor, store_id),
-        content_type="application/x-ndjson",
-        headers={"Content-Disposition": content_disposition_header(True, f"{name}.ndjson")},
-    )
-
-
-@page(Can.MANAGE)
-def import_store(request: PageRequest, store_id: str) -> HttpResponse:
-    store = selectors.access_store(request.actor, store_id)
-    form = bind(request, ImportForm)
-    if form.is_valid():
-        with service_errors(form), long_request():
-            done = transfer.import_store(
-                actor=request.actor, store_id=store_id, data=form.cleaned_data["content"]
-            )
-            message = f"{done.created:,} new, {done.superseded:,} replaced, {done.skipped:,} already known"
-            message += f", {done.ignored:,} left out as retired." if done.ignored else "."
-            return redirect_to(request, "memory:store", store_id, message=f"Imported: {message}")
-    return render_form(
-        request,
-        form,
-        "Import memories",
-        subtitle="Each line is an ordinary write, so what the store already knows is skipped.",
-        submit="Import",
         breadcrumbs=trail(request, store),
     )
