@@ -6,23 +6,14 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.notifications import services
 from naturali.notifications.emails import find_reader
-from naturali.notifications.models import Event, Webhook
+from naturali.notifications.forms import WebhookForm
+from naturali.notifications.models import Webhook
 from naturali.projects.services.accounts import update_account
 from naturali.web import pages
 from naturali.web.confirm import confirm
-from naturali.web.forms import Form, SwitchField, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, action, page
-
-
-class WebhookForm(Form):
-    url = forms.CharField(
-        label="Address", help_text="Each event is a signed POST, tried again for about 17 hours."
-    )
-    events = forms.MultipleChoiceField(
-        label="Send when", choices=Event.choices, initial=Event.values, widget=forms.CheckboxSelectMultiple
-    )
-    enabled = SwitchField(label="Send events", initial=True)
 
 
 @page(Can.ADMINISTER)

@@ -2,23 +2,10 @@ from typing import Any
 
 from naturali.agents.credentials import provider_as_seen_by
 from naturali.agents.models import Provider
+from naturali.agents.serializers.providers import AiProviderSerializer
 from naturali.agents.services import providers
-from naturali.api.fields import OptionalId, OptionalText
-from naturali.api.serializers import Resource
 from naturali.api.views import CrudApi
 from naturali.core.access import access, visible
-
-
-class AiProviderSerializer(Resource):
-    secret_id = OptionalId(help_text="The secret that holds its API key.")
-    base_url = OptionalText(help_text="Its OpenAI-compatible endpoint. Required for `custom`.")
-
-    class Meta:
-        model = Provider
-        fields = [
-            *("id", "project_id", "name", "provider", "default_model", "secret_id", "base_url"),
-            *("created_at", "updated_at"),
-        ]
 
 
 class ProviderApi(CrudApi):

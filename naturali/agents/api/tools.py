@@ -2,48 +2,15 @@ from typing import Any
 
 from django.http import JsonResponse
 from drf_spectacular.utils import OpenApiResponse
-from rest_framework import serializers
 from rest_framework.request import Request
 
 from naturali.agents.credentials import tool_as_seen_by
-from naturali.agents.models import URL_LENGTH, Tool
+from naturali.agents.models import Tool
+from naturali.agents.serializers.tools import DirectCallSerializer, ToolSerializer
 from naturali.agents.services import tools
-from naturali.api.fields import JsonObject, OptionalText, Text
-from naturali.api.serializers import Resource, Shape
 from naturali.api.slots import long_request
 from naturali.api.views import CrudApi, operation
 from naturali.core.access import access, visible
-
-
-class McpEndpointSerializer(Shape):
-    url = Text(max_length=URL_LENGTH)
-    headers = serializers.DictField(child=Text(allow_blank=True), required=False)
-
-
-class HttpEndpointSerializer(McpEndpointSerializer):
-    method = serializers.ChoiceField(tools.METHODS, default="POST")
-
-
-class ToolSerializer(Resource):
-    description = OptionalText()
-    parameters = JsonObject(required=False, allow_null=True, help_text="The JSON Schema of its arguments.")
-    preset_parameters = JsonObject(
-        required=False, allow_null=True, help_text="Hidden from the model; they win."
-    )
-    execute = HttpEndpointSerializer(required=False, allow_null=True)
-    mcp = McpEndpointSerializer(required=False, allow_null=True)
-
-    class Meta:
-        model = Tool
-        fields = [
-            *("id", "project_id", "name", "type", "description", "parameters", "preset_parameters"),
-            *("execute", "mcp", "created_at", "updated_at"),
-        ]
-
-
-class DirectCallSerializer(Shape):
-    action = OptionalText(help_text="The operation of an MCP tool.")
-    input = JsonObject(required=False)
 
 
 class ToolApi(CrudApi):

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.http import urlencode
 from django_htmx.http import replace_url
 
+from naturali.agents.forms.playground import MessageForm
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.services.conversations import append_message, create_conversation
 from naturali.agents.views.timeline import build_timeline
@@ -16,27 +16,14 @@ from naturali.api.slots import long_request
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import UpstreamError
-from naturali.core.models import OWNER_LENGTH
 from naturali.core.text import json_or_text
 from naturali.turns.hosted import services as hosted
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.models import Generation
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
-from naturali.web.forms import Form, TextField, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
-
-
-class MessageForm(Form):
-    message = TextField(rows=2)
-    end_user = forms.CharField(
-        required=False,
-        max_length=OWNER_LENGTH,
-        initial="playground",
-        empty_value="playground",
-        help_text="Whose memories and rules apply.",
-    )
-    tenant = forms.CharField(required=False, max_length=OWNER_LENGTH, help_text="Their organisation, if any.")
 
 
 @page(Can.RUN)

@@ -11,9 +11,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from naturali.agents.api.conversations import MessageSerializer
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.selectors import refer_to_agent
+from naturali.agents.serializers.conversations import MessageSerializer
 from naturali.api.errors import as_service_error
 from naturali.api.fields import Json, OptionalText, Text, error_flag_field
 from naturali.api.hangups import arrival_of, has_hung_up
@@ -25,7 +25,7 @@ from naturali.core.actor import Can
 from naturali.core.errors import Invalid, NotFound, UpstreamError
 from naturali.doors.api.streams import DONE, event_stream, frame
 from naturali.doors.serializers.messages import TurnOptionsSerializer
-from naturali.traces.api import OutputSerializer, RequiredActionSerializer, required_action
+from naturali.traces.serializers import OutputSerializer, RequiredActionSerializer, required_action
 from naturali.turns.hosted import services
 from naturali.turns.hosted.runner import run_turn, stream_turn
 from naturali.turns.models import Generation

@@ -17,7 +17,7 @@ from naturali.core.actor import Can
 from naturali.core.errors import Conflict
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.doors.serializers.messages import TurnOptionsSerializer, messages_field
-from naturali.traces.api import GenerationDetailSerializer
+from naturali.traces.serializers import GenerationDetailSerializer
 from naturali.turns import pipeline
 from naturali.turns.messages import CallRequest
 from naturali.turns.models import Decision, Door, ToolCall

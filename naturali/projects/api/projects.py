@@ -5,25 +5,13 @@ from django.db.models import OuterRef, QuerySet
 
 from naturali.agents.models import Provider
 from naturali.agents.services.providers import set_default_provider
-from naturali.api.fields import OptionalId
-from naturali.api.serializers import Resource
 from naturali.api.views import CrudApi
 from naturali.core.actor import Can
 from naturali.core.errors import Forbidden
 from naturali.projects.models import Project
 from naturali.projects.selectors.projects import user_actor, user_projects
+from naturali.projects.serializers.projects import ProjectSerializer
 from naturali.projects.services import projects
-
-
-class ProjectSerializer(Resource):
-    default_ai_provider_id = OptionalId(help_text="For background work: extraction, judging and drafting.")
-
-    class Meta:
-        model = Project
-        fields = [
-            *("id", "name", "default_ai_provider_id", "judge_sample_rate", "synthesis_adds_rules"),
-            *("trace_retention_days", "created_at"),
-        ]
 
 
 class ProjectApi(CrudApi):

@@ -1,24 +1,14 @@
 from typing import Any
 
-from django import forms
 from django.http import HttpResponse
 
 from naturali.core.actor import Can
-from naturali.core.models import OWNER_LENGTH
+from naturali.projects.forms.erasing import EraseForm
 from naturali.projects.selectors.erasing import find_footprints
 from naturali.projects.services.erasing import erase_end_user
-from naturali.web.forms import Form, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, page, redirect_to, render_page
 from wiki.models import ProceduralRule
-
-
-class EraseForm(Form):
-    end_user = forms.CharField(
-        label="Customer", max_length=OWNER_LENGTH, help_text="Exactly as their traces name them."
-    )
-    tenant = forms.CharField(
-        required=False, max_length=OWNER_LENGTH, help_text="Their organisation, if traces name one."
-    )
 
 
 @page(Can.ADMINISTER)

@@ -1,29 +1,14 @@
-from typing import Any
-
-from django import forms
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 
 from naturali.core.access import visible
-from naturali.core.actor import Actor, Can, Role
-from naturali.core.models import NAME_LENGTH
-from naturali.projects.forms.roles import ROLE_HINTS, grantable_roles
+from naturali.core.actor import Can
+from naturali.projects.forms.access import KeyForm
 from naturali.projects.models import ApiKey
 from naturali.projects.selectors.projects import list_members
 from naturali.projects.services import keys
-from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
-
-
-class KeyForm(Form):
-    name = forms.CharField(
-        max_length=NAME_LENGTH, help_text="Say where it is used, such as “Web shop, production”."
-    )
-    role = forms.ChoiceField(initial=Role.AGENT, widget=Cards(ROLE_HINTS))
-
-    def __init__(self, actor: Actor, **options: Any) -> None:
-        super().__init__(**options)
-        self.offer("role", grantable_roles(actor, sorted(Role, key=lambda role: role != Role.AGENT)))
 
 
 @page(Can.ADMINISTER)

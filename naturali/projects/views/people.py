@@ -1,17 +1,15 @@
-from typing import Any
-
-from django import forms
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 
 from naturali.core.access import visible
-from naturali.core.actor import Actor, Can, Role
-from naturali.projects.forms.roles import ROLE_HINTS, grantable_roles
+from naturali.core.actor import Can, Role
+from naturali.projects.forms.access import InvitationForm, KeptKeysForm, RoleForm
+from naturali.projects.forms.roles import grantable_roles
 from naturali.projects.links import invitation_url
 from naturali.projects.models import ApiKey, Invitation
 from naturali.projects.selectors.projects import access_member, list_members
 from naturali.projects.services import invitations, keys, members
-from naturali.web.forms import Cards, Form, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, facts, watch
 from naturali.web.pages import (
     PageRequest,
@@ -24,38 +22,6 @@ from naturali.web.pages import (
     render_form,
     render_page,
 )
-
-
-class RoleForm(Form):
-    role = forms.ChoiceField(initial=Role.REVIEWER, widget=Cards(ROLE_HINTS))
-
-    def __init__(self, actor: Actor, **options: Any) -> None:
-        super().__init__(**options)
-        self.offer("role", grantable_roles(actor, invitations.PEOPLE_ROLES))
-
-
-class InvitationForm(RoleForm):
-    email = forms.EmailField()
-
-    field_order = ["email", "role"]
-
-
-class KeptKeysForm(Form):
-    """An owner chooses among the keys that are about to be revoked. Anyone else only reads the list."""
-
-    keep_key_ids = forms.MultipleChoiceField(
-        label="Keys to keep",
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-        help_text="A key that you tick goes on working and becomes yours. They may still have a copy of it.",
-    )
-
-    def __init__(self, actor: Actor, user_id: str, lost: list[ApiKey], **options: Any) -> None:
-        super().__init__(**options)
-        self.lost = lost
-        self.offer("keep_key_ids", [(key.id, f"{key.name} ({key.role}, …{key.token_hint})") for key in lost])
-        if not (lost and keys.may_keep_keys(actor, user_id)):
-            del self.fields["keep_key_ids"]
 
 
 @page()

@@ -1,24 +1,14 @@
-from django import forms
 from django.http import HttpResponse
 
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
-from naturali.core.models import NAME_LENGTH
+from naturali.projects.forms.secrets import SecretChangeForm, SecretForm
 from naturali.projects.models import Secret
 from naturali.projects.services import secrets
 from naturali.web.confirm import confirm
-from naturali.web.forms import Form, SecretField, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, only_changed
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
-
-
-class SecretForm(Form):
-    name = forms.CharField(max_length=NAME_LENGTH)
-    value = SecretField(help_text="Stored encrypted, and never shown again.")
-
-
-class SecretChangeForm(SecretForm):
-    value = SecretField(label="New value", required=False, help_text="Leave empty to keep the stored value.")
 
 
 @page(Can.ADMINISTER)

@@ -10,8 +10,8 @@ from memory.selectors.stores import search_store
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.text import clean_text
+from naturali.traces.selectors.rows import summarise
 from naturali.traces.selectors.search import Filters, find_turns
-from naturali.traces.views.listing import summarise
 from naturali.web.pages import PageRequest, page, render_page
 from wiki.models import Page
 from wiki.selectors import search_pages, visible_rules

@@ -10,35 +10,14 @@ from django.http import HttpResponse
 
 from naturali.core.actor import Can
 from naturali.core.ids import new_id
-from naturali.core.models import NAME_LENGTH
+from naturali.traces.forms import CallForm, CallForms, TurnForm
 from naturali.traces.payloads import as_file
 from naturali.turns.messages import CallRequest
 from naturali.turns.models import Generation, ToolCall
 from naturali.turns.replay import ReplayCall, Script, recorded_script, replay_turn
 from naturali.turns.selectors import access_trace
-from naturali.web.forms import Form, TextField, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_page
-
-SPARE_CALLS = 2
-MAX_CALLS = 500
-
-
-class TurnForm(Form):
-    user_text = TextField(label="The user’s message", rows=3, required=False, strip=False)
-    reply = TextField(label="The agent’s reply", rows=3, required=False, strip=False)
-
-
-class CallForm(Form):
-    name = forms.CharField(label="Tool", max_length=NAME_LENGTH)
-    # Text, not checked as JSON: a model may have sent anything, and the rules must be shown coping with it.
-    arguments = TextField(label="Arguments", mono=True, required=False, placeholder='{"order_id": "A-1"}')
-    result = TextField(label="Result, if it is let through", mono=True, required=False)
-    is_error = forms.BooleanField(label="The tool fails", required=False)
-
-
-CallForms = forms.formset_factory(
-    CallForm, extra=SPARE_CALLS, can_order=True, can_delete=True, can_delete_extra=False, max_num=MAX_CALLS
-)
 
 
 @page(Can.REVIEW)

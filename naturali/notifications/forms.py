@@ -1,0 +1,14 @@
+from django import forms
+
+from naturali.notifications.models import Event
+from naturali.web.forms import Form, SwitchField
+
+
+class WebhookForm(Form):
+    url = forms.CharField(
+        label="Address", help_text="Each event is a signed POST, tried again for about 17 hours."
+    )
+    events = forms.MultipleChoiceField(
+        label="Send when", choices=Event.choices, initial=Event.values, widget=forms.CheckboxSelectMultiple
+    )
+    enabled = SwitchField(label="Send events", initial=True)

@@ -1,0 +1,135 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from memory.serializers.stores import AssertionSerializer
+from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
+from naturali.api.serializers import Shape
+from naturali.turns.models import Door, Generation
+from naturali.turns.turn import Turn
+from wiki.serializers.firings import FiringSerializer
+
+
+class UsageSerializer(Shape):
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    total_tokens = serializers.IntegerField()
+
+
+class OutputSerializer(Shape):
+    model = OptionalText()
+    content = Text(source="output_text", allow_blank=True)
+    finish_reason = OptionalText()
+
+
+class AwaitedCallSerializer(Shape):
+    id = Text(source="call_id")
+    tool_name = Text(source="name")
+    args = Json(source="final_arguments")
+
+
+class RequiredActionSerializer(Shape):
+    type = serializers.ChoiceField(["submit_tool_outputs"])
+    tool_calls = AwaitedCallSerializer(many=True)
+
+
+def required_action(generation: Generation) -> dict[str, Any] | None:
+    if generation.status != Generation.Status.REQUIRES_ACTION:
+        return None
+    action = {"type": "submit_tool_outputs", "tool_calls": Turn(generation).awaited_calls}
+    return RequiredActionSerializer(action).data
+
+
+class GenerationSerializer(Shape):
+    id = Text()
+    project_id = Text()
+    agent_id = OptionalText(help_text="Null once the agent is deleted.")
+    trace_id = Text()
+    status = serializers.ChoiceField(Generation.Status.values)
+    door = serializers.ChoiceField(Door.values, help_text="How the turn came in.")
+    source = OptionalText(help_text="What started it, if not a caller.")  # type: ignore[assignment]
+    initiator_generation_id = OptionalText(source="initiator_id")
+    conversation_id = OptionalText()
+    end_user = OptionalText()
+    tenant = OptionalText()
+    error = OptionalText()
+    output = OutputSerializer(source="*")
+    usage = UsageSerializer(source="*")
+    metadata = JsonObject(allow_null=True)
+    extraction = JsonObject(allow_null=True, help_text="What each memory rule wrote, by rule id.")
+    started_at = Time(source="created_at")
+    completed_at = Time(allow_null=True)
+    occurred_at = Time()
+
+
+class GenerationDetailSerializer(GenerationSerializer):
+    required_action = serializers.SerializerMethodField()
+    firings = FiringSerializer(many=True)
+    memory_assertions = AssertionSerializer(many=True)
+
+    @extend_schema_field(RequiredActionSerializer(allow_null=True))
+    def get_required_action(self, generation: Generation) -> dict[str, Any] | None:
+        return required_action(generation)
+
+
+class GenerationFilterSerializer(Shape):
+    agent_id = Text(required=False)
+    status = serializers.ChoiceField(Generation.Status.values, required=False)
+    trace_id = Text(required=False)
+    initiator_generation_id = Text(required=False, source="initiator_id")
+    conversation_id = Text(required=False)
+    end_user = Text(required=False)
+
+
+class TranscriptCallSerializer(Shape):
+    id = Text()
+    tool_name = Text()
+    args = Json()
+
+
+class TranscriptResultSerializer(Shape):
+    tool_call_id = Text()
+    tool_name = Text()
+    result = Json()
+    error = OptionalText()
+
+
+class TranscriptStepSerializer(Shape):
+    index = serializers.IntegerField()
+    text = Text(allow_blank=True)
+    tool_calls = TranscriptCallSerializer(many=True)
+    tool_results = TranscriptResultSerializer(many=True)
+
+
+class TranscriptSerializer(Shape):
+    generation_id = Text()
+    input = serializers.ListField(child=JsonObject())
+    steps = TranscriptStepSerializer(many=True)
+    output = OutputSerializer()
+
+
+class TraceSerializer(Shape):
+    id = Text(source="trace_id")
+    project_id = Text()
+    agent_id = OptionalText()
+    generation_id = Text(source="id")
+    step_count = serializers.IntegerField()
+    created_at = Time()
+
+
+class TraceStepSerializer(Shape):
+    index = serializers.IntegerField()
+    kind = Text()
+    title = Text()
+    started_at = Time()
+    duration_ms = serializers.IntegerField()
+    data = JsonObject(help_text="For people to read: its shape may change.")  # type: ignore[assignment]
+
+
+class TraceDetailSerializer(TraceSerializer):
+    steps = TraceStepSerializer(many=True)
+
+
+class TraceFilterSerializer(Shape):
+    agent_id = Text(required=False)
