@@ -8,12 +8,13 @@ from approvals.services.synthesis import is_enforced, read_lessons
 from approvals.synthesis.grouping import Group, group_lessons
 from naturali.core import clock
 from naturali.core.actor import Actor
+from wiki.detectors import STALE_AFTER, Finding
 from wiki.engine.checks import covers_tool
 from wiki.engine.spec import ToolUse, read_trigger
 from wiki.models import Page, Signal
-from wiki.selectors import visible_rules
-from wiki.services.signals import Finding, standing_signals, sync_signals
-from wiki.signals.detectors import STALE_AFTER, review_project
+from wiki.selectors.rules import visible_rules
+from wiki.selectors.signals import standing_signals
+from wiki.services.signals import review_project, sync_signals
 
 REJECTIONS_TO_OPEN = 3
 CORRECTIONS_READ = 300

@@ -9,9 +9,8 @@ from naturali.embeddings import EmbedderUnavailable, get_embedder
 from wiki.engine.checks import covers_tool
 from wiki.engine.spec import MODES, RuleSpec, SpecError, ToolUse, read_rule
 from wiki.models import ProceduralRule, RuleCase
-from wiki.selectors import rules_for_agent
-from wiki.services.cases import catches
-from wiki.services.rules import can_change
+from wiki.selectors.rules import can_change, rules_for_agent
+from wiki.trials.cases import catches
 
 _SAME_TOPIC = 0.6  # the cosine from which two actions are offered as being about one thing
 _LIMIT = re.compile(r"(args\.\w+) ([<>])=? -?[\d.]+")

@@ -11,7 +11,7 @@ from naturali.core import clock
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import Queue, job
 from naturali.projects.models import Project
-from wiki.signals.detectors import review_project
+from wiki.services.signals import review_project
 
 SIGNALS_INTERVAL = timedelta(minutes=1)
 

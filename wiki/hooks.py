@@ -5,7 +5,7 @@ from naturali.core.actor import Actor
 from naturali.core.erasure import Erasure, Footprint, footprints_in
 from naturali.core.hooks import Hooks
 from wiki.models import ProceduralRule, Space
-from wiki.selectors import limited_arguments
+from wiki.selectors.tools import limited_arguments
 from wiki.services import erasing, upkeep
 
 

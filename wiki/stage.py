@@ -11,9 +11,9 @@ from wiki.engine.match import Match, match_events, match_turn
 from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.models import Firing
-from wiki.runtime import firings
 from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
 from wiki.runtime.turn_vectors import vectors_row
+from wiki.services import firings
 from wiki.services.verdicts import finish_firings
 
 _DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}

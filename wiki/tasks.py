@@ -2,10 +2,9 @@ from datetime import timedelta
 
 from naturali.jobs.registry import job
 from wiki.runtime import rulesets
-from wiki.services import backtests
-from wiki.signals.detectors import review_new_firings
-from wiki.signals.tallies import untallied
-from wiki.verdicts import judging
+from wiki.selectors.firings import untallied
+from wiki.services import backtests, judging
+from wiki.services.signals import review_new_firings
 
 
 @job("wiki.embed_rule")

@@ -3,7 +3,7 @@
 from approvals.models import Approval
 from approvals.rewordings import same_words
 from naturali.core.actor import Actor
-from wiki.services.remembering import notes_of
+from wiki.selectors.rules import notes_of
 from wiki.services.rules import update_rule
 
 HEARD = "The agent took this from a conversation, so the words may be a customer's: "

@@ -20,11 +20,11 @@ from naturali.core.models import NAME_LENGTH
 from naturali.core.text import canonical_json, shorten
 from naturali.turns.models import Generation
 from wiki.models import ProceduralRule
-from wiki.selectors import access_rule
-from wiki.services.cases import case_from_call, catches
+from wiki.selectors.rules import access_rule, find_duplicate
 from wiki.services.drafts import WORDS_DIFFER, Draft, compare_edit, default_title, read_draft
-from wiki.services.rules import create_rule, find_duplicate, update_rule
+from wiki.services.rules import create_rule, update_rule
 from wiki.services.teaching import link_rejection
+from wiki.trials.cases import case_from_call, catches
 
 _FROM_THE_TURN = ("conversation_id", "end_user", "tenant", "metadata")
 _AS_IT_IS = {"allow_difference": True, "keep_scope": True}

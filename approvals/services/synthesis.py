@@ -21,9 +21,10 @@ from naturali.core.actor import Actor, Can
 from naturali.embeddings import Embedder, EmbedderUnavailable, get_embedder
 from naturali.jobs.outbox import enqueue
 from naturali.projects.models import Project
-from wiki.selectors import project_tools, visible_rules
+from wiki.selectors.rules import find_duplicate, visible_rules
+from wiki.selectors.tools import project_tools
 from wiki.services.drafts import prepare_rule
-from wiki.services.rules import create_rule, find_duplicate
+from wiki.services.rules import create_rule
 
 WINDOW = timedelta(days=90)
 MIN_CORRECTIONS = 3

@@ -17,11 +17,12 @@ from naturali.turns.facts import PastCall
 from naturali.turns.models import ToolCall
 from wiki.engine.spec import RuleSpec
 from wiki.models import ProceduralRule, Space
-from wiki.selectors import project_tools, visible_rules
-from wiki.services.cases import case_from_call, catches
+from wiki.selectors.rules import visible_rules
+from wiki.selectors.tools import project_tools
 from wiki.services.drafts import prepare_rule
 from wiki.services.rules import update_rule
 from wiki.services.teaching import link_rejection, save_rejection_as_rule
+from wiki.trials.cases import case_from_call, catches
 
 
 @dataclass(frozen=True)

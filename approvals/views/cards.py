@@ -25,7 +25,7 @@ from naturali.turns.models import Generation, ToolCall
 from naturali.web import guard
 from wiki.engine import wording
 from wiki.models import ProceduralRule
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 
 _MESSAGES_SHOWN = 3
 

@@ -10,7 +10,7 @@ from naturali.core.actor import Actor, Can
 from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to
 from wiki.forms.rules import RuleForm
-from wiki.selectors import traced_rule
+from wiki.selectors.rules import traced_rule
 from wiki.views.editor import render_editor
 
 

@@ -13,7 +13,7 @@ from naturali.web import guard
 from naturali.web.pages import PageRequest
 from wiki.engine.spec import RuleSpec, SpecError, read_rule
 from wiki.models import ProceduralRule
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 
 _NOT_OF_THE_RULE = ("space_id", "status", "allow_difference")
 

@@ -14,7 +14,7 @@ from naturali.core.errors import Conflict
 from naturali.web.guard import compare, read_seen, read_state
 from naturali.web.pages import PageRequest, action, is_htmx, page, redirect_to
 from wiki.models import ProceduralRule
-from wiki.runtime.backtest import backtest_rule
+from wiki.trials.backtest import backtest_rule
 
 BACKTEST_TURNS = 2000  # enough to judge by, and quick enough to show between two decisions
 

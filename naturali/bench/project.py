@@ -29,7 +29,7 @@ from wiki.engine.encoder import encoder_for, pack
 from wiki.engine.spec import RuleSpec
 from wiki.models import Firing, ProceduralRule, RuleTally, Space
 from wiki.services.rules import columns_of, create_rule, touch_rules
-from wiki.signals.tallies import fold_firings
+from wiki.services.tallies import fold_firings
 
 FIRINGS_PER_TURN = 5
 HISTORY = timedelta(days=30)

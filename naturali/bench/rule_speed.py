@@ -23,9 +23,9 @@ from wiki.engine.match import match_turn
 from wiki.engine.prompt import write_prompt
 from wiki.engine.spec import RuleSpec
 from wiki.models import TurnVectors
-from wiki.runtime.backtest import backtest_rule
 from wiki.runtime.rulesets import load_rules
 from wiki.runtime.turn_vectors import vectors_row
+from wiki.trials.backtest import backtest_rule
 
 _TURNS_PER_CONVERSATION = 5
 

@@ -22,9 +22,10 @@ from naturali.turns import pipeline
 from naturali.turns.messages import CallRequest
 from naturali.turns.models import Door, Generation
 from wiki.models import ProceduralRule
-from wiki.services.backtests import latest_run, run_backtest, start_backtest
+from wiki.selectors.backtests import latest_run
+from wiki.services.backtests import run_backtest, start_backtest
 from wiki.services.rules import create_rule
-from wiki.signals.detectors import review_project
+from wiki.services.signals import review_project
 
 TURNS_PER_CONVERSATION, TURNS_PER_REJECTION, TURNS_PER_PENDING = 5, 20, 500
 

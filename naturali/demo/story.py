@@ -17,7 +17,7 @@ from naturali.turns.hosted.runner import definitions
 from naturali.turns.messages import CallRequest, Message, call_message, tool_message
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.turn import Turn
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 from wiki.services.rules import update_rule
 
 Scene = dict[str, Any]

@@ -11,7 +11,7 @@ from naturali.doors.services import start_upload
 from naturali.web import pages
 from naturali.web.forms import Form, SwitchField, bind, named_choices, service_errors
 from naturali.web.pages import PageRequest, page
-from wiki.selectors import imports_miss_tools
+from wiki.selectors.imports import imports_miss_tools
 
 MAX_UPLOAD_MB = 100
 

@@ -16,7 +16,7 @@ from naturali.core.actor import Actor
 from naturali.plugin_host.manifest import Manifest
 from wiki.engine.spec import Scope
 from wiki.models import Page, ProceduralRule
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 
 
 @dataclass(frozen=True, slots=True)

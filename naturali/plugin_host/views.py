@@ -10,7 +10,7 @@ from naturali.plugin_host import example, selectors, services
 from naturali.plugin_host.running import run_callback
 from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
 from wiki.models import Page
-from wiki.selectors import from_source, visible_rules
+from wiki.selectors.rules import from_source, visible_rules
 
 TOAST_LENGTH = 300
 

@@ -13,7 +13,8 @@ from naturali.jobs.registry import job
 from naturali.projects.models import Project
 from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.models import Generation, Outcome
-from wiki.signals.tallies import fold_firings, untallied
+from wiki.selectors.firings import untallied
+from wiki.services.tallies import fold_firings
 
 BATCH = 200  # each is a transaction, and on SQLite live turns wait for it
 

@@ -2,7 +2,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.support.routes import rows_of
-from wiki.services.backtests import latest_run, run_backtest, start_backtest
+from wiki.selectors.backtests import latest_run
+from wiki.services.backtests import run_backtest, start_backtest
 
 pytestmark = pytest.mark.pages
 

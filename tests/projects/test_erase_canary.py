@@ -20,8 +20,8 @@ from naturali.turns.replay import replay_turn
 from tests.support.http import Raw, call, calls, failure
 from tests.support.turns import SHOP_TOOLS
 from wiki.services.backtests import start_backtest
+from wiki.services.signals import review_project
 from wiki.services.teaching import add_example
-from wiki.signals.detectors import review_project
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

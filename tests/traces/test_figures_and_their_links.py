@@ -16,7 +16,7 @@ from naturali.turns.models import Door
 from naturali.turns.replay import replay_turn
 from wiki.models import Firing, RuleTally
 from wiki.services.rules import update_rule
-from wiki.signals.tallies import fold_firings
+from wiki.services.tallies import fold_firings
 
 REFUND = ("issue_refund", {"order_id": "A1", "amount": 5})
 FIGURES = ("fired", "followed", "ignored", "unchecked", "prevented")

@@ -13,7 +13,7 @@ from naturali.core import clock
 from naturali.projects.services.erasing import erase_end_user
 from wiki.models import Firing
 from wiki.services.rules import update_rule
-from wiki.signals.tallies import fold_firings
+from wiki.services.tallies import fold_firings
 
 REFUND = ("issue_refund", {"order_id": "A1", "amount": 5})
 ENDINGS = {

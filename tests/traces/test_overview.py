@@ -58,7 +58,7 @@ def test_the_rule_chart_marks_each_rewording(actor, project, tax_rule, quote_pri
     quote_price(False)
     rule = update_rule(actor=actor, rule_id=tax_rule.id, fields={"action": "Add “before tax”."})
     quote_price(True)
-    card = Template("{% load watching %}{% rule_adherence rule %}").render(
+    card = Template("{% load rules %}{% rule_adherence rule %}").render(
         Context({"rule": rule, "project": project})
     )
     assert re.search(r"<text[^>]*>v2</text>", card)

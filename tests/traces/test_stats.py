@@ -6,12 +6,13 @@ import pytest
 from naturali.core import clock
 from naturali.turns.replay import replay_turn
 from tests.support.concurrency import race
+from wiki.adherence.charts import BASELINE, TOP, Column, Series, stack_bars
 from wiki.models import RuleTally
+from wiki.selectors import stats
+from wiki.selectors.firings import untallied
 from wiki.services.rules import update_rule
+from wiki.services.tallies import fold_firings
 from wiki.services.verdicts import correct_verdict
-from wiki.signals import stats
-from wiki.signals.charts import BASELINE, TOP, Column, Series, stack_bars
-from wiki.signals.tallies import fold_firings, untallied
 
 
 def figures(api, rule):

@@ -11,8 +11,8 @@ from naturali.projects.models import Project
 from naturali.turns.models import Generation
 from naturali.turns.replay import replay_turn
 from tests.support.http import failure
+from wiki.judge import Line, find_quote, read_answers
 from wiki.services.verdicts import correct_verdict
-from wiki.verdicts.judge import Line, find_quote, read_answers
 
 REPLY = "I’m sorry about the delay. Your parcel comes on Friday."
 

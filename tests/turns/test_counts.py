@@ -14,8 +14,8 @@ from naturali.turns.replay import replay_turn
 from tests.support.concurrency import race
 from tests.support.http import call, calls
 from wiki.models import Firing
-from wiki.runtime.backtest import backtest_rule
 from wiki.services.rules import create_rule
+from wiki.trials.backtest import backtest_rule
 
 REFUND = {"order_id": "A1", "amount": 20}
 

@@ -4,8 +4,8 @@ import pytest
 
 from naturali.core import clock
 from wiki.models import BacktestRun
-from wiki.runtime import backtest
 from wiki.services import backtests
+from wiki.trials import backtest
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from naturali.turns import pipeline
 from wiki.engine.spec import read_rule
 from wiki.models import Firing, ProceduralRule, TurnVectors
 from wiki.runtime import rulesets
-from wiki.runtime.backtest import backtest_every_rule, backtest_rule
 from wiki.services.rules import create_rule, delete_rule, update_rule
+from wiki.trials.backtest import backtest_every_rule, backtest_rule
 
 ON_REFUND = {"type": "tool", "tools": ["issue_refund"]}
 MENTIONS_REFUND = {"type": "keyword", "phrases": ["refund"]}

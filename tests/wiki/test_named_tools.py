@@ -1,8 +1,8 @@
 from naturali.turns.messages import tool_definition
-from wiki.runtime.backtest import backtest_rule
-from wiki.selectors import always_asked_tools
+from wiki.selectors.tools import always_asked_tools
 from wiki.services.rules import create_rule
 from wiki.services.teaching import set_always_ask
+from wiki.trials.backtest import backtest_rule
 
 OFFERED = "shop_orders_refund_3b38c7"
 

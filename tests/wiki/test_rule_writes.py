@@ -7,7 +7,7 @@ from naturali.projects.models import AuditEvent
 from tests.support.concurrency import race
 from wiki.models import ProceduralRule, Revision, RuleSetVersion, Space
 from wiki.runtime.rulesets import load_rules
-from wiki.selectors import always_asked_tools
+from wiki.selectors.tools import always_asked_tools
 from wiki.services import erasing, rules, teaching, upkeep
 
 REFUND = {"trigger": {"type": "keyword", "phrases": ["refund", "return"]}, "action": "Ask for the order id."}

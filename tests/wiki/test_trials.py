@@ -4,8 +4,9 @@ import pytest
 
 from naturali.turns.facts import TurnFacts
 from wiki.engine.spec import Always, Event, Keyword, RuleSpec, Scope, Semantic, ToolUse
-from wiki.runtime.trials import find_overlaps, try_message
 from wiki.services.rules import create_rule
+from wiki.trials.drafts import find_overlaps
+from wiki.trials.messages import try_message
 
 REFUND = Keyword(("refund",))
 ASKS_FOR_REFUND = Semantic("the user asks for a refund")

@@ -13,8 +13,9 @@ from tests.wiki.parsing.shop import TOOLS
 from wiki.engine.spec import read_rule
 from wiki.models import ProceduralRule, Revision
 from wiki.parsing import parse_rule
+from wiki.services.importing import import_rules
 from wiki.services.rules import columns_of, create_rule, restore_rule, update_rule
-from wiki.services.transfer import export_rules, import_rules
+from wiki.transfer.exporting import export_rules
 
 *FROM_PROSE, CHOSEN = yaml.safe_load(Path(__file__).with_name("first_release_rules.yaml").read_text())
 each_stored = pytest.mark.parametrize("stored", [*FROM_PROSE, CHOSEN], ids=lambda stored: stored["text"][:40])

@@ -9,7 +9,8 @@ from naturali.api.views import Api, CrudApi, operation
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from wiki.models import Signal
-from wiki.selectors import access_rule
+from wiki.selectors import stats
+from wiki.selectors.rules import access_rule
 from wiki.serializers.signals import (
     RuleStatsSerializer,
     SignalFilterSerializer,
@@ -17,7 +18,6 @@ from wiki.serializers.signals import (
     SignalUpdateSerializer,
 )
 from wiki.services.signals import set_signal_status
-from wiki.signals import stats
 
 
 class SignalApi(CrudApi):

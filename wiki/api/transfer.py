@@ -3,56 +3,21 @@ from typing import Any
 
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from naturali.api.fields import JsonObject, OptionalId, OptionalText, Text
-from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
-from wiki.serializers.pages import RuleSerializer
-from wiki.services.drafts import prepare_rule
-from wiki.services.transfer import export_rules, import_rules, understand_rule
-from wiki.transfer.importing import Planned
+from wiki.serializers.rules import RuleSerializer
+from wiki.serializers.transfer import (
+    ImportedRulesSerializer,
+    ParsedRuleSerializer,
+    RuleFileSerializer,
+    RuleTextSerializer,
+)
+from wiki.services.drafts import prepare_rule, understand_rule
+from wiki.services.importing import Planned, import_rules
+from wiki.transfer.exporting import export_rules
 from wiki.views.transfer import YAML, yaml_download
-
-
-class RuleTextSerializer(Shape):
-    text = Text(help_text="The Trigger / Action template, or free prose.")
-
-
-class ParsedRuleSerializer(Shape):
-    rule = JsonObject(help_text="The rule's fields, ready to be posted to /rules.")
-    warnings = serializers.ListField(child=Text())
-    suggested_mode = OptionalText(
-        help_text="approve or block, where the words ask for it. It is not applied."
-    )
-
-
-class RuleFileSerializer(Shape):
-    filename = OptionalText(max_length=500, help_text="Its ending picks the format: .md, .csv or .yaml.")
-    content = Text(trim_whitespace=False)
-    space_id = OptionalId()
-    dry_run = serializers.BooleanField(
-        default=False, help_text="Report what would happen, and write nothing."
-    )
-    include_retired = serializers.BooleanField(
-        default=False, help_text="Also add rules that were deleted, superseded or edited here."
-    )
-
-
-class SkippedLineSerializer(Shape):
-    line = serializers.IntegerField()
-    reason = Text()
-    text = Text()
-
-
-class ImportedRulesSerializer(Shape):
-    rules = serializers.ListField(
-        child=JsonObject(),
-        help_text="Each rule with its `line`, `warnings` and `suggested_mode`. A dry run gives no ids.",
-    )
-    skipped = SkippedLineSerializer(many=True)
 
 
 class RuleTransferApi(Api):

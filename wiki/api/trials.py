@@ -2,87 +2,27 @@
 
 from typing import Any
 
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from naturali.agents.models import Agent
-from naturali.api.fields import JsonObject, OptionalId, OptionalText, Owner, Text, Time
-from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
 from naturali.core.access import refer
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Invalid
 from naturali.turns.facts import TurnFacts
 from wiki.engine.spec import RuleSpec
-from wiki.runtime.backtest import DEFAULT_LIMIT, backtest_rule
 from wiki.runtime.firings import describe_near_misses, unsaved_firings
-from wiki.runtime.trials import match_message
-from wiki.selectors import access_rule
-from wiki.serializers.firings import FiringSerializer
+from wiki.selectors.rules import access_rule
+from wiki.serializers.trials import (
+    BacktestRequestSerializer,
+    BacktestSerializer,
+    MatchRequestSerializer,
+    MatchSerializer,
+)
 from wiki.services.drafts import prepare_rule
-
-MAX_LIMIT = 100_000
-
-
-class MatchRequestSerializer(Shape):
-    message = Text()
-    agent_id = OptionalId()
-    end_user = Owner()
-    tenant = Owner()
-    events = serializers.ListField(child=Text(), required=False, allow_null=True)
-    tool_names = serializers.ListField(
-        child=Text(), required=False, allow_null=True, help_text="Tools on offer, besides the agent's own."
-    )
-
-
-class NearMissSerializer(Shape):
-    rule_id = Text()
-    score = serializers.FloatField()
-    threshold = serializers.FloatField()
-    in_context = serializers.BooleanField()
-    rival_id = OptionalId(help_text="The rule that took this one's firing.")
-    reason = Text()
-
-
-class MatchSerializer(Shape):
-    firings = FiringSerializer(many=True)
-    instructions = Text()
-    context = Text(help_text="That end user's own preferences, for a user message.")  # type: ignore[assignment]
-    near_misses = NearMissSerializer(many=True)
-    warning = OptionalText(help_text="Why some semantic rules could not be judged.")
-
-
-class BacktestRequestSerializer(Shape):
-    rule = JsonObject(required=False, allow_null=True, help_text="A rule's fields, its `text`, or both.")
-    rule_id = OptionalId()
-    agent_id = OptionalId()
-    since = Time(required=False, allow_null=True)
-    limit = serializers.IntegerField(default=DEFAULT_LIMIT, min_value=1, max_value=MAX_LIMIT)
-
-
-class FindingSerializer(Shape):
-    generation_id = Text(source="turn.id")
-    trace_id = Text(source="turn.trace_id")
-    external_id = OptionalText(source="turn.external_id")
-    message_index = serializers.IntegerField()
-    verdict = Text()
-    evidence = Text()
-    effect = Text(help_text="What the gate would have done: allow, hold or block.")
-
-
-class BacktestSerializer(Shape):
-    turns = serializers.IntegerField()
-    fired = serializers.IntegerField()
-    followed = serializers.IntegerField()
-    ignored = serializers.IntegerField()
-    stopped = serializers.IntegerField(help_text="Calls that would have been held or blocked.")
-    approval_ids = serializers.ListField(
-        child=Text(), help_text="Of the stopped calls that went to a reviewer."
-    )
-    unjudged_turns = serializers.IntegerField(help_text="Turns that could not be matched by meaning.")
-    summary = Text()
-    findings = FindingSerializer(many=True)
+from wiki.trials.backtest import backtest_rule
+from wiki.trials.messages import match_message
 
 
 class TrialApi(Api):

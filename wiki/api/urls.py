@@ -1,8 +1,11 @@
 from django.urls import URLPattern
 
 from naturali.api.views import route
-from wiki.api.pages import PageApi, RevisedApi, RuleApi, SpaceApi
+from wiki.api.pages import PageApi
+from wiki.api.revisions import RevisedApi
+from wiki.api.rules import RuleApi
 from wiki.api.signals import RuleStatsApi, SignalApi
+from wiki.api.spaces import SpaceApi
 from wiki.api.transfer import RuleTransferApi
 from wiki.api.trials import TrialApi
 

@@ -9,7 +9,8 @@ from wiki.engine.wording import describe_trigger
 from wiki.forms.rule_fields import LINKS
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
-from wiki.selectors import search_pages, visible_rules
+from wiki.selectors.pages import search_pages
+from wiki.selectors.rules import visible_rules
 
 SHOWN = 6
 

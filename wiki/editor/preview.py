@@ -13,9 +13,10 @@ from wiki.engine.overlaps import Overlap
 from wiki.engine.spec import GATING_MODES, RuleSpec, ToolUse
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
-from wiki.runtime.trials import Trial, find_overlaps, try_message
-from wiki.services.cases import case_from_call, catches, missed_cases
-from wiki.services.rules import find_duplicate
+from wiki.selectors.rules import find_duplicate
+from wiki.trials.cases import case_from_call, catches, missed_cases
+from wiki.trials.drafts import find_overlaps
+from wiki.trials.messages import Trial, try_message
 
 TRIAL_LENGTH = 10_000
 _IDLE_EXAMPLES = "The example messages will not be saved: only a rule that fires by Meaning uses them."

@@ -20,13 +20,15 @@ from wiki.editor.syncing import Sync, has_unread_scope, is_prose
 from wiki.editor.values import SCOPE_FILTERS, Translator, settings_of, split_names
 from wiki.engine.edits import Agreement
 from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, read_scope
-from wiki.forms.guard import changes_since, fields_at, last_editor, retirement
+from wiki.forms.guard import changes_since
 from wiki.forms.rule_fields import PARTS, RuleFields, agent_choices, posted_links
 from wiki.models import ProceduralRule, Space
 from wiki.parsing import Parsed, parse_rule
-from wiki.selectors import project_tools, traced_rule
+from wiki.placing import moved_scope
+from wiki.selectors.revisions import fields_at, last_editor, retirement
+from wiki.selectors.rules import traced_rule
+from wiki.selectors.tools import project_tools
 from wiki.services.drafts import MAX_TEXT_LENGTH, compare_edit, default_title, read_draft, spec_errors
-from wiki.services.placing import moved_scope
 
 
 class RuleForm(RuleFields):

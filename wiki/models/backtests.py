@@ -14,7 +14,7 @@ class BacktestRun(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     turns = models.PositiveIntegerField(default=0)
     turns_done = models.PositiveIntegerField(default=0)
-    results = models.JSONField(default=dict)  # by rule id, a `wiki.services.backtests.RuleResult` as a list
+    results = models.JSONField(default=dict)  # by rule id, a `wiki.selectors.backtests.RuleResult` as a list
     updated_at = models.DateTimeField(default=clock.now)
     finished_at = models.DateTimeField(null=True)
 

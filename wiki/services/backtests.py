@@ -1,36 +1,14 @@
 """Backtesting every rule takes seconds, so a job does it and stores its counts as it goes."""
 
-from typing import NamedTuple
-
 from django.db import transaction
 
 from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.jobs.outbox import enqueue
-from wiki.models import BacktestRun, ProceduralRule
-from wiki.runtime.backtest import backtest_every_rule
-
-
-class RuleResult(NamedTuple):
-    version: int
-    fired: int
-    followed: int
-    ignored: int
-    stopped: int
-    unjudged_turns: int
-
-
-def latest_run(actor: Actor) -> BacktestRun | None:
-    return visible(BacktestRun, actor).order_by("pk").last()
-
-
-def latest_result(actor: Actor, rule: ProceduralRule) -> RuleResult | None:
-    """None unless the latest run tried the rule as it is now."""
-    run = latest_run(actor)
-    counts = run.results.get(rule.pk) if run and run.finished_at else None
-    result = RuleResult(*counts) if counts else None
-    return result if result and result.version == rule.version else None
+from wiki.models import BacktestRun
+from wiki.selectors.backtests import RuleResult
+from wiki.trials.backtest import backtest_every_rule
 
 
 @transaction.atomic

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from naturali.agents.models import Agent
+from naturali.agents.selectors import default_provider
 from naturali.core.access import refer
-from naturali.core.actor import Actor
+from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
 from naturali.core.errors import Invalid
 from naturali.core.text import require_text, shorten
@@ -15,10 +16,12 @@ from wiki.engine.agreement import keep_in_step
 from wiki.engine.edits import Agreement
 from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, require_sound_conditions
 from wiki.models import Page, ProceduralRule, Space
-from wiki.parsing import parse_rule
-from wiki.selectors import project_tools, visible_rules
+from wiki.parsing import Parsed, parse_rule
+from wiki.placing import scope_in
+from wiki.selectors.rules import visible_rules
+from wiki.selectors.tools import project_tools
 from wiki.services.links import LINKS
-from wiki.services.placing import scope_in
+from wiki.transfer.understanding import parse_with_model
 
 MAX_TEXT_LENGTH = 100_000
 TITLE_LENGTH = 80
@@ -170,3 +173,11 @@ def _require_linked_rules(actor: Actor, spec: RuleSpec, current: ProceduralRule 
         if unknown := sorted(added - set(known)):
             message = f"This project has no rule with the id {unknown[0][:64]}."
             raise Invalid(message, code="RULE_NOT_FOUND", field=field)
+
+
+def understand_rule(actor: Actor, text: str) -> Parsed:
+    """Parse, with the project's model where the parser has doubts. A viewer spends no tokens."""
+    actor.require(Can.READ)
+    text = require_text(text, field="text", limit=MAX_TEXT_LENGTH)
+    provider = default_provider(actor.project_id) if actor.can(Can.REVIEW) else None
+    return parse_with_model(text, project_tools(actor.project_id), provider)

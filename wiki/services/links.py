@@ -1,18 +1,11 @@
 """Marks between rules outlive a rule: they pass to its successor."""
 
-from django.db.models import Q
-
 from naturali.core.actor import Actor
-from wiki.models import Page, ProceduralRule, Revision
+from wiki.models import ProceduralRule, Revision
+from wiki.selectors.rules import rules_marking
 from wiki.services.revisions import save_revision
 
 LINKS = ("conflicts_with", "compatible_with")
-
-
-def rules_marking(rule_id: str) -> Q:
-    """The rules that can still apply and name this one. JSON has no `contains` on SQLite."""
-    names_it = Q(conflicts_with__icontains=f'"{rule_id}"') | Q(compatible_with__icontains=f'"{rule_id}"')
-    return names_it & Q(status__in=[Page.Status.ACTIVE, Page.Status.INACTIVE])
 
 
 def pass_marks_on(actor: Actor, old: ProceduralRule, successor: ProceduralRule) -> set[tuple[str, bool]]:

@@ -7,15 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
-
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.text import require_text, shorten
 from naturali.turns.turn import Turn
 from wiki.engine.spec import Scope, SpecError, read_rule
-from wiki.models import ProceduralRule
 from wiki.parsing import parse_rule
-from wiki.selectors import project_tools
+from wiki.selectors.rules import agent_source, notes_of
+from wiki.selectors.tools import project_tools
 from wiki.services.rules import create_rule
 
 MAX_LENGTH = 500
@@ -69,12 +67,6 @@ def remember_rule(turn: Turn, text: str) -> Remembered:
     )
 
 
-def notes_of(project_id: str, agent_id: str) -> QuerySet[ProceduralRule]:
-    """The preferences in force that this agent has noted for its customers."""
-    written = ProceduralRule.objects.filter(project_id=project_id, status="active", source=_source(agent_id))
-    return written.exclude(end_user="")
-
-
 def _understand(project_id: str, text: str) -> dict[str, Any]:
     parsed = parse_rule(text, project_tools(project_id)).fields
     fields = {name: parsed[name] for name in ("trigger", "action", "check") if parsed.get(name)}
@@ -100,12 +92,8 @@ def _save_note(turn: Turn, text: str, scope: Scope) -> str:
 
 def _save(turn: Turn, fields: dict[str, Any]) -> str:
     try:
-        return create_rule(actor=turn.actor, fields=fields, source=_source(turn.actor.id)).id
+        return create_rule(actor=turn.actor, fields=fields, source=agent_source(turn.actor.id)).id
     except Conflict as error:
         if error.code != "RULE_ALREADY_EXISTS":
             raise
         return str(error.meta["rule_id"])
-
-
-def _source(agent_id: str) -> str:
-    return f"agent:{agent_id}"

@@ -5,23 +5,20 @@ from typing import Any
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import Q
 
 from naturali.core.actor import Actor, Can
-from naturali.core.crypto import digest
 from naturali.core.db import Fields
 from naturali.core.errors import Conflict, Forbidden
 from naturali.core.hooks import all_hooks
-from naturali.core.text import canonical_json
 from naturali.jobs.outbox import enqueue
 from wiki.engine.spec import RuleSpec, Semantic, read_scope
+from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
 from wiki.parsing import render_rule
-from wiki.selectors import access_rule
-from wiki.services.cases import missed_cases
+from wiki.placing import moved_scope
+from wiki.selectors.rules import access_rule, find_duplicate, peers_of
 from wiki.services.drafts import Draft, read_draft
 from wiki.services.links import pass_marks_on
-from wiki.services.placing import moved_scope
 from wiki.services.revisions import (
     changed_fields,
     find_revision,
@@ -30,6 +27,7 @@ from wiki.services.revisions import (
     save_revision,
 )
 from wiki.services.spaces import procedural_space
+from wiki.trials.cases import missed_cases
 
 # Core rules are in every prompt and no budget drops them. Global ones are counted apart.
 MAX_CORE_RULES = 20
@@ -139,21 +137,10 @@ def columns_of(spec: RuleSpec) -> dict[str, Any]:
     return columns | asdict(spec.scope) | derived
 
 
-def can_change(actor: Actor, rule: ProceduralRule) -> bool:
-    """Whether the rule is within this actor's reach, role aside."""
-    needs_superadmin = rule.is_global or rule.tier == "core"
-    return rule.project_id == actor.project_id and (actor.is_superadmin or not needs_superadmin)
-
-
 def require_reach(actor: Actor, rule: ProceduralRule) -> None:
     if rule.project_id != actor.project_id:
         raise Forbidden("This global rule belongs to another project, and can be changed only there.")
     _require_rank(actor, rule.is_global, rule.tier)
-
-
-def find_duplicate(project_id: str, spec: RuleSpec, except_id: str = "") -> ProceduralRule | None:
-    twins = ProceduralRule.objects.filter(_peers(project_id, spec), fingerprint=fingerprint_of(spec))
-    return twins.exclude(pk=except_id).first()
 
 
 def _lock_rule(actor: Actor, rule_id: str) -> ProceduralRule:
@@ -190,7 +177,7 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
             f"An active rule with this scope already has this trigger, action and check: “{twin.title}”."
         )
         raise Conflict(message, code="RULE_ALREADY_EXISTS", rule_id=twin.id)
-    core = ProceduralRule.objects.filter(_peers(rule.project_id, spec), tier="core").exclude(pk=rule.id)
+    core = ProceduralRule.objects.filter(peers_of(rule.project_id, spec), tier="core").exclude(pk=rule.id)
     if spec.tier == "core" and core.count() >= MAX_CORE_RULES:
         message = f"At most {MAX_CORE_RULES} core rules can be active. Retire one first."
         raise Conflict(message, code="TOO_MANY_CORE_RULES", field="tier")
@@ -205,19 +192,3 @@ def _embed_soon(rule: ProceduralRule) -> None:
 def _require_rank(actor: Actor, is_global: bool, tier: str) -> None:
     if is_global or tier == "core":
         actor.require_superadmin(f"write or retire a {'global' if is_global else 'core'} rule")
-
-
-def _peers(project_id: str, spec: RuleSpec) -> Q:
-    home = Q(is_global=True) if spec.scope.is_global else Q(project_id=project_id, is_global=False)
-    return home & Q(status=Page.Status.ACTIVE)
-
-
-def fingerprint_of(spec: RuleSpec) -> str:
-    """Blind to the order of lists, and to the case, spacing and full stop of the action."""
-    action = " ".join(spec.action.casefold().split()).rstrip(".")
-    parts = [
-        {name: sorted(value) if isinstance(value, list) else value for name, value in part.to_json().items()}
-        for part in (spec.trigger, spec.check, spec.scope)
-        if part
-    ]
-    return digest(canonical_json([action, *parts]))

@@ -1,11 +1,9 @@
 """Detectors say what holds now; this opens, updates and closes signals to match."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
 from django.urls import reverse
 
 from naturali.core import clock
@@ -14,34 +12,26 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.notifications.services import announce
 from naturali.projects.audit import record_event
+from wiki.detectors import (
+    IGNORED_TO_STAY,
+    MAX_EXAMPLES,
+    OVERRIDDEN_TO_OPEN,
+    STALE_AFTER,
+    Finding,
+    Kind,
+    failing_memory_rules,
+    find_ignored,
+    find_overridden,
+    silent_rules,
+    watched_rules,
+)
 from wiki.models import Signal
+from wiki.selectors import stats
+from wiki.selectors.signals import standing_signals
 from wiki.serializers.signals import SignalSerializer
+from wiki.services.tallies import fold_firings
 
 Status = Signal.Status
-MAX_EXAMPLES = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """None of it may hold an end user's words: a signal outlives erasing them, and is sent out."""
-
-    key: str
-    summary: str
-    rule_ids: Sequence[str] = ()
-    trace_ids: Sequence[str] = ()
-    details: dict[str, Any] = field(default_factory=dict)
-    # False between the level that opens a signal and the lower one that closes it, so that it does not flap.
-    opens: bool = True
-
-
-def standing_signals(project_id: str) -> QuerySet[Signal]:
-    """Open or dismissed: their cause has not ended."""
-    return Signal.objects.filter(project_id=project_id, closed_at=None)
-
-
-def by_urgency(signals: QuerySet[Signal]) -> QuerySet[Signal]:
-    """Newest first, but a rule that is merely silent comes after those that do harm."""
-    return signals.alias(is_mild=Q(kind=Signal.Kind.NEVER_FIRES)).order_by("is_mild", "-created_at")
 
 
 def sync_signals(
@@ -102,3 +92,27 @@ def set_signal_status(*, actor: Actor, signal_id: str, status: str) -> Signal:
         signal.save(update_fields=["status", "updated_at"])
         record_event(actor, "signal.reopened" if status == Status.OPEN else "signal.dismissed", signal)
     return signal
+
+
+def review_new_firings(project_id: str) -> None:
+    if changed := fold_firings(project_id):
+        _review_rules(project_id, changed)
+        sync_signals(project_id, Kind.NEVER_FIRES, [], among=changed)
+
+
+def review_project(project_id: str) -> None:
+    """Also what no firing announces: a rule was changed, time has passed, a memory rule failed."""
+    changed = fold_firings(project_id)
+    flagged = standing_signals(project_id).filter(kind__in=[Kind.IGNORED, Kind.OVERRIDDEN])
+    _review_rules(project_id, changed | set(flagged.values_list("key", flat=True)))
+    sync_signals(project_id, Kind.NEVER_FIRES, silent_rules(project_id))
+    sync_signals(project_id, Kind.MEMORY_RULE_FAILING, failing_memory_rules(project_id))
+
+
+def _review_rules(project_id: str, rule_ids: Collection[str]) -> None:
+    rules = list(watched_rules().filter(pk__in=rule_ids).exclude(mode="observe"))
+    counts = stats.counts_by_rule(project_id, rule_ids, days=STALE_AFTER.days + 1)
+    ignored = (find_ignored(project_id, rule) for rule in rules if counts[rule.pk].ignored >= IGNORED_TO_STAY)
+    beaten = (find_overridden(project_id, r) for r in rules if counts[r.pk].overridden >= OVERRIDDEN_TO_OPEN)
+    sync_signals(project_id, Kind.IGNORED, filter(None, ignored), among=rule_ids)
+    sync_signals(project_id, Kind.OVERRIDDEN, filter(None, beaten), among=rule_ids)

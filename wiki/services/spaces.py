@@ -10,7 +10,7 @@ from naturali.core.errors import Conflict
 from naturali.projects.audit import record_event
 from wiki.engine.spec import read_scope
 from wiki.models import Page, Space
-from wiki.selectors import UNSCOPED
+from wiki.selectors.scopes import UNSCOPED
 from wiki.services.drafts import require_agent, spec_errors
 from wiki.services.indexing import sync_index
 

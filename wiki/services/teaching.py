@@ -12,10 +12,11 @@ from naturali.core.tool_names import name_for_models
 from naturali.turns.models import ToolCall
 from wiki.engine.spec import Semantic
 from wiki.models import Page, ProceduralRule
-from wiki.selectors import access_rule, always_ask_rules
-from wiki.services.cases import case_from_call
+from wiki.selectors.rules import access_rule
+from wiki.selectors.tools import always_ask_rules
 from wiki.services.drafts import read_draft
 from wiki.services.rules import add_rule, create_rule, touch_rules, update_rule
+from wiki.trials.cases import case_from_call
 
 EXAMPLE_LENGTH = 2000
 

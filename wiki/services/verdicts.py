@@ -1,6 +1,7 @@
 import zlib
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from naturali.agents.selectors import default_provider
 from naturali.core.access import access
@@ -13,9 +14,8 @@ from naturali.projects.audit import record_event
 from naturali.turns.models import Generation, ToolCall
 from naturali.turns.turn import Turn
 from wiki.models import Firing
-from wiki.runtime.firings import firings_under, open_firings
-from wiki.signals.tallies import take_out
-from wiki.verdicts.recording import record_verdicts
+from wiki.selectors.firings import firings_under, open_firings
+from wiki.services.tallies import take_out
 
 Verdict, Decider = Firing.Verdict, Firing.Decider
 NOTE_LENGTH = 1000
@@ -94,3 +94,15 @@ def _kept_evidence(firing: Firing) -> str:
     if firing.decided_by in (Decider.CHECK, Decider.JUDGE):
         return f"The {firing.decided_by} had said “{firing.verdict}”: {firing.evidence}"
     return firing.evidence if firing.decided_by else ""
+
+
+def record_verdicts(
+    firings: QuerySet[Firing], verdict: str, evidence: str, *, decided_by: str = "", person: str = ""
+) -> None:
+    """The one way that a verdict changes once its turn is over. Call it in a transaction."""
+    locked = firings.select_related("generation").select_for_update(of=["self"])
+    for firing in locked.order_by("rule_id", "pk"):
+        take_out(firing)
+        firing.verdict, firing.decided_by, firing.corrected_by = verdict, decided_by, person
+        firing.evidence = "" if firing.generation.erased_at else evidence
+        firing.save(update_fields=["verdict", "decided_by", "corrected_by", "evidence"])

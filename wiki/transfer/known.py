@@ -9,8 +9,8 @@ from naturali.core.actor import Actor
 from naturali.core.crypto import digest
 from naturali.core.text import canonical_json
 from wiki.engine.spec import RuleSpec, SpecError, read_rule
+from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Revision
-from wiki.services.rules import fingerprint_of
 from wiki.transfer.entries import Entry
 
 # Of several rules that a line has been, the one that says most about it comes first.

@@ -5,8 +5,10 @@ from django.http import HttpResponse
 
 from naturali.web.pages import PAGE_SIZE, PageRequest, page, redirect_to, render_page
 from wiki.models import BacktestRun, Page
-from wiki.selectors import imports_miss_tools, visible_rules
-from wiki.services.backtests import RuleResult, latest_run, start_backtest
+from wiki.selectors.backtests import RuleResult, latest_run
+from wiki.selectors.imports import imports_miss_tools
+from wiki.selectors.rules import visible_rules
+from wiki.services.backtests import start_backtest
 from wiki.views.rules import as_sentences, rule_crumbs
 
 ORDERS = {"ignored": "Most ignored", "fired": "Most fired", "stopped": "Most calls stopped"}

@@ -11,15 +11,15 @@ from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, action, page, project_url, redirect_to, render_page
 from wiki.editor.builder import COMPARISONS, SUBJECTS, Row
 from wiki.editor.preview import Preview
-from wiki.forms.guard import retirement
 from wiki.forms.rule_fields import LINKS
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule, Space
-from wiki.runtime.backtest import backtest_rule
-from wiki.selectors import traced_rule
+from wiki.selectors.revisions import retirement
+from wiki.selectors.rules import traced_rule
 from wiki.services import rules
-from wiki.services.transfer import understand_rule
-from wiki.views.asking import explain_retirement
+from wiki.services.drafts import understand_rule
+from wiki.trials.backtest import backtest_rule
+from wiki.views.confirming import explain_retirement
 from wiki.views.rules import rule_crumbs
 
 BACKTEST_TURNS = 2000  # few enough to run while somebody types

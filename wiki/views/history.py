@@ -9,13 +9,12 @@ from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.diffs import Line, diff_text
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
-from wiki.diffs import revision_texts
-from wiki.forms.guard import retirement
 from wiki.models import Page, Revision
-from wiki.selectors import access_rule, list_revisions, traced_page
+from wiki.selectors.pages import traced_page
+from wiki.selectors.revisions import list_revisions, retirement, revision_texts
+from wiki.selectors.rules import access_rule, can_change
 from wiki.services.pages import restore_page
-from wiki.services.rules import can_change
-from wiki.views.asking import act_on_version, explain_retirement
+from wiki.views.confirming import act_on_version, explain_retirement
 
 REVISIONS_A_PAGE = 20
 

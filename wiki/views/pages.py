@@ -19,12 +19,12 @@ from naturali.web.pages import (
     render_form,
     render_page,
 )
-from wiki.forms.guard import fields_at, last_editor, retirement
 from wiki.forms.pages import PageForm
 from wiki.models import Page, Space
-from wiki.selectors import describe_scopes
+from wiki.selectors.revisions import fields_at, last_editor, retirement
+from wiki.selectors.scopes import describe_scopes
 from wiki.services import pages
-from wiki.views.asking import act_on_version, explain_retirement
+from wiki.views.confirming import act_on_version, explain_retirement
 from wiki.views.spaces import space_crumbs
 
 FORM_TEMPLATE = "wiki/page_form.html"

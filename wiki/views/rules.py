@@ -15,27 +15,21 @@ from wiki.engine.conflicts import marked_conflicting
 from wiki.engine.overlaps import describe_conflict
 from wiki.engine.spec import read_trigger
 from wiki.engine.tool_names import warn_of_unknown_tools
-from wiki.forms.guard import retirement
-from wiki.forms.pages import SOURCES, RuleFilterForm
+from wiki.forms.filters import SOURCES, RuleFilterForm
 from wiki.forms.rule_fields import MODES
 from wiki.models import Page, ProceduralRule
 from wiki.parsing import warn_of_uncovered_writes
-from wiki.selectors import (
-    describe_scopes,
-    from_source,
-    project_tools,
-    reaching,
-    search_pages,
-    traced_rule,
-    visible_rules,
-)
+from wiki.selectors.backtests import latest_result
+from wiki.selectors.pages import search_pages
+from wiki.selectors.revisions import retirement
+from wiki.selectors.rules import can_change, from_source, reaching, rules_marking, traced_rule, visible_rules
+from wiki.selectors.scopes import describe_scopes
+from wiki.selectors.stats import counts_by_rule
+from wiki.selectors.tools import project_tools
 from wiki.services import rules
-from wiki.services.backtests import latest_result
-from wiki.services.cases import catches
 from wiki.services.drafts import default_title
-from wiki.services.links import rules_marking
-from wiki.signals.stats import counts_by_rule
-from wiki.views.asking import act_on_version, explain_retirement
+from wiki.trials.cases import catches
+from wiki.views.confirming import act_on_version, explain_retirement
 from wiki.views.history import list_changes
 
 RECENT_FIRINGS = 8
@@ -109,7 +103,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "entries": list_changes(actor, rule, 0, RECENT_REVISIONS),
         "is_home": is_home,
         "is_current": rule.status in (Page.Status.ACTIVE, Page.Status.INACTIVE),
-        "within_reach": rules.can_change(actor, rule),
+        "within_reach": can_change(actor, rule),
         "breadcrumbs": [crumb(request, "Rules", "wiki:rules")],
     }
     return render_page(request, "wiki/rule.html", context)

@@ -12,7 +12,8 @@ from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.engine.wording import describe_check, describe_mode, describe_trigger
 from wiki.models import Firing, ProceduralRule, Signal
-from wiki.services.signals import by_urgency, set_signal_status
+from wiki.selectors.signals import by_urgency
+from wiki.services.signals import set_signal_status
 
 Kind, Status = Signal.Kind, Signal.Status
 

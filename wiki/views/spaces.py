@@ -12,9 +12,11 @@ from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
-from wiki.forms.pages import SearchForm, SpaceForm
+from wiki.forms.filters import SearchForm
+from wiki.forms.spaces import SpaceForm
 from wiki.models import Page, Space
-from wiki.selectors import describe_scopes, search_pages
+from wiki.selectors.pages import search_pages
+from wiki.selectors.scopes import describe_scopes
 from wiki.services import spaces
 
 EXCERPT_LENGTH = 200

@@ -11,10 +11,11 @@ from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_for
 from wiki.engine.wording import describe_check, describe_mode, describe_scope, describe_trigger
 from wiki.forms.transfer import ImportForm
 from wiki.parsing.prose import NO_TRIGGER
-from wiki.selectors import agent_names, project_tools
-from wiki.services.transfer import export_rules, import_rules
+from wiki.selectors.scopes import agent_names
+from wiki.selectors.tools import project_tools
+from wiki.services.importing import Import, Planned, import_rules
+from wiki.transfer.exporting import export_rules
 from wiki.transfer.files import RuleFile
-from wiki.transfer.importing import Import, Planned
 
 YAML = "application/yaml"
 

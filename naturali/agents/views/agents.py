@@ -17,7 +17,7 @@ from naturali.web.forms import bind, service_errors
 from naturali.web.guard import bind_edit, only_changed, state_of
 from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, render_form, render_page
 from wiki.forms.rule_fields import MODES
-from wiki.selectors import rules_for_agent
+from wiki.selectors.rules import rules_for_agent
 
 SHOWN_ON_AGENT_PAGE = 6
 

@@ -26,7 +26,7 @@ from naturali.web.pages import (
     render_form,
     render_page,
 )
-from wiki.selectors import always_asked_tools
+from wiki.selectors.tools import always_asked_tools
 from wiki.services.teaching import set_always_ask
 
 

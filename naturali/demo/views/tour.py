@@ -13,7 +13,7 @@ from naturali.core.actor import Can
 from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, page, project_url, render_page
 from wiki.models import Firing
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 
 TURNS_SEARCHED = 1000  # for one with a blocked call; no index finds it
 

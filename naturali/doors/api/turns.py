@@ -23,7 +23,7 @@ from naturali.turns.messages import CallRequest
 from naturali.turns.models import Decision, Door, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
-from wiki.runtime.firings import firings_on
+from wiki.selectors.firings import firings_on
 from wiki.serializers.firings import FiringSerializer
 
 

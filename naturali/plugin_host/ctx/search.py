@@ -10,7 +10,7 @@ from memory.selectors.stores import search_store
 from naturali.core.actor import Actor
 from naturali.plugin_host.holdings import Holdings
 from naturali.plugin_host.values import Hit
-from wiki.selectors import search_pages
+from wiki.selectors.pages import search_pages
 
 MAX_LIMIT = 100
 CANDIDATES = 2 * MAX_LIMIT  # a note has several passages, and a job may see only part of a store

@@ -12,10 +12,10 @@ from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.turns.models import NOT_LIVE, Generation
+from wiki.adherence.counts import Counts
 from wiki.models import Page, ProceduralRule
-from wiki.selectors import visible_rules
-from wiki.signals import stats
-from wiki.signals.stats import Counts
+from wiki.selectors import stats
+from wiki.selectors.rules import visible_rules
 
 MOST_IGNORED = 5
 _AGES = (

@@ -14,7 +14,7 @@ from naturali.core.search import every_word
 from naturali.traces.selectors.words import mentioning
 from naturali.turns.models import LIVE_DOORS, Door, Generation
 from wiki.models import Firing
-from wiki.signals.tallies import BEHIND
+from wiki.selectors.firings import BEHIND
 
 # Where no index serves a filter, one request tries it on only so many rows, and offers to go on from there.
 TURNS_SEARCHED = 10_000

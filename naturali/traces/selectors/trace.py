@@ -7,7 +7,7 @@ from functools import cached_property
 from approvals.models import Approval
 from naturali.turns.models import Generation, Step, ToolCall
 from wiki.models import Firing, ProceduralRule
-from wiki.runtime.firings import STEP as RULES_STEP
+from wiki.services.firings import STEP as RULES_STEP
 
 _ICONS = {
     "turns.input": "user",

@@ -9,7 +9,7 @@ from naturali.core.actor import Can
 from naturali.traces.views.detail import rules_url
 from naturali.turns.selectors import access_trace
 from naturali.web.pages import PageRequest, action
-from wiki.selectors import access_rule
+from wiki.selectors.rules import access_rule
 from wiki.services.teaching import add_example, taught_fields
 from wiki.services.verdicts import correct_verdict
 

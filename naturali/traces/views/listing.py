@@ -17,7 +17,7 @@ from naturali.turns.models import Generation
 from naturali.web.forms import named_choices
 from naturali.web.pages import PAGE_SIZE, PageRequest, page, render_page
 from wiki.models import ProceduralRule
-from wiki.selectors import visible_rules
+from wiki.selectors.rules import visible_rules
 
 RULES_OFFERED = 300  # any other rule is reached from its own page
 

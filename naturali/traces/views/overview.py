@@ -12,11 +12,11 @@ from naturali.core.actor import Actor, Can
 from naturali.traces.selectors import figures
 from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
+from wiki.adherence.charts import adherence_chart
 from wiki.models import Signal
-from wiki.selectors import visible_rules
-from wiki.services.signals import by_urgency
-from wiki.signals import stats
-from wiki.signals.charts import adherence_chart
+from wiki.selectors import stats
+from wiki.selectors.rules import visible_rules
+from wiki.selectors.signals import by_urgency
 
 PERIODS = (7, 14, 30)
 DEFAULT_PERIOD = 14

@@ -14,7 +14,8 @@ from naturali.traces.selectors.rows import summarise
 from naturali.traces.selectors.search import Filters, find_turns
 from naturali.web.pages import PageRequest, page, render_page
 from wiki.models import Page
-from wiki.selectors import search_pages, visible_rules
+from wiki.selectors.pages import search_pages
+from wiki.selectors.rules import visible_rules
 
 SHOWN = 8
 MAX_QUERY = 500

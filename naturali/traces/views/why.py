@@ -25,7 +25,8 @@ from wiki.engine.wording import (
 )
 from wiki.models import Page, ProceduralRule
 from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
-from wiki.selectors import search_pages, visible_rules
+from wiki.selectors.pages import search_pages
+from wiki.selectors.rules import visible_rules
 
 RULES_A_PAGE = 20
 

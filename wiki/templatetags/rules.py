@@ -5,11 +5,11 @@ from django import template
 from django.urls import reverse
 from django.utils import timezone
 
+from wiki.adherence.charts import adherence_chart
 from wiki.models import ProceduralRule, Revision, Signal
-from wiki.services.rules import can_change
-from wiki.services.signals import standing_signals
-from wiki.signals import stats
-from wiki.signals.charts import adherence_chart
+from wiki.selectors import stats
+from wiki.selectors.rules import can_change
+from wiki.selectors.signals import standing_signals
 
 register = template.Library()
 DAYS = 30

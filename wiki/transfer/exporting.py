@@ -1,56 +1,14 @@
 """Parsing, importing and exporting, for pages and the API alike."""
 
-from collections.abc import Collection
 from typing import Any
 
 from naturali.agents.models import Agent
-from naturali.agents.selectors import default_provider
 from naturali.core.access import visible
-from naturali.core.actor import Actor, Can
-from naturali.core.text import require_text
+from naturali.core.actor import Actor
 from wiki.models import Page, ProceduralRule, Space
-from wiki.parsing import Parsed
-from wiki.selectors import project_tools
-from wiki.services.drafts import MAX_TEXT_LENGTH
-from wiki.transfer.files import read_file
-from wiki.transfer.importing import Import
-from wiki.transfer.understanding import parse_with_model
 from wiki.transfer.yaml_files import write_yaml
 
 _DEFAULTS = {"priority": "normal", "kind": "pitfall", "tier": "normal", "status": "active"}
-
-
-def understand_rule(actor: Actor, text: str) -> Parsed:
-    """Parse, with the project's model where the parser has doubts. A viewer spends no tokens."""
-    actor.require(Can.READ)
-    text = require_text(text, field="text", limit=MAX_TEXT_LENGTH)
-    provider = default_provider(actor.project_id) if actor.can(Can.REVIEW) else None
-    return parse_with_model(text, project_tools(actor.project_id), provider)
-
-
-def import_rules(
-    *,
-    actor: Actor,
-    content: str,
-    filename: str = "",
-    space_id: str | None = None,
-    dry_run: bool = False,
-    include_retired: bool = False,
-    keep: Collection[int] | None = None,
-    enforce: Collection[int] = (),
-) -> Import:
-    """`keep` and `enforce` are positions from a preview: the rules to add, and to give their suggested mode.
-
-    Each rule is its own transaction, so a long file holds up no turn. Importing again adds what is missing.
-    """
-    actor.require(Can.MANAGE)
-    job = Import(
-        actor, read_file(filename, content, project_tools(actor.project_id)), space_id, include_retired
-    )
-    job.plan(keep, enforce)
-    if not dry_run:
-        job.save()
-    return job
 
 
 def export_rules(actor: Actor) -> str:

@@ -9,17 +9,20 @@ from django.db import transaction
 
 from naturali.agents.models import Agent
 from naturali.core.access import visible
-from naturali.core.actor import Actor
+from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Forbidden, Invalid
 from wiki.engine.spec import RuleSpec
+from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Space
-from wiki.selectors import untouched_imports, visible_rules
+from wiki.selectors.imports import untouched_imports
+from wiki.selectors.rules import visible_rules
+from wiki.selectors.tools import project_tools
 from wiki.services.drafts import prepare_rule, refer_to_space
 from wiki.services.links import LINKS
-from wiki.services.rules import create_rule, fingerprint_of, supersede_rule, update_rule
+from wiki.services.rules import create_rule, supersede_rule, update_rule
 from wiki.services.spaces import create_space
 from wiki.transfer.entries import SpaceEntry
-from wiki.transfer.files import Candidate, RuleFile
+from wiki.transfer.files import Candidate, RuleFile, read_file
 from wiki.transfer.known import KnownRules, import_key
 
 _WHY_NOT: dict[str, str] = {
@@ -207,3 +210,28 @@ class Import:
             yield
         except (Invalid, Forbidden, Conflict) as error:
             self.file.skip(candidate.lines, error.message)
+
+
+def import_rules(
+    *,
+    actor: Actor,
+    content: str,
+    filename: str = "",
+    space_id: str | None = None,
+    dry_run: bool = False,
+    include_retired: bool = False,
+    keep: Collection[int] | None = None,
+    enforce: Collection[int] = (),
+) -> Import:
+    """`keep` and `enforce` are positions from a preview: the rules to add, and to give their suggested mode.
+
+    Each rule is its own transaction, so a long file holds up no turn. Importing again adds what is missing.
+    """
+    actor.require(Can.MANAGE)
+    job = Import(
+        actor, read_file(filename, content, project_tools(actor.project_id)), space_id, include_retired
+    )
+    job.plan(keep, enforce)
+    if not dry_run:
+        job.save()
+    return job

@@ -11,7 +11,7 @@ from datetime import date
 from django.utils.dateformat import format as format_date
 
 from naturali.web.templatetags.ui import percent
-from wiki.signals.tallies import Counts
+from wiki.adherence.counts import Counts
 
 TOP, BASELINE = 34, 174  # above TOP is room for a column's note and marker
 LEFT = 7.0  # room for the scale

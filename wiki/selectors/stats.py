@@ -9,9 +9,9 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from naturali.core import clock
+from wiki.adherence.counts import COLUMNS, Counts
 from wiki.models import RuleTally
-from wiki.signals.tallies import COLUMNS, sum_firings, untallied
-from wiki.signals.tallies import Counts as Counts
+from wiki.selectors.firings import sum_firings, untallied
 
 
 def last_days(count: int) -> list[date]:

@@ -1,9 +1,11 @@
 """When a rule, or a memory rule, deserves a person's attention."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -12,9 +14,7 @@ from naturali.core import clock
 from naturali.turns.models import LIVE_DOORS, Generation
 from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
-from wiki.services.signals import MAX_EXAMPLES, Finding, standing_signals, sync_signals
-from wiki.signals import stats
-from wiki.signals.tallies import COUNTED, fold_firings
+from wiki.selectors.firings import COUNTED
 
 Kind = Signal.Kind
 WINDOW = 10  # the latest firings that are looked at
@@ -23,36 +23,26 @@ IGNORED_TO_OPEN, IGNORED_TO_STAY = 5, 4
 OVERRIDDEN_TO_OPEN = 5
 SILENT_FOR, SILENT_TURNS = timedelta(days=7), 30
 MEMORY_RUNS, FAILURES_TO_OPEN = 5, 3
+MAX_EXAMPLES = 5
 
 
-def review_new_firings(project_id: str) -> None:
-    if changed := fold_firings(project_id):
-        _review_rules(project_id, changed)
-        sync_signals(project_id, Kind.NEVER_FIRES, [], among=changed)
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """None of it may hold an end user's words: a signal outlives erasing them, and is sent out."""
+
+    key: str
+    summary: str
+    rule_ids: Sequence[str] = ()
+    trace_ids: Sequence[str] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+    # False between the level that opens a signal and the lower one that closes it, so that it does not flap.
+    opens: bool = True
 
 
-def review_project(project_id: str) -> None:
-    """Also what no firing announces: a rule was changed, time has passed, a memory rule failed."""
-    changed = fold_firings(project_id)
-    flagged = standing_signals(project_id).filter(kind__in=[Kind.IGNORED, Kind.OVERRIDDEN])
-    _review_rules(project_id, changed | set(flagged.values_list("key", flat=True)))
-    sync_signals(project_id, Kind.NEVER_FIRES, _silent_rules(project_id))
-    sync_signals(project_id, Kind.MEMORY_RULE_FAILING, _failing_memory_rules(project_id))
-
-
-def _watched_rules() -> QuerySet[ProceduralRule]:
+def watched_rules() -> QuerySet[ProceduralRule]:
     """A customer's own preference is not the team's to mend."""
     active = ProceduralRule.objects.filter(status=Page.Status.ACTIVE).defer("vectors", "body")
     return active.exclude(source__startswith="agent:", end_user__gt="")
-
-
-def _review_rules(project_id: str, rule_ids: Collection[str]) -> None:
-    rules = list(_watched_rules().filter(pk__in=rule_ids).exclude(mode="observe"))
-    counts = stats.counts_by_rule(project_id, rule_ids, days=STALE_AFTER.days + 1)
-    ignored = (_ignored(project_id, rule) for rule in rules if counts[rule.pk].ignored >= IGNORED_TO_STAY)
-    beaten = (_overridden(project_id, r) for r in rules if counts[r.pk].overridden >= OVERRIDDEN_TO_OPEN)
-    sync_signals(project_id, Kind.IGNORED, filter(None, ignored), among=rule_ids)
-    sync_signals(project_id, Kind.OVERRIDDEN, filter(None, beaten), among=rule_ids)
 
 
 def _latest(project_id: str, rule: ProceduralRule, **traits: object) -> list[Firing]:
@@ -61,7 +51,7 @@ def _latest(project_id: str, rule: ProceduralRule, **traits: object) -> list[Fir
     return list(recent.select_related("generation")[:WINDOW])
 
 
-def _ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
+def find_ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
     # One query for each verdict, as each can then stop after ten rows of an index.
     both = [f for v in ("followed", "ignored") for f in _latest(project_id, rule, verdict=v, injected=True)]
     latest = sorted(both, key=lambda firing: (firing.occurred_at, firing.created_at), reverse=True)[:WINDOW]
@@ -79,7 +69,7 @@ def _ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
     )
 
 
-def _overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
+def find_overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
     latest = [firing for firing in _latest(project_id, rule) if firing.rule_version == rule.version]
     if len(latest) < OVERRIDDEN_TO_OPEN or not all(firing.overridden_by_id for firing in latest):
         return None
@@ -96,12 +86,12 @@ def _overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
     )
 
 
-def _silent_rules(project_id: str) -> Iterator[Finding]:
+def silent_rules(project_id: str) -> Iterator[Finding]:
     @cache
     def latest_turns(scope: Scope) -> list[tuple[datetime, str]]:
         return list(_turns_in(project_id, scope).values_list("occurred_at", "trace_id")[:SILENT_TURNS])
 
-    settled = _watched_rules().filter(project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR)
+    settled = watched_rules().filter(project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR)
     for rule in settled.exclude(Exists(RuleTally.objects.filter(rule_id=OuterRef("pk")))):
         turns = [] if _forbids(rule) else latest_turns(rule.scope)
         if len(turns) == SILENT_TURNS and turns[-1][0] >= rule.updated_at:
@@ -131,7 +121,7 @@ def _turns_in(project_id: str, scope: Scope) -> QuerySet[Generation]:
     return turns.filter(**{name: value for name, value in filters.items() if value}).order_by("-occurred_at")
 
 
-def _failing_memory_rules(project_id: str) -> Iterator[Finding]:
+def failing_memory_rules(project_id: str) -> Iterator[Finding]:
     rules = MemoryRule.objects.filter(project_id=project_id, enabled=True)
     for rule in rules.select_related("store", "agent", "tool"):
         runs = rule.runs.filter(created_at__gte=rule.updated_at).exclude(status=MemoryRuleRun.Status.PENDING)

@@ -1,14 +1,17 @@
 """A page's versions as texts that can be compared."""
 
 from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
 
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from wiki.engine.spec import read_scope
 from wiki.engine.wording import describe_scope
-from wiki.models import Page, Revision, Space
-from wiki.selectors import visible_rules
+from wiki.models import Page, ProceduralRule, Revision, Space
+from wiki.selectors.rules import visible_rules
 
 
 def revision_texts(actor: Actor, revisions: Sequence[Revision]) -> list[str]:
@@ -48,3 +51,31 @@ def _content(revision: Revision, names: dict[str, str]) -> list[str]:
             *(f"Compatible with: {names.get(id, '(deleted)')}" for id in rule["compatible_with"]),
         ]
     return lines
+
+
+def list_revisions(actor: Actor, page: Page) -> QuerySet[Revision]:
+    """Newest first. Other projects see a global rule only as it has been while global."""
+    revisions = page.revisions.order_by("-version")
+    return revisions if page.project_id == actor.project_id else revisions.filter(rule__scope__global=True)
+
+
+def fields_at(subject: Page, version: int | None = None) -> dict[str, Any]:
+    """What could be edited, as that version had it. The current version stands in for an unknown one."""
+    revision = None
+    if version is not None and version != subject.version:
+        revision = subject.revisions.filter(version=version).first()
+    place = {name: getattr(revision, name, "") or getattr(subject, name) for name in ("space_id", "status")}
+    if isinstance(subject, ProceduralRule):
+        return {**(revision.rule if revision else subject.definition), **place}
+    source = revision or subject
+    return {"title": source.title, "body": source.body, "type": source.type or subject.type, **place}
+
+
+def last_editor(subject: Page) -> str:
+    return subject.revisions.values_list("actor_name", flat=True).get(version=subject.version)
+
+
+def retirement(subject: Page) -> str:
+    """Who superseded or deleted it, as a sentence. Empty if it can still be changed."""
+    is_retired = subject.status in (Page.Status.SUPERSEDED, Page.Status.DELETED)
+    return f"{last_editor(subject)} {subject.status} this {subject.type}." if is_retired else ""

@@ -2,20 +2,15 @@
 
 from collections.abc import Callable
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 
 from naturali.web import guard
-from naturali.web.forms import Form, bind, service_errors
+from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, redirect_to, render_form
-from wiki.forms.guard import changes_since, last_editor, retirement
+from wiki.forms.guard import VersionForm, changes_since
 from wiki.models import Page
-
-
-class VersionForm(Form):
-    expected_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
-    status = forms.CharField(required=False, widget=forms.HiddenInput)  # the one that a button asked for
+from wiki.selectors.revisions import last_editor, retirement
 
 
 def explain_retirement(request: PageRequest, subject: Page) -> HttpResponse:

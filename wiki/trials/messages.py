@@ -1,12 +1,10 @@
 """Trying rules on a message, without starting a turn."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from naturali.embeddings import EmbedderUnavailable
 from naturali.turns.facts import TurnFacts
-from wiki.engine import overlaps, spec
-from wiki.engine.encoder import Encoder, Matrix
+from wiki.engine import spec
+from wiki.engine.encoder import Encoder
 from wiki.engine.match import Match, match_turn
 from wiki.engine.prompt import Prompt, write_prompt
 from wiki.engine.ruleset import RuleSet
@@ -14,8 +12,7 @@ from wiki.engine.semantic import THRESHOLD
 from wiki.engine.spec import RuleSpec
 from wiki.engine.wording import describe_phrases, describe_tools, describe_trigger, quote
 from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
-
-DRAFT_ID = "draft"
+from wiki.trials.drafts import rules_with
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,28 +55,6 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
         left_out = f"It gives way to a rule of higher priority: {quote(winner.title or winner.action)}."
         trial = replace(trial, reason=f"{trial.reason} {left_out}", overridden_by=winner)
     return trial
-
-
-def find_overlaps(project_id: str, draft: RuleSpec) -> list[overlaps.Overlap]:
-    encoder = load_encoder()
-    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
-    return overlaps.find_overlaps(rules, draft, _vectors_of(draft, rules, encoder))
-
-
-def rules_with(project_id: str, draft: RuleSpec, encoder: Encoder | None) -> tuple[RuleSet, RuleSpec]:
-    """The project's active rules as they would be with the draft saved, and the draft with an id."""
-    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
-    return rules.with_rule(draft, _vectors_of(draft, rules, encoder)), draft
-
-
-def _vectors_of(draft: RuleSpec, rules: RuleSet, encoder: Encoder | None) -> Matrix | None:
-    if not (encoder and isinstance(draft.trigger, spec.Semantic)):
-        return None
-    if draft.id in rules.vectors and rules.rules[draft.id].trigger == draft.trigger:
-        return rules.vectors[draft.id]
-    with suppress(EmbedderUnavailable):
-        return encoder.encode_trigger(draft.trigger)
-    return None
 
 
 def _run(rules: RuleSet, facts: TurnFacts, encoder: Encoder | None) -> tuple[Match, Prompt]:

@@ -18,8 +18,8 @@ from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import SemanticIndex, topic_of
 from wiki.engine.spec import RuleSpec
 from wiki.runtime.rulesets import load_encoder, load_rules
-from wiki.runtime.trials import DRAFT_ID, rules_with
 from wiki.runtime.turn_vectors import StoredVectors
+from wiki.trials.drafts import DRAFT_ID, rules_with
 
 DEFAULT_LIMIT = 10_000
 MAX_FINDINGS = 1000

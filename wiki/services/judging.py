@@ -7,10 +7,10 @@ from naturali.agents.selectors import default_provider
 from naturali.core.text import as_text
 from naturali.turns.messages import CallRequest, requested_calls
 from naturali.turns.models import Generation, ToolCall
+from wiki import judge
+from wiki.judge import Line, Question
 from wiki.models import Firing
-from wiki.verdicts import judge
-from wiki.verdicts.judge import Line, Question
-from wiki.verdicts.recording import record_verdicts
+from wiki.services.verdicts import record_verdicts
 
 EARLIER_MESSAGES = 8
 _SPEAKERS = {"user": "user", "assistant": "agent"}

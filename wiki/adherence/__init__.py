@@ -1,0 +1,1 @@
+"""Whether rules are followed: the counts, and their charts."""

@@ -1,0 +1,26 @@
+from typing import NamedTuple
+
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from wiki.models import BacktestRun, ProceduralRule
+
+
+class RuleResult(NamedTuple):
+    version: int
+    fired: int
+    followed: int
+    ignored: int
+    stopped: int
+    unjudged_turns: int
+
+
+def latest_run(actor: Actor) -> BacktestRun | None:
+    return visible(BacktestRun, actor).order_by("pk").last()
+
+
+def latest_result(actor: Actor, rule: ProceduralRule) -> RuleResult | None:
+    """None unless the latest run tried the rule as it is now."""
+    run = latest_run(actor)
+    counts = run.results.get(rule.pk) if run and run.finished_at else None
+    result = RuleResult(*counts) if counts else None
+    return result if result and result.version == rule.version else None

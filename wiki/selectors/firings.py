@@ -1,0 +1,55 @@
+from collections import defaultdict
+
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import TruncDate
+
+from wiki.adherence.counts import Cell, Counts
+from wiki.models import Firing
+
+COUNTED = Q(live=True, is_repeat=False)
+
+
+# The firings behind each of the `Counts`, so that a figure's link lists just what it counted.
+BEHIND = {
+    "fired": COUNTED,
+    "followed": COUNTED & Q(injected=True, verdict="followed"),
+    "ignored": COUNTED & Q(injected=True, verdict="ignored"),
+    "unchecked": COUNTED & Q(injected=True, verdict__in=["unchecked", ""]),
+    "prevented": COUNTED & Q(prevented=True),
+}
+
+
+def untallied() -> QuerySet[Firing]:
+    return Firing.objects.filter(live=True, tallied=False)
+
+
+def sum_firings(firings: QuerySet[Firing]) -> dict[Cell, Counts]:
+    traits = ("injected", "verdict", "prevented", "overridden_by")
+    groups = firings.filter(COUNTED).annotate(day=TruncDate("occurred_at")).values(*Cell._fields, *traits)
+    sums: dict[Cell, Counts] = defaultdict(Counts)
+    for row in groups.annotate(size=Count("*")):
+        verdict = (row["verdict"] or "unchecked") if row["injected"] else ""
+        one = Counts(
+            fired=1,
+            followed=verdict == "followed",
+            ignored=verdict == "ignored",
+            unchecked=verdict == "unchecked",
+            prevented=row["prevented"],
+            overridden=row["overridden_by"] is not None,
+        )
+        sums[Cell(row["rule_id"], row["day"], row["rule_version"])] += one * row["size"]
+    return sums
+
+
+def open_firings(generation_id: str) -> list[Firing]:
+    return list(Firing.objects.filter(generation_id=generation_id, verdict=""))
+
+
+def firings_on(generation_id: str, call_key: str = "") -> list[Firing]:
+    """Those of one call or, without it, those of the turn itself. Oldest first."""
+    return list(Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at"))
+
+
+def firings_under(approval_id: str) -> QuerySet[Firing]:
+    """Those on every attempt at one held call. The second filter is what lets SQLite use the partial index."""
+    return Firing.objects.filter(approval_id=approval_id, approval_id__gt="")

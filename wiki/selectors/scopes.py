@@ -1,0 +1,24 @@
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Q
+
+from naturali.agents.models import Agent
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from wiki.engine.wording import describe_scope
+from wiki.models import ProceduralRule, Space
+
+
+def agent_names(actor: Actor, agent_ids: Iterable[str]) -> dict[str, str]:
+    """A name for each id, also where the agent is gone."""
+    names = dict(visible(Agent, actor).values_list("pk", "name"))
+    return {id: names.get(id, "(deleted)") for id in agent_ids if id}
+
+
+def describe_scopes(actor: Actor, rows: Sequence[Space | ProceduralRule]) -> dict[str, str]:
+    """Each row's scope in words, by the row's id."""
+    names = agent_names(actor, (row.agent_id for row in rows))
+    return {row.pk: describe_scope(row.scope, names.get(row.agent_id, "")) for row in rows}
+
+
+UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)

@@ -1,0 +1,38 @@
+from django.db.models import Q
+
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from naturali.core.tool_names import name_for_models
+from naturali.turns.seen_tools import known_tools
+from wiki.engine.spec import AtMost
+from wiki.models import Page, ProceduralRule
+from wiki.parsing import Tool
+from wiki.selectors.scopes import UNSCOPED
+
+
+def always_ask_rules(actor: Actor) -> list[ProceduralRule]:
+    """The rules that hold every call of one tool for a person, whoever makes it. Active or not."""
+    rules = visible(ProceduralRule, actor).filter(UNSCOPED, mode="approve", check_json__isnull=True)
+    return [
+        rule
+        for rule in rules.exclude(status=Page.Status.SUPERSEDED).defer("vectors").order_by("-created_at")
+        if len(rule.trigger["tools"]) == 1 and not (rule.trigger["when"] or rule.trigger["except_tools"])
+    ]
+
+
+def always_asked_tools(actor: Actor) -> set[str]:
+    """As the rules name them, and as models see them."""
+    active = [rule for rule in always_ask_rules(actor) if rule.status == Page.Status.ACTIVE]
+    names = {rule.trigger["tools"][0] for rule in active}
+    return names | {name_for_models(name) for name in names if "*" not in name}
+
+
+def project_tools(project_id: str) -> list[Tool]:
+    return [Tool(tool.name, tool.description, tool.parameters) for tool in known_tools(project_id)]
+
+
+def limited_arguments(project_id: str) -> set[str]:
+    """The arguments that calls are counted by, as in "once per order_id". An inactive rule may come back."""
+    rules = ProceduralRule.objects.filter(Q(project_id=project_id) | Q(is_global=True))
+    limits = rules.filter(check_json__type=AtMost.type).values_list("check_json__per", flat=True)
+    return {name for per in limits for name in per}

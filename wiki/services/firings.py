@@ -1,0 +1,115 @@
+"""What a turn records of its rules: firings, their verdicts, and the step in its trace."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.selectors import data_of_steps
+from naturali.turns.turn import Turn
+from wiki.engine.checks import Outcome, all_said, check_turn
+from wiki.engine.gate import HOLD, CallFiring
+from wiki.engine.match import Match
+from wiki.engine.prompt import Prompt
+from wiki.engine.ruleset import RuleSet
+from wiki.engine.spec import Check, RuleSpec, TurnCheck, read_check
+from wiki.models import Firing, Revision
+from wiki.runtime.firings import describe_near_misses, new_firing, unsaved_firings
+from wiki.selectors.firings import firings_under, open_firings
+
+STEP = "wiki.rules"
+MAX_DROPPED_NAMED = 50
+
+
+def fire_on_turn(turn: Turn, match: Match, prompt: Prompt) -> list[Firing]:
+    return [_attach(firing, turn) for firing in unsaved_firings(match, prompt)]
+
+
+def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) -> list[Firing]:
+    given, overridden = _read_context(turn)
+    stopped = attempt.decision in (Decision.BLOCK, Decision.HOLD)
+    fired_before = set()
+    if attempt.approval_id:
+        fired_before = set(firings_under(attempt.approval_id).values_list("rule_id", flat=True))
+    firings = []
+    for found in judged:
+        firing = new_firing(found.rule, found.matched)
+        firing.injected = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes it
+        _attach(firing, turn)
+        firing.call, firing.call_key, firing.tool_call_id = attempt, str(attempt.pk), attempt.call_id
+        firing.approval_id, firing.is_repeat = attempt.approval_id, found.rule.id in fired_before
+        firing.overridden_by_id = overridden.get(found.rule.id)
+        firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
+        if found.outcome:
+            _decide(firing, found.outcome)
+            firing.prevented = stopped and found.outcome.passed is False and found.rule.mode != "observe"
+        elif found.effect == HOLD:
+            _decide_plain_hold(firing, attempt)
+        firings.append(firing)
+    return firings
+
+
+def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
+    """Apply the checks that wait for the turn's end, each as it stood when its rule fired."""
+    turn.flush()
+    undecided = [firing for firing in open_firings(turn.id) if firing.overridden_by_id is None]
+    due = [
+        (firing, check) for firing in undecided if isinstance(check := _check_of(firing, rules), TurnCheck)
+    ]
+    if not due:
+        return
+    said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.generation.output_text)
+    calls = turn.made_calls
+    for firing, check in due:
+        _decide(firing, check_turn(check, said, calls))
+        firing.save(update_fields=["verdict", "decided_by", "evidence"])
+
+
+def describe_step(firings: Sequence[Firing], prompt: Prompt, rules: Mapping[str, RuleSpec]) -> dict[str, Any]:
+    """Ids and figures only, and nothing that the user said."""
+    return {
+        "firings": [firing.id for firing in firings],
+        "in_context": [
+            {"rule_id": id, "version": rules[id].version, "why": why} for id, why in prompt.given.items()
+        ],
+        "overridden": {id: winner.id for id, winner in prompt.overridden.items()},
+        "near_misses": describe_near_misses(prompt),
+        "dropped": [rule.id for rule in prompt.dropped[:MAX_DROPPED_NAMED]],
+        "dropped_count": len(prompt.dropped),
+    }
+
+
+def _attach(firing: Firing, turn: Turn) -> Firing:
+    generation = turn.generation
+    firing.project_id, firing.generation_id = turn.project_id, turn.id
+    firing.live, firing.occurred_at = generation.is_live, generation.occurred_at
+    firing.injected &= generation.door != Door.IMPORT
+    return firing
+
+
+def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
+    """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
+    step = next(iter(data_of_steps(turn.id, STEP)), None) or {}
+    return {entry["rule_id"] for entry in step.get("in_context", ())}, dict(step.get("overridden", {}))
+
+
+def _decide(firing: Firing, outcome: Outcome, by: str = Firing.Decider.CHECK) -> None:
+    firing.verdict, firing.evidence = outcome.verdict, outcome.evidence
+    firing.decided_by = "" if outcome.passed is None else by
+
+
+def _decide_plain_hold(firing: Firing, attempt: ToolCall) -> None:
+    """A call that waits stays open until a person decides it."""
+    if not firing.live:
+        _decide(firing, Outcome(None, "The call would wait for a person."))
+    elif attempt.decision == Decision.UNGATED:
+        _decide(firing, Outcome(False, "The call was made without asking, so nobody approved it."))
+    elif attempt.approval_id and attempt.decision in (Decision.ALLOW, Decision.HANDLED):
+        _decide(firing, Outcome(True, "A person had approved this call."), Firing.Decider.PERSON)
+
+
+def _check_of(firing: Firing, rules: RuleSet) -> Check | None:
+    rule = rules.rules.get(firing.rule_id)
+    if rule and rule.version == firing.rule_version:
+        return rule.check
+    revisions = Revision.objects.filter(page_id=firing.rule_id, version=firing.rule_version)
+    return read_check((revisions.values_list("rule", flat=True).first() or {}).get("check"))

@@ -1,0 +1,63 @@
+"""Daily sums of live firings, so that no page has to add up the firings themselves.
+
+A firing is in its tally exactly while it is marked `tallied`, so tallies and the rest together are exact.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from django.db import transaction
+
+from naturali.turns.models import Generation
+from wiki.adherence.counts import COLUMNS, Cell, Counts
+from wiki.models import Firing, RuleTally
+from wiki.selectors.firings import sum_firings, untallied
+
+BATCH = 2000
+
+
+def fold_firings(project_id: str) -> set[str]:
+    """Add the firings of finished turns to their tallies. Returns the rules whose figures changed."""
+    changed: set[str] = set()
+    while rule_ids := _fold_batch(project_id):
+        changed |= rule_ids
+    return changed
+
+
+@transaction.atomic
+def _fold_batch(project_id: str) -> set[str]:
+    due = untallied().filter(project_id=project_id).exclude(generation__status__in=Generation.OPEN)
+    locked = due.select_for_update(of=["self"], skip_locked=True)
+    rule_ids = dict(locked.values_list("pk", "rule_id")[:BATCH])
+    batch = Firing.objects.filter(pk__in=list(rule_ids))
+    _add(project_id, sum_firings(batch))
+    batch.update(tallied=True)
+    return set(rule_ids.values())
+
+
+def take_out(firing: Firing) -> None:
+    """Before a locked firing's verdict changes. The next fold counts it afresh."""
+    if firing.tallied:
+        row = Firing.objects.filter(pk=firing.pk)
+        _add(firing.project_id, {cell: counts * -1 for cell, counts in sum_firings(row).items()})
+        row.update(tallied=False)
+        firing.tallied = False
+
+
+def _add(project_id: str, sums: Mapping[Cell, Counts]) -> None:
+    def rows(values: Mapping[Cell, Counts]) -> list[RuleTally]:
+        return [RuleTally(project_id=project_id, **c._asdict(), **asdict(values[c])) for c in sorted(values)]
+
+    # Every row exists before any is read, so that the lock below covers them all.
+    RuleTally.objects.bulk_create(rows(dict.fromkeys(sums, Counts())), ignore_conflicts=True)
+    nearby = RuleTally.objects.filter(
+        project_id=project_id, rule_id__in={c.rule_id for c in sums}, day__in={c.day for c in sums}
+    )
+    stored = nearby.select_for_update().order_by("pk").values_list(*Cell._fields, *COLUMNS)
+    before = {Cell(*row[:3]): Counts(*row[3:]) for row in stored}
+    RuleTally.objects.bulk_create(
+        rows({cell: before[cell] + counts for cell, counts in sums.items()}),
+        update_conflicts=True,
+        unique_fields=["rule", "project", "day", "rule_version"],
+        update_fields=COLUMNS,
+    )

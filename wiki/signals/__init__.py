@@ -1,1 +1,0 @@
-"""Whether the teaching works: adherence figures, and standing findings about rules."""

@@ -1,0 +1,33 @@
+from contextlib import suppress
+from dataclasses import replace
+
+from naturali.embeddings import EmbedderUnavailable
+from wiki.engine import overlaps, spec
+from wiki.engine.encoder import Encoder, Matrix
+from wiki.engine.ruleset import RuleSet
+from wiki.engine.spec import RuleSpec
+from wiki.runtime.rulesets import load_encoder, load_rules
+
+DRAFT_ID = "draft"
+
+
+def find_overlaps(project_id: str, draft: RuleSpec) -> list[overlaps.Overlap]:
+    encoder = load_encoder()
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return overlaps.find_overlaps(rules, draft, vectors_of(draft, rules, encoder))
+
+
+def rules_with(project_id: str, draft: RuleSpec, encoder: Encoder | None) -> tuple[RuleSet, RuleSpec]:
+    """The project's active rules as they would be with the draft saved, and the draft with an id."""
+    rules, draft = load_rules(project_id, encoder), replace(draft, id=draft.id or DRAFT_ID)
+    return rules.with_rule(draft, vectors_of(draft, rules, encoder)), draft
+
+
+def vectors_of(draft: RuleSpec, rules: RuleSet, encoder: Encoder | None) -> Matrix | None:
+    if not (encoder and isinstance(draft.trigger, spec.Semantic)):
+        return None
+    if draft.id in rules.vectors and rules.rules[draft.id].trigger == draft.trigger:
+        return rules.vectors[draft.id]
+    with suppress(EmbedderUnavailable):
+        return encoder.encode_trigger(draft.trigger)
+    return None
