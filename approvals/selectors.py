@@ -9,7 +9,8 @@ from approvals.models import Approval, ApprovalQuerySet, Origin, Status
 from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
-from naturali.turns.models import LIVE_DOORS, Generation, Outcome
+from naturali.turns.doors import LIVE_DOORS
+from naturali.turns.models import Generation, Outcome
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from approvals.services.holds import settle
 from approvals.services.releases import copy_result
 from naturali.agents.models import Agent
 from naturali.turns.facts import Call
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.stages import BuiltinTool, Ruling, Stage
 from naturali.turns.turn import Turn
 
@@ -29,8 +29,9 @@ class ApprovalsStage(Stage):
             return ""
         copy_result(turn, attempt)
         is_edited = attempt.decision == Decision.ALLOW and attempt.edited_arguments is not None
-        # In the other doors we word the result for the model ourselves, with the edit in it.
-        return attempt.reason if is_edited and turn.generation.door == Door.TURNS_API else ""
+        if is_edited and not turn.generation.door_traits.delivers_releases:
+            return attempt.reason  # nothing else tells the model of the edit
+        return ""
 
     def complete(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):

@@ -14,7 +14,6 @@ from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.agents.chat import text_of
 from naturali.core import clock
 from naturali.embeddings import embedder_problem
-from naturali.turns.models import Door
 from naturali.turns.stages import BuiltinTool, Stage
 from naturali.turns.turn import Turn
 
@@ -54,7 +53,7 @@ class MemoryStage(Stage):
     def begin(self, turn: Turn) -> None:
         config, generation = _config(turn), turn.generation
         # An imported turn is over already, and a handler would extract what was recalled all over again.
-        is_exempt = generation.door == Door.IMPORT or generation.source == handlers.SOURCE
+        is_exempt = generation.door_traits.is_past or generation.source == handlers.SOURCE
         if is_exempt or not recall.reads_knowledge(config):
             return
         started = clock.now()

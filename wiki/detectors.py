@@ -11,7 +11,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.models import MemoryRule, MemoryRuleRun
 from naturali.core import clock
-from naturali.turns.models import LIVE_DOORS, Generation
+from naturali.turns.doors import LIVE_DOORS
+from naturali.turns.models import Generation
 from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
 from wiki.selectors.firings import COUNTED

@@ -2,7 +2,7 @@
 
 from naturali.core import clock
 from naturali.turns.facts import Call
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.stages import Ruling, Stage
 from naturali.turns.turn import Turn
 from wiki.engine import gate
@@ -67,7 +67,7 @@ class RulesStage(Stage):
 
 def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str, object]:
     """Give the agent the prompt and keep the firings. Returns the data for the trace."""
-    if turn.generation.door != Door.IMPORT:
+    if not turn.generation.door_traits.is_past:
         turn.add_instructions(prompt.text)
         turn.add_context(prompt.notes)
     fired = firings.fire_on_turn(turn, match, prompt)

@@ -21,7 +21,7 @@ from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, require_text, shorten
 from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
-from naturali.turns.models import Door, ToolCall
+from naturali.turns.models import ToolCall
 from wiki.engine.wording import join_words
 from wiki.models import ProceduralRule
 from wiki.services.verdicts import follow_decided_hold
@@ -155,5 +155,5 @@ def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approva
 def _follow_up(actor: Actor, item: Approval) -> None:
     for attempt in ToolCall.objects.filter(approval_id=item.id):
         follow_decided_hold(attempt, actor=actor, outcome=item.status)
-    if item.generation and item.generation.door == Door.HOSTED:
+    if item.generation and item.generation.door_traits.runs_tools:
         enqueue("approvals.carry_out", item.id, project_id=item.project_id)

@@ -16,7 +16,7 @@ from naturali.core import clock
 from naturali.turns import pipeline
 from naturali.turns.counting.record import lock_counts
 from naturali.turns.facts import Call
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.stages import Ruling
 from naturali.turns.turn import Turn
 
@@ -141,7 +141,7 @@ def _file(
 
 def _own_tool(turn: Turn, name: str) -> Tool | None:
     """The tool that a hosted turn offered under this name. In the other doors, tools are the caller's."""
-    if turn.generation.door != Door.HOSTED or turn.agent is None:
+    if not turn.generation.door_traits.runs_tools or turn.agent is None:
         return None
     tools = list(turn.agent.tools.all())
     servers = (tool for tool in tools if tool.type == Tool.Type.MCP and name.startswith(f"{tool.name}_"))

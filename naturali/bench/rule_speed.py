@@ -15,8 +15,9 @@ from naturali.bench.project import add_rules
 from naturali.core.ids import new_id
 from naturali.embeddings import get_embedder
 from naturali.projects.models import Project
+from naturali.turns.doors import Door
 from naturali.turns.facts import TurnFacts
-from naturali.turns.models import Decision, Door, Generation, Outcome, ToolCall
+from naturali.turns.models import Decision, Generation, Outcome, ToolCall
 from wiki.engine import spec
 from wiki.engine.encoder import encoder_for
 from wiki.engine.match import match_turn

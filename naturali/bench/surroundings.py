@@ -19,8 +19,9 @@ from naturali.jobs.models import OutboxEntry
 from naturali.projects.models import Project, User
 from naturali.projects.selectors.projects import user_actor
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Generation
 from wiki.models import ProceduralRule
 from wiki.selectors.backtests import latest_run
 from wiki.services.backtests import run_backtest, start_backtest

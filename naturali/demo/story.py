@@ -13,9 +13,10 @@ from naturali.core.actor import Actor
 from naturali.core.ids import new_id
 from naturali.jobs.outbox import run_due
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.hosted.runner import definitions
 from naturali.turns.messages import CallRequest, Message, call_message, tool_message
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
 from wiki.selectors.rules import visible_rules
 from wiki.services.rules import update_rule

@@ -21,7 +21,7 @@ from naturali.projects.selectors.projects import user_actor
 from naturali.projects.services.keys import create_account_key
 from naturali.projects.services.projects import create_project
 from naturali.turns import pipeline
-from naturali.turns.models import Door
+from naturali.turns.doors import Door
 from wiki.services.rules import delete_rule
 
 __all__ = ["Host"]

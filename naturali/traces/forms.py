@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 
 from naturali.core.models import NAME_LENGTH
 from naturali.traces.selectors.search import LIVE
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Generation
 from naturali.web.forms import Form, TextField
 from wiki.models import Firing
 
@@ -16,7 +16,7 @@ _SANE_DAYS = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2999, 
 VERDICTS = [*Firing.Verdict.choices, ("prevented", "Stopped in time"), ("fired", "Any rule fired")]
 
 
-SOURCES = [(LIVE, "Live turns"), (Door.IMPORT.value, "Imports"), (Door.REPLAY.value, "Replays")]
+SOURCES = [(LIVE, "Live turns"), ("import", "Imports"), ("replay", "Replays")]
 
 
 class FilterForm(Form):

@@ -6,7 +6,8 @@ from rest_framework import serializers
 from memory.serializers.stores import AssertionSerializer
 from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
-from naturali.turns.models import Door, Generation
+from naturali.turns.doors import Door
+from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 from wiki.serializers.firings import FiringSerializer
 

@@ -10,7 +10,8 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, NotFound
 from naturali.projects.audit import record_event
 from naturali.turns import pipeline
-from naturali.turns.models import LIVE_DOORS, Door, Generation, Outcome, ToolCall
+from naturali.turns.doors import DOORS_THAT_RUN_TOOLS, LIVE_DOORS
+from naturali.turns.models import Generation, Outcome, ToolCall
 from naturali.turns.tool_results import ToolResult
 from naturali.turns.turn import Turn
 
@@ -20,7 +21,8 @@ REPORTING_TIME = timedelta(hours=1)  # how long a caller has to say how a call w
 def calls_in_doubt(project_id: str) -> QuerySet[ToolCall]:
     """Those that we sent ourselves, and those that use up a limit. An approved call is listed as its approval."""
     unsettled = ToolCall.objects.filter(project_id=project_id, made=True, outcome__in=["", Outcome.UNKNOWN])
-    unanswered = Q(outcome=Outcome.UNKNOWN) & (Q(is_limited=True) | Q(generation__door=Door.HOSTED))
+    sent_by_us = Q(generation__door__in=DOORS_THAT_RUN_TOOLS)
+    unanswered = Q(outcome=Outcome.UNKNOWN) & (Q(is_limited=True) | sent_by_us)
     unreported = Q(is_limited=True, created_at__lt=clock.now() - REPORTING_TIME)
     return unsettled.filter(
         unanswered | unreported, approval_id="", generation__door__in=LIVE_DOORS, generation__erased_at=None

@@ -5,7 +5,8 @@ from django.db.models import Q, QuerySet
 from naturali.agents.models import Conversation, Message
 from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
-from naturali.turns.models import Door, Generation, Step, ToolCall, Transcript
+from naturali.turns.doors import DOORS_THAT_MINT_CALL_IDS
+from naturali.turns.models import Generation, Step, ToolCall, Transcript
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
 
@@ -54,8 +55,9 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
 
 
 def _digest_call_ids(project_id: str, turns: QuerySet[Generation]) -> None:
-    """The model or the caller chose them, except in the gateway. A late result still finds its call."""
-    calls = list(ToolCall.objects.filter(generation__in=turns.exclude(door=Door.GATEWAY)).only("call_id"))
+    """Those that the model or the caller chose. A late result still finds its call."""
+    with_their_ids = turns.exclude(door__in=DOORS_THAT_MINT_CALL_IDS)
+    calls = list(ToolCall.objects.filter(generation__in=with_their_ids).only("call_id"))
     for call in calls:
         call.call_id = erased_reference(project_id, call.call_id)
     ToolCall.objects.bulk_update(calls, ["call_id"], batch_size=500)

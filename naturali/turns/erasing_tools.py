@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from naturali.agents.chat import text_of
-from naturali.turns.models import Door, Generation, SeenTool, Step, ToolCall
+from naturali.turns.models import Generation, SeenTool, Step, ToolCall
 from naturali.turns.seen_tools import known_tools, learn_schema, sketch_of
 
 ERASED_TOOL = "unknown_tool"
@@ -86,11 +86,14 @@ def _shape_of(schema: Any) -> Any:
 
 
 def _was_made_up(call: ToolCall) -> bool:
-    """A caller of the turns API need not list its tools, and then we cannot tell."""
+    """If its caller listed no tools, we cannot tell."""
     turn = call.generation
     if call.name in turn.tool_names:
         return False
-    return turn.door != Door.TURNS_API or bool(set(turn.tool_names) - set(turn.transcript.builtin_tools))
+    if not turn.door_traits.may_omit_tools:
+        return True
+    listed_by_caller = set(turn.tool_names) - set(turn.transcript.builtin_tools)
+    return bool(listed_by_caller)
 
 
 def _quotes_them(call: ToolCall) -> bool:

@@ -1,3 +1,5 @@
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import models
@@ -7,23 +9,13 @@ from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, PublicModel
 from naturali.projects.models import Project
+from naturali.turns.doors import Door, Traits, traits_of
 
 DIGEST_LENGTH = 32
 
 
-class Door(models.TextChoices):
-    """How a turn came in."""
-
-    HOSTED = "hosted", "Hosted"
-    GATEWAY = "gateway", "Gateway"
-    TURNS_API = "turns_api", "Turns API"
-    IMPORT = "import", "Imported"
-    REPLAY = "replay", "Replay"
-
-
-# Only in these did an agent really get our instructions, and only these have effects outside the trace.
-LIVE_DOORS = [Door.HOSTED, Door.GATEWAY, Door.TURNS_API]
-NOT_LIVE = models.Q(door=Door.IMPORT.value) | models.Q(door=Door.REPLAY.value)
+# The condition of a partial index, which a query must repeat to use it.
+NOT_LIVE = reduce(or_, (models.Q(door=door.value) for door in Door if not door.traits.is_live))
 
 
 class Generation(PublicModel):
@@ -103,8 +95,12 @@ class Generation(PublicModel):
         return self.id
 
     @property
+    def door_traits(self) -> Traits:
+        return traits_of(self.door)
+
+    @property
     def is_live(self) -> bool:
-        return self.door in LIVE_DOORS
+        return self.door_traits.is_live
 
     @property
     def is_open(self) -> bool:

@@ -11,8 +11,9 @@ from django.db.models import Q, QuerySet
 
 from naturali.turns import history
 from naturali.turns.counting.counters import RecordedCounts, Viewpoint, time_of
+from naturali.turns.doors import RERUN_DOORS
 from naturali.turns.facts import Call, PastCall, TurnFacts
-from naturali.turns.models import Door, Generation, ToolCall
+from naturali.turns.models import Generation, ToolCall
 from naturali.turns.seen_tools import Schema, tool_schemas
 
 
@@ -80,7 +81,7 @@ def backtest_window(
     project_id: str, *, agent_id: str = "", since: datetime | None = None
 ) -> QuerySet[Generation]:
     """The turns worth testing a rule on, newest first. Slice it before passing it to `recorded_turns`."""
-    turns = Generation.objects.filter(project_id=project_id, erased_at=None).exclude(door=Door.REPLAY)
+    turns = Generation.objects.filter(project_id=project_id, erased_at=None).exclude(door__in=RERUN_DOORS)
     turns = turns.filter(agent_id=agent_id) if agent_id else turns
     turns = turns.filter(occurred_at__gte=since) if since else turns
     return turns.exclude(source="memory_rule").order_by("-occurred_at")

@@ -12,7 +12,8 @@ from django.db.models import QuerySet
 from naturali.agents.models import Agent
 from naturali.core.crypto import digest
 from naturali.turns import pipeline
-from naturali.turns.models import Decision, Door, Generation
+from naturali.turns.doors import Door
+from naturali.turns.models import Decision, Generation
 from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.turn import Turn
 

@@ -9,8 +9,9 @@ from typing import Any
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict
 from naturali.turns import history, pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest, call_message, tool_message
-from naturali.turns.models import Decision, Door, Generation
+from naturali.turns.models import Decision, Generation
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 

@@ -9,7 +9,7 @@ from naturali.jobs.leases import LEASE
 from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.sending import CUT_OFF
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Generation
 from naturali.turns.pipeline import fail_turn, take_result
 from naturali.turns.turn import Turn
 
@@ -35,7 +35,7 @@ def _fail_if_abandoned(turn: Turn) -> None:
     generation = turn.generation
     if generation.expires_at is None or generation.expires_at >= clock.now():
         return
-    we_were_sending = generation.door == Door.HOSTED and generation.status == Generation.Status.IN_PROGRESS
+    we_were_sending = generation.door_traits.runs_tools and generation.status == Generation.Status.IN_PROGRESS
     message = (
         "Nothing more was heard of this turn: its caller went away, or the server stopped while running it."
     )

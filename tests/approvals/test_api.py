@@ -13,7 +13,8 @@ from approvals.services.releases import release_approval
 from naturali.core import clock
 from naturali.core.errors import Conflict
 from naturali.notifications.services import create_webhook
-from naturali.turns.models import Door, ToolCall
+from naturali.turns.doors import Door
+from naturali.turns.models import ToolCall
 from tests.support.concurrency import race
 
 REFUND = {"order_id": "A1", "amount": 90}

@@ -3,8 +3,8 @@
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.core.ids import new_id
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest, call_message, tool_definition, tool_message
-from naturali.turns.models import Door
 
 
 def _schema(**types):

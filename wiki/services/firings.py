@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.checks import Outcome, all_said, check_turn
@@ -82,7 +82,7 @@ def _attach(firing: Firing, turn: Turn) -> Firing:
     generation = turn.generation
     firing.project_id, firing.generation_id = turn.project_id, turn.id
     firing.live, firing.occurred_at = generation.is_live, generation.occurred_at
-    firing.injected &= generation.door != Door.IMPORT
+    firing.injected &= not generation.door_traits.is_past
     return firing
 
 

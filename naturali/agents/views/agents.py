@@ -10,7 +10,7 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.plugin_host.files import list_files, read_file
 from naturali.plugin_host.holdings import Holdings
-from naturali.turns.models import LIVE_DOORS
+from naturali.turns.doors import LIVE_DOORS
 from naturali.turns.selectors import list_generations
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors

@@ -19,8 +19,9 @@ from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.doors.serializers.messages import TurnOptionsSerializer, messages_field
 from naturali.traces.serializers import GenerationDetailSerializer
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest
-from naturali.turns.models import Decision, Door, ToolCall
+from naturali.turns.models import Decision, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 from wiki.selectors.firings import firings_on

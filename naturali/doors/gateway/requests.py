@@ -10,8 +10,8 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.doors.gateway.results import continue_turn, take_passed_results
 from naturali.turns import pipeline, repeats
+from naturali.turns.doors import Door
 from naturali.turns.messages import check_messages, check_tools
-from naturali.turns.models import Door
 from naturali.turns.turn import Turn
 
 

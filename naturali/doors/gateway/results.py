@@ -8,9 +8,10 @@ from django.db import transaction
 from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import Message, result_of, tool_message
 from naturali.turns.model_calls import replace_input
-from naturali.turns.models import Decision, Door, Generation, ToolCall
+from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.turn import Turn
 
 _MINTED_ID = re.compile(r"call_([A-Za-z0-9]{16})_\d+")

@@ -11,8 +11,8 @@ from naturali.agents.services.conversations import append_message, erased_refere
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.turns import pipeline
+from naturali.turns.doors import Door
 from naturali.turns.messages import Message, new_user_text, written_calls
-from naturali.turns.models import Door
 
 
 @dataclass

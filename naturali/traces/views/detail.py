@@ -11,7 +11,7 @@ from naturali.traces.changes import compare
 from naturali.traces.payloads import as_file, payloads_of
 from naturali.traces.selectors.trace import Trace
 from naturali.traces.views.steps import step_context
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Generation
 from naturali.turns.selectors import access_trace
 from naturali.web.pages import PageRequest, crumb, page, render_page
 
@@ -24,7 +24,7 @@ def show_trace(request: PageRequest, trace_id: str) -> HttpResponse:
     turn = access_trace(request.actor, trace_id)
     trace = Trace(turn)
     entry = trace.choose(request.GET.get("step", ""))
-    original = turn.initiator if turn.door == Door.REPLAY else None
+    original = turn.initiator if turn.door_traits.is_rerun else None
     context = {
         "title": "Erased turn" if turn.erased_at else shorten(turn.user_text, 60) or "Trace",
         "breadcrumbs": [crumb(request, "Traces", "traces:list")],

@@ -11,8 +11,9 @@ from django.db.models import F, Q
 from naturali.core import clock
 from naturali.turns.counting import digests
 from naturali.turns.counting.record import lock_counts
+from naturali.turns.doors import traits_of
 from naturali.turns.facts import Counting
-from naturali.turns.models import CountedArgument, CountedCall, Door, Generation, ToolCall
+from naturali.turns.models import CountedArgument, CountedCall, Generation, ToolCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ class Viewpoint:
 
 def time_of(door: str, turn_occurred_at: datetime, attempted_at: datetime) -> datetime:
     """An imported call was made when its turn was, not when we read it."""
-    return turn_occurred_at if door == Door.IMPORT else attempted_at
+    return turn_occurred_at if traits_of(door).is_past else attempted_at
 
 
 @dataclass(slots=True)
@@ -90,13 +91,13 @@ class PastCounter:
 
     def __call__(self, wanted: Counting) -> int | None:
         turn, attempt = self.turn, self.attempt
-        while turn.door == Door.REPLAY and turn.initiator:  # a replay stands where its original stood
+        while turn.door_traits.is_rerun and turn.initiator:  # a replay stands where its original stood
             turn, attempt = turn.initiator, None
         view = Viewpoint.of(turn, turn.occurred_at)
         if attempt:
             view = Viewpoint.of(turn, time_of(turn.door, turn.occurred_at, attempt.created_at), attempt.pk)
         earlier = Q(made_at__lt=view.at) | Q(made_at=view.at, attempt_id__lt=view.attempt_id)
-        return _count(view, wanted, earlier if turn.door == Door.IMPORT else earlier & Q(is_live=True))
+        return _count(view, wanted, earlier if turn.door_traits.is_past else earlier & Q(is_live=True))
 
 
 def _count(view: Viewpoint, wanted: Counting, among: Q) -> int | None:

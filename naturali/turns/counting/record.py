@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from naturali.agents.models import Conversation
 from naturali.turns.counting import digests
-from naturali.turns.models import CountedArgument, CountedCall, CountLock, Door, Generation, Outcome, ToolCall
+from naturali.turns.models import CountedArgument, CountedCall, CountLock, Generation, Outcome, ToolCall
 
 
 def lock_counts(turn: Generation, tool_name: str) -> None:
@@ -22,7 +22,7 @@ def lock_counts(turn: Generation, tool_name: str) -> None:
 
 def count_call(attempt: ToolCall, made_at: datetime) -> None:
     turn, project_id = attempt.generation, attempt.project_id
-    if turn.door == Door.REPLAY:
+    if turn.door_traits.is_rerun:
         return
     call = CountedCall.objects.create(
         project_id=project_id,

@@ -10,7 +10,8 @@ from naturali.agents.toolbox import OfferedTool
 from naturali.core import clock
 from naturali.core.errors import ServiceError
 from naturali.core.text import canonical_json
-from naturali.turns.models import Door, Generation, Outcome, ToolCall
+from naturali.turns.doors import DOORS_THAT_RUN_TOOLS
+from naturali.turns.models import Generation, Outcome, ToolCall
 from naturali.turns.tool_results import ToolResult, read_result
 from naturali.turns.turn import Turn
 
@@ -61,5 +62,5 @@ def _turns_like(turn: Generation) -> QuerySet[Generation]:
         related |= Q(conversation_id=turn.conversation_id)
     if turn.end_user:
         customer = Q(project_id=turn.project_id, end_user=turn.end_user, tenant=turn.tenant)
-        related |= customer & Q(door=Door.HOSTED, occurred_at__gt=clock.now() - _RETRY_TIME)
+        related |= customer & Q(door__in=DOORS_THAT_RUN_TOOLS, occurred_at__gt=clock.now() - _RETRY_TIME)
     return Generation.objects.filter(related)

@@ -11,9 +11,10 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.jobs.outbox import enqueue
 from naturali.turns import pipeline, repeats
+from naturali.turns.doors import Door
 from naturali.turns.hosted.runner import definitions, provider_of
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
-from naturali.turns.models import Decision, Door, Generation, ToolCall
+from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.turn import Turn
 
@@ -125,7 +126,7 @@ def conversation_history(conversation: Conversation) -> list[Message]:
     released = _released_results(conversation)
     for message in conversation.messages.select_related("generation__transcript"):
         generation = getattr(message, "generation", None)
-        if generation and generation.door == Door.HOSTED and generation.transcript.output:
+        if generation and generation.door_traits.runs_tools and generation.transcript.output:
             output = generation.transcript.output
             history += [released.get((generation.id, each.get("tool_call_id")), each) for each in output]
         elif message.content:

@@ -16,9 +16,10 @@ from naturali.core.ids import new_id
 from naturali.core.text import canonical_json
 from naturali.jobs.leases import LEASE
 from naturali.turns import history, messages, seen_tools
+from naturali.turns.doors import Door
 from naturali.turns.facts import PastCall
 from naturali.turns.messages import Message
-from naturali.turns.models import Door, Generation, Transcript
+from naturali.turns.models import Generation, Transcript
 from naturali.turns.pipeline.supplied import supplied_calls
 from naturali.turns.stages import BuiltinTool, all_stages
 from naturali.turns.turn import Turn
@@ -53,7 +54,7 @@ class TurnRequest:
 
 def begin_turn(*, actor: Actor, request: TurnRequest) -> Turn:
     """Run every stage, then save the turn and what they added in one short transaction."""
-    actor.require(Can.REVIEW if request.door == Door.REPLAY else Can.RUN)
+    actor.require(Can.REVIEW if request.door.traits.is_rerun else Can.RUN)
     messages.check_messages(request.messages)
     functions = messages.check_tools(request.tools)
     if repeat := _find_repeat(request):
@@ -103,7 +104,7 @@ def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
 
 def _new_generation(request: TurnRequest) -> Generation:
     latest = messages.last_user_index(request.messages)
-    if request.conversation and request.door != Door.IMPORT and not request.initiator:
+    if request.conversation and not request.door.traits.is_past and not request.initiator:
         require_open(request.conversation)
     return Generation(
         project_id=request.agent.project_id,
@@ -132,7 +133,7 @@ def _new_generation(request: TurnRequest) -> Generation:
 
 def _time_to_start(request: TurnRequest) -> timedelta:
     """A turn that we drive is run or queued at once, unless we crash. A continuation's job finds it again."""
-    is_ours = request.door in (Door.HOSTED, Door.GATEWAY) and not request.note
+    is_ours = request.door.traits.drives_model and not request.note
     return LEASE if is_ours else IDLE_LIMIT
 
 

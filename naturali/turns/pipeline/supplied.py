@@ -4,10 +4,11 @@ from typing import Any
 
 from naturali.agents.models import Agent, Conversation
 from naturali.core.text import canonical_json
+from naturali.turns.doors import RERUN_DOORS
 from naturali.turns.facts import PastCall
 from naturali.turns.history import past_call
 from naturali.turns.messages import Message, WrittenCall, written_calls
-from naturali.turns.models import Door, Outcome, ToolCall, is_ok
+from naturali.turns.models import Outcome, ToolCall, is_ok
 from naturali.turns.pipeline.results import is_our_notice
 
 
@@ -37,7 +38,7 @@ def _attempts_like(calls: list[WrittenCall], agent: Agent, end_user: str) -> dic
         call_id__in={call.request.id for call in calls},
         generation__agent=agent,
         generation__end_user=end_user,
-    ).exclude(generation__door=Door.REPLAY)
+    ).exclude(generation__door__in=RERUN_DOORS)
     light = attempts.order_by("id").defer("result", "assistant_text", "reason")
     return {_key(each.call_id, each.name, each.arguments): each for each in light}
 

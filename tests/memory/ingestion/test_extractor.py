@@ -9,7 +9,7 @@ from memory.services.writing import Fact, write_memory
 from naturali.agents.services.agents import update_agent
 from naturali.agents.services.providers import create_provider
 from naturali.core import clock
-from naturali.turns.models import Door
+from naturali.turns.doors import Door
 from tests.support.http import failure
 
 NOTHING = {"candidates": 0, "created": 0, "superseded": 0, "skipped": 0}

@@ -18,9 +18,10 @@ from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool, update_tool
 from naturali.core import clock
 from naturali.core.errors import Conflict, Invalid
+from naturali.turns.doors import Door
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_continuation
-from naturali.turns.models import Door, Generation
+from naturali.turns.models import Generation
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
 from tests.support.concurrency import race

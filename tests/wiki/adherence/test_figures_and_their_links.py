@@ -12,7 +12,7 @@ from approvals.services.decisions import approve, cancel_approval, reject
 from approvals.services.releases import release_approval
 from naturali.core import clock
 from naturali.jobs.outbox import enqueue
-from naturali.turns.models import Door
+from naturali.turns.doors import Door
 from naturali.turns.replay import replay_turn
 from wiki.models import Firing, RuleTally
 from wiki.services.rules import update_rule
