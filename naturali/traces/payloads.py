@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 
 from naturali.traces.selectors.trace import Entry
-from naturali.turns.model_calls import model_reply, sent_prompt
+from naturali.turns.driving.model_calls import model_reply, sent_prompt
 
 PREVIEW_CHARACTERS = 4000
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from naturali.agents.chat import text_of
 from naturali.core.text import as_text
+from naturali.turns.driving.model_calls import model_reply, sent_prompt
 from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
-from naturali.turns.model_calls import model_reply, sent_prompt
 from naturali.turns.models import Decision, Generation, Outcome, Step
 from naturali.turns.tool_results import ToolResult
 

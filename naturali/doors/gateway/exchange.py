@@ -11,8 +11,8 @@ from naturali.core import clock
 from naturali.core.text import as_text
 from naturali.doors.gateway.results import mint_call_id
 from naturali.turns import pipeline, repeats
+from naturali.turns.driving.model_calls import call_model
 from naturali.turns.messages import Message, call_message, requested_calls, tool_message
-from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
 

@@ -9,8 +9,8 @@ from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
+from naturali.turns.driving.model_calls import replace_input
 from naturali.turns.messages import Message, result_of, tool_message
-from naturali.turns.model_calls import replace_input
 from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.turn import Turn
 

@@ -10,9 +10,9 @@ from naturali.agents.toolbox import OfferedTool, open_toolbox
 from naturali.core.errors import Invalid, ServiceError, UpstreamError
 from naturali.core.generators import drain, relay
 from naturali.turns import pipeline
+from naturali.turns.driving.model_calls import call_model
 from naturali.turns.hosted.sending import idempotency_key_of, result_of_error, send_call
 from naturali.turns.messages import CallRequest, requested_calls, tool_definition, tool_message, written_calls
-from naturali.turns.model_calls import call_model
 from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.turn import Turn
 

@@ -9,8 +9,8 @@ from naturali.agents.models import Provider
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
-from naturali.turns import gemini
-from naturali.turns.assembly import Assembly
+from naturali.turns.driving import gemini
+from naturali.turns.driving.assembly import Assembly
 from naturali.turns.messages import Message, build_prompt, check_messages
 from naturali.turns.models import Step, Transcript
 from naturali.turns.turn import Turn

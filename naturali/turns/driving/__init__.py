@@ -1,0 +1,1 @@
+"""The model's side of a turn, in the doors where Naturali calls the model."""
