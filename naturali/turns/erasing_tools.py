@@ -41,10 +41,17 @@ def erase_from_tools(project_id: str, turns: QuerySet[Generation]) -> list[SeenT
 
 
 def _erase_name(name: str, turns: QuerySet[Generation]) -> None:
-    ToolCall.objects.filter(generation__in=turns, name=name).update(name=ERASED_TOOL)
-    for step in Step.objects.filter(Q(title=name) | Q(title__endswith=f": {name}"), generation__in=turns):
-        step.title = step.title.removesuffix(name) + ERASED_TOOL
+    calls = ToolCall.objects.filter(generation__in=turns, name=name)
+    call_ids = list(calls.values_list("pk", flat=True))
+    approval_ids = list(calls.exclude(approval_id="").values_list("approval_id", flat=True))
+    about_them = Q(data__call__in=call_ids) | Q(data__approval_id__in=approval_ids)
+    for step in Step.objects.filter(about_them, generation__in=turns):
+        label, _, _ = step.title.rpartition(
+            name
+        )  # such as "Rejected: "; none if the title cuts the name short
+        step.title = label + ERASED_TOOL
         step.save(update_fields=["title"])
+    calls.update(name=ERASED_TOOL)
 
 
 def _was_sketched_from(tool: SeenTool, calls: list[ToolCall]) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from approvals.models import Approval
 from naturali.jobs.outbox import run_due
 from naturali.turns.messages import tool_definition
-from naturali.turns.models import SeenTool, ToolCall
+from naturali.turns.models import SeenTool, Step, ToolCall
 from naturali.turns.seen_tools import tool_schema
 from tests.projects.test_erase_canary import HER, MARKER, SAID, columns_holding
 from tests.support.http import call, calls
@@ -39,6 +39,24 @@ def test_a_tool_and_an_id_that_the_model_made_up(api, hosted_agent, model, door,
     for item in Approval.objects.all():
         api.post(f"approvals/{item.id}/reject", {"reason": "No such tool"})
     erase(api)
+
+
+@pytest.mark.parametrize(
+    ("name", "decision_title"),
+    [("Reply", "Rejected: unknown_tool"), (MARKER.ljust(195, "x"), "unknown_tool")],
+    ids=["the title of another step", "too long for a title"],
+)
+def test_a_made_up_name_leaves_the_steps_of_its_call_and_no_others(api, play, name, decision_title):
+    hold_every_call(api)
+    turn = play(f"Reply to {MARKER}", **HER)
+    item = turn.call(name, {}).approval_id
+    turn.reply()
+    api.post(f"approvals/{item}/reject", {"reason": "No such tool"})
+    erase(api)
+    titles = dict(Step.objects.values_list("kind", "title"))
+    assert titles["turns.call"] == "unknown_tool"
+    assert titles["approvals.decision"] == decision_title
+    assert titles["turns.reply"] == "Reply"
 
 
 def test_the_names_of_arguments_leave_a_sketched_tool(api, agent, play):
