@@ -21,6 +21,7 @@ class OutboxEntry(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     attempts = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)
+    error_kind = models.TextField(blank=True)  # as much of `error` as cannot quote anybody
     created_at = models.DateTimeField(default=clock.now)
     run_at = models.DateTimeField(default=clock.now)
     # When the sweep hands it to Celery again: the end of its lease, or of the time a message may take.

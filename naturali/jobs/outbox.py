@@ -64,9 +64,8 @@ def withdraw(name: str, *, project_id: str, where: Callable[[list[Any]], bool]) 
 
 def forget_errors(project_id: str) -> None:
     """For erasing an end user: an error may quote anybody, so only its kind is kept."""
-    failures = OutboxEntry.objects.filter(project_id__in=[project_id, ""], error__contains=": ")
-    for pk, error in failures.values_list("pk", "error"):
-        OutboxEntry.objects.filter(pk=pk).update(error=error.partition(": ")[0])
+    failures = OutboxEntry.objects.filter(project_id__in=[project_id, ""]).exclude(error="")
+    failures.update(error=F("error_kind"))
 
 
 def run_entry(entry_id: int) -> None:
@@ -76,7 +75,8 @@ def run_entry(entry_id: int) -> None:
         return
     job = all_jobs().get(entry.name)
     if job is None or entry.attempts > job.retries + MAX_LOST_LEASES:
-        _give_up(entry, "Its worker kept dying." if job else "No such job is installed.")
+        why = "Its worker kept dying." if job else "No such job is installed."
+        OutboxEntry.objects.filter(pk=entry.pk).update(status=Status.FAILED, error=why, error_kind=why)
         return
     try:
         with _heartbeat.keeping(entry.pk):
@@ -84,7 +84,7 @@ def run_entry(entry_id: int) -> None:
     except Exception as error:
         fields = {"job": entry.name, "project_id": entry.project_id}
         logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts, extra=fields)
-        _retry_or_give_up(entry, job, clean_text(f"{type(error).__name__}: {error}"))
+        _retry_or_give_up(entry, job, error)
     else:
         entry.delete()
 
@@ -129,15 +129,12 @@ def _claim(entry_id: int) -> OutboxEntry | None:
     return entry.first() if claimed else None
 
 
-def _retry_or_give_up(entry: OutboxEntry, job: Job, error: str) -> None:
+def _retry_or_give_up(entry: OutboxEntry, job: Job, error: Exception) -> None:
+    kind = type(error).__name__
+    failure = {"error": clean_text(f"{kind}: {error}"), "error_kind": kind}
+    row = OutboxEntry.objects.filter(pk=entry.pk)
     if entry.attempts > job.retries:
-        _give_up(entry, error)
+        row.update(status=Status.FAILED, **failure)
         return
     run_at = clock.now() + min(FIRST_RETRY_DELAY * 4 ** min(entry.attempts - 1, 10), MAX_RETRY_DELAY)
-    OutboxEntry.objects.filter(pk=entry.pk).update(
-        status=Status.PENDING, error=error, run_at=run_at, sweep_at=run_at
-    )
-
-
-def _give_up(entry: OutboxEntry, error: str) -> None:
-    OutboxEntry.objects.filter(pk=entry.pk).update(status=Status.FAILED, error=error)
+    row.update(status=Status.PENDING, run_at=run_at, sweep_at=run_at, **failure)

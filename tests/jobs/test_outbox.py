@@ -1,9 +1,11 @@
 import threading
 from datetime import timedelta
+from importlib import import_module
 from itertools import count
 
 import pytest
 import time_machine
+from django.apps import apps
 from django.db import transaction
 from django.utils import timezone
 
@@ -59,6 +61,21 @@ def test_a_failing_job_is_tried_again_later_and_then_kept_as_failed():
             outbox.run_due()
     assert ran == ["boom", "boom"]
     assert OutboxEntry.objects.values_list("status", "error").get() == ("failed", "RuntimeError: no luck")
+
+
+@pytest.mark.parametrize("is_from_before_kinds", [False, True])
+def test_forgetting_errors_keeps_only_their_kinds(is_from_before_kinds):
+    outbox.enqueue("tests.note", "boom")
+    OutboxEntry.objects.create(name="tests.uninstalled")
+    outbox.run_due()
+    if is_from_before_kinds:
+        OutboxEntry.objects.update(error_kind="")
+        import_module("naturali.jobs.migrations.0003_fill_error_kind").fill_error_kind(apps, None)
+    outbox.forget_errors("proj_any")
+    assert {entry.error for entry in OutboxEntry.objects.all()} == {
+        "RuntimeError",
+        "No such job is installed.",
+    }
 
 
 def test_a_dead_workers_job_runs_again_once_its_lease_lapses():
