@@ -16,6 +16,7 @@ class Section:
     url_name: str
     # A page belongs to the first section that has a prefix of its URL name.
     prefixes: tuple[str, ...]
+    key: str = ""  # for a link that has more than a label: a shortcut or a count
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,15 @@ class Link:
     icon: str
     url: str
     is_current: bool
+    key: str
 
 
 SECTIONS = (
-    Section("", "Search", "search", "overview:search", ("overview:search",)),
+    Section("", "Search", "search", "overview:search", ("overview:search",), key="search"),
     Section("", "Overview", "home", "overview:home", ("overview:",)),
-    Section("", "Approvals", "inbox", "approvals:queue", ("approvals:",)),
+    Section("", "Approvals", "inbox", "approvals:queue", ("approvals:",), key="approvals"),
     Section("", "Rules", "rule", "wiki:rules", ("wiki:rule",)),
-    Section("", "Signals", "signal", "signals:list", ("signals:",)),
+    Section("", "Signals", "signal", "signals:list", ("signals:",), key="signals"),
     Section("", "Traces", "trace", "traces:list", ("traces:",)),
     Section("Knowledge", "Memory", "memory", "memory:stores", ("memory:",)),
     Section("Knowledge", "Wiki", "wiki", "wiki:spaces", ("wiki:",)),
@@ -57,7 +59,9 @@ def build_navigation(request: HttpRequest, project: Project | None) -> list[Link
     view_name = request.resolver_match.view_name if request.resolver_match else ""
     current = next((section for section in sections if view_name.startswith(section.prefixes)), None)
     args = [project.pk] if project else []
-    return [Link(s.group, s.label, s.icon, reverse(s.url_name, args=args), s is current) for s in sections]
+    return [
+        Link(s.group, s.label, s.icon, reverse(s.url_name, args=args), s is current, s.key) for s in sections
+    ]
 
 
 def _sections_of(project: Project | None) -> tuple[Section, ...]:
