@@ -1,6 +1,7 @@
 """The arguments of a held call: their identity, and whether they fit the tool."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from approvals.models import CONTINUATION, Approval
@@ -11,6 +12,25 @@ from naturali.core.text import canonical_json, shorten
 from naturali.turns.models import Generation
 
 INVALID_EDIT = "APPROVAL_INVALID_EDIT"
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """How arguments fail to fit their tool."""
+
+    problem: str
+    path: tuple[str, ...] = ()  # as the API names the input at fault, such as ("arguments", "amount")
+
+    @property
+    def argument(self) -> str:
+        """Empty if no single one is at fault."""
+        return ".".join(self.path[1:])
+
+    def as_error(self) -> Invalid:
+        if not self.path:
+            return Invalid(self.problem, code=INVALID_EDIT)
+        field = ".".join(self.path)
+        return Invalid(f"{field}: {self.problem}", code=INVALID_EDIT, field=field)
 
 
 def lineage(generation: Generation) -> list[str]:
@@ -47,10 +67,9 @@ def in_order(names: Iterable[str], schema: dict[str, Any]) -> list[str]:
     return sorted(names, key=lambda name: required.index(name) if name in required else len(required))
 
 
-def misfit(item: Approval, arguments: Any) -> Invalid | None:
-    """What is wrong, if these arguments do not fit the tool."""
+def find_misfit(item: Approval, arguments: Any) -> Misfit | None:
     if not isinstance(arguments, dict):
-        return Invalid("The arguments are not a JSON object.", code=INVALID_EDIT)
+        return Misfit("The arguments are not a JSON object.")
     schema, fixed = schema_of(item), presets(item)
     hidden = set(fixed) - set(schema.get("properties", {}))
     visible = {name: value for name, value in (arguments | fixed).items() if name not in hidden}
@@ -60,8 +79,10 @@ def misfit(item: Approval, arguments: Any) -> Invalid | None:
         return None
     if problem is None:
         return None
-    field = ".".join(["arguments", *map(str, list(problem.absolute_path)[:1])])
-    return Invalid(f"{field}: {shorten(problem.message, 300)}.", code=INVALID_EDIT, field=field)
+    sentence = f"{shorten(problem.message, 300)}."
+    if problem.absolute_path:
+        return Misfit(sentence, ("arguments", str(problem.absolute_path[0])))
+    return Misfit(sentence, ("arguments",))
 
 
 def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -71,7 +92,9 @@ def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, An
             message = "The agent's arguments cannot be read, so the call cannot run. Edit it or reject it."
             raise Invalid(message, code=INVALID_EDIT)
         return None
-    if problem := misfit(item, arguments):
-        raise problem
+    if misfit := find_misfit(item, arguments):
+        raise misfit.as_error()
     edited = arguments | presets(item)
-    return None if canonical_json(edited) == canonical_json(item.arguments) else edited
+    if canonical_json(edited) == canonical_json(item.arguments):
+        return None
+    return edited

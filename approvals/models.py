@@ -78,11 +78,14 @@ class Approval(ProjectModel):
     tool_schema = models.JSONField(null=True)  # as it was: another agent may offer a tool of this name
     arguments = models.JSONField(null=True)  # an object, or the text that was not one
     edited_arguments = models.JSONField(null=True)
+    check_evidence = models.TextField(blank=True)  # `reasoning` without the rules' own words
+    was_overtaken = models.BooleanField(default=False)  # it expired because the rules let a retry through
 
     # A proposed rule.
     proposed_rule = models.JSONField(null=True)  # rule fields; for a change, only those that change
     edited_rule = models.JSONField(null=True)  # the fields that whoever accepted it changed, or that followed
     proposal_source = models.CharField(max_length=64, blank=True)  # the `source` that the rule will have
+    heard_words = models.TextField(blank=True)  # what an agent asked to remember, which may be a customer's
     evidence = models.ManyToManyField("self", symmetrical=False, related_name="proposals")
 
     resolved_at = models.DateTimeField(null=True)

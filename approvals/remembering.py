@@ -4,7 +4,6 @@ from typing import Any
 
 from approvals.models import Approval, ApprovalQuerySet, Origin, Status
 from approvals.rewordings import ANYONE, SAME_CUSTOMER, is_rewording, shared_words
-from approvals.services.notes import HEARD, explain_proposal, heard_words
 from approvals.services.proposals import file_proposal
 from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
@@ -39,23 +38,35 @@ def _remember(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
 def _propose(turn: Turn, fields: dict[str, Any], text: str) -> Approval | None:
     if _proposals_of(turn).waiting().count() >= MAX_WAITING:
         return None
-    reasoning = explain_proposal(text)
     return file_proposal(
-        actor=turn.actor, fields=fields, reasoning=reasoning, agent=turn.agent, generation=turn.generation
+        actor=turn.actor,
+        fields=fields,
+        reasoning=f"The agent took this from a conversation, so the words may be a customer's: “{text}”",
+        heard_words=text,
+        agent=turn.agent,
+        generation=turn.generation,
     )
 
 
 def _was_turned_down(turn: Turn, text: str) -> bool:
     if turn.agent and turn.agent.rule_writing == Agent.RuleWriting.DIRECT:
         return False
-    rejected = _proposals_of(turn).filter(status=Status.REJECTED, reasoning__startswith=HEARD)
-    latest = rejected.order_by("-resolved_at").only("reasoning", "conversation_id", "end_user", "tenant")
-    earlier = [(_is_same_customer(item, turn), heard_words(item)) for item in latest[:_REJECTIONS_READ]]
-    earlier.sort(key=lambda pair: pair[0] + shared_words(text, pair[1]), reverse=True)
-    return any(
-        is_rewording(text, words, SAME_CUSTOMER if is_theirs else ANYONE)
-        for is_theirs, words in earlier[:_REJECTIONS_COMPARED]
-    )
+    for item in _likeliest_rejections(turn, text):
+        enough = SAME_CUSTOMER if _is_same_customer(item, turn) else ANYONE
+        if is_rewording(text, item.heard_words, enough):
+            return True
+    return False
+
+
+def _likeliest_rejections(turn: Turn, text: str) -> list[Approval]:
+    """This customer's come first, and then those with the most words in common."""
+
+    def likelihood(item: Approval) -> float:
+        return _is_same_customer(item, turn) + shared_words(text, item.heard_words)
+
+    rejected = _proposals_of(turn).filter(status=Status.REJECTED).exclude(heard_words="")
+    latest = rejected.order_by("-resolved_at").only("heard_words", "conversation_id", "end_user", "tenant")
+    return sorted(latest[:_REJECTIONS_READ], key=likelihood, reverse=True)[:_REJECTIONS_COMPARED]
 
 
 def _is_same_customer(item: Approval, turn: Turn) -> bool:

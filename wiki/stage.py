@@ -40,7 +40,9 @@ class RulesStage(Stage):
         effect = gate.strictest(judged)
         stopping = [firing for firing in judged if firing.effect == effect != gate.ALLOW]
         reason = "\n".join(dict.fromkeys(firing.reason for firing in stopping))
-        return Ruling(_DECISIONS[effect], reason, [firing.rule.id for firing in stopping], findings=judged)
+        evidence = "\n".join(dict.fromkeys(firing.outcome.evidence for firing in stopping if firing.outcome))
+        rule_ids = [firing.rule.id for firing in stopping]
+        return Ruling(_DECISIONS[effect], reason, rule_ids, findings=judged, evidence=evidence)
 
     def record_call(self, turn: Turn, attempt: ToolCall, own: Ruling) -> None:
         if own.findings:

@@ -24,7 +24,16 @@ _JSON_FIELDS = (
     "result",
     "metadata",
 )
-_TEXT_FIELDS = ("reasoning", "resolution_reason", "end_user", "tool_call_id", "alias_key", "release_key")
+_TEXT_FIELDS = (
+    "reasoning",
+    "check_evidence",
+    "heard_words",
+    "resolution_reason",
+    "end_user",
+    "tool_call_id",
+    "alias_key",
+    "release_key",
+)
 
 
 @transaction.atomic

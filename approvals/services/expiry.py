@@ -8,21 +8,20 @@ from naturali.turns.doubts import REPORTING_TIME
 from naturali.turns.models import Outcome
 from wiki.services.verdicts import close_undecided_hold
 
-_UNSPENT = Q(status=Status.PENDING) | Q(
-    status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome=""
-)
+OVERTAKEN = "No longer needed: the agent tried again, and this time the rules let the call through."
+
+_AWAITS_RELEASE = Q(status=Status.APPROVED, origin=Origin.TOOL_CALL, released_at=None, outcome="")
+_UNSPENT = Q(status=Status.PENDING) | _AWAITS_RELEASE
 
 
-@transaction.atomic
-def expire(item: Approval, reason: str = "") -> None:
+def expire(item: Approval) -> None:
     """End an item that is undecided or has not run. `item` is then current, whoever got there first."""
-    changes = {"resolution_reason": reason} if reason else {}
-    unspent = Approval.objects.filter(_UNSPENT, pk=item.pk)
-    changed = unspent.update(status=Status.EXPIRED, resolved_at=clock.now(), **changes)
-    item.refresh_from_db()
-    if changed:
-        record_resolution(item)
-        close_undecided_hold(item.id, reason or "The request expired before anybody decided it.")
+    _end(item, "The request expired before anybody decided it.")
+
+
+def expire_as_overtaken(item: Approval) -> None:
+    """The rules have let the same call through. Left in the queue, it could be approved and run a second time."""
+    _end(item, OVERTAKEN, was_overtaken=True, resolution_reason=OVERTAKEN)
 
 
 def expire_if_overdue(item: Approval) -> Approval:
@@ -33,7 +32,9 @@ def expire_if_overdue(item: Approval) -> Approval:
 
 def expire_overdue(project_id: str = "") -> None:
     overdue = Approval.objects.filter(_UNSPENT, expires_at__lte=clock.now())
-    for item in overdue.filter(project_id=project_id) if project_id else overdue:
+    if project_id:
+        overdue = overdue.filter(project_id=project_id)
+    for item in overdue:
         expire(item)
 
 
@@ -41,3 +42,13 @@ def flag_unreported() -> None:
     """A call that was handed out and never heard of again may or may not have happened."""
     silent = Approval.objects.filter(status=Status.APPROVED, outcome="")
     silent.filter(released_at__lt=clock.now() - REPORTING_TIME).update(outcome=Outcome.UNKNOWN)
+
+
+@transaction.atomic
+def _end(item: Approval, why: str, **changes: object) -> None:
+    unspent = Approval.objects.filter(_UNSPENT, pk=item.pk)
+    has_ended = unspent.update(status=Status.EXPIRED, resolved_at=clock.now(), **changes)
+    item.refresh_from_db()
+    if has_ended:
+        record_resolution(item)
+        close_undecided_hold(item.id, why)

@@ -8,7 +8,7 @@ from django.db.models import Q
 from approvals.arguments import call_key, lineage
 from approvals.decision_notices import describe_edit
 from approvals.models import CALL_LIFETIME, Approval, Origin, Status
-from approvals.services.expiry import expire, expire_if_overdue
+from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
 from naturali.agents.models import Tool
@@ -20,15 +20,12 @@ from naturali.turns.models import Decision, ToolCall
 from naturali.turns.stages import Ruling
 from naturali.turns.turn import Turn
 
-_OVERTAKEN = "No longer needed: the agent tried again, and this time the rules let the call through."
-
 
 def settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
     key = call_key(turn.generation, attempt.name, attempt.arguments)
     item = _find_item(turn, attempt, key)
     if item and item.status == Status.PENDING and ruling.decision == Decision.ALLOW:
-        # Left in the queue, it could be approved and run a second time.
-        expire(item, _OVERTAKEN)
+        expire_as_overtaken(item)
     elif item and _is_binding(item, turn, attempt):
         return _answer(item, turn, attempt, ruling)
     if ruling.decision != Decision.HOLD:
@@ -84,9 +81,10 @@ def _refusal(item: Approval) -> str:
         return f"A reviewer rejected this call: {item.resolution_reason}"
     if item.status == Status.CANCELLED:
         return f"The request for this call was cancelled: {item.resolution_reason}"
+    if item.was_overtaken:
+        return OVERTAKEN
     if item.status == Status.EXPIRED:
-        lapsed = "The request for approval expired, so this call was not made."
-        return _OVERTAKEN if item.resolution_reason == _OVERTAKEN else lapsed
+        return "The request for approval expired, so this call was not made."
     why = (item.result or {}).get("error", "no reason was kept.")
     return f"This call was approved but could not run: {why}"
 
@@ -112,6 +110,7 @@ def _file(
         project_id=turn.project_id,
         origin=Origin.TOOL_CALL,
         reasoning=ruling.reason,
+        check_evidence=ruling.evidence,
         rule_ids=list(ruling.rule_ids),
         dedup_key=key,
         previous_item=previous,

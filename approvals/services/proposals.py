@@ -37,6 +37,7 @@ def file_proposal(
     fields: Fields,
     source: str = "proposal",
     reasoning: str = "",
+    heard_words: str = "",
     agent: Agent | None = None,
     evidence_ids: Sequence[str] = (),
     dedup_key: str = "",
@@ -65,6 +66,7 @@ def file_proposal(
         generation=generation,
         proposed_rule=proposed,
         proposal_source=source,
+        heard_words=heard_words,
         **{name: getattr(generation, name) for name in _FROM_THE_TURN if generation},
     )
     if filed := _file_once(item):

@@ -6,7 +6,7 @@ from typing import Any
 from django.forms import BaseForm
 from django.utils.text import capfirst
 
-from approvals.arguments import in_order, misfit, schema_of
+from approvals.arguments import find_misfit, in_order, schema_of
 from approvals.call_words import describe_call, label
 from approvals.forms.arguments import EditForm, display
 from approvals.forms.decisions import RejectForm
@@ -96,11 +96,10 @@ def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str
         return {"rows": _argument_rows(item), "findings": _findings(item, rules)}
     rejected = list_approvals(actor).filter(status=Status.REJECTED, tool_name=item.tool_name, erased_at=None)
     recent = rejected.order_by("-resolved_at").values_list("resolution_reason", flat=True)[:20]
-    problem = misfit(item, item.arguments)
     return {
         "rows": _argument_rows(item),
         "findings": _findings(item, rules),
-        "misfit": problem and problem.message.removeprefix("arguments.").removeprefix("arguments: "),
+        "misfit": find_misfit(item, item.arguments),
         "recent_reasons": list(dict.fromkeys(recent))[:3],
         "edit_form": EditForm(item),
     }
@@ -122,11 +121,11 @@ def _written(messages: list[str]) -> guard.State:
 
 
 def _findings(item: Approval, rules: list[ProceduralRule]) -> str:
-    """The gate's reason, without the rules' own words, which the card shows beside their titles."""
-    text = item.reasoning
-    for rule in rules:
-        text = text.replace(f"Rule: {rule.action}", "")
-    return text.strip()
+    """The card shows each rule as it stands. If one has changed or gone, the whole reason keeps its old words."""
+    unchanged = [rule for rule in rules if rule.updated_at <= item.created_at]
+    if rules and len(unchanged) == len(item.rule_ids):
+        return item.check_evidence
+    return item.reasoning
 
 
 def _argument_rows(item: Approval) -> list[Row]:

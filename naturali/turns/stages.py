@@ -22,6 +22,7 @@ class Ruling:
     arguments: dict[str, Any] | None = None  # with ALLOW: run these instead, for `reason`
     result: Any = None  # with HOLD or HANDLED: what the model is told
     findings: Any = None  # the stage's own notes, which it gets back in `record_call`
+    evidence: str = ""  # the part of `reason` that is about this call: what the checks found
 
 
 @dataclass(frozen=True, slots=True)
