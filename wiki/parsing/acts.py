@@ -35,16 +35,21 @@ class Act:
         return {"type": "tool", "tools": self.tools, "except_tools": self.except_tools, "when": self.when}
 
     def also(self, cel: str) -> "Act":
-        return replace(self, when=f"{self.when} && {cel}" if self.when else cel)
+        """The act, narrowed by one more condition."""
+        if self.when:
+            cel = f"{self.when} && {cel}"
+        return replace(self, when=cel)
 
 
 def read_act(phrase: str, toolbox: Toolbox, *, noun: bool = False) -> Act | None:
     phrase, condition = cut(r" (?:when|if|where) ", phrase) or (phrase, "")
     phrase, exceptions = cut(r" (?:except(?: for)?|other than|but not) ", phrase) or (phrase, "")
     limit = find_limit(phrase)
-    deed = limit.removed_from(phrase) if limit else phrase
+    deed, limit_words = phrase, ""
+    if limit:
+        deed, limit_words = limit.removed_from(phrase), limit.words_in(phrase)
     if act := _any_write(deed, toolbox):
-        phrase = phrase[limit.start : limit.end] if limit else ""  # its other words are all accounted for
+        phrase = limit_words  # its other words are all accounted for
     elif tools := _tools(deed, toolbox, noun):
         act = Act(tools)
     else:
@@ -64,17 +69,20 @@ def _any_write(deed: str, toolbox: Toolbox) -> Act | None:
     if found is None or not writing:
         return None
     unsure = tuple(name for name, tool in toolbox.tools.items() if tool.writes is None)
+    act = Act(writing, left_out=unsure, is_any_write=True)
     # Brackets may give examples of changes. Anything else in them narrows the act.
     examples = drop(r"^(?:e\.g\.|such as|like|for example),? ", found["examples"])
-    narrows = examples and (has(r"\b(?:not|only|except)\b", examples) or not toolbox.doing(examples))
-    return Act(writing, unchecked=examples if narrows else "", left_out=unsure, is_any_write=True)
+    if has(r"\b(?:not|only|except)\b", examples) or not toolbox.doing(examples):
+        return replace(act, unchecked=examples)
+    return act
 
 
 def _excepting(act: Act, exceptions: str, toolbox: Toolbox) -> Act:
     if not exceptions:
         return act
-    names = toolbox.named(f"calling {exceptions}") or toolbox.doing(exceptions, noun=True)
-    return replace(act, except_tools=names) if names else replace(act, unchecked=f"except {exceptions}")
+    if names := toolbox.named(f"calling {exceptions}") or toolbox.doing(exceptions, noun=True):
+        return replace(act, except_tools=names)
+    return replace(act, unchecked=f"except {exceptions}")
 
 
 def _tools(deed: str, toolbox: Toolbox, noun: bool) -> list[str]:
@@ -84,19 +92,22 @@ def _tools(deed: str, toolbox: Toolbox, noun: bool) -> list[str]:
         return names
     # "The refund tool" is a tool even in a project that has not shown us its tools yet.
     found = find(r"\b(?:the|a|any) (?P<word>[a-z]+) tool$", deed)
-    return [f"*{found['word'].lower()}*"] if found and found["word"] not in ("other", "same") else []
+    if found and found["word"] not in ("other", "same"):
+        return [f"*{found['word'].lower()}*"]
+    return []
 
 
 def narrow(act: Act, phrase: str, toolbox: Toolbox) -> Act:
     """Add what the phrase says about the call's arguments, and note the words that say something else."""
     explained: set[str] = set()
-    if (limit := find_limit(phrase)) and (cel := toolbox.limit_condition(limit, phrase, act.tools)):
+    if limit := find_limit(phrase):
+        cel = toolbox.limit_condition(limit, phrase, act.tools)
+        if not cel:
+            return replace(act, unchecked=limit.words_in(phrase))
         act, phrase = act.also(cel), limit.removed_from(phrase)
         explained = set(senses(cel))
-    elif limit:
-        return replace(act, unchecked=phrase[limit.start : limit.end])
     choice = toolbox.choice_condition(phrase, act.tools)
-    if choice and not toolbox.unexplained(phrase, act.tools, explained | choice[1]):
-        return act.also(choice[0])
+    if choice and not toolbox.unexplained(phrase, act.tools, explained | choice.explains):
+        return act.also(choice.cel)
     unexplained = " ".join(toolbox.unexplained(phrase, act.tools, explained))
     return replace(act, unchecked=act.unchecked or unexplained)

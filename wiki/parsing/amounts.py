@@ -11,8 +11,9 @@ _ONES = (
     "seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: n for n, word in enumerate(_ONES.split())} | {
-    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
+_VALUES = {
+    **dict(zip(_ONES.split(), range(20), strict=True)),
+    **dict(zip(_TENS.split(), range(20, 100, 10), strict=True)),
 }
 _SCALES = {"hundred": 100, "thousand": 1000, "k": 1000, "grand": 1000, "million": 1_000_000}
 _SPELLED = rf"(?:{'|'.join([*_VALUES, *_SCALES])})\b"
@@ -39,13 +40,11 @@ _AFTER = {
     "<=": r"(?:or|and) (?:less|under|below|lower|fewer)\b|max(?:imum)?\b|at most\b|tops\b"
     r"|(?:is (?:the|our) )?(?:[a-z]+ )?(?:limit|cap|max(?:imum)?)\b",
 }
-_FORMS = [
-    (operator, re.compile(pattern, re.IGNORECASE))
-    for operator, pattern in [
-        *((op, rf"(?<![a-z])(?:{cue}):? ?(?:the |our )?{_SUM}") for op, cue in _BEFORE.items()),
-        *((op, rf"(?<![\w.,]){_SUM} ?(?:{cue})") for op, cue in _AFTER.items()),
-    ]
+_CUE_FIRST = [
+    (operator, rf"(?<![a-z])(?:{cue}):? ?(?:the |our )?{_SUM}") for operator, cue in _BEFORE.items()
 ]
+_SUM_FIRST = [(operator, rf"(?<![\w.,]){_SUM} ?(?:{cue})") for operator, cue in _AFTER.items()]
+_FORMS = [(operator, re.compile(pattern, re.IGNORECASE)) for operator, pattern in _CUE_FIRST + _SUM_FIRST]
 _OPPOSITES = {">": "<=", "<=": ">", "<": ">=", ">=": "<"}
 
 
@@ -60,6 +59,9 @@ class Limit:
     def opposite(self) -> "Limit":
         return replace(self, operator=_OPPOSITES[self.operator])
 
+    def words_in(self, text: str) -> str:
+        return text[self.start : self.end]
+
     def removed_from(self, text: str) -> str:
         return f"{text[: self.start].rstrip()} {text[self.end :].lstrip()}".strip()
 
@@ -71,8 +73,13 @@ def find_limit(text: str) -> Limit | None:
     if not matches:
         return None
     operator, found = min(matches, key=lambda pair: pair[1].start())
-    unit = "money" if found["sign"] or found["money"] else (found["unit"] or "").replace("%", "percent")
-    return Limit(operator, read_number(found["number"]), unit.lower(), *found.span())
+    return Limit(operator, read_number(found["number"]), _unit(found), *found.span())
+
+
+def _unit(found: re.Match[str]) -> str:
+    if found["sign"] or found["money"]:
+        return "money"
+    return (found["unit"] or "").replace("%", "percent").lower()
 
 
 def read_number(text: str) -> Decimal:
@@ -82,9 +89,12 @@ def read_number(text: str) -> Decimal:
         if token == "hundred":
             part = (part or Decimal(1)) * 100
         elif token in _SCALES:
-            total, part = total + (part or 1) * _SCALES[token], Decimal(0)
+            total += (part or 1) * _SCALES[token]
+            part = Decimal(0)
+        elif token[0].isdigit():
+            part += _read_digits(token)
         else:
-            part += _read_digits(token) if token[0].isdigit() else _VALUES.get(token, 0)
+            part += _VALUES.get(token, 0)
     return total + part
 
 

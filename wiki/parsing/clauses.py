@@ -18,6 +18,7 @@ _CONTINUES_A_CLAUSE = (
     r"\b(?:to|the|a|an|for|their|your|my|our|of|and|or|not|can|could|will|would|they|you|we|i|users?"
     r"|customers?|please|is|are|about|with|some|any|no|needs?|wants?|requests?|should|must|\w+n't)$"
 )
+_CONTINUES_A_LIST = r"^(?:or|and|but|like|such as|e\.g\.) |^[\w'-]+(?: [\w'-]+)?(?:,| or | and \w+,)"
 _PAUSE = r"(?:,|:| [—–-]| [-=]>| →) "
 # "When possible" softens an instruction, and "if C, otherwise D" needs it in both cases.
 _NO_TRIGGER = (
@@ -29,7 +30,9 @@ _ABBREVIATION = r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\bmr)(?<!\bdr)"
 
 def _cuts(pattern: str, text: str) -> Iterator[tuple[str, str]]:
     """The cuts that fall outside brackets."""
-    return (parts for parts in cuts(pattern, text) if parts[0].count("(") <= parts[0].count(")"))
+    for head, tail in cuts(pattern, text):
+        if head.count("(") <= head.count(")"):
+            yield head, tail
 
 
 def first_sentence(text: str) -> tuple[str, str]:
@@ -41,23 +44,27 @@ def first_sentence(text: str) -> tuple[str, str]:
 def leading_condition(text: str) -> tuple[str, str] | None:
     """(condition, action) of "If C, A", "When C then A" or "If C do A"."""
     found = find(_FRONTED, text)
-    return end_of_opening(found["rest"]) if found and not has(_NO_TRIGGER, found["rest"]) else None
+    if not found or has(_NO_TRIGGER, found["rest"]):
+        return None
+    return end_of_opening(found["rest"])
 
 
 def end_of_opening(text: str) -> tuple[str, str] | None:
     """Cut after an opening clause: at "then" or a pause before a verb, else at a comma, else at a verb."""
-    parts = (
-        next(_cuts(rf"{_PAUSE}(?={IMPERATIVE})|(?<! and) then\b", text), None)
-        or _at_a_comma(text)
-        or _at_a_verb(text)
-    )
-    return parts if parts and all(parts) else None
+    parts = _at_then_or_a_pause(text) or _at_a_comma(text) or _at_a_verb(text)
+    if parts is None or "" in parts:
+        return None
+    return parts
+
+
+def _at_then_or_a_pause(text: str) -> tuple[str, str] | None:
+    return next(_cuts(rf"{_PAUSE}(?={IMPERATIVE})|(?<! and) then\b", text), None)
 
 
 def _at_a_comma(text: str) -> tuple[str, str] | None:
     """The first comma that is not inside a list such as "Acme, Globex, or Initech"."""
     for condition, action in _cuts(_PAUSE, text):
-        if not has(r"^(?:or|and|but|like|such as|e\.g\.) |^[\w'-]+(?: [\w'-]+)?(?:,| or | and \w+,)", action):
+        if not has(_CONTINUES_A_LIST, action):
             return condition, action
     return cut(r", ", text)
 

@@ -76,8 +76,10 @@ def read_demand(text: str, toolbox: Toolbox, tools: Sequence[str]) -> Demand | N
         return Demand(agreement)
     check = _state(text, toolbox, tools) or _earlier_call(text, toolbox, tools)
     if has(_APPROVAL, text):
-        # "Without a lookup or approval": a person decides the calls that fail the check.
-        return Demand(check if has(" or ", text) else None, "approve")
+        if has(" or ", text):
+            # "Without a lookup or approval": a person decides the calls that fail the check.
+            return Demand(check, "approve")
+        return Demand(None, "approve")
     check = check or _within_limit(text, toolbox, tools)
     return Demand(check) if check else None
 
@@ -87,24 +89,33 @@ def _agreement(text: str) -> dict[str, Any] | None:
     if found := find(_THEIR_WORDS, text):
         return {"type": "user_says", "phrases": quoted(found["words"])}
     is_plain_yes = has(_A_PLAIN_YES, text) and not has(rf"\b{_STAFF}\b", text)
-    return {"type": "user_agrees"} if is_plain_yes or has(_CONSENT, text) else None
+    if is_plain_yes or has(_CONSENT, text):
+        return {"type": "user_agrees"}
+    return None
 
 
 def _earlier_call(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     step, same = cut(r" (?:for|with|on) the same ", text) or (text, "")
     step = drop(rf"^{ALWAYS}(?:first )?|\bfirst\b", step)
-    options = [step] if toolbox.named(step) else split(" or ", step)
+    options = [step]
+    if not toolbox.named(step):
+        options = split(" or ", step)
     found = [_first_step(option, toolbox, tools) for option in options if not has(_APPROVAL, option)]
     if not found or not all(found):
         return None  # leaving out one of the ways to satisfy the rule would make it stricter
     earlier = list(dict.fromkeys(name for names in found for name in names))
-    argument = toolbox.argument_for(drop(r" first$", same), tools) if same else None
-    return called_before(earlier, [argument] if argument else toolbox.shared_ids(tools, earlier))
+    if same and (argument := toolbox.argument_for(drop(r" first$", same), tools)):
+        return called_before(earlier, [argument])
+    return called_before(earlier, toolbox.shared_ids(tools, earlier))
 
 
 def _first_step(text: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
-    steps = split(" and " if toolbox.named(text) else ",| and | to ", text)
-    return next(filter(None, (_step_tools(step, toolbox, tools) for step in steps)), [])
+    """The tools of the first step in the text that some tool takes."""
+    separator = " and " if toolbox.named(text) else ",| and | to "
+    for step in split(separator, text):
+        if names := _step_tools(step, toolbox, tools):
+            return names
+    return []
 
 
 def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
@@ -113,7 +124,9 @@ def _step_tools(step: str, toolbox: Toolbox, tools: Sequence[str]) -> list[str]:
     if has(r"^(?:check|confirm|verify)\w* with ", step) and not toolbox.named(step):
         return []  # somebody is to be asked, which no look-up of them does
     passive = find(r"^(?P<thing>.+) (?:is|was|(?:has|have) been|must be) (?P<verb>[a-z]+ed)(?: up)?$", step)
-    return toolbox.preparing(f"{passive['verb']} {passive['thing']}" if passive else step, tools)
+    if passive:
+        step = f"{passive['verb']} {passive['thing']}"
+    return toolbox.preparing(step, tools)
 
 
 def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
@@ -124,33 +137,46 @@ def _state(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] 
     )
     if not found:
         return None
-    states = [next(iter(quoted(word)), word.lower()) for word in split(" or ", found["states"])]
-    check = looked_up(
-        " || ".join(compare_text("result.status", "==", word) for word in states), toolbox, tools
-    )
+    states = [_state_named(word) for word in split(" or ", found["states"])]
+    is_in_one = " || ".join(compare_text("result.status", "==", state) for state in states)
+    check = looked_up(is_in_one, toolbox, tools)
     # In "the payment is completed", the status meant is not that of the order.
-    return check if check and toolbox.is_subject_of(found["subject"], check["tools"]) else None
+    if check and toolbox.is_subject_of(found["subject"], check["tools"]):
+        return check
+    return None
+
+
+def _state_named(word: str) -> str:
+    """A state in quotes keeps its case."""
+    if quotes := quoted(word):
+        return quotes[0]
+    return word.lower()
 
 
 def looked_up(result: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     """A check on the result of the tool that reads what `tools` change, if the project has one."""
     earlier = toolbox.preparing("look it up", tools)
-    return called_before(earlier, toolbox.shared_ids(tools, earlier), result=result) if earlier else None
+    if not earlier:
+        return None
+    return called_before(earlier, toolbox.shared_ids(tools, earlier), result=result)
 
 
 def _within_limit(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
     limit = find_limit(text)
-    cel = limit and toolbox.limit_condition(limit, text, tools)
-    return {"type": "expression", "cel": cel} if cel else None
+    if limit and (cel := toolbox.limit_condition(limit, text, tools)):
+        return {"type": "expression", "cel": cel}
+    return None
 
 
 def read_reply_check(action: str, toolbox: Toolbox) -> dict[str, Any] | None:
     """What an instruction promises about the finished turn: words said or avoided, or a tool called."""
     say = r" ?(?:says?|mentions?|includes?|writes?|uses? the (?:words?|phrases?|terms?))(?: exactly)?:?"
     if found := find(rf"^(?:(?P<never>{NEVER})|{ALWAYS}){say} (?P<phrases>{QUOTES})\.?$", action):
-        if not found["never"] and has(r"\band\b", found["phrases"]):
+        if found["never"]:
+            return {"type": "never_says", "phrases": quoted(found["phrases"])}
+        if has(r"\band\b", found["phrases"]):
             return None  # the check is content with any one phrase
-        return {"type": "never_says" if found["never"] else "says", "phrases": quoted(found["phrases"])}
+        return {"type": "says", "phrases": quoted(found["phrases"])}
     if found := find(rf"^{ALWAYS}(?:first )?(?P<call>(?:calls?|use|run|invoke) .+)", action):
         call = split(r" (?:first|to|before|and|for|with|then)\b|\. ", found["call"])[0]
         if not has(r" (?:if|when|unless) ", action) and (names := toolbox.named(call)):

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from wiki.parsing.tools import USER, Tool
+from wiki.parsing.tools import USER, Tool, weight_of
 from wiki.parsing.words import CUSTOMER, FILLER, LIGHT, READ, sense, senses, stems
 
 IDENTITY = sense("identity")
@@ -37,19 +37,27 @@ def choose_lookups(
     candidates = sorted(filter(None, found), key=lambda candidate: candidate.score, reverse=True)
     sure = [candidate for candidate in candidates if candidate.is_sure]
     best = [candidate.tool for candidate in sure if candidate.score == sure[0].score]
-    if len({tuple(stems(_without_key(tool))) for tool in best}) == 1:
-        return [tool.name for tool in best], []
-    return [], [tool.name for tool in best or [candidate.tool for candidate in candidates]]
+    if not best:
+        return [], [candidate.tool.name for candidate in candidates]
+    names = [tool.name for tool in best]
+    steps = {tuple(stems(_without_key(tool))) for tool in best}
+    if len(steps) > 1:
+        return [], names
+    return names, []
 
 
 def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
     sought = _subjects(phrase) - {READ}
     named = _subjects(_without_key(tool)) | (_subjects(tool.spoken) & {IDENTITY})
     in_name = sought & named
-    described = sought & _subjects(tool.description[:500]) - in_name
-    if not (in_name or (described == sought and (sought or is_related))):
+    described = (sought & _subjects(tool.description[:500])) - in_name
+    # A phrase such as "look it up" seeks nothing by name, so only a shared id speaks for the tool.
+    fits_otherwise = described == sought if sought else is_related
+    if not (in_name or fits_otherwise):
         return None
-    unasked = named - sought - _GENERAL - {USER} - (tool.id_senses if is_related else set())
+    unasked = named - sought - _GENERAL - {USER}
+    if is_related:
+        unasked -= tool.id_senses
     unanswered = sought - in_name - described - _GENERAL - {USER}
     if IDENTITY in sought:
         is_sure = IDENTITY in in_name or (IDENTITY in described and not unasked)
@@ -57,14 +65,16 @@ def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
         is_sure = bool(described - {USER}) and not unanswered
     else:  # "the customer's order" is an order, so the customer alone counts for little
         is_sure = bool(in_name - {USER}) or not unanswered
-    weight = sum(1 if word == USER else 4 for word in in_name) + len(described) + is_related
+    weight = weight_of(in_name) + len(described) + is_related
     same_words = len(set(stems(phrase)) & set(stems(_without_key(tool))))
     return Candidate(tool, is_sure, (weight, -len(unasked), same_words))
 
 
 def _subjects(text: str) -> set[str]:
     found = set(senses(text)) - FILLER - LIGHT
-    return found | {IDENTITY} if _IDENTIFYING.search(text) else found
+    if _IDENTIFYING.search(text):
+        found.add(IDENTITY)
+    return found
 
 
 def _without_key(tool: Tool) -> str:

@@ -51,4 +51,7 @@ def read_pacing(text: str) -> str | None:
 
 
 def _read_clause(text: str) -> str | None:
-    return next((cel for cel, forms in _FORMS.items() if has(f"^(?:{'|'.join(forms)})$", text)), None)
+    for cel, forms in _FORMS.items():
+        if has(f"^(?:{'|'.join(forms)})$", text):
+            return cel
+    return None

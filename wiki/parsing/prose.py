@@ -38,10 +38,16 @@ _REFUSAL = (
 def read_prose(text: str, toolbox: Toolbox) -> Parsed:
     """The first sentence decides trigger and check. Every sentence stays in the action."""
     first, rest = first_sentence(squeeze(text))
-    parsed = _read_sentence(first, toolbox) if len(first) <= LONGEST_SENTENCE else Parsed()
-    action = parsed.fields.get("action")
-    parsed.fields["action"] = f"{action} {rest}".strip() if action else text
-    parsed.too_wide |= parsed.fields.get("trigger", {}).get("type") == "tool" and not parsed.suggested_mode
+    if len(first) > LONGEST_SENTENCE:
+        return Parsed({"action": text})
+    parsed = _read_sentence(first, toolbox)
+    if action := parsed.fields.get("action"):
+        parsed.fields["action"] = f"{action} {rest}".strip()
+    else:
+        parsed.fields["action"] = text
+    is_on_a_tool = parsed.fields.get("trigger", {}).get("type") == "tool"
+    if is_on_a_tool and not parsed.suggested_mode:
+        parsed.too_wide = True
     if rest and parsed.fields.get("check"):
         parsed.warnings.append(
             "Only the first sentence is checked. The others are instructions to the agent."
@@ -56,20 +62,40 @@ def _read_sentence(text: str, toolbox: Toolbox) -> Parsed:
         return _from_gate(gate)
     if halves := trailing_condition(text):
         return _conditional(*halves, toolbox, whole=text)
-    if not demands_nothing(text) and (parsed := _ordered_without_tool(text, toolbox)):
-        return parsed
-    check = read_reply_check(text, toolbox)
-    return Parsed({"check": check} if check else {})
+    if not demands_nothing(text):
+        parsed = _ordered_without_tool(text, toolbox) or _approval_without_tool(text, toolbox)
+        if parsed:
+            return parsed
+    return Parsed(_reply_check_fields(text, toolbox))
+
+
+def _reply_check_fields(action: str, toolbox: Toolbox) -> dict[str, Any]:
+    if check := read_reply_check(action, toolbox):
+        return {"check": check}
+    return {}
 
 
 def _conditional(condition: str, action: str, toolbox: Toolbox, *, whole: str) -> Parsed:
     trigger = read_trigger(condition, toolbox)
-    if not isinstance(trigger, Act) and find_limit(condition) and (gate := read_gate(action, toolbox)):
-        narrowed = narrow(gate.act, condition, toolbox)  # "If the amount is over 200, refunds need approval"
-        trigger = trigger if narrowed.unchecked else narrowed
+    if not isinstance(trigger, Act):
+        trigger = _limited_act(condition, action, toolbox) or trigger
     parsed = read_action(trigger, action, toolbox)
-    parsed.fields["action"] = sentence(whole if isinstance(trigger, Act) else action)
+    instruction = whole if isinstance(trigger, Act) else action
+    parsed.fields["action"] = sentence(instruction)
     return parsed
+
+
+def _limited_act(condition: str, action: str, toolbox: Toolbox) -> Act | None:
+    """In "If the amount is over 200, refunds need approval", the action names the act."""
+    if not find_limit(condition):
+        return None
+    gate = read_gate(action, toolbox)
+    if gate is None:
+        return None
+    act = narrow(gate.act, condition, toolbox)
+    if act.unchecked:
+        return None
+    return act
 
 
 def read_action(trigger: dict[str, Any] | Act, action: str, toolbox: Toolbox) -> Parsed:
@@ -77,8 +103,7 @@ def read_action(trigger: dict[str, Any] | Act, action: str, toolbox: Toolbox) ->
     action = first_sentence(squeeze(action))[0][:LONGEST_SENTENCE]
     if isinstance(trigger, Act):
         return _from_gate(_gate_on(trigger, action, toolbox))
-    check = read_reply_check(action, toolbox)
-    return Parsed({"trigger": trigger} | ({"check": check} if check else {}))
+    return Parsed({"trigger": trigger, **_reply_check_fields(action, toolbox)})
 
 
 def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
@@ -91,17 +116,19 @@ def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
     if check := at_most(drop(r"^(?:do|call|use) (?:it|this) ", action), toolbox, act.tools):
         return Gate(act, Demand(check))
     if has(f"^{NEVER}", action):
-        parts = cut(r" (?:without|unless|until) ", action)
-        return demanding(act, parts[1], toolbox) if parts else Gate(act, None)
+        if parts := cut(r" (?:without|unless|until) ", action):
+            _, demand = parts
+            return demanding(act, demand, toolbox)
+        return Gate(act, None)
     if has(r"\b(?:after|afterwards|if|when)\b", action):
         return Gate(act, None)
     return demanding(act, action, toolbox)
 
 
 def _from_gate(gate: Gate) -> Parsed:
-    parsed = Parsed({"trigger": gate.act.trigger}, too_wide=bool(gate.act.unchecked))
-    parsed.on_any_write = gate.act.is_any_write
+    parsed = Parsed({"trigger": gate.act.trigger}, on_any_write=gate.act.is_any_write)
     if gate.act.unchecked:
+        parsed.too_wide = True
         parsed.warnings.append(f"“{gate.act.unchecked}” cannot be read from the call, so there is no check.")
     elif gate.demand is None:
         parsed.warnings.append("No check was recognised in these words.")
@@ -117,7 +144,7 @@ def _from_gate(gate: Gate) -> Parsed:
 
 
 def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
-    """ "Before shipping, run the linter", where no tool ships: the act becomes the topic to listen for."""
+    """In "Before shipping, run the linter", where no tool ships, the act becomes the topic to listen for."""
     for halves in preconditions(text):
         topic = _topic(halves.act, text, noun=halves.noun)
         if not topic:
@@ -133,6 +160,11 @@ def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
             f"No tool matches “{topic}”, so the rule fires on messages about it and cannot stop a call."
         )
         return parsed
+    return None
+
+
+def _approval_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
+    """Likewise for "Discounts need a manager", where no tool gives one."""
     if found := find(r"^(?P<subject>.{3,80}?) (?:needs?|requires?) (?P<need>.+)", text):
         demand = read_demand(f"needs {found['need']}", toolbox, [])
         if demand and demand.mode == "approve":
@@ -148,6 +180,9 @@ def _topic(act: str, text: str, *, noun: bool) -> str | None:
         return None  # the words span two clauses
     if noun or has(r"^(?:[a-z]+ing|an?|any|each|every)\b", act):
         return act
-    # A bare word after "before" is no act, as in "mention it is before tax".
     is_verb = has(rf"^{NEVER}|\bonly\b|\b(?:before|prior to) (?:you|we) ", text)
-    return gerund(act) if is_verb else act if has(r"^(?:before|prior to) ", text) else None
+    if is_verb:
+        return gerund(act)
+    if has(r"^(?:before|prior to) ", text):
+        return act
+    return None  # a bare word after "before" is no act, as in "mention it is before tax"

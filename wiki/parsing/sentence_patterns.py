@@ -28,6 +28,13 @@ _CONDITION = r"(?<!check)(?<!see)(?<!verify)(?<!ask)(?<!confirm) (?:only )?(?:if
 _CIRCUMSTANCE = r" (?=(?:for|on|during|outside|after|over|above) (?!the same|approval|review|sign))"
 _NEXT_STEP = r",? (?:and|then|plus|as well as|&) |; |, (?!or |not |such |like |e\.g|first|please|to )"
 _CHECKING = r"\b(?:check|look|verif)\w*(?: (?:it|that|this|so|up|its|the|status|first|before\w*))*$"
+_BOUND = r"(?:only|at most|no more than|more than)"
+_ACT_THEN_COUNT = rf"^(?P<act>.+?) (?:{_BOUND} )?{TIMES}(?:(?<=ce)| times?)(?P<extent>{EXTENT})?$"
+_COUNT_THEN_ACT = (
+    rf"^(?:(?P<verb>[\w' ]+) )??{_BOUND}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<extent>{EXTENT})$"
+)
+_IS_FORBIDDEN = rf" (?:(?:is|are) (?:not allowed|never allowed|forbidden|prohibited)|{NEVER}(?: be| go)?)"
+_FINE = r"\b(?:fine|ok|okay|allowed)\b"
 NEVER_ALLOWED = Demand({"type": "never"})
 
 
@@ -49,22 +56,48 @@ class Gate:
 
 def preconditions(text: str) -> Iterator[Precondition]:
     """Each way in which the sentence may say "this act needs that first"."""
-    if (opening := cut(r"^(?:before|prior to) ", text)) and (parts := end_of_opening(opening[1])):
-        yield Precondition(_without_subject(parts[0]), parts[1])
-    banned = cut(f"^{NEVER}|^no(?= )", text)
-    if banned and (parts := cut(r" (?:without|unless|until|before) ", banned[1])):
-        yield Precondition(*parts, noun=has("^no ", text))
-    if banned:
+    if parts := end_of_opening(_after(r"^(?:before|prior to) ", text)):
+        act, demand = parts
+        yield Precondition(_without_subject(act), demand)
+    if has(f"^{NEVER}|^no ", text):
+        banned = _after(f"^{NEVER}|^no(?= )", text)
+        if parts := cut(r" (?:without|unless|until|before) ", banned):
+            act, demand = parts
+            yield Precondition(act, demand, noun=has("^no ", text))
         return
     if parts := cut(r" (?:before|prior to) ", text):
-        yield Precondition(_without_subject(parts[1]), parts[0])
-    if (parts := cut(r" only (?:after|if|when|once|with) ", text)) or (
-        has(r"\bonly\b", text) and (parts := cut(r" (?:after|if|when|once|with) ", text))
-    ):
-        yield Precondition(_active(drop(rf"{_MAY}(?:only )?", parts[0])), parts[1], noun=has(_PASSIVE, text))
-    if parts := cut(r" first,? (?:and )?then |^first (?=.+ then )", text):
-        step, act = parts if parts[0] else cut(r" (?:and )?then ", parts[1]) or parts
-        yield Precondition(act, step)
+        demand, act = parts
+        yield Precondition(_without_subject(act), demand)
+    if parts := _cut_only_after(text):
+        act, demand = parts
+        yield Precondition(_active(drop(rf"{_MAY}(?:only )?", act)), demand, noun=has(_PASSIVE, text))
+    if parts := _cut_first_then(text):
+        demand, act = parts
+        yield Precondition(act, demand)
+
+
+def _after(pattern: str, text: str) -> str:
+    """The text after the first match. Empty if there is none."""
+    _, rest = cut(pattern, text) or ("", "")
+    return rest
+
+
+def _cut_only_after(text: str) -> tuple[str, str] | None:
+    """(act, demand) of "A only after D" or "Only A after D"."""
+    if not has(r"\bonly\b", text):
+        return None
+    return cut(r" only (?:after|if|when|once|with) ", text) or cut(r" (?:after|if|when|once|with) ", text)
+
+
+def _cut_first_then(text: str) -> tuple[str, str] | None:
+    """(demand, act) of "D first, then A" or "First D, then A"."""
+    parts = cut(r" first,? (?:and )?then |^first (?=.+ then )", text)
+    if parts is None:
+        return None
+    before_first, rest = parts
+    if before_first:
+        return parts
+    return cut(r" (?:and )?then ", rest) or parts
 
 
 def _without_subject(act: str) -> str:
@@ -72,9 +105,11 @@ def _without_subject(act: str) -> str:
 
 
 def _active(act: str) -> str:
-    """ "An order can be cancelled" as "cancelled an order"."""
-    parts = cut(_PASSIVE, act)
-    return f"{parts[1]} {parts[0]}" if parts else act
+    """Turn "an order can be cancelled" into "cancelled an order"."""
+    if parts := cut(_PASSIVE, act):
+        thing, verb = parts
+        return f"{verb} {thing}"
+    return act
 
 
 def demands_nothing(text: str) -> bool:
@@ -86,25 +121,32 @@ def read_gate(text: str, toolbox: Toolbox) -> Gate | None:
     if demands_nothing(text):
         return None
     gates = [gate for form in _FORMS for gate in form(text, toolbox)]
-    return next((gate for gate in gates if gate.demand), next(iter(gates), None))
+    understood = [gate for gate in gates if gate.demand]
+    return next(iter(understood or gates), None)
 
 
 def demanding(act: Act, text: str, toolbox: Toolbox) -> Gate:
     """The gate for a demand in words. A condition at their end narrows the act."""
     if parts := cut(_EXCEPTION, text):
-        text, act = parts[0], replace(act, unchecked=parts[1])
+        text, exception = parts
+        act = replace(act, unchecked=exception)
     elif parts := cut(_CONDITION, text):
-        text, act = parts[0], _only_when(act, parts[1], toolbox)
+        text, condition = parts
+        act = _only_when(act, condition, toolbox)
     demand = read_demand(text, toolbox, act.tools)
-    check = demand.check if demand else None
-    if act.tools == ["*"] and check and check["type"] == "called_before":
-        act = replace(act, except_tools=list(dict.fromkeys(act.except_tools + check["tools"])))
-    return Gate(act, demand, partial=check is not None and _asks_for_more(text, check))
+    if demand is None or demand.check is None:
+        return Gate(act, demand)
+    if act.tools == ["*"] and demand.check["type"] == "called_before":
+        # The earlier call is not to wait for itself.
+        act = replace(act, except_tools=list(dict.fromkeys(act.except_tools + demand.check["tools"])))
+    return Gate(act, demand, partial=_asks_for_more(text, demand.check))
 
 
 def _only_when(act: Act, condition: str, toolbox: Toolbox) -> Act:
     narrowed = narrow(act, condition, toolbox)
-    return narrowed if narrowed.when != act.when else replace(act, unchecked=condition)
+    if narrowed.when == act.when:
+        return replace(act, unchecked=condition)
+    return narrowed
 
 
 def _asks_for_more(text: str, check: dict[str, Any]) -> bool:
@@ -115,6 +157,7 @@ def _asks_for_more(text: str, check: dict[str, Any]) -> bool:
 
 
 def _ordered(text: str, toolbox: Toolbox) -> Iterator[Gate]:
+    """As in "Look the order up before refunding it", "Never refund without approval"."""
     for halves in preconditions(text):
         noun = halves.noun or has(r"^(?:an?|any|the|each|every) ", halves.act)
         if act := read_act(halves.act, toolbox, noun=noun):
@@ -122,12 +165,14 @@ def _ordered(text: str, toolbox: Toolbox) -> Iterator[Gate]:
 
 
 def _needing(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Refunds over $200 need a manager", "Get approval for refunds", "A manager must approve refunds"."""
+    """As in "Refunds over $200 need a manager", "Get approval for refunds", "A manager must approve refunds"."""
     for subject, need in _needs(text):
-        if has(r"^before ", subject) or not (act := read_act(subject, toolbox, noun=True)):
+        act = read_act(subject, toolbox, noun=True)
+        if act is None or has(r"^before ", subject):
             continue
         if not has(_CONDITION, need) and (parts := cut(_CIRCUMSTANCE, need)):
-            need, act = parts[0], _only_when(act, parts[1], toolbox)
+            need, circumstance = parts
+            act = _only_when(act, circumstance, toolbox)
         gate = demanding(act, _step(need), toolbox)
         # "Look for refunds" names a step and an act, but puts neither before the other.
         ordered = not has(r" (?:for|on) ", text) or has(r"\bfirst\b|^for ", text)
@@ -141,7 +186,8 @@ def _needs(text: str) -> Iterator[tuple[str, str]]:
     if parts := cut(rf" (?:always )?(?={verb} )", text):
         yield parts
     if parts := cut(r" (?:for|on) |(?<=approve) |(?<=sign off) ", text):
-        yield parts[1], parts[0]
+        need, act = parts
+        yield act, need
     if has(r"^for ", text) and (parts := cut(r", ", text)):
         yield parts
 
@@ -151,104 +197,120 @@ def _step(need: str) -> str:
 
 
 def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Refund only once per order", "At most two refunds per order", "Never refund an order twice"."""
-    bound = r"(?:only|at most|no more than|more than)"
-    found = find(
-        rf"^(?P<act>.+?) (?:{bound} )?{TIMES}(?:(?<=ce)| times?)(?P<extent>{EXTENT})?$", text
-    ) or find(
-        rf"^(?:(?P<verb>[\w' ]+) )??{bound}? ?\b(?P<count>{NUMBER}) (?P<act>[a-z_ ]+?)(?P<extent>{EXTENT})$",
-        text,
-    )
+    """As in "Refund only once per order", "At most two refunds per order", "Never refund an order twice"."""
+    found = find(_ACT_THEN_COUNT, text) or find(_COUNT_THEN_ACT, text)
     if not found or not _sets_a_limit(text):
         return
     phrase = _active(drop(rf"^{NEVER}|{_MAY}(?:only )?", found["act"]))
     act = read_act(drop(r"\bsame\b", phrase), toolbox, noun=has(_PASSIVE, text))
     if not act and found.get("verb"):  # "Book at most 3 appointments a week"
-        verb = drop(rf"^{NEVER}|{_MAY}(?:only )?|\b{bound}$", found["verb"])
+        verb = drop(rf"^{NEVER}|{_MAY}(?:only )?|\b{_BOUND}$", found["verb"])
         act = read_act(f"{verb} {phrase}", toolbox)
     if not act:
         return
-    repeated = found["count"].lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text)
+    count, extent = found["count"], found["extent"]
+    if count.lower() == "twice" and has(f"^{NEVER}", text) and not has("more than", text):
+        count = "once"  # "never twice"
     implied = _counted_thing(phrase, act, toolbox)
-    extent = found["extent"]
     if implied and not has(r"^ (?:per|for) ", extent):
         extent = f" per {implied}{extent}"
-    check = at_most(("once" if repeated else found["count"]) + extent, toolbox, act.tools)
-    yield Gate(act, Demand(check) if check else None)
+    if check := at_most(count + extent, toolbox, act.tools):
+        yield Gate(act, Demand(check))
+    else:
+        yield Gate(act, None)
 
 
 def _sets_a_limit(text: str) -> bool:
     """Neither "Check it twice" nor "You can refund more than once" does."""
     if has(f"^{NEVER}|^no ", text):
         return True
-    return not has(r"(?<!no )\bmore than\b", text) and has(
-        r"\b(?:only|most|no more|max\w*|once|per|each)\b", text
-    )
+    if has(r"(?<!no )\bmore than\b", text):
+        return False
+    return has(r"\b(?:only|most|no more|max\w*|once|per|each)\b", text)
 
 
 def _counted_thing(phrase: str, act: Act, toolbox: Toolbox) -> str | None:
     """What is counted in "refund an order once" or "the order tools can be called once"."""
     found = find(r"\b(?:an?|the same|each|any) (?P<thing>\w+)$", phrase)
     found = found or find(r"\b(?P<thing>\w+) tools?$", phrase)
-    known = found and (toolbox.arguments(act.tools) or not has(r" tools?$", phrase))
-    if found and known and read_extent(found["thing"], toolbox, act.tools):
+    if has(r" tools?$", phrase) and not toolbox.arguments(act.tools):
+        return None  # only an argument can show that the tools' name is also what they act on
+    if found and read_extent(found["thing"], toolbox, act.tools):
         return found["thing"]
     return None
 
 
 def _forbidden(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Never refund more than $500", "No refunds", "Refunds cannot exceed $500"."""
+    """As in "Never refund more than $500", "No refunds", "Refunds cannot exceed $500"."""
     if has(r"\b(?:without|unless|until|before|needs?|requires?) ", text):
         return
-    if parts := cut(rf"^{NEVER}|^no(?= (?!more than))", text):
-        act = read_act(parts[1], toolbox, noun=has("^no ", text))
-        if has(r"^(?:just|simply) ", parts[1]) or (act and len(act.tools) > 1 and has(" and ", parts[1])):
-            return  # "Don't just refund" and "Never cancel and refund" leave a refund allowed
-    elif parts := cut(
-        rf" (?:(?:is|are) (?:not allowed|never allowed|forbidden|prohibited)|{NEVER}(?: be| go)?)", text
-    ):
-        act = None if has(", ", text) else read_act(" ".join(parts).strip(), toolbox, noun=True)
-    else:
-        return
-    if act:
+    if act := _forbidden_act(text, toolbox):
         yield Gate(act, NEVER_ALLOWED)
 
 
+def _forbidden_act(text: str, toolbox: Toolbox) -> Act | None:
+    if parts := cut(rf"^{NEVER}|^no(?= (?!more than))", text):
+        _, deed = parts
+        if has(r"^(?:just|simply) ", deed):
+            return None  # "Don't just refund" leaves a refund allowed
+        act = read_act(deed, toolbox, noun=has("^no ", text))
+        if act and len(act.tools) > 1 and has(" and ", deed):
+            return None  # so does "Never cancel and refund"
+        return act
+    parts = cut(_IS_FORBIDDEN, text)
+    if parts is None or has(", ", text):
+        return None
+    return read_act(" ".join(parts).strip(), toolbox, noun=True)
+
+
 def _capped(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Refund at most $200", "Limit refunds to $200": the rule is about the calls beyond the limit."""
+    """As in "Refund at most $200", "Limit refunds to $200". The rule is about the calls beyond the limit."""
     limit = find_limit(text)
-    if not limit or not (limit.operator == "<=" or has(r"\bonly\b|^keep ", text)) or has(f"^{NEVER}", text):
+    if limit is None or has(f"^{NEVER}", text):
         return
-    fine = r"\b(?:fine|ok|okay|allowed)\b"
-    rest = drop(rf"\b(?:only|limit(?:ed)?|cap(?:ped)?|max(?:imum)?|keep)\b|{fine}", limit.removed_from(text))
+    if limit.operator != "<=" and not has(r"\bonly\b|^keep ", text):
+        return
+    rest = drop(rf"\b(?:only|limit(?:ed)?|cap(?:ped)?|max(?:imum)?|keep)\b|{_FINE}", limit.removed_from(text))
     subject = rest or drop(r"^\w+ | (?:of|is|at|to) .+", text)
     act = read_act(drop(f"^{ALWAYS}", subject), toolbox, noun=True)
-    if act and (cel := toolbox.limit_condition(limit.opposite(), text, act.tools)):
-        yield Gate(act.also(cel), Demand(None, "approve") if has(fine, text) else NEVER_ALLOWED)
+    if act is None:
+        return
+    beyond_limit = toolbox.limit_condition(limit.opposite(), text, act.tools)
+    if not beyond_limit:
+        return
+    if has(_FINE, text):  # "Refunds up to $200 are fine" does not forbid the others
+        yield Gate(act.also(beyond_limit), Demand(None, "approve"))
+    else:
+        yield Gate(act.also(beyond_limit), NEVER_ALLOWED)
 
 
 def _in_a_state(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Only refund delivered orders", "Never cancel an order that has shipped"."""
-    parts = cut(rf"^{NEVER}|{_MAY}only ", text)
-    act = parts and read_act(drop(r"\balready\b", parts[1]), toolbox)
-    if act and has(f"^{STATES}$", act.unchecked):
-        result = compare_text(
-            "result.status", "!=" if has(f"^{NEVER}", text) else "==", act.unchecked.lower()
-        )
-        if check := looked_up(result, toolbox, act.tools):
-            yield Gate(replace(act, unchecked=""), Demand(check))
+    """As in "Only refund delivered orders", "Never cancel an order that has shipped"."""
+    deed = _after(rf"^{NEVER}|{_MAY}only ", text)
+    act = read_act(drop(r"\balready\b", deed), toolbox)
+    if act is None or not has(f"^{STATES}$", act.unchecked):
+        return
+    operator = "!=" if has(f"^{NEVER}", text) else "=="
+    result = compare_text("result.status", operator, act.unchecked.lower())
+    if check := looked_up(result, toolbox, act.tools):
+        yield Gate(replace(act, unchecked=""), Demand(check))
 
 
 def _escalated(text: str, toolbox: Toolbox) -> Iterator[Gate]:
-    """ "Escalate refunds over $500 to a manager", "Hold refunds for approval"."""
+    """As in "Escalate refunds over $500 to a manager", "Hold refunds for approval"."""
     found = find(rf"^{ALWAYS}(?:escalate|send|hold|route|refer) (?P<act>.+) (?:to|for) (?P<who>.+)", text)
-    act = found and read_act(found["act"], toolbox, noun=True)
-    demand = act and found and read_demand(found["who"], toolbox, act.tools)
-    if act and demand and demand.mode == "approve":
+    if not found:
+        return
+    act = read_act(found["act"], toolbox, noun=True)
+    if act is None:
+        return
+    demand = read_demand(found["who"], toolbox, act.tools)
+    if demand and demand.mode == "approve":
         yield Gate(act, demand)
 
 
 def _paced(text: str, _toolbox: Toolbox) -> Iterator[Gate]:
+    """As in "Call one tool at a time"."""
     if cel := read_pacing(text):
         yield Gate(Act(["*"]), Demand({"type": "expression", "cel": cel}))
 

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from naturali.core.tool_names import name_for_models
 from wiki.parsing.amounts import Limit, write_number
 from wiki.parsing.conditions import compare_text, field_path
 from wiki.parsing.lookups import choose_lookups
 from wiki.parsing.quoting import QUOTE, before, drop, has, quoted, split
-from wiki.parsing.tools import FACTS, ID, MONEY, USER, Tool
+from wiki.parsing.tools import FACTS, ID, MONEY, USER, Tool, weight_of
 from wiki.parsing.words import FILLER, LIGHT, READ, sense, senses, words
 
 _NAME = re.compile(r"[\w*]+(?:[.-][\w*]+)*")
 _CODE_NAME = re.compile(r"[^\W_]_[\w*]|\*_|[a-z][A-Z]")
 _CALLING = r"\b(?:call(?:s|ed|ing)?|invok(?:es?|ed|ing)|tools?)\b"
 _COUNTS = frozenset(senses("quantity qty count"))
+_MAY_BE_MONEY = ("money", "")  # units of a limit
 _LONGEST_ACT = 12  # words that carry meaning; more is a description, in which any verb may occur
+
+
+class Choice(NamedTuple):
+    cel: str
+    explains: set[str]  # the senses of the words that it accounts for
 
 
 class Toolbox:
@@ -29,9 +35,14 @@ class Toolbox:
 
     def arguments(self, names: Sequence[str]) -> dict[str, Mapping[str, Any]]:
         """The arguments that all these tools take."""
-        tools = [self.get(name) for name in names]
-        shared = tools[0].arguments.items() if tools else ()
-        return {name: schema for name, schema in shared if all(name in tool.arguments for tool in tools)}
+        if not names:
+            return {}
+        first, *others = map(self.get, names)
+        return {
+            name: schema
+            for name, schema in first.arguments.items()
+            if all(name in tool.arguments for tool in others)
+        }
 
     def named(self, phrase: str) -> list[str]:
         """Tools that the phrase spells out. An unknown name counts only where it is plainly a tool's."""
@@ -45,7 +56,8 @@ class Toolbox:
         trusted = calling or (only_names and not has(r"^us(?:e|ing)\b", phrase))
         names = []
         for token in tokens:
-            if token.lower() in known and (_CODE_NAME.search(token) or calling or token in quoted(phrase)):
+            reads_as_a_name = calling or _CODE_NAME.search(token) or token in quoted(phrase)
+            if reads_as_a_name and token.lower() in known:
                 names.append(known[token.lower()])
             elif self._is_other_name(token) or (trusted and self._may_be_a_tool(token)):
                 names.append(token)
@@ -75,29 +87,22 @@ class Toolbox:
         return list(dict.fromkeys(names))
 
     def _best_doers(self, said: list[str], noun: bool) -> list[str]:
-        scores = {}
-        for tool in self.tools.values():
-            if tool.deed not in said or not (noun or set(said[: said.index(tool.deed)]) <= tool.vocabulary):
-                continue
-            objects = set(tool.senses) - LIGHT - {tool.deed}
-            others = set(said) - {tool.deed}
-            if (
-                tool.senses[-1] in FACTS
-                and tool.senses[-1] not in said
-                and not tool.writes
-                and not tool.reads
-            ):
-                continue  # `refund_policy` refunds nothing
-            # "Cancel a subscription" is not `cancel_order`.
-            if not objects or not others or others & tool.vocabulary - {USER} or others & objects:
-                scores[tool.name] = sum(1 if word == USER else 4 for word in others & objects)
-        return _best(scores)
+        scores = {
+            tool.name: weight_of(tool.objects.intersection(said))
+            for tool in self.tools.values()
+            if _does(tool, said, noun)
+        }
+        top = max(scores.values(), default=0)
+        return [name for name, score in scores.items() if score == top]
 
     def preparing(self, phrase: str, later: Sequence[str] = ()) -> list[str]:
         """Tools that carry out a step such as "verify the order status", ahead of the tools `later`."""
         said = _content(phrase)
-        names = self.named(phrase) or (self._lookups(phrase, later) if READ in said[:3] else [])
-        if not names and said[:1] != [READ]:
+        opens_with_reading = said[:1] == [READ]
+        names = self.named(phrase)
+        if not names and READ in said[:3]:
+            names = self._lookups(phrase, later)
+        if not names and not opens_with_reading:
             names = self.doing(phrase)
         return [name for name in names if name not in later]
 
@@ -127,59 +132,55 @@ class Toolbox:
         """The argument meant by "order" in "once per order"."""
         said = set(_content(phrase))
         arguments = self.arguments(names)
-        for name in sorted(arguments, key=lambda name: not ID.search(name)):
-            if said and said == set(_content(ID.sub("", name) if "_" in name else name)):
+        ids_first = sorted(arguments, key=lambda name: not ID.search(name))
+        for name in ids_first:
+            thing = ID.sub("", name) if "_" in name else name
+            if said and said == set(_content(thing)):
                 return name
         token = phrase.strip("`\"' ")
         if _NAME.fullmatch(token) and (token in arguments or "_" in token):
             return token
-        return f"{token.lower()}_id" if token.isalpha() and not arguments else None
+        if token.isalpha() and not arguments:
+            return f"{token.lower()}_id"  # a guess, for tools whose arguments we have not seen
+        return None
 
     def limit_condition(self, limit: Limit, phrase: str, names: Sequence[str]) -> str | None:
         """CEL for a limit, on the argument that it must be about."""
         name = self.limited_argument(limit.unit, phrase, names)
         if name is None:
             return None
-        about = f"{name} {self.arguments(names).get(name, {}).get('description', '')}"
-        in_cents = limit.unit in ("money", "") and re.search(r"(?:in |_)cents\b|Cents\b", about)
-        value = limit.value * 100 if in_cents else limit.value
+        schema = self.arguments(names).get(name, {})
+        value = limit.value
+        if limit.unit in _MAY_BE_MONEY and _is_in_cents(name, schema):
+            value *= 100
         return f"{field_path('args', name)} {limit.operator} {write_number(value)}"
 
     def limited_argument(self, unit: str, phrase: str, names: Sequence[str]) -> str | None:
-        arguments = self.arguments(names)
+        """The argument that a limit in this unit is about."""
         if not any(self.get(name).arguments for name in names):
-            return "amount" if unit in ("money", "") else None
-        numeric = {
-            name: set(senses(name))
-            for name, schema in arguments.items()
-            if not ID.search(name)
-            and (re.search("number|integer", str(schema.get("type") or schema)) or MONEY & set(senses(name)))
-        }
-        said = set(senses(phrase))
-        if unit in ("money", ""):
-            mentioned = [name for name in numeric if numeric[name] <= said]
-            priced = [name for name in numeric if numeric[name] & MONEY]
-            lone = [name for name in numeric if len(numeric) == 1 and not (unit and numeric[name] & _COUNTS)]
-            return next(iter(mentioned + priced + lone), None)
-        measure = set(senses(unit)) | (_COUNTS if re.match("item|unit", unit) else set())
-        measure |= set(senses("percentage pct")) if unit == "percent" else set()
-        return next((name for name in numeric if numeric[name] & measure), None)
+            return "amount" if unit in _MAY_BE_MONEY else None
+        numeric = [name for name, schema in self.arguments(names).items() if _is_numeric(name, schema)]
+        if unit in _MAY_BE_MONEY:
+            return _amount_argument(numeric, unit, phrase)
+        return _measured_argument(numeric, unit)
 
-    def choice_condition(self, phrase: str, names: Sequence[str]) -> tuple[str, set[str]] | None:
-        """CEL for a listed value of an argument that the phrase mentions, with the words that it explains."""
+    def choice_condition(self, phrase: str, names: Sequence[str]) -> Choice | None:
+        """The condition for a listed value of an argument, if the phrase mentions one."""
         said = set(senses(phrase))
         for name, schema in self.arguments(names).items():
-            choices = schema.get("enum")
-            for choice in choices if isinstance(choices, list) else ():
-                meaning = set(senses(choice)) if isinstance(choice, str) else set()
-                if meaning - self.get(names[0]).vocabulary - FILLER and meaning <= said:
-                    return compare_text(field_path("args", name), "==", choice), meaning | set(senses(name))
+            for value in _listed_words(schema):
+                meaning = set(senses(value))
+                tells_calls_apart = bool(meaning - self.get(names[0]).vocabulary - FILLER)
+                if tells_calls_apart and meaning <= said:
+                    cel = compare_text(field_path("args", name), "==", value)
+                    return Choice(cel, explains=meaning | set(senses(name)))
         return None
 
     def unexplained(self, phrase: str, names: Sequence[str], explained: Iterable[str] = ()) -> list[str]:
         """Words that narrow the phrase to some calls of these tools: "gift card" in "refund a gift card"."""
         known = {*FILLER, *LIGHT, *explained, *senses("anything change")}
-        known = known.union(*(self.get(name).vocabulary for name in names))
+        for name in names:
+            known |= self.get(name).vocabulary
         return [word for word in words(phrase) if sense(word) not in known]
 
 
@@ -187,6 +188,62 @@ def _content(phrase: str) -> list[str]:
     return [word for word in senses(phrase) if word not in FILLER and word not in LIGHT]
 
 
-def _best(scores: Mapping[str, int]) -> list[str]:
-    top = max(scores.values(), default=0)
-    return [name for name, score in scores.items() if score == top]
+def _does(tool: Tool, said: list[str], noun: bool) -> bool:
+    """Whether the tool does what these senses say."""
+    if tool.deed not in said:
+        return False
+    before_deed = set(said[: said.index(tool.deed)])
+    if not noun and not before_deed <= tool.vocabulary:
+        return False
+    is_about_other_facts = tool.senses[-1] in FACTS and tool.senses[-1] not in said
+    if is_about_other_facts and not tool.writes and not tool.reads:
+        return False  # `refund_policy` refunds nothing
+    others = set(said) - {tool.deed}
+    if not others or not tool.objects:
+        return True
+    # "Cancel a subscription" is not `cancel_order`.
+    return not others.isdisjoint(tool.objects | (tool.vocabulary - {USER}))
+
+
+def _is_numeric(name: str, schema: Mapping[str, Any]) -> bool:
+    if ID.search(name):
+        return False
+    is_declared = re.search("number|integer", str(schema.get("type") or schema)) is not None
+    return is_declared or not MONEY.isdisjoint(senses(name))
+
+
+def _is_in_cents(name: str, schema: Mapping[str, Any]) -> bool:
+    return re.search(r"(?:in |_)cents\b|Cents\b", f"{name} {schema.get('description', '')}") is not None
+
+
+def _amount_argument(numeric: Sequence[str], unit: str, phrase: str) -> str | None:
+    """The one that the phrase mentions, else one that is named like money, else the only one."""
+    said = set(senses(phrase))
+    for name in numeric:
+        if said.issuperset(senses(name)):
+            return name
+    for name in numeric:
+        if MONEY.intersection(senses(name)):
+            return name
+    if len(numeric) != 1:
+        return None
+    (only,) = numeric
+    if unit == "money" and _COUNTS.intersection(senses(only)):
+        return None
+    return only
+
+
+def _measured_argument(numeric: Sequence[str], unit: str) -> str | None:
+    measure = set(senses(unit))
+    if unit.startswith(("item", "unit")):
+        measure |= _COUNTS
+    if unit == "percent":
+        measure.update(senses("percentage pct"))
+    return next((name for name in numeric if measure.intersection(senses(name))), None)
+
+
+def _listed_words(schema: Mapping[str, Any]) -> list[str]:
+    values = schema.get("enum")
+    if not isinstance(values, list):
+        return []
+    return [value for value in values if isinstance(value, str)]

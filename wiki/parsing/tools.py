@@ -1,7 +1,7 @@
 """What a tool's name and arguments say about it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,11 @@ MONEY = frozenset(senses("amount total price value sum cost cents"))
 FACTS = frozenset(senses("status policy rate history estimate quote options eligibility"))
 USER = sense("user")
 _FUNDS = MONEY | frozenset(senses("money funds"))
+
+
+def weight_of(shared: Iterable[str]) -> int:
+    """How much these senses say for a tool that has them. Nearly every tool is about the user."""
+    return sum(1 if word == USER else 4 for word in shared)
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,13 @@ class Tool:
     def deed(self) -> str:
         """The one word that says what the tool does."""
         verbs = [word for word in self.senses if word in DEEDS or word in HARMLESS]
-        return next(iter(verbs + [word for word in self.senses if word not in LIGHT]), "")
+        meaningful = [word for word in self.senses if word not in LIGHT]
+        return next(iter(verbs or meaningful), "")
+
+    @cached_property
+    def objects(self) -> set[str]:
+        """What its name says that the deed is done to."""
+        return set(self.senses) - LIGHT - {self.deed}
 
     @property
     def reads(self) -> bool:
@@ -55,10 +66,15 @@ class Tool:
         """Whether it changes stored data. None if its name does not say, as with `refund_policy`."""
         if self.deed == sense("transfer"):  # of money, or only of the conversation
             return not _FUNDS.isdisjoint(senses(" ".join([self.name, *self.arguments])))
-        if self.reads or self.deed == sense("change"):
-            return not self.reads
-        changes = self.deed in DEEDS or not ADDING.isdisjoint(self.senses[:1])
-        return True if changes and self.senses[-1] not in FACTS else None
+        if self.reads:
+            return False
+        if self.deed == sense("change"):
+            return True
+        if not self.senses or self.senses[-1] in FACTS:
+            return None
+        if self.deed in DEEDS or self.senses[0] in ADDING:
+            return True
+        return None
 
     @cached_property
     def id_senses(self) -> set[str]:

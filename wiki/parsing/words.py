@@ -120,9 +120,16 @@ def sentence(text: str) -> str:
     first = text.partition(" ")[0].rstrip(",.")
     if first.islower() and re.sub("['’-]", "", first).isalpha():
         text = text[0].upper() + text[1:]
-    return text if text.rstrip("\"'”’").endswith((".", "!", "?", "。", ":", "```")) else f"{text}."
+    if text.rstrip("\"'”’").endswith((".", "!", "?", "。", ":", "```")):
+        return text
+    return f"{text}."
+
+
+def lower_first(text: str) -> str:
+    return text[:1].lower() + text[1:]
 
 
 def title_for(text: str) -> str:
     """A sentence cut to the length of a title, between words."""
-    return textwrap.shorten(text[:400], 80, placeholder="…").rstrip(".").removeprefix("…") or text[:80]
+    whole_words = textwrap.shorten(text[:400], 80, placeholder="…").rstrip(".").removeprefix("…")
+    return whole_words or text[:80]  # the first word may be longer than a title
