@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from approvals.models import CONTINUATION, Approval
-from approvals.schemas import Uncheckable, find_problem, is_schema
+from approvals.schema_checking import Uncheckable, find_problem, is_schema
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json, shorten

@@ -1,11 +1,11 @@
-"""The signal that needs both the queue and the rules, and the review that covers every kind."""
+"""Finding rejections that keep recurring while no rule covers them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from approvals.models import Approval, Status
-from approvals.services.synthesis import is_enforced, read_lessons
 from approvals.synthesis.grouping import Group, group_lessons
+from approvals.synthesis.lessons import is_enforced, read_lessons
 from naturali.core import clock
 from naturali.core.actor import Actor
 from wiki.detectors import STALE_AFTER, Finding
@@ -14,22 +14,12 @@ from wiki.engine.spec import ToolUse, read_trigger
 from wiki.models import Page, Signal
 from wiki.selectors.rules import visible_rules
 from wiki.selectors.signals import standing_signals
-from wiki.services.signals import review_project, sync_signals
 
 REJECTIONS_TO_OPEN = 3
 CORRECTIONS_READ = 300
 
 
-def refresh_all_signals(project_id: str) -> None:
-    review_project(project_id)
-    review_rejections(project_id)
-
-
-def review_rejections(project_id: str) -> None:
-    sync_signals(project_id, Signal.Kind.RECURRING_REJECTION, _recurring_rejections(project_id))
-
-
-def has_news(project_id: str, within: timedelta) -> bool:
+def may_have_changed(project_id: str, within: timedelta) -> bool:
     """Whether a decision or a change to a rule may have opened or closed such a signal."""
     since = clock.now() - within
     return (
@@ -40,7 +30,7 @@ def has_news(project_id: str, within: timedelta) -> bool:
     )
 
 
-def _recurring_rejections(project_id: str) -> Iterator[Finding]:
+def find_recurring_rejections(project_id: str) -> Iterator[Finding]:
     actor = Actor.system(project_id)
     recent = Approval.objects.filter(
         project_id=project_id, status=Status.REJECTED, resolved_at__gte=clock.now() - STALE_AFTER

@@ -5,12 +5,15 @@ from typing import Any
 
 from django.db.models import Count, Max, Q, QuerySet
 
+from approvals.drafting import Correction
 from approvals.models import Approval, ApprovalQuerySet, Origin, Status
 from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.turns.doors import LIVE_DOORS
+from naturali.turns.facts import PastCall
 from naturali.turns.models import Generation, Outcome
+from wiki.trials.cases import case_from_call
 
 
 @dataclass(frozen=True)
@@ -126,3 +129,15 @@ def customer_messages_since(item: Approval, moment: datetime) -> list[str]:
         return list(messages.order_by("position").values_list("content", flat=True))
     turns = _later_turns(item).filter(created_at__gt=moment).exclude(input_text="")
     return list(turns.order_by("created_at").values_list("input_text", flat=True))
+
+
+def correction_of(item: Approval) -> Correction:
+    history = case_from_call(item.attempt).history if item.attempt else []
+    return Correction(
+        reason=item.resolution_reason,
+        tool_name=item.tool_name,
+        arguments=item.arguments if isinstance(item.arguments, dict) else {},
+        edited_arguments=item.edited_arguments,
+        schema=item.tool_schema,
+        history=[PastCall(**past) for past in history],
+    )

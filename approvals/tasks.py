@@ -2,11 +2,13 @@ from datetime import timedelta
 
 from celery.schedules import crontab
 
-from approvals import hosted
-from approvals.detectors import has_news, refresh_all_signals, review_rejections
+from approvals.detectors import may_have_changed
 from approvals.models import Approval
+from approvals.services import hosted
 from approvals.services.expiry import expire_overdue, flag_unreported
-from approvals.services.synthesis import WINDOW, synthesize, synthesize_later
+from approvals.services.signals import refresh_all_signals, review_rejections
+from approvals.services.synthesis import synthesize, synthesize_later
+from approvals.synthesis.lessons import WINDOW
 from naturali.core import clock
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import Queue, job
@@ -44,7 +46,7 @@ def synthesize_nightly() -> None:
 def review_signals() -> None:
     for project_id in list(Project.objects.values_list("pk", flat=True)):
         review_project(project_id)
-        if has_news(
+        if may_have_changed(
             project_id, 2 * SIGNALS_INTERVAL
         ):  # grouping rejections is too costly to repeat for nothing
             review_rejections(project_id)

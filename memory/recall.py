@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
-from memory.selectors.stores import conversation_of
+from memory.selectors.conversations import conversation_of
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
 from naturali.turns.models import Generation

@@ -6,10 +6,10 @@ from django.template.defaultfilters import pluralize
 
 from memory import recall
 from memory.ingestion import handlers, screening
-from memory.ingestion.firing import on_turn_completed
 from memory.search.knowledge import Hit
 from memory.selectors.stores import access_store
 from memory.services.ledger import Origin
+from memory.services.runs import on_turn_completed
 from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.agents.chat import text_of
 from naturali.core import clock

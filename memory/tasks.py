@@ -2,11 +2,11 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
-from memory.ingestion.firing import fire_rule
 from memory.models import Memory
 from memory.services import sharing
 from memory.services.ledger import review_later
 from memory.services.review import review_lease, review_new_memories
+from memory.services.runs import fire_rule
 from memory.services.vectors import embed_stale
 from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder

@@ -5,15 +5,14 @@ from typing import Any
 
 from django.db import transaction
 
-from approvals.drafting import Correction, draft_rule
+from approvals.drafting import draft_rule
 from approvals.models import Approval
-from approvals.selectors import access_approval
+from approvals.selectors import access_approval, correction_of
 from approvals.services.proposals import propose_rule
 from approvals.similar import Strengthening, find_strengthening
 from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
 from naturali.core.errors import Conflict
-from naturali.turns.facts import PastCall
 from naturali.turns.models import ToolCall
 from wiki.engine.spec import RuleSpec
 from wiki.models import ProceduralRule, Space
@@ -32,18 +31,6 @@ class RuleDraft:
     warnings: list[str]
     catches_this_call: bool
     similar: Strengthening | None
-
-
-def correction_of(item: Approval) -> Correction:
-    history = case_from_call(item.attempt).history if item.attempt else []
-    return Correction(
-        reason=item.resolution_reason,
-        tool_name=item.tool_name,
-        arguments=item.arguments if isinstance(item.arguments, dict) else {},
-        edited_arguments=item.edited_arguments,
-        schema=item.tool_schema,
-        history=[PastCall(**past) for past in history],
-    )
 
 
 def can_teach(item: Approval) -> bool:

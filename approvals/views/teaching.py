@@ -7,8 +7,8 @@ from approvals.models import Approval
 from approvals.selectors import access_approval
 from approvals.services import teaching
 from approvals.services.synthesis import request_synthesis
-from approvals.views.cards import offer
-from approvals.views.proposals import proposed_spec, rule_to_change
+from approvals.views.card_context import offer
+from approvals.views.proposal_context import proposed_spec, rule_to_change
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict
 from naturali.web.guard import compare, read_seen, read_state

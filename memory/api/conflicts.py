@@ -1,38 +1,27 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.models import MemoryConflict
-from memory.selectors.stores import access_store, list_conflicts
-from memory.serializers.stores import MemoryConflictSerializer
+from memory.selectors.memories import list_conflicts
+from memory.selectors.stores import access_store
+from memory.serializers.conflicts import (
+    ConflictFilterSerializer,
+    MemoryConflictSerializer,
+    ResolutionSerializer,
+)
 from memory.services.conflicts import reopen_conflict, resolve_conflict
-from naturali.api.fields import Text
 from naturali.api.serializers import Shape
 from naturali.api.views import CrudApi, operation
 from naturali.core.access import access
 
 
-class ConflictFilter(Shape):
-    memory_store_id = Text(required=False)
-    status = serializers.ChoiceField(MemoryConflict.Status.values, required=False)
-
-
-class ResolutionSerializer(Shape):
-    keep_memory_id = Text(required=False, help_text="The memory to keep. Give this or keep.")
-    keep = serializers.ChoiceField(
-        MemoryConflict.Keep.values,
-        required=False,
-        help_text="The older becomes the newer if it is stated again.",
-    )
-
-
 class MemoryConflictApi(CrudApi):
     noun = "memory conflict"
     serializer_class = MemoryConflictSerializer
-    filter_shape = ConflictFilter
+    filter_shape = ConflictFilterSerializer
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[MemoryConflict]:
         if "memory_store_id" in filters:

@@ -2,47 +2,38 @@ import re
 from typing import Any
 
 from django.db.models import QuerySet
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.models import Assertion, Memory, Owner
-from memory.selectors import stores
-from memory.serializers.stores import (
-    AssertionSerializer,
+from memory.selectors.memories import access_memory, list_memories
+from memory.serializers.ledger import AssertionSerializer
+from memory.serializers.memories import (
     ExpectedVersionSerializer,
     MemoryChangeSerializer,
+    MemoryFilterSerializer,
     MemorySerializer,
     NewMemorySerializer,
     WrittenMemorySerializer,
 )
 from memory.services import memories
 from memory.services.writing import Fact, write_memory
-from naturali.api import fields as api_fields
-from naturali.api.serializers import Shape, render
+from naturali.api.serializers import render
 from naturali.api.views import CrudApi, operation
 from naturali.core.errors import Invalid
-
-
-class MemoryFilter(Shape):
-    memory_store_id = api_fields.Text()
-    tags = api_fields.TagFilter()
-    include_invalidated = serializers.BooleanField(default=False)
-    end_user = api_fields.Owner()
-    tenant = api_fields.Owner()
 
 
 class MemoryApi(CrudApi):
     noun, plural = "memory", "memories"
     serializer_class = MemorySerializer
     update_shape = MemoryChangeSerializer
-    filter_shape = MemoryFilter
+    filter_shape = MemoryFilterSerializer
 
     def find_all(self, filters: dict[str, Any]) -> QuerySet[Memory]:
-        return stores.list_memories(self.actor, filters.pop("memory_store_id"), **filters)
+        return list_memories(self.actor, filters.pop("memory_store_id"), **filters)
 
     def find(self, id: str) -> Memory:
-        return stores.access_memory(self.actor, id)
+        return access_memory(self.actor, id)
 
     def change(self, id: str, fields: dict[str, Any]) -> Memory:
         version = self._expected_version(fields)

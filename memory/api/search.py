@@ -1,39 +1,14 @@
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.models import Owner
 from memory.search.knowledge import Search
-from memory.selectors.stores import conversation_named, search_knowledge
-from memory.serializers.stores import HitSerializer
-from naturali.api import fields
+from memory.selectors.conversations import conversation_named
+from memory.selectors.search import search_knowledge
+from memory.serializers.search import KnowledgeResultsSerializer, KnowledgeSearchSerializer
 from naturali.api.pagination import MAX_LIMIT
-from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
 from naturali.core.errors import Invalid
-
-
-class KnowledgeSearchSerializer(Shape):
-    query = fields.OptionalText(help_text="Without it, the newest memories.")
-    memory_store_ids = serializers.ListField(
-        child=fields.Text(),
-        required=False,
-        allow_null=True,
-        max_length=100,
-        help_text="Every store by default.",
-    )
-    tags = fields.Tags(required=False, allow_null=True)
-    limit = serializers.IntegerField(default=10, help_text=f"Clamped to 1..{MAX_LIMIT}.")
-    min_similarity = serializers.FloatField(required=False, allow_null=True, min_value=0, max_value=1)
-    include_memories = serializers.BooleanField(default=True)
-    include_documents = serializers.BooleanField(default=True)
-    end_user = fields.Owner(help_text="Without it, only shared memories are found.")
-    tenant = fields.Owner()
-    conversation_id = fields.Owner(help_text="Also finds the memories that are private to this conversation.")
-
-
-class KnowledgeResultsSerializer(Shape):
-    results = HitSerializer(many=True)
 
 
 class KnowledgeApi(Api):

@@ -1,16 +1,10 @@
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from memory.serializers.ledger import UndoneSerializer
 from memory.services.undo import undo_rule, undo_turn
 from naturali.api.serializers import Shape
 from naturali.api.views import Api, operation
-
-
-class UndoneSerializer(Shape):
-    retracted = serializers.IntegerField()
-    restored = serializers.IntegerField()
-    kept = serializers.IntegerField(help_text="Memories that stay because somebody else has stated them too.")
 
 
 class UndoApi(Api):

@@ -1,46 +1,9 @@
-from typing import Any
-
 from django import forms
 
 from memory.decision import Thresholds
-from memory.models import Assertion
-from memory.services.writing import MAX_CONTENT_LENGTH
-from naturali.core.errors import Invalid
-from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
-from naturali.core.tags import parse_tag_filters
-from naturali.web.forms import Cards, Form, Section, TextField
-
-
-class TagsField(TextField):
-    """One `key: value` a line."""
-
-    def __init__(self) -> None:
-        super().__init__(rows=2, required=False, help_text="Optional. One a line, as in “kind: preference”.")
-
-    def prepare_value(self, value: Any) -> Any:
-        return (
-            "\n".join(f"{key}: {text}" for key, text in value.items()) if isinstance(value, dict) else value
-        )
-
-    def clean(self, value: Any) -> dict[str, str]:
-        try:
-            tags = parse_tag_filters(filter(str.strip, super().clean(value).split("\n")))
-        except Invalid:
-            raise forms.ValidationError("Write each tag as key: value, on a line of its own.") from None
-        return {key.strip(): text.strip() for key, text in tags.items()}
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(self.prepare_value(initial), data)
-
-
-class TaggedForm(Form):
-    tags = TagsField()
-
-    def clean(self) -> None:
-        # Tags from the API may hold a colon or a line break, which would not survive being read back.
-        if "tags" in self.initial and "tags" not in self.changed_data:
-            self.errors.pop("tags", None)
-            self.cleaned_data["tags"] = self.initial["tags"]
+from memory.forms.tags import TaggedForm
+from naturali.core.models import NAME_LENGTH
+from naturali.web.forms import Cards, Section, TextField
 
 
 def _threshold(label: str, default: float, help_text: str) -> forms.FloatField:
@@ -101,50 +64,3 @@ class StoreForm(TaggedForm):
             ["duplicate_threshold", "supersede_threshold"],
         ),
     ]
-
-
-class MemoryChangeForm(TaggedForm):
-    content = TextField(
-        label="Fact", rows=3, max_length=MAX_CONTENT_LENGTH, help_text="One fact that stands alone."
-    )
-    field_order = ["content", "end_user", "tenant", "tags"]
-
-
-class MemoryForm(MemoryChangeForm):
-    end_user = forms.CharField(
-        max_length=OWNER_LENGTH,
-        required=False,
-        help_text="Whose fact it is, as your application names them. Left empty, it is shared.",
-    )
-    tenant = forms.CharField(
-        max_length=OWNER_LENGTH, required=False, help_text="Their organisation, if your turns name one."
-    )
-
-
-class MemoryFilter(Form):
-    q = forms.CharField(required=False)
-    end_user = forms.CharField(required=False)
-    retired = forms.BooleanField(required=False)
-
-
-class LedgerFilter(Form):
-    outcome = forms.ChoiceField(
-        choices=[
-            ("", "Any outcome"),
-            *(dict(Assertion.Outcome.choices) | {"superseded": "Replacement"}).items(),
-        ],
-        required=False,
-        widget=forms.Select({"aria-label": "Outcome"}),
-    )
-    mechanism = forms.ChoiceField(
-        choices=[("", "Any writer"), *Assertion.Mechanism.choices],
-        required=False,
-        widget=forms.Select({"aria-label": "Writer"}),
-    )
-    rule_id = forms.CharField(required=False, widget=forms.HiddenInput)
-
-
-def chosen(filters: Form) -> dict[str, Any]:
-    """The filters that are set. One that makes no sense is left out."""
-    filters.full_clean()
-    return {name: value for name, value in filters.cleaned_data.items() if value}

@@ -1,6 +1,9 @@
+from memory.models.conflicts import MemoryConflict
 from memory.models.index import Passage, Shelf
+from memory.models.ledger import Assertion
+from memory.models.memories import Memory, Owner
 from memory.models.rules import MemoryRule, MemoryRuleRun
-from memory.models.store import Assertion, Memory, MemoryConflict, MemoryStore, Owner
+from memory.models.stores import MemoryStore
 
 __all__ = [
     "Assertion",

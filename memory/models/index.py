@@ -4,7 +4,8 @@ from django.db import models
 from django.db.models import Q
 
 from memory.models.fields import VectorField
-from memory.models.store import Memory, MemoryStore, Owned
+from memory.models.memories import Memory, Owned
+from memory.models.stores import MemoryStore
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from memory.models.store import MemoryStore
+from memory.models.stores import MemoryStore
 from naturali.agents.models import Agent, Provider, Tool
 from naturali.core import clock
 from naturali.core.models import NAME_LENGTH, EditableModel

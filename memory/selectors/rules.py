@@ -1,6 +1,6 @@
 from django.db.models import QuerySet
 
-from memory.models import MemoryRule, MemoryRuleRun
+from memory.models import MemoryRule, MemoryRuleRun, MemoryStore
 from memory.selectors.stores import access_store
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor
@@ -18,3 +18,7 @@ def access_memory_rule(actor: Actor, rule_id: str) -> MemoryRule:
 def list_runs(actor: Actor, rule_id: str, *, status: str = "") -> QuerySet[MemoryRuleRun]:
     runs = access_memory_rule(actor, rule_id).runs.order_by("-created_at")
     return runs.filter(status=status) if status else runs
+
+
+def rule_names(store: MemoryStore) -> dict[str, str]:
+    return {rule.pk: rule.handler_name for rule in store.rules.select_related("agent", "tool")}

@@ -2,8 +2,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, Shelf
-from memory.search import index
-from memory.services import ledger, tagging
+from memory.services import index, ledger, tagging
 from memory.services.ledger import Mechanism, Origin
 from naturali.core import clock
 from naturali.core.access import access

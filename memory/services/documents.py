@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from django.db import transaction
 
 from memory.models import Owner, Passage, Shelf
-from memory.search import index
+from memory.services import index
 from naturali.embeddings import Embedding
 from naturali.jobs.outbox import enqueue
 

@@ -3,9 +3,8 @@ from django.db.models import Q, QuerySet
 
 from memory.models import Assertion, Memory, MemoryRuleRun, Shelf
 from memory.recall import STEP_KIND
-from memory.search import index
 from memory.search.dialect import dialect
-from memory.services import ledger, tagging
+from memory.services import index, ledger, tagging
 from naturali.core import clock
 from naturali.turns.erasing import conversations_of
 from naturali.turns.models import Generation, Step, Transcript

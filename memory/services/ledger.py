@@ -7,7 +7,7 @@ from typing import Any, Self
 from django.db.models import Q, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, Passage, Shelf
-from memory.search import index
+from memory.services import index
 from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH

@@ -3,8 +3,7 @@
 from django.db import transaction
 
 from memory.models import Assertion, Memory, Shelf
-from memory.search import index
-from memory.services import ledger
+from memory.services import index, ledger
 from memory.services.ledger import Origin
 from memory.services.writing import MAX_CONTENT_LENGTH, require_live
 from naturali.core import clock

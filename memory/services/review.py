@@ -12,9 +12,8 @@ from memory.decision import Suspicion, suspect_conflict
 from memory.decision.arbitration import INSTRUCTIONS, describe_case, parse_rulings
 from memory.decision.conflicts import UNRELATED_BELOW
 from memory.models import Memory, MemoryConflict, MemoryStore, Passage
-from memory.search import index
 from memory.search.dialect import dialect
-from memory.services import ledger, tagging
+from memory.services import index, ledger, tagging
 from memory.services.conflicts import settle
 from naturali.agents.chat import ask
 from naturali.agents.models import Provider

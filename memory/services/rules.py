@@ -3,9 +3,10 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from memory.decision import Decision
-from memory.ingestion.firing import queue_run, read_turn
 from memory.ingestion.handlers import is_handler_turn
+from memory.ingestion.reading import read_turn
 from memory.models import MemoryRule, MemoryRuleRun, MemoryStore
+from memory.services.runs import queue_run
 from memory.services.writing import Fact, preview_write
 from naturali.agents.models import Tool
 from naturali.agents.selectors import refer_to_agent, refer_to_provider, refer_to_tool

@@ -7,8 +7,7 @@ from django.db.models import F, Q, QuerySet
 
 from memory.decision import Thresholds
 from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, Passage, Shelf
-from memory.search import index
-from memory.services import ledger, tagging
+from memory.services import index, ledger, tagging
 from memory.services.ledger import Mechanism, Origin, Outcome
 from memory.services.writing import Fact, PreparedWrite, commit_write
 from naturali.core import clock

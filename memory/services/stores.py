@@ -2,7 +2,7 @@ from django.db import transaction
 
 from memory.models import MemoryStore
 from memory.services.sharing import apply_sharing
-from memory.services.thresholds import resolve_thresholds
+from memory.thresholds import resolve_thresholds
 from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from memory.models import Assertion, Memory, Shelf
-from memory.search import index
 from memory.search.knowledge import memories_by_id
-from memory.services import ledger
+from memory.services import index, ledger
 from naturali.core.tags import MAX_TAGS
 
 Tags = dict[str, str]

@@ -11,8 +11,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryStore, Owner
-from memory.selectors.stores import access_store, list_memories
-from memory.serializers.stores import ImportedMemorySerializer, MemorySerializer
+from memory.selectors.memories import list_memories
+from memory.selectors.stores import access_store
+from memory.serializers.memories import ImportedMemorySerializer, MemorySerializer
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, check_owner, commit_write, prepare_write
 from naturali.api.serializers import validate

@@ -7,8 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, MemoryRule, Shelf
-from memory.search import index
-from memory.services import conflicts, ledger, tagging
+from memory.services import conflicts, index, ledger, tagging
 from memory.services.ledger import Origin, standing
 from naturali.core import clock
 from naturali.core.access import access

@@ -9,13 +9,12 @@ from django.db.models import QuerySet
 
 from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
 from memory.models import Assertion, Memory, MemoryStore, Owner, Shelf
-from memory.search import index
 from memory.search.dialect import dialect
 from memory.search.knowledge import memories_by_id
-from memory.selectors.stores import conversation_of
-from memory.services import conflicts, ledger, tagging
+from memory.selectors.conversations import conversation_of
+from memory.services import conflicts, index, ledger, tagging
 from memory.services.ledger import Origin
-from memory.services.thresholds import resolve_thresholds
+from memory.thresholds import resolve_thresholds
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can

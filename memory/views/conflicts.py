@@ -4,9 +4,10 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
 
 from memory.models import MemoryConflict
-from memory.selectors import stores
+from memory.selectors.memories import list_conflicts
+from memory.selectors.stores import access_store
 from memory.services import conflicts
-from memory.views.frame import store_frame, trail
+from memory.views.page_frame import store_frame, trail
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict, NotFound
 from naturali.web.pages import PageRequest, action, page, paginate, project_url, render_page
@@ -15,14 +16,14 @@ Status = MemoryConflict.Status
 
 
 @page()
-def list_conflicts(request: PageRequest, store_id: str = "") -> HttpResponse:
+def show_conflicts(request: PageRequest, store_id: str = "") -> HttpResponse:
     """Of one store, or of the whole project."""
     if store_id:
-        context = store_frame(request, stores.access_store(request.actor, store_id))
+        context = store_frame(request, access_store(request.actor, store_id))
     else:
         context = {"title": "Conflicts", "breadcrumbs": trail(request)}
     status = Status.RESOLVED if request.GET.get("status") == Status.RESOLVED else Status.OPEN
-    rows = stores.list_conflicts(request.actor, store_id=store_id, status=status)
+    rows = list_conflicts(request.actor, store_id=store_id, status=status)
     rows = rows.order_by("-resolved_at") if status == Status.RESOLVED else rows
     context |= {"page": paginate(request, rows), "status": status}
     return render_page(request, "memory/conflicts.html", context)
@@ -59,6 +60,6 @@ def _settle(request: PageRequest, change: Callable[[], MemoryConflict], receipt:
     except NotFound:
         messages.warning(request, "That conflict is gone: one of its memories has changed since.")
     if store_id := request.POST.get("store"):
-        store = stores.access_store(request.actor, store_id)
+        store = access_store(request.actor, store_id)
         return HttpResponseRedirect(project_url(request, "memory:store-conflicts", store.pk))
     return HttpResponseRedirect(project_url(request, "memory:conflicts"))

@@ -1,14 +1,13 @@
 """The ledger, and undoing what one rule or one turn added to it."""
 
-from django.db.models import F, QuerySet
 from django.http import HttpResponse
 
-from memory.forms.stores import LedgerFilter, chosen
-from memory.models import Assertion, MemoryStore
-from memory.selectors import stores
-from memory.selectors.rules import access_memory_rule
+from memory.forms.filters import LedgerFilterForm, chosen_filters
+from memory.selectors.ledger import list_assertions, with_turns
+from memory.selectors.rules import access_memory_rule, rule_names
+from memory.selectors.stores import access_store
 from memory.services import undo
-from memory.views.frame import rule_trail, store_frame
+from memory.views.page_frame import rule_trail, store_frame
 from naturali.core.actor import Can
 from naturali.turns.selectors import access_generation
 from naturali.web.confirm import confirm
@@ -20,21 +19,13 @@ _EFFECT = (
 )
 
 
-def with_turns(assertions: QuerySet[Assertion]) -> QuerySet[Assertion]:
-    return assertions.select_related("superseded_memory").annotate(trace_id=F("generation__trace_id"))
-
-
-def rule_names(store: MemoryStore) -> dict[str, str]:
-    return {rule.pk: rule.handler_name for rule in store.rules.select_related("agent", "tool")}
-
-
 @page()
 def show_ledger(request: PageRequest, store_id: str) -> HttpResponse:
-    store = stores.access_store(request.actor, store_id)
-    filter_form = LedgerFilter(request.GET)
-    filters = chosen(filter_form)
+    store = access_store(request.actor, store_id)
+    filter_form = LedgerFilterForm(request.GET)
+    filters = chosen_filters(filter_form)
     context = {
-        "page": paginate(request, with_turns(stores.list_assertions(request.actor, store_id, **filters))),
+        "page": paginate(request, with_turns(list_assertions(request.actor, store_id, **filters))),
         "filter_form": filter_form,
         "filters": filters,
         "rule_names": rule_names(store),

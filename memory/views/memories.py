@@ -3,14 +3,18 @@ from typing import Any
 from django.db.models import Sum
 from django.http import HttpResponse
 
-from memory.forms.stores import MemoryChangeForm, MemoryFilter, MemoryForm, chosen
+from memory.forms.filters import MemoryFilterForm, chosen_filters
+from memory.forms.memories import MemoryChangeForm, MemoryForm
 from memory.models import Memory, MemoryConflict, MemoryStore, Owner
-from memory.selectors import stores
+from memory.selectors.ledger import memory_history, with_turns
+from memory.selectors.memories import access_memory, list_memories
+from memory.selectors.rules import rule_names
+from memory.selectors.search import search_store
+from memory.selectors.stores import access_store
 from memory.services import memories
 from memory.services.ledger import conflicts_of
 from memory.services.writing import Fact, write_memory
-from memory.views.frame import Trail, store_frame, trail
-from memory.views.ledger import rule_names, with_turns
+from memory.views.page_frame import Trail, store_frame, trail
 from naturali.core.actor import Can
 from naturali.core.search import every_word
 from naturali.web.confirm import confirm
@@ -20,9 +24,9 @@ from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, 
 
 
 @page()
-def list_memories(request: PageRequest, store_id: str) -> HttpResponse:
-    store = stores.access_store(request.actor, store_id)
-    filters = chosen(MemoryFilter(request.GET))
+def show_memories(request: PageRequest, store_id: str) -> HttpResponse:
+    store = access_store(request.actor, store_id)
+    filters = chosen_filters(MemoryFilterForm(request.GET))
     context = store_frame(request, store) | _find(request, store, **filters) | {"filters": filters}
     context |= store.shelves.filter(end_user="").exclude(private_to="").aggregate(private_count=Sum("size"))
     return render_page(request, "memory/memories.html", context, fragment="memory/_memories.html")
@@ -32,9 +36,9 @@ def _find(
     request: PageRequest, store: MemoryStore, q: str = "", end_user: str = "", retired: bool = False
 ) -> dict[str, Any]:
     if q and not retired:
-        hits = stores.search_store(request.actor, store.pk, q, end_user=end_user)
+        hits = search_store(request.actor, store.pk, q, end_user=end_user)
         return {"memories": [hit.memory for hit in hits]}
-    rows = stores.list_memories(request.actor, store.pk, include_invalidated=retired, end_user=end_user)
+    rows = list_memories(request.actor, store.pk, include_invalidated=retired, end_user=end_user)
     if retired:  # these have left the search index, so only their text can be matched
         rows = rows.exclude(invalidated_at=None).filter(every_word(q, "content"))
     found = paginate(request, rows.reverse())
@@ -43,8 +47,8 @@ def _find(
 
 @page()
 def show_memory(request: PageRequest, memory_id: str) -> HttpResponse:
-    memory = stores.access_memory(request.actor, memory_id)
-    history = with_turns(stores.memory_history(request.actor, memory_id))
+    memory = access_memory(request.actor, memory_id)
+    history = with_turns(memory_history(request.actor, memory_id))
     context = {
         "title": "Memory",
         "breadcrumbs": trail(request, memory.store),
@@ -59,7 +63,7 @@ def show_memory(request: PageRequest, memory_id: str) -> HttpResponse:
 
 @page(Can.MANAGE)
 def new_memory(request: PageRequest, store_id: str) -> HttpResponse:
-    store = stores.access_store(request.actor, store_id)
+    store = access_store(request.actor, store_id)
     form = bind(request, MemoryForm)
     if store.require_end_user:
         form.fields["end_user"].help_text = "Whose fact it is, as your application names them."
@@ -74,7 +78,7 @@ def new_memory(request: PageRequest, store_id: str) -> HttpResponse:
 
 @page(Can.MANAGE)
 def edit_memory(request: PageRequest, memory_id: str) -> HttpResponse:
-    memory = stores.access_memory(request.actor, memory_id)
+    memory = access_memory(request.actor, memory_id)
     form = bind_edit(request, MemoryChangeForm, initial={"content": memory.content, "tags": memory.tags})
     if form.is_valid():
         with service_errors(form):
@@ -94,7 +98,7 @@ def retract_memory(request: PageRequest, memory_id: str) -> HttpResponse:
         memories.retract_memory(actor=request.actor, memory_id=memory_id)
         return redirect_to(request, "memory:memory", memory_id, message="Memory retracted.")
 
-    memory = stores.access_memory(request.actor, memory_id)
+    memory = access_memory(request.actor, memory_id)
     return confirm(
         request,
         retract,
@@ -111,7 +115,7 @@ def delete_memory(request: PageRequest, memory_id: str) -> HttpResponse:
         memories.delete_memory(actor=request.actor, memory_id=memory_id)
         return redirect_to(request, "memory:store", memory.store_id, message="Memory deleted.")
 
-    memory = stores.access_memory(request.actor, memory_id)
+    memory = access_memory(request.actor, memory_id)
     return confirm(
         request,
         delete,

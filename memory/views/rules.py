@@ -4,10 +4,17 @@ from django.template.defaultfilters import pluralize
 from memory.forms.rules import MemoryRuleForm
 from memory.models import MemoryRule, MemoryRuleRun
 from memory.selectors import figures
-from memory.selectors import rules as selectors
+from memory.selectors.rules import access_memory_rule, list_memory_rules, list_runs
 from memory.selectors.stores import access_store
-from memory.services import rules as services
-from memory.views.frame import feeds_trail, rule_trail, store_frame
+from memory.services.rules import (
+    DryRun,
+    create_memory_rule,
+    delete_memory_rule,
+    dry_run_memory_rule,
+    retry_memory_rule,
+    update_memory_rule,
+)
+from memory.views.page_frame import feeds_trail, rule_trail, store_frame
 from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
@@ -19,9 +26,9 @@ Status = MemoryRuleRun.Status
 
 
 @page()
-def list_feeds(request: PageRequest, store_id: str) -> HttpResponse:
+def show_feeds(request: PageRequest, store_id: str) -> HttpResponse:
     store = access_store(request.actor, store_id)
-    rules = selectors.list_memory_rules(request.actor, store_id=store_id).select_related("agent", "tool")
+    rules = list_memory_rules(request.actor, store_id=store_id).select_related("agent", "tool")
     found = paginate(request, figures.with_latest_error(rules))
     context = {"page": found, "yields": figures.recent_yields(found), **figures.agents_using(store)}
     return render_page(request, "memory/feeds.html", store_frame(request, store) | context)
@@ -29,10 +36,10 @@ def list_feeds(request: PageRequest, store_id: str) -> HttpResponse:
 
 @page()
 def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
-    rule = selectors.access_memory_rule(request.actor, rule_id)
+    rule = access_memory_rule(request.actor, rule_id)
     status = Status.FAILED if request.GET.get("status") == Status.FAILED else ""
     # The turn is joined for one page of runs, and not for counting them all.
-    runs = selectors.list_runs(request.actor, rule_id, status=status).select_related("generation")
+    runs = list_runs(request.actor, rule_id, status=status).select_related("generation")
     context = {
         "title": rule.handler_name,
         "breadcrumbs": feeds_trail(request, rule.store),
@@ -53,7 +60,7 @@ def new_rule(request: PageRequest, store_id: str) -> HttpResponse:
 
 @page(Can.MANAGE)
 def edit_rule(request: PageRequest, rule_id: str) -> HttpResponse:
-    return _edit(request, selectors.access_memory_rule(request.actor, rule_id), rule_id)
+    return _edit(request, access_memory_rule(request.actor, rule_id), rule_id)
 
 
 def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
@@ -76,9 +83,9 @@ def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
     return render_page(request, "memory/rule_form.html", context, fragment="memory/_dry_run.html")
 
 
-def _dry_run(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> services.DryRun:
+def _dry_run(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> DryRun:
     with long_request():
-        return services.dry_run_memory_rule(
+        return dry_run_memory_rule(
             actor=request.actor,
             store_id=store_id,
             rule_id=rule_id,
@@ -89,20 +96,20 @@ def _dry_run(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id:
 
 def _save(request: PageRequest, form: MemoryRuleForm, store_id: str, rule_id: str) -> MemoryRule:
     if rule_id:
-        return services.update_memory_rule(
+        return update_memory_rule(
             actor=request.actor, rule_id=rule_id, fields=only_changed(form, form.rule_fields)
         )
-    return services.create_memory_rule(actor=request.actor, store_id=store_id, fields=form.rule_fields)
+    return create_memory_rule(actor=request.actor, store_id=store_id, fields=form.rule_fields)
 
 
 @action(Can.MANAGE)
 def switch_rule(request: PageRequest, rule_id: str) -> HttpResponse:
-    rule = selectors.access_memory_rule(request.actor, rule_id)
+    rule = access_memory_rule(request.actor, rule_id)
     enabled = request.POST.get("enabled") == "true"
     word = "on" if enabled else "off"
 
     def switch() -> HttpResponse:
-        services.update_memory_rule(actor=request.actor, rule_id=rule_id, fields={"enabled": enabled})
+        update_memory_rule(actor=request.actor, rule_id=rule_id, fields={"enabled": enabled})
         return redirect_to(request, "memory:rule", rule_id, message=f"Switched {word}.")
 
     if enabled == rule.enabled:
@@ -126,7 +133,7 @@ def _state(request: PageRequest, rule: MemoryRule) -> State:
 @action(Can.MANAGE)
 def retry_rule(request: PageRequest, rule_id: str) -> HttpResponse:
     generation_id = request.POST.get("generation", "")
-    count = services.retry_memory_rule(actor=request.actor, rule_id=rule_id, generation_id=generation_id)
+    count = retry_memory_rule(actor=request.actor, rule_id=rule_id, generation_id=generation_id)
     return redirect_to(
         request, "memory:rule", rule_id, message=f"{count:,} turn{pluralize(count)} will be read again."
     )
@@ -135,10 +142,10 @@ def retry_rule(request: PageRequest, rule_id: str) -> HttpResponse:
 @page(Can.MANAGE)
 def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
     def delete() -> HttpResponse:
-        services.delete_memory_rule(actor=request.actor, rule_id=rule_id)
+        delete_memory_rule(actor=request.actor, rule_id=rule_id)
         return redirect_to(request, "memory:rules", rule.store_id, message="Memory rule deleted.")
 
-    rule = selectors.access_memory_rule(request.actor, rule_id)
+    rule = access_memory_rule(request.actor, rule_id)
     return confirm(
         request,
         delete,

@@ -2,10 +2,11 @@ from django.forms import model_to_dict
 from django.http import HttpResponse
 
 from memory.forms.stores import StoreForm
-from memory.selectors import stores as selectors
 from memory.selectors.figures import with_counts
+from memory.selectors.memories import list_conflicts
+from memory.selectors.stores import access_store, list_stores
 from memory.services import stores
-from memory.views.frame import store_frame, trail
+from memory.views.page_frame import store_frame, trail
 from naturali.core.actor import Can
 from naturali.web.confirm import confirm
 from naturali.web.forms import bind, service_errors
@@ -14,12 +15,12 @@ from naturali.web.pages import PageRequest, page, paginate, redirect_to, render_
 
 
 @page()
-def list_stores(request: PageRequest) -> HttpResponse:
+def show_stores(request: PageRequest) -> HttpResponse:
     context = {
         "title": "Memory",
         "subtitle": "The facts that agents keep from one conversation to the next.",
-        "page": paginate(request, with_counts(selectors.list_stores(request.actor))),
-        "conflict_count": selectors.list_conflicts(request.actor, status="open").count(),
+        "page": paginate(request, with_counts(list_stores(request.actor))),
+        "conflict_count": list_conflicts(request.actor, status="open").count(),
     }
     return render_page(request, "memory/stores.html", context)
 
@@ -36,7 +37,7 @@ def new_store(request: PageRequest) -> HttpResponse:
 
 @page(Can.MANAGE)
 def edit_store(request: PageRequest, store_id: str) -> HttpResponse:
-    store = selectors.access_store(request.actor, store_id)
+    store = access_store(request.actor, store_id)
     form = bind_edit(request, StoreForm, initial=model_to_dict(store))
     if form.is_valid():
         with service_errors(form):
@@ -53,7 +54,7 @@ def delete_store(request: PageRequest, store_id: str) -> HttpResponse:
         stores.delete_store(actor=request.actor, store_id=store_id)
         return redirect_to(request, "memory:stores", message="Store deleted.")
 
-    store = selectors.access_store(request.actor, store_id)
+    store = access_store(request.actor, store_id)
     return confirm(
         request,
         delete,

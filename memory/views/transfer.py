@@ -3,9 +3,9 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from memory.forms.transfer import ImportForm
-from memory.selectors import stores as selectors
+from memory.selectors.stores import access_store
 from memory.services import transfer
-from memory.views.frame import trail
+from memory.views.page_frame import trail
 from naturali.api.slots import long_request
 from naturali.core.actor import Can
 from naturali.web.forms import bind, service_errors
@@ -14,7 +14,7 @@ from naturali.web.pages import PageRequest, page, redirect_to, render_form
 
 @page()
 def export_store(request: PageRequest, store_id: str) -> StreamingHttpResponse:
-    name = slugify(selectors.access_store(request.actor, store_id).name, allow_unicode=True) or "memories"
+    name = slugify(access_store(request.actor, store_id).name, allow_unicode=True) or "memories"
     return StreamingHttpResponse(
         transfer.export_store(request.actor, store_id),
         content_type="application/x-ndjson",
@@ -24,7 +24,7 @@ def export_store(request: PageRequest, store_id: str) -> StreamingHttpResponse:
 
 @page(Can.MANAGE)
 def import_store(request: PageRequest, store_id: str) -> HttpResponse:
-    store = selectors.access_store(request.actor, store_id)
+    store = access_store(request.actor, store_id)
     form = bind(request, ImportForm)
     if form.is_valid():
         with service_errors(form), long_request():

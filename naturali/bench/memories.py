@@ -12,9 +12,9 @@ from django.db.models import F
 
 from memory.models import Assertion, Memory, MemoryStore, Owner, Passage, Shelf
 from memory.models.fields import vector_literal
-from memory.search import index
 from memory.search.dialect import dialect
 from memory.search.terms import digest_of, shelved, terms_of
+from memory.services import index
 from naturali.bench import texts
 from naturali.bench.bulk import bulk_loading, copy_row
 from naturali.core import clock

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from django.urls import reverse
 
-from approvals.detectors import refresh_all_signals
 from approvals.models import CALL_LIFETIME
+from approvals.services.signals import refresh_all_signals
 from approvals.services.synthesis import synthesize
 from memory.services.rules import create_memory_rule
 from memory.services.stores import create_store

@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from memory.serializers.stores import AssertionSerializer
+from memory.serializers.ledger import AssertionSerializer
 from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.turns.doors import Door

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from approvals import hosted
 from approvals.models import Approval
+from approvals.services import hosted
 from approvals.services.decisions import approve, reject
 from approvals.services.releases import settle_unknown_outcome
 from naturali.core import clock

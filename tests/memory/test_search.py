@@ -3,9 +3,10 @@ import pytest
 from django.db import transaction
 
 from memory.models import Owner
-from memory.search import index, postgres
+from memory.search import postgres
 from memory.search.dialect import dialect
-from memory.selectors import stores
+from memory.selectors import search
+from memory.services import index
 from memory.services.documents import index_document, remove_document
 from memory.services.writing import Fact, write_memory
 from naturali.embeddings import Embedding
@@ -89,14 +90,14 @@ def test_filters_apply_before_the_limit(api, write, find):
 def test_people_who_keep_a_store_search_every_owner(actor, store, write):
     write("Lives in Lisbon", end_user="ana")
     write("Owns a bicycle", end_user="ben")
-    assert [hit.memory.end_user for hit in stores.search_store(actor, store.id, "bike")] == ["ben", "ana"]
+    assert [hit.memory.end_user for hit in search.search_store(actor, store.id, "bike")] == ["ben", "ana"]
 
 
 def test_among_very_many_owners_those_who_used_the_words_are_searched(actor, store, write, monkeypatch):
-    monkeypatch.setattr(stores, "MAX_OWNERS_SEARCHED", 1)
+    monkeypatch.setattr(search, "MAX_OWNERS_SEARCHED", 1)
     write("Owns a bicycle", end_user="ben")
     write("Lives in Lisbon", end_user="ana")
-    assert [hit.content for hit in stores.search_store(actor, store.id, "the bicycle?")] == ["Owns a bicycle"]
+    assert [hit.content for hit in search.search_store(actor, store.id, "the bicycle?")] == ["Owns a bicycle"]
 
 
 def test_a_page_is_found_by_its_passage_until_it_is_removed(api, project, find, run_jobs):
@@ -173,5 +174,5 @@ def test_a_stores_search_finds_an_id_whichever_of_many_owners_has_it(actor, stor
     for number in range(23):
         write(f"Invoice INV-{2030 + number} was paid late", end_user=f"customer-{number}")
     for number in (2030, 2041, 2052):
-        (hit,) = stores.search_store(actor, store.id, f"INV-{number}", limit=1)
+        (hit,) = search.search_store(actor, store.id, f"INV-{number}", limit=1)
         assert hit.content == f"Invoice INV-{number} was paid late"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from approvals.schemas import Uncheckable, find_problem, is_schema
+from approvals.schema_checking import Uncheckable, find_problem, is_schema
 
 COSTLY = "^(a+)+$"
 NEAR_MISS = "a" * 64 + "!"

@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from approvals.detectors import refresh_all_signals
+from approvals.services.signals import refresh_all_signals
 
 
 def serious_faults(page):

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.recall import recalled_in
-from memory.serializers.stores import HitSerializer
+from memory.serializers.search import HitSerializer
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, error_flag_field

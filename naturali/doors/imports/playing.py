@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from memory.ingestion.firing import queue_rules
+from memory.services.runs import queue_rules
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.services.conversations import append_message, erased_reference
 from naturali.core import clock

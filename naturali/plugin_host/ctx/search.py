@@ -6,7 +6,7 @@ from memory.models import Shelf
 from memory.recall import DEFAULT_CONFIDENT_SCORE
 from memory.search import knowledge
 from memory.search.terms import terms_of
-from memory.selectors.stores import search_store
+from memory.selectors.search import search_store
 from naturali.core.actor import Actor
 from naturali.plugin_host.holdings import Holdings
 from naturali.plugin_host.values import Hit

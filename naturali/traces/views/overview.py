@@ -5,7 +5,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
 
-from approvals.detectors import refresh_all_signals
+from approvals.services.signals import refresh_all_signals
 from naturali.agents.models import Agent, Provider
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 
 from memory.models import MemoryStore
 from memory.search.knowledge import Hit
-from memory.selectors.stores import search_store
+from memory.selectors.search import search_store
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.text import clean_text

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from memory.ingestion import extractor, screening
-from memory.ingestion.firing import queue_rules
+from memory.services.runs import queue_rules
 from memory.services.writing import Fact, write_memory
 from naturali.agents.services.agents import update_agent
 from naturali.agents.services.providers import create_provider

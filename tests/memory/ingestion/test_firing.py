@@ -5,7 +5,6 @@ from functools import partial
 import pytest
 
 from memory.ingestion import handlers
-from memory.ingestion.firing import fire_rule
 from memory.models import MemoryRuleRun
 from memory.services.rules import (
     delete_memory_rule,
@@ -13,6 +12,7 @@ from memory.services.rules import (
     retry_memory_rule,
     update_memory_rule,
 )
+from memory.services.runs import fire_rule
 from memory.services.stores import update_store
 from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool, update_tool

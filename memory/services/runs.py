@@ -1,43 +1,27 @@
-"""One rule reading one turn: queued with the turn, run by a job of its own, and written once."""
+"""A memory rule's run on one turn: queued with the turn, done by a job of its own, and written once."""
 
-import logging
 from collections import Counter
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from memory.ingestion import screening
-from memory.ingestion.handlers import is_handler_turn, propose
+from memory.ingestion.handlers import is_handler_turn
+from memory.ingestion.reading import Reading, read_turn
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
 from memory.services.ledger import Origin
-from memory.services.writing import Fact, PreparedWrite, commit_write, prepare_write
-from naturali.agents.chat import ProviderError
+from memory.services.writing import commit_write
 from naturali.core import clock
-from naturali.core.errors import Invalid, ServiceError
-from naturali.core.outages import DATABASE_OUTAGES
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 
-logger = logging.getLogger(__name__)
 Status = MemoryRuleRun.Status
 
 STEP_KIND = "memory.rule"
 COUNTS = ("candidates", "created", "superseded", "skipped")
 RETRY_DELAYS = (timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=1))  # while a provider is away
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a handler made of a turn, ready to be written."""
-
-    writes: list[PreparedWrite] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    error: str = ""
-    may_pass: bool = False  # the error is a provider's hiccup
 
 
 def on_turn_completed(generation: Generation) -> None:
@@ -96,30 +80,6 @@ def fire_rule(rule_id: str, generation_id: str, attempts: int) -> None:
             due.update(status=Status.FAILED)
         else:
             due.delete()
-
-
-def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
-    """Outside any transaction. Whatever goes wrong in a handler becomes the reading's error."""
-    try:
-        proposal = propose(rule, generation)
-    except ServiceError as error:
-        return Reading(error=error.message, may_pass=isinstance(error, ProviderError) and error.is_transient)
-    except DATABASE_OUTAGES:
-        raise  # no fault of the handler, so the job runs again
-    except Exception:
-        logger.exception("The handler of the memory rule %s failed", rule.id)
-        return Reading(error="The handler failed on the server. Its log has the details.")
-    reading = Reading(dropped=list(proposal.dropped))
-    for candidate in proposal.candidates:
-        try:
-            screening.refuse_credential(candidate.content, generation.input_text)
-            fact = Fact.from_turn(
-                generation, candidate.content, screening.without_credentials(candidate.tags)
-            )
-            reading.writes.append(prepare_write(rule.store, fact))
-        except Invalid as error:
-            reading.dropped.append(error.message)
-    return reading
 
 
 def _finish(run: MemoryRuleRun, generation: Generation, reading: Reading, started: datetime) -> None:

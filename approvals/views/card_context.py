@@ -15,8 +15,8 @@ from approvals.selectors import customer_messages_since_hold, list_approvals
 from approvals.services.decisions import may_decide
 from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_teach, preview_rule
-from approvals.views.proposals import proposal_card, proposal_on_show
-from approvals.views.rows import Row, on_show, rule_rows
+from approvals.views.card_rows import Row, on_show, rule_rows
+from approvals.views.proposal_context import proposal_card, proposal_on_show
 from naturali.agents.chat import text_of
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest

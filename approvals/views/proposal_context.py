@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Any
 
-from approvals.forms.decisions import RewordForm
+from approvals.forms.proposals import RewordForm
 from approvals.models import Approval, Status
 from approvals.services.proposals import draft_as_proposed
-from approvals.views.rows import Row, on_show, rule_rows
+from approvals.views.card_rows import Row, on_show, rule_rows
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.web import guard

@@ -1,0 +1,44 @@
+from django import forms
+from django.db.models import TextField as TextColumn
+from django.db.models.functions import Cast
+
+from approvals.models import ApprovalQuerySet, Origin, Status
+from naturali.core.search import every_word
+from naturali.web.forms import Form
+
+_SEARCHED = (
+    "end_user",
+    "tenant",
+    "tool_name",
+    "requested_by",
+    "reasoning",
+    "resolution_reason",
+    "resolved_by_name",
+    "generation__user_text",
+    "proposed_rule__action",
+    "edited_rule__action",
+)
+
+
+class FilterForm(Form):
+    """Read from the address, so a value that makes no sense is dropped, not refused."""
+
+    q = forms.CharField(required=False, max_length=200)
+    agent = forms.CharField(required=False)
+    tool = forms.CharField(required=False)
+    origin = forms.ChoiceField(required=False, choices=Origin.choices)
+    status = forms.ChoiceField(required=False, choices=Status.choices)
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def apply(self, items: ApprovalQuerySet) -> ApprovalQuerySet:
+        chosen = self.chosen
+        columns = {"agent": "agent_id", "tool": "tool_name", "origin": "origin", "status": "status"}
+        items = items.filter(**{column: chosen[name] for name, column in columns.items() if name in chosen})
+        if "q" not in chosen:
+            return items
+        found = every_word(chosen["q"], *_SEARCHED, json_columns=["arguments_text"])
+        return items.alias(arguments_text=Cast("arguments", TextColumn())).filter(found)

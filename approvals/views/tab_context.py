@@ -1,0 +1,31 @@
+"""What the desk's tabs share: their counts, and the choices in their filters."""
+
+from typing import Any
+
+from django.http import HttpResponse
+
+from approvals.models import ApprovalQuerySet
+from approvals.selectors import count_waiting, list_unfinished
+from naturali.agents.models import Agent
+from naturali.core.access import visible
+from naturali.core.actor import Actor
+from naturali.turns.doubts import calls_in_doubt
+from naturali.web.forms import named_choices
+from naturali.web.pages import PageRequest, render_page
+
+
+def tab_counts(actor: Actor) -> dict[str, int]:
+    return {
+        "waiting": count_waiting(actor.project_id),
+        "unfinished": list_unfinished(actor).count() + calls_in_doubt(actor.project_id).count(),
+    }
+
+
+def filter_choices(actor: Actor, items: ApprovalQuerySet) -> dict[str, Any]:
+    tools = items.exclude(tool_name="").order_by("tool_name").values_list("tool_name", flat=True).distinct()
+    return {"agents": named_choices(visible(Agent, actor)), "tools": list(tools)}
+
+
+def render_tab(request: PageRequest, name: str, context: dict[str, Any]) -> HttpResponse:
+    shared = {"title": "Approvals", "counts": tab_counts(request.actor)}
+    return render_page(request, f"approvals/{name}.html", shared | context)
