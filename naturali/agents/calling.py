@@ -84,7 +84,9 @@ def _run_mcp(
     except McpFailure as failure:
         if not failure.was_sent:
             raise NotSent(str(failure)) from None
-        raise (OutcomeUnknown if failure.may_have_run else ToolError)(str(failure)) from None
+        if failure.may_have_run:
+            raise OutcomeUnknown(str(failure)) from None
+        raise ToolError(str(failure)) from None
     _check_size(len(as_text(result).encode()))
     return result
 
@@ -125,7 +127,8 @@ def _build_request(
     timeout: float,
 ) -> httpx2.Request:
     in_url = set(_ARGUMENT.findall(execute["url"]))
-    url = httpx2.URL(secrets.fill(_ARGUMENT.sub(lambda m: _url_part(m[1], arguments), execute["url"])))
+    with_arguments = _ARGUMENT.sub(lambda match: _url_part(match[1], arguments), execute["url"])
+    url = httpx2.URL(secrets.fill(with_arguments))
     rest = {name: value for name, value in arguments.items() if name not in in_url}
     method = execute.get("method", "POST")
     headers = secrets.fill_headers(execute.get("headers")) | headers
@@ -136,10 +139,10 @@ def _build_request(
 
 
 def _url_part(name: str, arguments: Mapping[str, Any]) -> str:
-    text = "" if arguments.get(name) is None else as_text(arguments[name])
-    if text in ("", ".", ".."):  # each would change which path is called
+    value = arguments.get(name)
+    if value is None or as_text(value) in ("", ".", ".."):  # each would change which path is called
         raise ToolError(f"The argument {name} is missing or cannot be part of an address.")
-    return quote(text, safe="")
+    return quote(as_text(value), safe="")
 
 
 def _query_value(value: Any) -> str | list[str]:

@@ -67,8 +67,9 @@ def find_offer(agent: Agent, name: str) -> OfferedTool | None:
 
 def offered_name(tool: Tool, action: str = "") -> str:
     """The name that models know the tool, or this operation of it, by. A rule may use either name."""
-    name = f"{tool.name}_{action}" if action and tool.type == Tool.Type.MCP else tool.name
-    return name_for_models(name)
+    if action and tool.type == Tool.Type.MCP:
+        return name_for_models(f"{tool.name}_{action}")
+    return name_for_models(tool.name)
 
 
 def _tools_of(agent: Agent) -> list[Tool]:

@@ -31,7 +31,8 @@ def copy_row(row: Model, changed: Sequence[str], copies: Iterable[Sequence[Any]]
     kept = [f.column for f in row._meta.concrete_fields if f.column not in (*changed, key)]
     names = ", ".join(f'"{name}"' for name in (*changed, *kept))
     with connection.cursor() as cursor:
-        as_text = ", ".join(f'"{name}"' + "::text" * (connection.vendor == "postgresql") for name in kept)
+        cast = "::text" if connection.vendor == "postgresql" else ""
+        as_text = ", ".join(f'"{name}"{cast}' for name in kept)
         cursor.execute(f"SELECT {as_text} FROM {table} WHERE {key} = %s", [row.pk])
         same = cursor.fetchone()
         rows = ((*copy, *same) for copy in copies)

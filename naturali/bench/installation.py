@@ -30,7 +30,9 @@ class Installation:
         self._stack, self._postgres_url = stack, postgres_url
         self._folder = folder = Path(stack.enter_context(TemporaryDirectory(prefix="naturali-bench-")))
         self._database = f"naturali_bench_{uuid4().hex[:12]}"
-        database_url = postgres_url and stack.enter_context(_database(postgres_url, self._database, template))
+        database_url = ""
+        if postgres_url:
+            database_url = stack.enter_context(_database(postgres_url, self._database, template))
         self.is_postgres = bool(database_url)
         self.name = "PostgreSQL" if database_url else "SQLite"
         self.ids: dict[str, str] = {}

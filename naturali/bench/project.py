@@ -84,7 +84,8 @@ def add_rules(project: Project, numbers: range, space: Space | None = None) -> N
     embedder, random = get_embedder(), np.random.default_rng(0)
     for number in numbers:
         deed, colour, thing = texts.TOPICS[number % len(texts.TOPICS)]
-        thing += f" mark {number}" if number >= len(texts.TOPICS) else ""
+        if number >= len(texts.TOPICS):
+            thing += f" mark {number}"
         by_meaning = spec.Semantic(f"the user wants to {deed} a {colour} {thing}")
         trigger = by_meaning if number % 2 else spec.Keyword((f"{deed} my {colour} {thing}", f"code{number}"))
         columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}.", title=f"Procedure {number}"))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle, islice
 from statistics import median
 from typing import Any
@@ -11,6 +12,7 @@ from django.db import transaction
 
 from naturali.agents.models import Conversation
 from naturali.bench import texts
+from naturali.bench.client import time_ms
 from naturali.bench.project import add_rules
 from naturali.core.ids import new_id
 from naturali.embeddings import get_embedder
@@ -44,7 +46,9 @@ DRAFTS = {
 
 def measure_rules(rule_count: int, turn_count: int) -> dict[str, Any]:
     """Milliseconds for matching, and seconds for backtests."""
-    messages = [(texts.long_question if number % 2 else texts.question)(number) for number in range(140)]
+    messages = [
+        write(number) for number, write in zip(range(140), cycle([texts.question, texts.long_question]))
+    ]
     with transaction.atomic():
         project = Project.objects.create(name="Matching")
         add_rules(project, range(rule_count))
@@ -83,9 +87,7 @@ def _time_matching(project: Project, messages: list[str]) -> Iterator[tuple[str,
 
 
 def _ms(work: Callable[[str], object], message: str) -> float:
-    started = time.perf_counter()
-    work(message)
-    return (time.perf_counter() - started) * 1000
+    return time_ms(partial(work, message))
 
 
 def _add_turns(project: Project, messages: list[str], count: int) -> None:

@@ -46,16 +46,19 @@ class Run:
         site.grow("rules", self._size(RULES)).grow("memories", self._size(SOAK_MEMORIES))
         with site.serving():
             self._play(Client(site), 1)  # the turn that stored turns are copies of
-        soaks = [partial(self._soak, site.copy())] if "soak" in self._parts and not site.is_postgres else []
-        return [*soaks, self._load]
+        if "soak" in self._parts and not site.is_postgres:
+            return [partial(self._soak, site.copy()), self._load]
+        return [self._load]
 
     def measure(self) -> None:
         parts = {"turns": self._turns, "memory": self._memory, "gateway": self._gateway}
         with self._serving():
-            for part in filter(self._parts.__contains__, parts):
-                parts[part]()
-        for what, size, small, large in self._pairs if "growth" in self._parts else ():
-            self._compare(what, size, small, large)
+            for name, measure in parts.items():
+                if name in self._parts:
+                    measure()
+        if "growth" in self._parts:
+            for what, size, small, large in self._pairs:
+                self._compare(what, size, small, large)
         if "pages" in self._parts:
             self._pages(next(large for what, _, _, large in self._pairs if what == "turns"))
         if "rules" in self._parts:
@@ -69,9 +72,11 @@ class Run:
         size, compares = self._size(MEMORIES), "growth" in self._parts
         site = self._site.grow("memories", size).grow("turns", self._size(TURNS))
         if site.is_postgres:
-            self._pairs += [("memories", size, site.copy(), site)] if compares else []
+            if compares:
+                self._pairs.append(("memories", size, site.copy(), site))
             site.grow("memories", size * 10)
-            self._million = site.copy().grow("memories", size * 100) if MILLION in self._parts else None
+            if MILLION in self._parts:
+                self._million = site.copy().grow("memories", size * 100)
         elif compares:
             self._add_pair("memories", size)
         if compares:

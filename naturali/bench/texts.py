@@ -21,18 +21,22 @@ TOOLS: list[dict[str, Any]] = [
 
 def question(number: int) -> str:
     """No two are the same, so that nothing can be answered from a cache."""
-    return "How do I {} my {} {} from order {}?".format(*_topic(number), number)
+    deed, colour, thing = _topic(number)
+    return f"How do I {deed} my {colour} {thing} from order {number}?"
 
 
 def long_question(number: int) -> str:
-    return "Hello, this is customer {3}. I need to {0} the {1} {2} of order {3}. Can ticket {3} be done today?".format(
-        *_topic(number), number
+    deed, colour, thing = _topic(number)
+    return (
+        f"Hello, this is customer {number}. I need to {deed} the {colour} {thing} of order {number}. "
+        f"Can ticket {number} be done today?"
     )
 
 
 def fact(number: int) -> str:
     town = _TOWNS[number % len(_TOWNS)]
-    return "Ticket T{}: a customer in {} asked us to {} a {} {}.".format(number, town, *_topic(number))
+    deed, colour, thing = _topic(number)
+    return f"Ticket T{number}: a customer in {town} asked us to {deed} a {colour} {thing}."
 
 
 def end_user(number: int) -> str:

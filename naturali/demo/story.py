@@ -90,7 +90,9 @@ def _review(cast: Cast, held: ToolCall, script: Scene) -> None:
         if review.get("save_as_rule"):
             teaching.save_as_rule(actor=cast.reviewer, approval_id=item_id)
         return
-    edited = held.arguments | review["approve"] if review["approve"] else None
+    edited = None
+    if changes := review["approve"]:
+        edited = held.arguments | changes
     decisions.approve(
         actor=cast.reviewer, approval_id=item_id, arguments=edited, reason=review.get("reason", "")
     )

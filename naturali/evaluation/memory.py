@@ -1,6 +1,5 @@
 """Scoring the memory store through its real services, in a scratch database."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from memory.services.writing import Fact, write_memory
 from naturali.core.actor import Actor
 from naturali.core.ids import new_id
 from naturali.embeddings import Embedding, get_embedder
+from naturali.evaluation.files import read_columns, read_rows
 from naturali.projects.models import Project
 
 Pair = tuple[str, str, str]  # the stored text, the written text, and their label
@@ -42,15 +42,7 @@ def read_pairs(path: Path) -> list[Pair]:
     """JSON lines with `a`, `b` and `label`, or tab-separated pairs that both hold."""
     if path.suffix == ".tsv":
         return [(a, b, "both hold") for a, b in read_columns(path)]
-    return [(row["a"], row["b"], row["label"]) for row in map(json.loads, read_lines(path))]
-
-
-def read_lines(path: Path) -> list[str]:
-    return [line.strip() for line in path.read_text(encoding="utf-8-sig").split("\n") if line.strip()]
-
-
-def read_columns(path: Path) -> list[list[str]]:
-    return [line.split("\t") for line in read_lines(path)]
+    return [(row["a"], row["b"], row["label"]) for row in read_rows(path)]
 
 
 def score_pairs(pairs: Sequence[Pair]) -> dict[tuple[str, str], Counter[str]]:
@@ -61,8 +53,9 @@ def score_pairs(pairs: Sequence[Pair]) -> dict[tuple[str, str], Counter[str]]:
         owner = Owner(end_user=str(number))
         _write(store, a, owner)
         results = ["pairs", *_results(_write(store, b, owner))]
-        for part in ("all", "even lines") if number % 2 == 0 else ("all",):
-            counts[label, part].update(results)
+        counts[label, "all"].update(results)
+        if number % 2 == 0:
+            counts[label, "even lines"].update(results)
     return dict(sorted(counts.items()))
 
 
@@ -106,5 +99,7 @@ def _results(assertion: Assertion) -> Iterator[str]:
     else:
         yield "listed" if MemoryConflict.objects.filter(newer=assertion.memory).exists() else "kept"
     similarity = assertion.similarity or 0
-    if similarity >= Thresholds.supersede:
-        yield f"{'skipped' if similarity >= Thresholds.duplicate else 'superseded'} by thresholds"
+    if similarity >= Thresholds.duplicate:
+        yield "skipped by thresholds"
+    elif similarity >= Thresholds.supersede:
+        yield "superseded by thresholds"

@@ -1,10 +1,10 @@
 """How often the parser, with no model, finds a guideline's condition and action."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from naturali.evaluation.files import read_rows
 from wiki.parsing import parse_rule
 
 
@@ -24,8 +24,7 @@ class Score:
 
 def score_parser(folder: Path) -> Iterator[Score]:
     """Reads `parlant_guidelines.jsonl`: rows of `condition`, `action` and, for some, `text`."""
-    lines = (folder / "parlant_guidelines.jsonl").read_text(encoding="utf-8-sig").splitlines()
-    rows = [json.loads(line) for line in lines if line.strip()]
+    rows = read_rows(folder / "parlant_guidelines.jsonl")
     written = [Guideline(row["text"], row["condition"], row["action"]) for row in rows if row.get("text")]
     yield _score("As written", written)
     for form in ("If {condition}, {action}", "When {condition} then {action}"):

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from django.db import models
 
 from naturali.core.models import EditableModel, ProjectModel
@@ -20,7 +22,7 @@ class Webhook(EditableModel):
 
     def __str__(self) -> str:
         # Only the host: the rest of a webhook's address is often a token.
-        return self.url.partition("://")[2].partition("/")[0].rpartition("@")[2].partition("?")[0]
+        return urlsplit(self.url).netloc.rpartition("@")[2]
 
 
 class Delivery(ProjectModel):

@@ -69,10 +69,13 @@ def delete_webhook(request: PageRequest, webhook_id: str) -> HttpResponse:
         return pages.redirect_to(request, "webhooks:list", message="Webhook deleted.")
 
     webhook = access(Webhook, request.actor, webhook_id)
-    title, state = f"Delete the webhook to {webhook}?", state_of(WebhookForm(initial=_initial(webhook)))
-    consequence = "Events that have not been delivered yet are dropped."
     return confirm(
-        request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request), state=state
+        request,
+        delete,
+        title=f"Delete the webhook to {webhook}?",
+        consequence="Events that have not been delivered yet are dropped.",
+        breadcrumbs=_trail(request),
+        state=state_of(WebhookForm(initial=_initial(webhook))),
     )
 
 

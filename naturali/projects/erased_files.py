@@ -21,9 +21,12 @@ def clean_files_after_commit() -> None:
     """For the transaction that erases. The job makes sure, should this process die or a backup be running."""
     if connection.vendor != "sqlite":
         return
-    is_quick = _pragma("page_count") * _pragma("page_size") <= QUICK_UP_TO_BYTES
-    enqueue("site.clean_files", key="all", delay=timedelta(minutes=1) if is_quick else _time_until_night())
-    transaction.on_commit(_rewrite if is_quick else _empty_log, robust=True)
+    if _pragma("page_count") * _pragma("page_size") <= QUICK_UP_TO_BYTES:
+        enqueue("site.clean_files", key="all", delay=timedelta(minutes=1))
+        transaction.on_commit(_rewrite, robust=True)
+    else:
+        enqueue("site.clean_files", key="all", delay=_time_until_night())
+        transaction.on_commit(_empty_log, robust=True)
 
 
 def clean_files() -> None:

@@ -36,9 +36,8 @@ class GenerationApi(Api):
 
     @operation("getGenerationTranscript", "Get a generation's transcript", reply=TranscriptSerializer)
     def transcript(self, request: Request, project_id: str, generation_id: str) -> Response:
-        return Response(
-            TranscriptSerializer(transcript_of(access_generation(self.actor, generation_id))).data
-        )
+        generation = access_generation(self.actor, generation_id)
+        return Response(TranscriptSerializer(transcript_of(generation)).data)
 
 
 class TraceApi(Api):
@@ -46,9 +45,8 @@ class TraceApi(Api):
     def list_all(self, request: Request, project_id: str) -> Response:
         steps = Step.objects.filter(generation=OuterRef("pk")).order_by().values("generation")
         traces = list_generations(self.actor).filter(**self.query(TraceFilterSerializer))
-        return self.page(
-            traces.annotate(step_count=steps.annotate(n=Count("pk")).values("n")), TraceSerializer
-        )
+        step_count = steps.annotate(n=Count("pk")).values("n")
+        return self.page(traces.annotate(step_count=step_count), TraceSerializer)
 
     @operation("getTrace", "Get a trace with its steps", reply=TraceDetailSerializer)
     def retrieve(self, request: Request, project_id: str, trace_id: str) -> Response:
@@ -57,9 +55,8 @@ class TraceApi(Api):
             vars(step) | {"index": index, "data": step_data(step)}
             for index, step in enumerate(generation.steps.all())
         ]
-        return Response(
-            TraceDetailSerializer(vars(generation) | {"steps": steps, "step_count": len(steps)}).data
-        )
+        trace = vars(generation) | {"steps": steps, "step_count": len(steps)}
+        return Response(TraceDetailSerializer(trace).data)
 
 
 urlpatterns = [

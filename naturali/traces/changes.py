@@ -9,6 +9,7 @@ from wiki.models import Firing, ProceduralRule
 
 # Whether the caller asked first, and who ran the tool, is not a change in what the rules allow.
 _OUTCOMES: dict[str, str] = {Decision.BLOCK: "blocked", Decision.HOLD: "held for approval"}
+_TONES = {"allowed": "ok", "blocked": "danger", "held for approval": "warn"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def _rule_changes(before: Trace, after: Trace) -> Iterator[Change]:
     old = _by_rule(before)
     for rule_id, firing in reversed(_by_rule(after).items()):
         if text := _rule_change(old.pop(rule_id, None), firing):
-            yield Change(text, "danger" if firing.verdict == "ignored" else "accent", rule=firing.rule)
+            tone = "danger" if firing.verdict == "ignored" else "accent"
+            yield Change(text, tone, rule=firing.rule)
     for firing in old.values():
         yield Change("no longer fires.", "neutral", rule=firing.rule)
 
@@ -62,17 +64,23 @@ def _rule_change(old: Firing | None, new: Firing) -> str:
 
 
 def _call_changes(before: Trace, after: Trace) -> Iterator[Change]:
-    earlier = list(before.calls.values())
+    unmatched = list(before.calls.values())
     for call in after.calls.values():
-        old = next(
-            (other for other in earlier if (other.call_id, other.name) == (call.call_id, call.name)), None
-        )
-        if old:
-            earlier.remove(old)
-        if _outcome(call) != (_outcome(old) if old else "allowed"):
-            was = f"; it was {_outcome(old)}" if old else ""
-            tone = {"allowed": "ok", "blocked": "danger"}.get(_outcome(call), "warn")
-            yield Change(f"would be {_outcome(call)}{was}.", tone, tool=call.name)
+        old = _take_same_call(unmatched, call)
+        outcome = _outcome(call)
+        if old is None and outcome != "allowed":
+            yield Change(f"would be {outcome}.", _TONES[outcome], tool=call.name)
+        elif old is not None and outcome != _outcome(old):
+            yield Change(f"would be {outcome}; it was {_outcome(old)}.", _TONES[outcome], tool=call.name)
+
+
+def _take_same_call(calls: list[ToolCall], wanted: ToolCall) -> ToolCall | None:
+    """It leaves the list, as a model may use one id twice."""
+    for call in calls:
+        if (call.call_id, call.name) == (wanted.call_id, wanted.name):
+            calls.remove(call)
+            return call
+    return None
 
 
 def _outcome(call: ToolCall) -> str:

@@ -132,8 +132,9 @@ class AgentForm(Form):
 
 def _initial(agent: Agent) -> dict[str, Any]:
     tool_ids = [binding.tool_id for binding in agent.tool_bindings.all()]
-    return (
-        model_to_dict(agent, exclude=["tools"])
-        | agent.knowledge
-        | {"ai_provider_id": agent.ai_provider_id, "tool_ids": tool_ids}
-    )
+    return {
+        **model_to_dict(agent, exclude=["tools"]),
+        **agent.knowledge,
+        "ai_provider_id": agent.ai_provider_id,
+        "tool_ids": tool_ids,
+    }

@@ -82,11 +82,14 @@ class ToolForm(Form):
 
     def tool_fields(self) -> dict[str, Any]:
         fields = dict(self.cleaned_data)
-        endpoint, method = {"url": fields.pop("url"), "headers": fields.pop("headers")}, fields.pop("method")
-        return fields | {
-            "execute": endpoint | {"method": method} if fields["type"] == Tool.Type.HTTP else None,
-            "mcp": endpoint if fields["type"] == Tool.Type.MCP else None,
-        }
+        endpoint = {"url": fields.pop("url"), "headers": fields.pop("headers")}
+        method = fields.pop("method")
+        fields["execute"] = fields["mcp"] = None
+        if fields["type"] == Tool.Type.HTTP:
+            fields["execute"] = {**endpoint, "method": method}
+        elif fields["type"] == Tool.Type.MCP:
+            fields["mcp"] = endpoint
+        return fields
 
 
 class CallForm(Form):

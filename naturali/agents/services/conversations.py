@@ -43,16 +43,19 @@ def resolve_conversation(*, actor: Actor, reference: str, end_user: str, tenant:
         Q(pk=reference)
         | (Q(external_id__in=references) & ~Q(external_id=""))  # the second half finds the index
     )
-    for conversation in known:
+    if conversation := known.first():
         return conversation
-    return Conversation.objects.get_or_create(
+    opened, _ = Conversation.objects.get_or_create(
         project_id=actor.project_id, external_id=reference, defaults={"end_user": end_user, "tenant": tenant}
-    )[0]
+    )
+    return opened
 
 
 def erased_reference(project_id: str, reference: str) -> str:
     """What erasing leaves of an id that the caller chose, which may be a phone number: enough to know it again."""
-    return reference if reference.startswith(_ERASED) else _ERASED + digest(f"{project_id} {reference}")
+    if reference.startswith(_ERASED):
+        return reference
+    return _ERASED + digest(f"{project_id} {reference}")
 
 
 def adopt_owner(conversation: Conversation, *, end_user: str, tenant: str) -> None:
@@ -102,10 +105,7 @@ def _unanswered(conversation: Conversation) -> list[str]:
 def append_message(conversation: Conversation, role: str, content: str) -> Message:
     # The update also locks the conversation, so that two writers cannot take one position.
     Conversation.objects.filter(pk=conversation.pk).update(updated_at=clock.now())
-    last = conversation.messages.aggregate(last=Max("position"))["last"]
+    last = conversation.messages.aggregate(last=Max("position", default=-1))["last"]
     return conversation.messages.create(
-        project_id=conversation.project_id,
-        position=0 if last is None else last + 1,
-        role=role,
-        content=content,
+        project_id=conversation.project_id, position=last + 1, role=role, content=content
     )

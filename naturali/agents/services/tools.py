@@ -1,5 +1,6 @@
 import re
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.db import transaction
 from jsonschema import Draft202012Validator, SchemaError
@@ -92,7 +93,7 @@ def _check_endpoint(tool: Tool) -> None:
 
 def _check_address(url: str, field: str) -> None:
     url = check_url(PLACEHOLDER.sub("secret", url), field=f"{field}.url")
-    if "{" in re.split(r"[/?#]", url.partition("://")[2])[0]:
+    if "{" in urlsplit(url).netloc:
         raise Invalid(
             "The model must not choose the host: put {arguments} in the path or query.", field=field
         )

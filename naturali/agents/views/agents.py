@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from memory.models import MemoryStore
 from naturali.agents.forms.agents import AgentForm
 from naturali.agents.models import Agent
-from naturali.agents.services import agents as services
+from naturali.agents.services import agents
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.plugin_host.files import list_files, read_file
@@ -26,9 +26,9 @@ SHOWN_ON_AGENT_PAGE = 6
 def list_agents(request: PageRequest) -> HttpResponse:
     live_turns = list_generations(request.actor).filter(agent=OuterRef("pk"), door__in=LIVE_DOORS)
     last_turn = live_turns.values("occurred_at")[:1]
-    agents = visible(Agent, request.actor).select_related("ai_provider").order_by("name")
-    agents = agents.annotate(tool_count=Count("tool_bindings"), last_turn_at=Subquery(last_turn))
-    return render_page(request, "agents/list.html", {"title": "Agents", "page": paginate(request, agents)})
+    rows = visible(Agent, request.actor).select_related("ai_provider").order_by("name")
+    rows = rows.annotate(tool_count=Count("tool_bindings"), last_turn_at=Subquery(last_turn))
+    return render_page(request, "agents/list.html", {"title": "Agents", "page": paginate(request, rows)})
 
 
 @page()
@@ -65,11 +65,10 @@ def new_agent(request: PageRequest) -> HttpResponse:
     form = bind(request, AgentForm, actor=request.actor, agent=None)
     if form.is_valid():
         with service_errors(form):
-            agent = services.create_agent(actor=request.actor, fields=form.agent_fields())
-            target = (
-                ["transcripts:upload"] if request.GET.get("then") == "import" else ["agents:detail", agent.pk]
-            )
-            return redirect_to(request, *target, message="Agent created.")
+            agent = agents.create_agent(actor=request.actor, fields=form.agent_fields())
+            if request.GET.get("then") == "import":
+                return redirect_to(request, "transcripts:upload", message="Agent created.")
+            return redirect_to(request, "agents:detail", agent.pk, message="Agent created.")
     return render_form(request, form, "New agent", submit="Create agent", breadcrumbs=_trail(request))
 
 
@@ -80,7 +79,7 @@ def edit_agent(request: PageRequest, agent_id: str) -> HttpResponse:
     if form.is_valid():
         with service_errors(form):
             fields = only_changed(form, form.agent_fields())
-            services.update_agent(actor=request.actor, agent_id=agent_id, fields=fields)
+            agents.update_agent(actor=request.actor, agent_id=agent_id, fields=fields)
             return redirect_to(request, "agents:detail", agent_id, message="Agent saved.")
     return render_form(request, form, "Edit agent", breadcrumbs=_trail(request, agent))
 
@@ -90,7 +89,7 @@ def delete_agent(request: PageRequest, agent_id: str) -> HttpResponse:
     agent = access(Agent, request.actor, agent_id)
 
     def delete() -> HttpResponse:
-        services.delete_agent(actor=request.actor, agent_id=agent_id)
+        agents.delete_agent(actor=request.actor, agent_id=agent_id)
         return redirect_to(request, "agents:list", message="Agent deleted.")
 
     consequence = "It can run no more turns, and rules made only for it are deactivated. Its traces stay."
@@ -104,8 +103,8 @@ def delete_agent(request: PageRequest, agent_id: str) -> HttpResponse:
     )
 
 
-def _trail(request: PageRequest, *agents: Agent) -> list[tuple[str, str]]:
-    return [
-        crumb(request, "Agents", "agents:list"),
-        *(crumb(request, a, "agents:detail", a.pk) for a in agents),
-    ]
+def _trail(request: PageRequest, agent: Agent | None = None) -> list[tuple[str, str]]:
+    trail = [crumb(request, "Agents", "agents:list")]
+    if agent:
+        trail.append(crumb(request, agent, "agents:detail", agent.pk))
+    return trail

@@ -1,7 +1,7 @@
 """Chat with a hosted agent. These are real turns: tools run, rules fire and memories are written."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -25,17 +25,19 @@ from naturali.turns.turn import Turn
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
 
+Row = TypeVar("Row", Agent, Conversation)
+
 
 @page(Can.RUN)
 def chat(request: PageRequest) -> HttpResponse:
-    actor, query = request.actor, request.GET
+    actor = request.actor
     agents = visible(Agent, actor).filter(ai_provider__isnull=False).order_by("name")
-    agent = access(Agent, actor, query["agent"]) if query.get("agent") else agents.first()
+    agent = _chosen(request, Agent, "agent") or agents.first()
     if agent is None:
         return render_page(request, "agents/playground.html", {"title": "Playground"})
-    conversation = access(Conversation, actor, query["conversation"]) if query.get("conversation") else None
+    conversation = _chosen(request, Conversation, "conversation")
     turn = _latest_turn(conversation)
-    if query.get("seen") == _progress(turn) and is_htmx(request):
+    if request.GET.get("seen") == _progress(turn) and is_htmx(request):
         return HttpResponse(status=204)
     form = bind(request, MessageForm)
     if form.is_valid():
@@ -49,7 +51,15 @@ def chat(request: PageRequest) -> HttpResponse:
         **_state(conversation, turn),
     }
     response = render_page(request, "agents/playground.html", context, fragment="agents/_playground.html")
-    return replace_url(response, _chat_url(request, turn)) if turn else response
+    if turn:
+        replace_url(response, _chat_url(request, turn))
+    return response
+
+
+def _chosen(request: PageRequest, model: type[Row], parameter: str) -> Row | None:
+    if id := request.GET.get(parameter):
+        return access(model, request.actor, id)
+    return None
 
 
 def _send(
@@ -89,14 +99,12 @@ def _progress(turn: Generation | None) -> str:
 
 
 def _state(conversation: Conversation | None, turn: Generation | None) -> dict[str, Any]:
-    is_paused = turn and turn.status == Generation.Status.REQUIRES_ACTION
-    return {
-        "conversation": conversation,
-        "turn": turn,
-        "progress": _progress(turn),
-        "entries": build_timeline(conversation) if conversation else [],
-        "awaited_calls": Turn(turn).awaited_calls if turn and is_paused else [],
-    }
+    state: dict[str, Any] = {"conversation": conversation, "turn": turn, "progress": _progress(turn)}
+    if conversation:
+        state["entries"] = build_timeline(conversation)
+    if turn and turn.status == Generation.Status.REQUIRES_ACTION:
+        state["awaited_calls"] = Turn(turn).awaited_calls
+    return state
 
 
 def _chat_url(request: PageRequest, turn: Generation) -> str:

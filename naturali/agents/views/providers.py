@@ -1,4 +1,4 @@
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from django.db import transaction
@@ -83,8 +83,9 @@ def _save(
 
 def _store_key(actor: Actor, provider_name: str, value: str) -> str:
     taken = set(visible(Secret, actor).values_list("name", flat=True))
-    names = (f"{provider_name[:150]} key" + (f" {number}" if number > 1 else "") for number in count(1))
-    name = next(name for name in names if name not in taken)
+    plain = f"{provider_name[:150]} key"
+    numbered = (f"{plain} {number}" for number in count(2))
+    name = next(name for name in chain([plain], numbered) if name not in taken)
     return create_secret(actor=actor, fields={"name": name, "value": value}).pk
 
 
@@ -105,13 +106,13 @@ def delete_provider(request: PageRequest, provider_id: str) -> HttpResponse:
         return redirect_to(request, "settings:providers", message="Provider deleted.")
 
     provider = access(Provider, request.actor, provider_id)
-    title, state = (
-        f"Delete the provider “{provider}”?",
-        state_of(ProviderForm(request.actor, initial=_initial(provider))),
-    )
-    consequence = "Its key stays among the project’s secrets."
     return confirm(
-        request, delete, title=title, consequence=consequence, breadcrumbs=_trail(request), state=state
+        request,
+        delete,
+        title=f"Delete the provider “{provider}”?",
+        consequence="Its key stays among the project’s secrets.",
+        breadcrumbs=_trail(request),
+        state=state_of(ProviderForm(request.actor, initial=_initial(provider))),
     )
 
 

@@ -20,7 +20,14 @@ def build_timeline(conversation: Conversation) -> list[Entry]:
     entries = [Entry(m.created_at, m, by_reply.get(m.pk)) for m in conversation.messages.all()]
     for turn in turns:
         if turn.reply_message_id is None:  # still running, failed, or it ended without a word
-            at = turn.completed_at
-            place = next((i for i, entry in enumerate(entries) if at and entry.at > at), len(entries))
-            entries.insert(place, Entry(at or turn.created_at, turn=turn))
+            place = _place_of(turn, entries)
+            entries.insert(place, Entry(turn.completed_at or turn.created_at, turn=turn))
     return entries
+
+
+def _place_of(turn: Generation, entries: list[Entry]) -> int:
+    """Before whatever came after it ended."""
+    for place, entry in enumerate(entries):
+        if turn.completed_at and entry.at > turn.completed_at:
+            return place
+    return len(entries)

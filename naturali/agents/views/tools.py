@@ -154,8 +154,8 @@ def delete_tool(request: PageRequest, tool_id: str) -> HttpResponse:
     )
 
 
-def _trail(request: PageRequest, *open_tools: Tool) -> list[tuple[str, str]]:
-    return [
-        crumb(request, "Tools", "agents:tools"),
-        *(crumb(request, t, "agents:tool", t.pk) for t in open_tools),
-    ]
+def _trail(request: PageRequest, tool: Tool | None = None) -> list[tuple[str, str]]:
+    trail = [crumb(request, "Tools", "agents:tools")]
+    if tool:
+        trail.append(crumb(request, tool, "agents:tool", tool.pk))
+    return trail

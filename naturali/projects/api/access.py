@@ -40,7 +40,8 @@ class MemberApi(CrudApi):
 
     def add(self, fields: dict[str, Any]) -> dict[str, Any]:
         member, token = members.add_member(actor=self.actor, **fields)
-        return vars(member) | {"user": member.user, "invitation_url": token and invitation_url(token)}
+        link = invitation_url(token) if token else ""
+        return vars(member) | {"user": member.user, "invitation_url": link}
 
     def change(self, id: str, fields: dict[str, Any]) -> Membership:
         role = fields.get("role") or self.find(id).role

@@ -18,9 +18,10 @@ SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
 def lock_account(email: str) -> User:
     """The account with this address, made without a password if there is none. The first is superadmin."""
     email = email.strip().lower()
-    return User.objects.select_for_update(no_key=True).filter(email=email).first() or save_fields(
-        User(password=make_password(None), is_superadmin=not User.objects.exists()), {"email": email}
-    )
+    if user := User.objects.select_for_update(no_key=True).filter(email=email).first():
+        return user
+    is_first = not User.objects.exists()
+    return save_fields(User(password=make_password(None), is_superadmin=is_first), {"email": email})
 
 
 @transaction.atomic
@@ -67,9 +68,10 @@ def create_sign_in_token(*, user: User) -> str:
 
 
 def find_sign_in_link(token: str) -> SignInLink:
-    for link in SignInLink.objects.filter(token_hash=digest(token), expires_at__gt=clock.now()):
-        return link
-    raise _spent()
+    link = SignInLink.objects.filter(token_hash=digest(token), expires_at__gt=clock.now()).first()
+    if link is None:
+        raise _spent()
+    return link
 
 
 @transaction.atomic

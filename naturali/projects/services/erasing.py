@@ -35,7 +35,9 @@ def erase_end_user(*, actor: Actor, end_user: str, tenant: str = "") -> Erasure:
 
 def _warn(found: dict[str, Footprint], tenant: str) -> str:
     """A caller who forgot the tenant, or misspelt the name, must not take the reply for a clean slate."""
-    sentences = [] if tenant in found else ["Nothing was stored under exactly this end_user and tenant."]
+    sentences = []
+    if tenant not in found:
+        sentences.append("Nothing was stored under exactly this end_user and tenant.")
     if found.keys() - {tenant}:
         sentences.append(
             "The same name still has data under other_tenants. Erase each that is the same person."

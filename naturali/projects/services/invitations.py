@@ -74,15 +74,18 @@ def revoke_invitations_by(actor: Actor, inviter_id: str, *, new_role: str = "") 
 
 
 def find_invitation(token: str) -> Invitation:
-    for invitation in Invitation.objects.filter(token_hash=digest(token), expires_at__gt=clock.now()):
-        return invitation
-    raise NotFound("This invitation was already used, was revoked or has expired. Ask for a new one.")
+    invitation = Invitation.objects.filter(token_hash=digest(token), expires_at__gt=clock.now()).first()
+    if invitation is None:
+        raise NotFound("This invitation was already used, was revoked or has expired. Ask for a new one.")
+    return invitation
 
 
 def opens_new_account(invitation: Invitation) -> bool:
     """The inviter sees the link too, so it never opens an account that has been used or reaches further."""
     user = User.objects.filter(email=invitation.email).first()
-    return user is None or not (
+    if user is None:
+        return True
+    return not (
         user.last_login
         or user.has_usable_password()
         or user.is_verified

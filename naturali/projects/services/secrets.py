@@ -36,7 +36,6 @@ def delete_secret(*, actor: Actor, secret_id: str) -> None:
 def _save(secret: Secret, fields: Fields) -> Secret:
     fields = dict(fields)
     if "value" in fields:
-        secret.encrypted_value = encrypt(
-            require_text(fields.pop("value"), field="value", limit=MAX_SECRET_LENGTH)
-        )
+        value = require_text(fields.pop("value"), field="value", limit=MAX_SECRET_LENGTH)
+        secret.encrypted_value = encrypt(value)
     return save_fields(secret, fields)

@@ -44,11 +44,12 @@ def _phrase(action: str) -> str:
 
 
 def _details(event: AuditEvent) -> list[str]:
-    return [
-        _detail(name, value)
-        for name, value in event.data.items()
-        if value not in (None, "", []) and value is not False and not name.endswith(("_id", "_ids"))
-    ]
+    return [_detail(name, value) for name, value in event.data.items() if _is_worth_showing(name, value)]
+
+
+def _is_worth_showing(name: str, value: Any) -> bool:
+    is_empty = value is False or value in (None, "", [])  # a count of 0 is shown
+    return not is_empty and not name.endswith(("_id", "_ids"))
 
 
 def _detail(name: str, value: Any) -> str:

@@ -101,7 +101,8 @@ def revoke_invitation(request: PageRequest, invitation_id: str) -> HttpResponse:
 
 def _bind_kept_keys(request: PageRequest, user_id: str, lost: list[ApiKey]) -> KeptKeysForm:
     form = bind(request, KeptKeysForm, actor=request.actor, user_id=user_id, lost=lost)
-    role, names = access_member(request.actor, user_id).role, "\n".join(key.name for key in lost)
+    role = access_member(request.actor, user_id).role
+    names = "\n".join(key.name for key in lost)
     watch(request, form, facts({"Role": role, "Keys that are revoked": names}))
     return form
 

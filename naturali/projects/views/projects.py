@@ -15,7 +15,9 @@ from naturali.web.pages import UserRequest, paginate, render_form, render_page
 @login_required
 def start(request: UserRequest) -> HttpResponse:
     projects = list(user_projects(request.user)[:2])
-    return redirect("overview:home", projects[0].pk) if len(projects) == 1 else redirect("projects")
+    if len(projects) == 1:
+        return redirect("overview:home", projects[0].pk)
+    return redirect("projects")
 
 
 @login_required

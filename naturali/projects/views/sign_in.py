@@ -38,7 +38,9 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         onward = _enter(request, accounts.redeem_sign_in_token(token=token, **form.cleaned_data))
         recovery.allow_reset(request)
-        return redirect("account-password") if had_password else onward
+        if had_password:
+            return redirect("account-password")
+        return onward
     subtitle = f"This link signs you in once, as {user.email}."
     if had_password and not user.is_verified:
         subtitle += " It ends the account’s old password and sessions, and you then choose a new password."
@@ -49,7 +51,7 @@ def sign_in_by_link(request: HttpRequest, token: str) -> HttpResponse:
 
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = invitations.find_invitation(token)
-    user = request.user if isinstance(request.user, User) and request.user.email == invitation.email else None
+    user = _signed_in_as(request, invitation.email)
     if user is None and not invitations.opens_new_account(invitation):
         return redirect_to_login(request.path)
     form = bind(request, forms.Form if user else NewAccountForm)
@@ -65,6 +67,12 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         subtitle=f"{invitation.email} is invited as {invitation.role}. {ROLE_HINTS[invitation.role]}",
         submit="Join the project",
     )
+
+
+def _signed_in_as(request: HttpRequest, email: str) -> User | None:
+    if isinstance(request.user, User) and request.user.email == email:
+        return request.user
+    return None
 
 
 def _enter(request: HttpRequest, user: User) -> HttpResponse:

@@ -69,14 +69,15 @@ def most_ignored(actor: Actor, days: int) -> list[tuple[ProceduralRule, Counts]]
 def queue_age(actor: Actor) -> tuple[Bars, datetime | None]:
     """The waiting items by age, and when the oldest was filed."""
     now = clock.now()
+    waiting = Approval.objects.filter(project_id=actor.project_id).waiting()
     younger = {
         f"n{n}": Count("pk", filter=Q(created_at__gt=now - age)) for n, (_, age, _) in enumerate(_AGES)
     }
-    waiting = Approval.objects.filter(project_id=actor.project_id).waiting()
     found = waiting.aggregate(oldest=Min("created_at"), **younger)
-    rows = [
-        (label, found[f"n{n}"] - found.get(f"n{n - 1}", 0), tone) for n, (label, _, tone) in enumerate(_AGES)
-    ]
+    rows, counted = [], 0
+    for name, (label, _, tone) in zip(younger, _AGES, strict=True):
+        rows.append((label, found[name] - counted, tone))
+        counted = found[name]
     return Bars(rows), found["oldest"]
 
 

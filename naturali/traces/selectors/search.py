@@ -53,7 +53,8 @@ class Filters:
         """With live turns chosen, these are exactly the firings that the figures count."""
         if not (self.rule or self.verdict):
             return Q()
-        chosen = (BEHIND if self.source == LIVE else _OF_ANY_TURN)[self.verdict or "fired"]
+        by_verdict = BEHIND if self.source == LIVE else _OF_ANY_TURN
+        chosen = by_verdict[self.verdict or "fired"]
         if self.verdict == "prevented":  # naming every verdict lets the index by verdict and time serve
             chosen &= Q(verdict__in=_ANY_VERDICT)
         return chosen & _given(rule_id=self.rule)
@@ -67,14 +68,21 @@ class Found:
 
 
 def find_turns(actor: Actor, filters: Filters, *, offset: int = 0, limit: int) -> Found:
-    if filters.q.startswith(("trace_", "gen_")):
-        column = "pk" if filters.q.startswith("gen_") else "trace_id"
-        if named := list(visible(Generation, actor).filter(**{column: filters.q})):
-            return Found(named, False, None)
+    if named := _named_by_id(actor, filters.q):
+        return Found([named], has_more=False, stopped_at=None)
     ids, stopped_at = _search(_plan(actor, filters), wanted=offset + limit + 1)
-    ids = ids[offset:]
-    by_id = Generation.objects.defer("prior_calls", "metadata", "tool_names").in_bulk(ids[:limit])
-    return Found([by_id[id] for id in ids[:limit] if id in by_id], len(ids) > limit, stopped_at)
+    shown = ids[offset : offset + limit]
+    by_id = Generation.objects.defer("prior_calls", "metadata", "tool_names").in_bulk(shown)
+    turns = [by_id[id] for id in shown if id in by_id]
+    return Found(turns, has_more=len(ids) > offset + limit, stopped_at=stopped_at)
+
+
+def _named_by_id(actor: Actor, query: str) -> Generation | None:
+    if query.startswith("gen_"):
+        return visible(Generation, actor).filter(pk=query).first()
+    if query.startswith("trace_"):
+        return visible(Generation, actor).filter(trace_id=query).first()
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +98,13 @@ def _search(plan: _Plan, wanted: int) -> tuple[list[str], datetime | None]:
     if not plan.rest:
         return _matches(plan, plan.rows, wanted), None
     ids: list[str] = []
-    size, deadline, edge = min(SLICE, plan.reach), monotonic() + SECONDS_SEARCHED, None
+    size = min(SLICE, plan.reach)
+    deadline = monotonic() + SECONDS_SEARCHED
+    edge = None  # the time at which the last slice ended
     for _ in range(plan.reach // size):
         rows = plan.rows.filter(_given(occurred_at__lt=edge))
         times = rows.values_list("occurred_at", flat=True).order_by("-occurred_at")
-        edge = next(iter(times[size : size + 1]), None)
+        edge = times[size:].first()
         ids += _matches(plan, rows.filter(plan.rest, _given(occurred_at__gte=edge)), wanted - len(ids))
         if edge is None or len(ids) == wanted or monotonic() > deadline:
             break
@@ -103,38 +113,56 @@ def _search(plan: _Plan, wanted: int) -> tuple[list[str], datetime | None]:
 
 def _matches(plan: _Plan, rows: QuerySet[Any], wanted: int) -> list[str]:
     pairs = rows.order_by("-occurred_at", f"-{plan.turn_id}").values_list(plan.turn_id, "occurred_at")
-    return [id for id, _ in (pairs if plan.turn_id == "id" else pairs.distinct())[:wanted]]
+    if plan.turn_id != "id":  # a turn may have several firings
+        pairs = pairs.distinct()
+    return [id for id, _ in pairs[:wanted]]
 
 
 def _plan(actor: Actor, filters: Filters) -> _Plan:
     """Start from whichever of turns and firings is likely to be fewer."""
-    period = _given(
-        occurred_at__gte=filters.since and _local(filters.since, time.min),
-        occurred_at__lte=filters.until and _local(filters.until, time.max),
-        occurred_at__lt=filters.before,
-    )
-    fired, words, doors = filters.firings, mentioning(filters.q), _DOORS.get(filters.source)
     are_firings_few = filters.rule or filters.verdict not in ("", "fired")
-    if are_firings_few and not filters.end_user and filters.status in ("", Generation.Status.COMPLETED):
-        rest = _given(generation__agent_id=filters.agent, generation__status=filters.status)
-        if filters.source != LIVE:  # which a firing says of itself
-            rest &= _given(generation__door__in=doors)
-        if words:
-            # Asked of each firing in turn. Given a join, PostgreSQL searches the text of every turn first.
-            its_turn = Generation.objects.filter(words, pk=OuterRef("generation_id")).values("pk")
-            rest &= Q(generation_id=Subquery(its_turn))
-        return _Plan(visible(Firing, actor).filter(period, fired), "generation_id", rest, JOINS_SEARCHED)
-    turns = visible(Generation, actor)
+    are_turns_few = filters.end_user or filters.status not in ("", Generation.Status.COMPLETED)
+    if are_firings_few and not are_turns_few:
+        return _from_firings(actor, filters)
+    return _from_turns(actor, filters)
+
+
+def _from_firings(actor: Actor, filters: Filters) -> _Plan:
+    rest = _given(generation__agent_id=filters.agent, generation__status=filters.status)
+    if filters.source != LIVE:  # which a firing says of itself
+        rest &= _given(generation__door__in=_DOORS.get(filters.source))
+    if words := mentioning(filters.q):
+        # Asked of each firing in turn. Given a join, PostgreSQL searches the text of every turn first.
+        its_turn = Generation.objects.filter(words, pk=OuterRef("generation_id")).values("pk")
+        rest &= Q(generation_id=Subquery(its_turn))
+    firings = visible(Firing, actor).filter(_period(filters), filters.firings)
+    return _Plan(firings, "generation_id", rest, JOINS_SEARCHED)
+
+
+def _from_turns(actor: Actor, filters: Filters) -> _Plan:
+    turns, words = visible(Generation, actor), mentioning(filters.q)
     if filters.end_user and turns.filter(end_user=filters.end_user).exists():
         turns = turns.filter(end_user=filters.end_user)
     else:  # a part of a name, or another spelling
         words &= every_word(filters.end_user, "end_user")
-    turns = turns.filter(period, _given(agent_id=filters.agent, status=filters.status, door__in=doors))
-    if not fired:
+    chosen = _given(agent_id=filters.agent, status=filters.status, door__in=_DOORS.get(filters.source))
+    turns = turns.filter(_period(filters), chosen)
+    if not filters.firings:
         return _Plan(turns, "id", words, TURNS_SEARCHED)
     # A firing has its turn's time. Saying so keeps the lookup short whichever index the planner takes.
-    its_own = Firing.objects.filter(fired, generation_id=OuterRef("pk"), occurred_at=OuterRef("occurred_at"))
+    its_own = Firing.objects.filter(
+        filters.firings, generation_id=OuterRef("pk"), occurred_at=OuterRef("occurred_at")
+    )
     return _Plan(turns, "id", words & Q(Exists(its_own)), JOINS_SEARCHED)
+
+
+def _period(filters: Filters) -> Q:
+    period = _given(occurred_at__lt=filters.before)
+    if filters.since:
+        period &= Q(occurred_at__gte=_local(filters.since, time.min))
+    if filters.until:
+        period &= Q(occurred_at__lte=_local(filters.until, time.max))
+    return period
 
 
 def _given(**lookups: object) -> Q:

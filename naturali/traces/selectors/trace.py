@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from approvals.models import Approval
 from naturali.turns.models import Generation, Step, ToolCall
@@ -43,7 +44,9 @@ class Entry:
 
     @property
     def failed(self) -> bool:
-        return self.step.failed or (self.call is not None and bool(self.call.outcome) and not self.call.ok)
+        if self.call and self.call.outcome and not self.call.ok:
+            return True
+        return self.step.failed
 
     @property
     def duration_ms(self) -> int:
@@ -80,16 +83,19 @@ class Trace:
         steps = list(self.generation.steps.all())
         first_rules = next((step for step in steps if step.kind == RULES_STEP), None)
         # Each call has one step, and both are saved in the same order. Erasing empties the step's own link.
-        call_ids = iter(sorted(self.calls))
+        calls = (self.calls[pk] for pk in sorted(self.calls))
         entries = []
         for index, step in enumerate(steps):
-            call = self.calls.get(next(call_ids, 0)) if step.kind == "turns.call" else None
+            call = next(calls, None) if step.kind == "turns.call" else None
             # Every firing is listed above the model call, also those that a later call or event caused.
-            own = self.firings if step is first_rules else self._firings_of(step, call)
-            entries.append(
-                Entry(index, step, call, own, self._statuses.get(call.approval_id if call else "", ""))
-            )
+            firings = self.firings if step is first_rules else self._firings_of(step, call)
+            entries.append(Entry(index, step, call, firings, self._approval_status(call)))
         return entries
+
+    def _approval_status(self, call: ToolCall | None) -> str:
+        if call is None:
+            return ""
+        return self._statuses.get(call.approval_id, "")
 
     @cached_property
     def _statuses(self) -> dict[str, str]:
@@ -97,8 +103,11 @@ class Trace:
         return dict(Approval.objects.filter(pk__in=ids).values_list("pk", "status"))
 
     def _firings_of(self, step: Step, call: ToolCall | None) -> list[Firing]:
-        named = step.data.get("firings", ()) if step.kind == RULES_STEP else ()
-        return [firing for firing in self.firings if firing.pk in named or (call and firing.call == call)]
+        if call:
+            return [firing for firing in self.firings if firing.call == call]
+        if step.kind == RULES_STEP:
+            return [firing for firing in self.firings if firing.pk in step.data.get("firings", ())]
+        return []
 
     @property
     def rules_entry(self) -> Entry | None:
@@ -110,9 +119,10 @@ class Trace:
 
     def choose(self, wanted: str) -> Entry | None:
         """The step that `?step=` names. Else the first error or ignored rule, else the rules."""
-        named = (entry for entry in self.entries if str(entry.index) == wanted)
-        wrong = (entry for entry in self.entries if entry.failed or (entry.is_rules and self.ignored_count))
-        return next(named, None) or next(wrong, None) or self.rules_entry or next(iter(self.entries), None)
+        named = [entry for entry in self.entries if str(entry.index) == wanted]
+        wrong = [entry for entry in self.entries if entry.failed or (entry.is_rules and self.ignored_count)]
+        rules = [entry for entry in self.entries if entry.is_rules]
+        return next(chain(named, wrong, rules, self.entries), None)
 
 
 def rules_by_id(rule_ids: Iterable[str]) -> dict[str, ProceduralRule]:

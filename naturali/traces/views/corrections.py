@@ -7,11 +7,17 @@ from django.shortcuts import redirect
 from approvals.services.proposals import file_proposal
 from naturali.core.actor import Can
 from naturali.traces.views.detail import rules_url
+from naturali.turns.models import Generation
 from naturali.turns.selectors import access_trace
 from naturali.web.pages import PageRequest, action
+from wiki.models import ProceduralRule
 from wiki.selectors.rules import access_rule
 from wiki.services.teaching import add_example, taught_fields
 from wiki.services.verdicts import correct_verdict
+
+# By whether the rule should have fired.
+_EXAMPLE_KINDS = {True: "an example", False: "a counter-example"}
+_REASONS = {True: "It should have fired on this turn.", False: "It should not have fired on this turn."}
 
 
 @action(Can.REVIEW)
@@ -27,17 +33,25 @@ def teach_rule(request: PageRequest, trace_id: str) -> HttpResponse:
     turn = access_trace(request.actor, trace_id)
     rule = access_rule(request.actor, request.POST.get("rule_id", ""))
     should_fire = request.POST.get("should_fire") == "yes"
-    kind = "an example" if should_fire else "a counter-example"
     if request.actor.can(Can.MANAGE):
         add_example(actor=request.actor, rule_id=rule.pk, message=turn.user_text, should_fire=should_fire)
+        kind = _EXAMPLE_KINDS[should_fire]
         messages.success(request, f"The message is now {kind} of “{rule.title}”. Replay the turn to see it.")
     else:
-        fields = taught_fields(rule, turn.user_text, should_fire)
-        reasoning = f"It should {'' if should_fire else 'not '}have fired on this turn."
-        if file_proposal(
-            actor=request.actor, fields=fields, rule_id=rule.pk, reasoning=reasoning, generation=turn
-        ):
-            messages.success(request, f"Proposed as {kind} of “{rule.title}”. A member will decide.")
-        else:
-            messages.warning(request, "This was proposed before, and rejected.")
+        _propose_example(request, rule, turn, should_fire)
     return redirect(rules_url(turn))
+
+
+def _propose_example(request: PageRequest, rule: ProceduralRule, turn: Generation, should_fire: bool) -> None:
+    proposal = file_proposal(
+        actor=request.actor,
+        fields=taught_fields(rule, turn.user_text, should_fire),
+        rule_id=rule.pk,
+        reasoning=_REASONS[should_fire],
+        generation=turn,
+    )
+    if proposal:
+        kind = _EXAMPLE_KINDS[should_fire]
+        messages.success(request, f"Proposed as {kind} of “{rule.title}”. A member will decide.")
+    else:
+        messages.warning(request, "This was proposed before, and rejected.")

@@ -26,7 +26,7 @@ def show_trace(request: PageRequest, trace_id: str) -> HttpResponse:
     entry = trace.choose(request.GET.get("step", ""))
     original = turn.initiator if turn.door_traits.is_rerun else None
     context = {
-        "title": "Erased turn" if turn.erased_at else shorten(turn.user_text, 60) or "Trace",
+        "title": _title(turn),
         "breadcrumbs": [crumb(request, "Traces", "traces:list")],
         "trace": trace,
         "turn": turn,
@@ -34,9 +34,16 @@ def show_trace(request: PageRequest, trace_id: str) -> HttpResponse:
         "neighbours": _neighbours(turn),
         "followers": turn.followers.order_by("-created_at")[:FOLLOWERS_SHOWN],
         "changes": compare(Trace(original), trace) if original else None,
-        **(step_context(entry) if entry else {}),
     }
+    if entry:
+        context |= step_context(entry)
     return render_page(request, "traces/detail.html", context)
+
+
+def _title(turn: Generation) -> str:
+    if turn.erased_at:
+        return "Erased turn"
+    return shorten(turn.user_text, 60) or "Trace"
 
 
 def _neighbours(turn: Generation) -> dict[str, str | None]:
@@ -64,8 +71,7 @@ def show_panel(request: PageRequest, trace_id: str) -> HttpResponse:
 @page()
 def download(request: PageRequest, trace_id: str, index: int, part: str) -> HttpResponse:
     entries = Trace(access_trace(request.actor, trace_id)).entries
-    value = payloads_of(entries[index]).get(part) if index < len(entries) else None
-    if value is None:
+    if index >= len(entries) or (value := payloads_of(entries[index]).get(part)) is None:
         raise NotFound("This trace has no such part.")
     suffix, kind = ("txt", "text/plain") if isinstance(value, str) else ("json", "application/json")
     disposition = content_disposition_header(True, f"{trace_id}-{index}-{part}.{suffix}") or "attachment"
@@ -76,7 +82,7 @@ def download(request: PageRequest, trace_id: str, index: int, part: str) -> Http
 
 def rules_url(turn: Generation) -> str:
     """The trace, open on its rules."""
-    entry = Trace(turn).rules_entry
-    return reverse(
-        "traces:detail", args=[turn.project_id, turn.trace_id], query={"step": entry.index} if entry else None
-    )
+    url = reverse("traces:detail", args=[turn.project_id, turn.trace_id])
+    if entry := Trace(turn).rules_entry:
+        return f"{url}?step={entry.index}"
+    return url

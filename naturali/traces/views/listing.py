@@ -30,6 +30,7 @@ def list_traces(request: PageRequest) -> HttpResponse:
     number = values.pop("page", 1)
     filters = Filters(**values)
     found = find_turns(request.actor, filters, offset=(number - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+    counted = filters.firings if filters.source == LIVE else None
     context = {
         "title": "Traces",
         "subtitle": "Every turn, with the rules that fired and whether the agent followed them.",
@@ -38,7 +39,7 @@ def list_traces(request: PageRequest) -> HttpResponse:
         "problems": [f"{field.label}: {error}" for field in form for error in field.errors],
         "selects": _selects(request.actor, filters),
         "found": found,
-        "rows": summarise(found.turns, filters.firings if filters.source == LIVE else None),
+        "rows": summarise(found.turns, counted),
         "reaches_deleted": _reaches_deleted_traces(filters, request.project.trace_retention_days),
         "number": number,
     }
@@ -68,4 +69,5 @@ def _rule_choices(actor: Actor, chosen: str) -> list[tuple[str, str]]:
     if chosen and chosen not in titles:
         own = ProceduralRule.with_deleted.filter(project_id=actor.project_id, pk=chosen)
         titles[chosen] = own.values_list("title", flat=True).first() or "Another rule"
-    return sorted(((pk, shorten(title, 60)) for pk, title in titles.items()), key=lambda c: c[1].casefold())
+    choices = [(pk, shorten(title, 60)) for pk, title in titles.items()]
+    return sorted(choices, key=lambda choice: choice[1].casefold())

@@ -63,13 +63,23 @@ def _as_fields(call: ReplayCall) -> dict[str, Any]:
 def _edited_calls(turn: Generation, calls: "forms.BaseFormSet[CallForm]") -> list[ReplayCall]:
     recorded = dict(zip(calls.initial_forms, turn.calls.all(), strict=False))
     # An added call that is given a taken place goes before the call that had it.
-    kept = sorted(calls.ordered_forms, key=lambda f: (_place(f), f in recorded))
-    together = groupby(kept, key=lambda form: recorded[form].batch if form in recorded else form.prefix)
-    return [call for _, batch in together for call in _one_message([(f, recorded.get(f)) for f in batch])]
+    kept = sorted(calls.ordered_forms, key=lambda form: (_place(form), form in recorded))
+
+    def message_of(form: CallForm) -> object:
+        """An added call has a message to itself."""
+        return recorded[form].batch if form in recorded else form.prefix
+
+    edited = []
+    for _, together in groupby(kept, key=message_of):
+        edited += _one_message([(form, recorded.get(form)) for form in together])
+    return edited
 
 
 def _place(form: CallForm) -> float:
-    return float("inf") if form.cleaned_data["ORDER"] is None else float(form.cleaned_data["ORDER"])
+    """A call without a number goes last."""
+    if form.cleaned_data["ORDER"] is None:
+        return float("inf")
+    return float(form.cleaned_data["ORDER"])
 
 
 def _one_message(batch: Sequence[tuple[CallForm, ToolCall | None]]) -> list[ReplayCall]:

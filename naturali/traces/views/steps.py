@@ -59,7 +59,9 @@ def _conversation(messages: Sequence[Message]) -> dict[str, Any]:
 
 def _readable(message: Message) -> dict[str, Any]:
     content = message.get("content")
-    text = text_of(content) or (as_text(content) if content else "")
+    text = text_of(content)
+    if content and not text:  # such as an image
+        text = as_text(content)
     calls = [f"{call.name}({as_text(call.arguments)})" for call in requested_calls(message)]
     return {
         "role": message["role"],
@@ -70,28 +72,23 @@ def _readable(message: Message) -> dict[str, Any]:
 
 
 def _rules_context(entry: Entry) -> dict[str, Any]:
-    data, fired = entry.step.data, {firing.rule_id for firing in entry.firings}
+    data = entry.step.data
+    fired = {firing.rule_id for firing in entry.firings}
     misses = data.get("near_misses", [])
     listed = fired | {miss["rule_id"] for miss in misses}
     given = [item for item in data.get("in_context", []) if item["rule_id"] not in listed]
     overridden = {loser: winner for loser, winner in data.get("overridden", {}).items() if loser not in fired}
     dropped = data.get("dropped", [])
-    rules = rules_by_id(
-        [
-            *(miss[name] for miss in misses for name in ("rule_id", "rival_id") if miss[name]),
-            *(item["rule_id"] for item in given[:IN_CONTEXT_SHOWN]),
-            *(*overridden, *overridden.values(), *dropped),
-        ]
-    )
+    shown = given[:IN_CONTEXT_SHOWN]
+    rivals = [miss["rival_id"] for miss in misses if miss["rival_id"]]
+    named = [item["rule_id"] for item in [*misses, *shown]]
+    rules = rules_by_id([*named, *rivals, *overridden, *overridden.values(), *dropped])
     return {
         "near_misses": [
             miss | {"rule": rules.get(miss["rule_id"]), "rival": rules.get(miss["rival_id"])}
             for miss in misses
         ],
-        "in_context": [
-            (rules.get(item["rule_id"]), _WHY_IN_CONTEXT.get(item["why"], ""))
-            for item in given[:IN_CONTEXT_SHOWN]
-        ],
+        "in_context": [(rules.get(item["rule_id"]), _WHY_IN_CONTEXT.get(item["why"], "")) for item in shown],
         "in_context_count": len(given),
         "overridden": [(rules.get(loser), rules.get(winner)) for loser, winner in overridden.items()],
         "dropped": [rules.get(rule_id) for rule_id in dropped],

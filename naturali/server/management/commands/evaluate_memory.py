@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from naturali.embeddings import embedder_problem, try_embed
 from naturali.evaluation import memory
+from naturali.evaluation.files import read_lines
 
 
 class Command(BaseCommand):
@@ -35,7 +36,7 @@ class Command(BaseCommand):
             self.stdout.write(f"{label:14}{part:12}{counts['pairs']:>7}  " + "  ".join(shares))
 
     def _report_facts(self, file: Path) -> None:
-        counts = memory.score_facts(memory.read_lines(file))
+        counts = memory.score_facts(read_lines(file))
         self.stdout.write(
             "{writes} writes: {lost} retired or skipped, {listed} conflicts listed".format(**counts)
         )

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from naturali.embeddings import EmbedderUnavailable
 from naturali.evaluation import memory
+from naturali.evaluation.files import read_columns, read_lines
 
 
 class Command(BaseCommand):
@@ -17,8 +18,8 @@ class Command(BaseCommand):
 
     def handle(self, folder: Path, **options: Any) -> None:
         try:
-            facts = memory.read_lines(folder / "two_people.txt")
-            questions = memory.read_columns(folder / "questions.tsv")
+            facts = read_lines(folder / "two_people.txt")
+            questions = read_columns(folder / "questions.tsv")
             with memory.scratch_database():
                 results = memory.score_search(facts, questions)
         except (OSError, EmbedderUnavailable) as error:
