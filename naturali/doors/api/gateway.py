@@ -24,8 +24,9 @@ from naturali.core.text import json_or_text
 from naturali.doors.api.streams import DONE, event_stream, frame
 from naturali.doors.gateway import requests
 from naturali.doors.gateway.chunks import client_chunks
-from naturali.doors.gateway.exchange import Client, Exchange
-from naturali.turns.hosted.runner import provider_of
+from naturali.doors.gateway.exchange import Exchange
+from naturali.doors.gateway.loop import Client, wants_stream
+from naturali.turns.driving.model_calls import provider_of
 
 _IN_OPENAI_SHAPE = {"type": "object", "additionalProperties": True, "description": "As in OpenAI's API."}
 _ERRORS = {"4XX": _IN_OPENAI_SHAPE, "5XX": _IN_OPENAI_SHAPE}
@@ -58,7 +59,7 @@ class GatewayApi(Api):
             turn = requests.open_turn(self.actor, agent, body, self._caller(body), arrival_of(request))
             self.headers["Naturali-Generation-Id"] = turn.id
             exchange = Exchange(turn, provider, body, _client_of(request)).run()
-            if body.get("stream") is True:
+            if wants_stream(body):
                 return _streamed(exchange, body, held)
             return JsonResponse(drain(exchange))
 

@@ -6,6 +6,7 @@ from naturali.agents.chat import Json
 from naturali.core.generators import relay
 
 _ENVELOPE = ("id", "created", "model", "system_fingerprint")
+_HELD_BACK = ("tool_calls", "role")
 
 
 def client_chunks(exchange: Generator[Json, None, Json], *, wants_usage: bool) -> Generator[Json, None, None]:
@@ -13,10 +14,11 @@ def client_chunks(exchange: Generator[Json, None, Json], *, wants_usage: bool) -
     completion = yield from relay(exchange, reply.pass_on)
     choice = completion["choices"][0]
     if calls := choice["message"].get("tool_calls"):
-        yield reply.chunk(completion, {"tool_calls": [{"index": i, **call} for i, call in enumerate(calls)]})
+        numbered = [{"index": index, **call} for index, call in enumerate(calls)]
+        yield reply.chunk(completion, {"tool_calls": numbered})
     yield reply.chunk(completion, {}, choice["finish_reason"])
     if completion.get("usage") and (wants_usage or reply.saw_usage):
-        yield reply.chunk(completion, {}) | {"choices": [], "usage": completion["usage"]}
+        yield reply.usage_chunk(completion["usage"])
 
 
 class _Reply:
@@ -29,25 +31,42 @@ class _Reply:
         self._between_rounds = False
 
     def pass_on(self, chunk: Json) -> Iterator[Json]:
-        self.saw_usage |= bool(chunk.get("usage"))
-        for choice in (chunk.get("choices") or [])[:1]:
-            delta = {
-                k: v for k, v in (choice.get("delta") or {}).items() if v and k not in ("tool_calls", "role")
-            }
-            if isinstance(delta.get("content"), str):
-                gap = "\n\n" if self._has_text and self._between_rounds else ""
-                delta["content"] = gap + delta["content"]
-                self._has_text, self._between_rounds = True, False
-            self._between_rounds |= bool(choice.get("finish_reason"))
-            if delta:
-                own = self.chunk(chunk, delta)
-                rest = {key: value for key, value in chunk.items() if key != "usage"}
-                yield rest | own | {"choices": [choice | own["choices"][0]]}
+        """The provider's chunk without its calls, finish reason and usage, if anything is left of it."""
+        if chunk.get("usage"):
+            self.saw_usage = True
+        if not chunk.get("choices"):
+            return
+        choice = chunk["choices"][0]
+        delta = self._visible_part(choice.get("delta") or {})
+        if choice.get("finish_reason"):
+            self._between_rounds = True
+        if delta:
+            yield _with_providers_fields(self.chunk(chunk, delta), chunk)
 
     def chunk(self, source: Json, delta: Json, finish_reason: str | None = None) -> Json:
+        """The first one takes the reply's id from its `source`."""
         if not self._envelope:
-            self._envelope = {"object": "chat.completion.chunk"} | {
-                k: source[k] for k in _ENVELOPE if k in source
-            }
+            shared = {key: source[key] for key in _ENVELOPE if key in source}
+            self._envelope = {"object": "chat.completion.chunk", **shared}
             delta = {"role": "assistant", **delta}
-        return self._envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+        return {**self._envelope, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+    def usage_chunk(self, usage: Json) -> Json:
+        return {**self._envelope, "choices": [], "usage": usage}
+
+    def _visible_part(self, delta: Json) -> Json:
+        """A later round's text starts a new paragraph."""
+        visible = {key: value for key, value in delta.items() if value and key not in _HELD_BACK}
+        if isinstance(visible.get("content"), str):
+            if self._has_text and self._between_rounds:
+                visible["content"] = "\n\n" + visible["content"]
+            self._has_text, self._between_rounds = True, False
+        return visible
+
+
+def _with_providers_fields(ours: Json, theirs: Json) -> Json:
+    """Fields that we do not know, such as `logprobs`, pass through."""
+    chunk = theirs | ours
+    chunk["choices"] = [theirs["choices"][0] | ours["choices"][0]]
+    chunk.pop("usage", None)
+    return chunk

@@ -9,8 +9,9 @@ from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
+from naturali.turns.driving.loop import result_message
 from naturali.turns.driving.model_calls import replace_input
-from naturali.turns.messages import Message, result_of, tool_message
+from naturali.turns.messages import Message, result_of
 from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.turn import Turn
 
@@ -91,7 +92,7 @@ def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
         message = results[attempt.call_id]
         pipeline.take_result(turn, attempt, result_of(message))
         if attempt.edited_arguments is not None:
-            message = tool_message(attempt.call_id, pipeline.model_result(attempt))
+            message = result_message(attempt)
         turn.transcript.output.append(message)
     return bool(answered)
 

@@ -1,11 +1,12 @@
 """One call to the agent's model within a turn, for the doors where Naturali makes it."""
 
 from collections.abc import Generator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from naturali.agents import chat
 from naturali.agents.chat import Json, ProviderError
-from naturali.agents.models import Provider
+from naturali.agents.models import Agent, Provider
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
@@ -16,13 +17,37 @@ from naturali.turns.models import Step, Transcript
 from naturali.turns.turn import Turn
 
 
-def call_model(
-    turn: Turn, provider: Provider, parameters: Json, *, stream: bool, **limits: Any
-) -> Generator[Json, None, Json]:
-    """Yields the chunks, if streaming, and returns the whole completion. Its message joins the transcript.
+@dataclass(frozen=True, slots=True)
+class ModelRequest:
+    provider: Provider
+    parameters: Json  # the request's body without its messages, which come from the transcript
+    _: KW_ONLY
+    stream: bool
+    timeout_seconds: float = chat.MODEL_TIMEOUT_SECONDS
+    retries: int = 2
 
-    `limits` are the `timeout_seconds` and `retries` of `chat.complete`.
-    """
+
+@dataclass(frozen=True, slots=True)
+class ModelReply:
+    completion: Json  # whole, as the provider sent it
+    message: Message  # as it stands in the transcript
+    finish_reason: str
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self.message.get("tool_calls"))
+
+
+def provider_of(agent: Agent | None) -> Provider:
+    if agent is None or agent.ai_provider is None:
+        message = "This agent has no AI provider. Give it one, or send its turns through the turns API."
+        raise Invalid(message, code="AGENT_HAS_NO_PROVIDER")
+    return agent.ai_provider
+
+
+def call_model(turn: Turn, request: ModelRequest) -> Generator[Json, None, ModelReply]:
+    """Yields the chunks, if streaming. The reply's message joins the transcript."""
+    provider, parameters = request.provider, request.parameters
     transcript, started = turn.transcript, clock.now()
     # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
     sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
@@ -30,10 +55,7 @@ def call_model(
     body = {**parameters, "messages": _prompt(transcript, sent)}
     data: Json = {"provider": provider.name, "parameters": parameters, "sent": sent}
     try:
-        if stream:
-            completion = yield from _stream(provider, body, limits)
-        else:
-            completion = chat.complete(provider, body, **limits)
+        completion = yield from _send(request, body)
         choice = completion["choices"][0]
         choice["message"] = _usable(choice["message"])
     except ProviderError as error:
@@ -44,7 +66,7 @@ def call_model(
     transcript.output.append(_for_history(choice["message"]))
     data |= {"finish_reason": choice.get("finish_reason"), "usage": _count(turn, completion, parameters)}
     turn.add_step("turns.model", "Model call", data, since=started)
-    return completion
+    return ModelReply(completion, transcript.output[-1], str(choice.get("finish_reason") or "stop"))
 
 
 def sent_prompt(step: Step) -> list[Message]:
@@ -75,9 +97,12 @@ def _prompt(transcript: Transcript, sent: Json) -> list[Message]:
     return gemini.adapt(messages) if sent["gemini"] else messages
 
 
-def _stream(provider: Provider, body: Json, limits: Json) -> Generator[Json, None, Json]:
+def _send(request: ModelRequest, body: Json) -> Generator[Json, None, Json]:
+    provider, timeout, retries = request.provider, request.timeout_seconds, request.retries
+    if not request.stream:
+        return chat.complete(provider, body, timeout_seconds=timeout, retries=retries)
     assembly = Assembly()
-    for chunk in chat.stream(provider, body, **limits):
+    for chunk in chat.stream(provider, body, timeout_seconds=timeout, retries=retries):
         try:
             assembly.add(chunk)
         except (AttributeError, TypeError):

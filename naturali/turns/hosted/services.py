@@ -12,8 +12,10 @@ from naturali.core.errors import Conflict, Invalid
 from naturali.jobs.outbox import enqueue
 from naturali.turns import pipeline, repeats
 from naturali.turns.doors import Door
-from naturali.turns.hosted.runner import definitions, provider_of
-from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages, tool_message
+from naturali.turns.driving.loop import result_message
+from naturali.turns.driving.model_calls import provider_of
+from naturali.turns.hosted.runner import definitions
+from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages
 from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.turn import Turn
@@ -116,7 +118,7 @@ def submit_tool_outputs(
     for attempt in awaited:
         is_error = (error_flags or {}).get(attempt.call_id)
         pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
-        turn.transcript.output.append(tool_message(attempt.call_id, pipeline.model_result(attempt)))
+        turn.transcript.output.append(result_message(attempt))
     turn.transcript.save(update_fields=["output"])
 
 
@@ -137,10 +139,7 @@ def conversation_history(conversation: Conversation) -> list[Message]:
 def _released_results(conversation: Conversation) -> dict[tuple[str, str | None], Message]:
     """By turn and call id. The transcript of a call that was held, and ran later, says only that it waits."""
     calls = ToolCall.objects.filter(generation__conversation=conversation, decision=Decision.HOLD)
-    return {
-        (call.generation_id, call.call_id): tool_message(call.call_id, pipeline.model_result(call))
-        for call in calls.exclude(outcome="")
-    }
+    return {(call.generation_id, call.call_id): result_message(call) for call in calls.exclude(outcome="")}
 
 
 def _answered(output: list[Message]) -> list[Message]:
