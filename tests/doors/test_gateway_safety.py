@@ -270,3 +270,17 @@ def test_the_model_hears_once_of_a_call_that_was_released_elsewhere(http, model,
     assert all(part in model.prompt() for part in ("R-77", '"amount": 30', "Only the mug was broken"))
     ask([*messages, user("Thanks")])
     assert "R-77" not in model.prompt()
+
+
+def test_a_result_that_was_reported_on_the_approval_first_still_reaches_the_model(http, model, ask, approved):
+    messages, item = approved()
+    call_id = ask(messages).tool_calls[0].id
+    http.post(f"{item}/result", json={"output": "Refund R-77"}).raise_for_status()
+    answer(messages, "Refund R-77")
+    model.say("Refunded.")
+    ask(messages)
+    assert model.requests[-1]["messages"][-1] == {
+        "role": "tool",
+        "tool_call_id": call_id,
+        "content": "Refund R-77",
+    }

@@ -76,9 +76,9 @@ def _turn_named_by(call_id: str) -> str:
 def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
     """With nothing awaited, this is the retry of a request that the provider failed."""
     turn.lock()
-    delivered = [attempt.call_id for attempt in turn.attempts if attempt.decision == Decision.ALLOW]
+    delivered = _delivered_calls(turn)
     awaited = {attempt.call_id for attempt in turn.awaited_calls}
-    if not delivered or delivered[-1] not in results:
+    if not delivered or delivered[-1].call_id not in results:
         return False
     if missing := awaited - set(results):
         raise Invalid(f"These tool calls have no result: {', '.join(sorted(missing))}.", field="messages")
@@ -86,15 +86,26 @@ def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
 
 
 def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
-    """Whether any was new."""
-    answered = [attempt for attempt in turn.awaited_calls if attempt.call_id in results]
+    """Whether any was new to the turn's model."""
+    answered = [attempt for attempt in _unanswered_calls(turn) if attempt.call_id in results]
     for attempt in answered:
         message = results[attempt.call_id]
-        pipeline.take_result(turn, attempt, result_of(message))
+        if not attempt.outcome:
+            pipeline.take_result(turn, attempt, result_of(message))
         if attempt.edited_arguments is not None:
             message = result_message(attempt)
         turn.transcript.output.append(message)
     return bool(answered)
+
+
+def _unanswered_calls(turn: Turn) -> list[ToolCall]:
+    """An outcome that was reported on a call's approval is on record, but the model has yet to hear of it."""
+    heard = _results_by_id(turn.transcript.output)
+    return [each for each in _delivered_calls(turn) if not each.outcome or each.call_id not in heard]
+
+
+def _delivered_calls(turn: Turn) -> list[ToolCall]:
+    return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW]
 
 
 def _first_own_index(turn: Turn, messages: list[Message]) -> int:
