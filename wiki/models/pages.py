@@ -65,6 +65,8 @@ class Page(EditableModel):
         SUPERSEDED = "superseded"
         DELETED = "deleted"  # rules only: the row stays for the traces that name it
 
+    CURRENT = (Status.ACTIVE, Status.INACTIVE)  # it can still be changed
+
     id_prefix = "page"
 
     space = models.ForeignKey(Space, models.RESTRICT, null=True, related_name="pages")  # null once deleted

@@ -42,7 +42,9 @@ class ProceduralRule(Scoped, Page):
 
     def __str__(self) -> str:
         """The name in the audit log, which must not hold what an end user said."""
-        return "A rule for one end user" if self.end_user else self.title
+        if self.end_user:
+            return "A rule for one end user"
+        return self.title
 
     @property
     def definition(self) -> dict[str, Any]:

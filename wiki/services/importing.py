@@ -39,7 +39,7 @@ class Planned:
     candidate: Candidate
     fields: dict[str, Any]
     spec: RuleSpec
-    replaces: str | None
+    replaces: str | None  # the id of the rule that it supersedes
     saved: ProceduralRule | None = None
 
 
@@ -63,7 +63,7 @@ class Import:
         self._untouched = set(untouched_imports(self.actor).values_list("pk", flat=True))
 
     def plan(self, keep: Collection[int] | None, enforce: Collection[int]) -> None:
-        lines: dict[tuple[str, str], int] = {}
+        first_lines: dict[tuple[str, str], int] = {}
         for position, candidate in enumerate(self.file.candidates):
             with self._skipping(candidate):
                 if keep is not None and position not in keep:
@@ -73,10 +73,10 @@ class Import:
                 if spec.scope.is_global or spec.tier == "core":
                     self.actor.require_superadmin("import a global or core rule")
                 key = (fingerprint_of(spec), fields["status"])
-                if key in lines:
-                    raise Conflict(f"Repeats the rule on line {lines[key]}.")
+                if key in first_lines:
+                    raise Conflict(f"Repeats the rule on line {first_lines[key]}.")
                 replaces = self._require_new(candidate, spec)
-                lines[key] = candidate.lines.start
+                first_lines[key] = candidate.lines.start
                 self.rules.append(Planned(position, candidate, fields, spec, replaces))
         self._warn_of_lost_links()
 
@@ -103,7 +103,9 @@ class Import:
         if space := self._spaces.get(name):
             is_alike = not self.file.space_named(name) or space.scope.to_json() == scope
             return {"space_id": space.pk, "keep_scope": has_scope and is_alike}
-        return {"space_id": None, "keep_scope": True} | ({} if has_scope else {"scope": scope})
+        if has_scope:
+            return {"space_id": None, "keep_scope": True}
+        return {"space_id": None, "keep_scope": True, "scope": scope}
 
     def _space_fields(self, name: str) -> dict[str, Any]:
         described = self.file.space_named(name) or SpaceEntry(name)
@@ -133,7 +135,7 @@ class Import:
         if known.id in self._untouched and not is_same:
             self._untouched.remove(known.id)
             return known.id
-        is_present = is_same and known.status in (Page.Status.ACTIVE, Page.Status.INACTIVE)
+        is_present = is_same and known.status in Page.CURRENT
         if self.include_retired and not is_present:
             return None
         if known.status == Page.Status.DELETED and candidate.notes.get("id") in self._known.by_id:
@@ -148,16 +150,20 @@ class Import:
         raise Conflict(_WHY_NOT[known.status].format(known.title))
 
     def _read_without_tools(self, candidate: Candidate) -> str:
-        earlier = candidate.without_tools() if self._known.by_id else None
+        """The fingerprint that the same words had before the project knew any tool, if it was another."""
+        if not self._known.by_id:
+            return ""
+        earlier = candidate.without_tools()
         if not isinstance(earlier, Candidate) or earlier.fields == candidate.fields:
             return ""
         return fingerprint_of(prepare_rule(self.actor, self._fields(earlier, enforce=False)))
 
     def _warn_of_lost_links(self) -> None:
         reachable = {*self._ids, *(rule.candidate.notes.get("id") for rule in self.rules)}
-        for candidate in (rule.candidate for rule in self.rules):
-            if any(id not in reachable for name in LINKS for id in candidate.fields[name]):
-                candidate.warnings.append(
+        for rule in self.rules:
+            linked = {id for name in LINKS for id in rule.candidate.fields[name]}
+            if linked - reachable:
+                rule.candidate.warnings.append(
                     "Its link to a rule that is neither here nor in the file is dropped."
                 )
 
@@ -186,21 +192,19 @@ class Import:
 
     def _new_space(self, candidate: Candidate) -> str | None:
         name = candidate.notes.get("space")
-        if name and name not in self._spaces:
+        if not name:
+            return None
+        if name not in self._spaces:
             self._spaces[name] = create_space(actor=self.actor, fields=self._space_fields(name))
-        return self._spaces[name].pk if name else None
+        return self._spaces[name].pk
 
     def _link(self, rule: Planned) -> None:
         """Links are set last, as a rule may name one that comes later in the file."""
         assert rule.saved
-        links = {
-            name: [
-                self._ids[id]
-                for id in rule.candidate.fields[name]
-                if self._ids.get(id) not in (None, rule.saved.id)
-            ]
-            for name in LINKS
-        }
+        links = {}
+        for name in LINKS:
+            ids_here = [self._ids[id] for id in rule.candidate.fields[name] if id in self._ids]
+            links[name] = [id for id in ids_here if id != rule.saved.id]
         if any(links.values()):
             rule.saved = update_rule(actor=self.actor, rule_id=rule.saved.id, fields=links)
 
@@ -228,10 +232,9 @@ def import_rules(
     Each rule is its own transaction, so a long file holds up no turn. Importing again adds what is missing.
     """
     actor.require(Can.MANAGE)
-    job = Import(
-        actor, read_file(filename, content, project_tools(actor.project_id)), space_id, include_retired
-    )
-    job.plan(keep, enforce)
+    file = read_file(filename, content, project_tools(actor.project_id))
+    run = Import(actor, file, space_id, include_retired)
+    run.plan(keep, enforce)
     if not dry_run:
-        job.save()
-    return job
+        run.save()
+    return run

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -51,10 +52,13 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
                 yield Block("code", _lines(node), node.content.strip("\n"))
             case "table":
                 rows = [row for part in node.children for row in part.children]
-                cells = [(_lines(row), [cell.children[0].content for cell in row.children]) for row in rows]
-                yield Block("table", _lines(node), rows=cells)
+                yield Block("table", _lines(node), rows=[_row(row) for row in rows])
             case _:
                 yield Block("other", _lines(node))
+
+
+def _row(node: SyntaxTreeNode) -> Row:
+    return Row(_lines(node), [cell.children[0].content for cell in node.children])
 
 
 def _reads_as_rule(text: str) -> bool:
@@ -64,10 +68,10 @@ def _reads_as_rule(text: str) -> bool:
 def _paragraphs(node: SyntaxTreeNode) -> Iterator[Block]:
     """One block, unless the lines are not wrapped prose but a rule or a label each."""
     lines = [line.strip() for line in node.children[0].content.split("\n")]
-    separate = all(line[:1].isupper() or not line[:1].isalpha() for line in lines)
-    starts = [index for index, line in enumerate(lines) if not index or separate or label_of(line)]
+    is_wrapped = any(line[:1].isalpha() and not line[:1].isupper() for line in lines)
+    starts = [index for index, line in enumerate(lines) if index == 0 or not is_wrapped or label_of(line)]
     first = _lines(node).start
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+    for start, end in pairwise([*starts, len(lines)]):
         yield Block("paragraph", range(first + start, first + end), " ".join(lines[start:end]))
 
 
@@ -78,7 +82,8 @@ def _item(parts: list[Block]) -> Iterator[Block]:
     item = Block("item", parts[0].lines, re.sub(r"^\[[ xX]\] ", "", parts[0].text))
     for part in parts[1:]:
         if part.kind == "paragraph" and not item.children and not label_of(part.text):
-            item.text, item.lines = f"{item.text} {part.text}", range(item.lines.start, part.lines.stop)
+            item.text += f" {part.text}"
+            item.lines = range(item.lines.start, part.lines.stop)
         else:
             item.children.append(part)
     yield item

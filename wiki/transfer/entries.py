@@ -43,7 +43,10 @@ def field_named(heading: str) -> str | None:
     if name in ("text", "rule", "rules", "rule text", "policy", "guideline", "guidelines"):
         return "text"
     label = label_of(f"{name.removeprefix('rule ')}:")
-    return label[0] if label and not label[1] else None
+    if label is None:
+        return None
+    field_name, rest = label
+    return None if rest else field_name
 
 
 def as_template(values: Mapping[str, str]) -> str:

@@ -1,4 +1,4 @@
-"""Parsing, importing and exporting, for pages and the API alike."""
+"""A project's rules as a file, without the fields that say nothing."""
 
 from typing import Any
 
@@ -35,18 +35,15 @@ def _exported_space(space: Space, agent: str | None) -> dict[str, Any]:
 
 
 def _exported(rule: ProceduralRule, agent: str | None) -> dict[str, Any]:
-    fields = {"id": rule.id, "space": rule.space and rule.space.name, **rule.definition}
-    fields |= {
-        "agent": agent,
-        "status": rule.status,
-        "source": rule.source if rule.spec.customer_note else None,
-    }
+    space = rule.space.name if rule.space else None
+    fields = {"id": rule.id, "space": space, **rule.definition, "agent": agent, "status": rule.status}
+    if rule.spec.customer_note:
+        fields["source"] = rule.source
+    for name in ("trigger", "check"):
+        if fields[name] is not None:
+            fields[name] = _pruned(fields[name])
     return {name: value for name, value in _pruned(fields).items() if value != _DEFAULTS.get(name)}
 
 
 def _pruned(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _pruned(value) if name in ("trigger", "check") else value
-        for name, value in fields.items()
-        if value not in (None, [])
-    }
+    return {name: value for name, value in fields.items() if value not in (None, [])}

@@ -29,7 +29,9 @@ class Known(NamedTuple):
 def import_key(entry: Entry, spec: RuleSpec) -> str:
     """Equal for the same words and scope, whichever tools were known when they were read."""
     words = " ".join(entry.text.casefold().split()).rstrip(".")
-    return digest(canonical_json([words, dict(entry.fields), spec.scope.to_json()])) if words else ""
+    if not words:
+        return ""
+    return digest(canonical_json([words, dict(entry.fields), spec.scope.to_json()]))
 
 
 class KnownRules:
@@ -40,25 +42,24 @@ class KnownRules:
         rules = sorted((Known(*row) for row in rows.values_list(*columns)), key=_rank)
         self.by_id = {rule.id: rule for rule in rules}
         self._by_key: dict[str, Known] = {}
-        for rule in reversed(rules):
-            self._by_key |= {rule.fingerprint: rule, rule.import_key: rule}
+        for rule in rules:
+            self._by_key.setdefault(rule.fingerprint, rule)
+            self._by_key.setdefault(rule.import_key, rule)
         edited = own.filter(version__gt=1).values("pk")
         for id, fields in visible(Revision, actor).filter(page__in=edited).values_list("page_id", "rule"):
             with suppress(SpecError):
-                key, rule = fingerprint_of(read_rule(fields)), self.by_id[id]
-                self._by_key.setdefault(key, rule)
+                self._by_key.setdefault(fingerprint_of(read_rule(fields)), self.by_id[id])
 
     def find(self, keys: Iterable[str]) -> Known | None:
         """The rule that has one of these fingerprints or import keys, or had it before an edit."""
-        return min(
-            (self._by_key[key] for key in keys if key and key in self._by_key), key=_rank, default=None
-        )
+        found = [self._by_key[key] for key in keys if key and key in self._by_key]
+        return min(found, key=_rank, default=None)
 
     def current_id(self, rule: Known) -> str | None:
         """What a link to this rule should point at."""
         while rule.successor_id in self.by_id:
             rule = self.by_id[rule.successor_id]
-        return rule.id if rule.status in (Page.Status.ACTIVE, Page.Status.INACTIVE) else None
+        return rule.id if rule.status in Page.CURRENT else None
 
 
 def _rank(rule: Known) -> int:

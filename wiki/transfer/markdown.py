@@ -9,7 +9,7 @@ import yaml
 
 from wiki.parsing.quoting import has
 from wiki.parsing.template import label_of, write_value
-from wiki.parsing.words import IMPERATIVE, NEVER
+from wiki.parsing.words import IMPERATIVE, NEVER, lower_first
 from wiki.transfer.blocks import Block, read_blocks
 from wiki.transfer.entries import Entry, Skip, field_named
 from wiki.transfer.tables import header_score, read_table
@@ -48,10 +48,14 @@ def read_markdown(text: str) -> Iterator[Entry | Skip]:
         action = "\n".join(filter(None, [str(settings.get("action") or ""), body.strip()]))
         yield entry_from(lines, settings | {"action": action})
         return
-    yield Skip(header, "Front matter, applied to every rule in the file." if settings else "Front matter.")
+    reason = "Front matter, applied to every rule in the file." if settings else "Front matter."
+    yield Skip(header, reason)
     shared = entry_from(header, settings)
-    for item in _read(read_blocks("\n" * len(header) + body), _Context()):
-        yield _with_settings(item, shared) if isinstance(item, Entry) else item
+    blocks = read_blocks("\n" * len(header) + body)  # blank lines keep the numbering
+    for item in _read(blocks, _Context()):
+        if isinstance(item, Entry):
+            item = _with_settings(item, shared)
+        yield item
 
 
 def _front_matter(text: str, first_line: int) -> tuple[dict[str, Any], list[Skip]]:
@@ -61,7 +65,8 @@ def _front_matter(text: str, first_line: int) -> tuple[dict[str, Any], list[Skip
     one_rule = any(field_named(chunk.partition(":")[0]) in ("trigger", "action") for chunk in chunks)
     for chunk in chunks:
         key, _, raw = chunk.partition(":")
-        lines = range(line, line := line + chunk.count("\n"))
+        lines = range(line, line + chunk.count("\n"))
+        line = lines.stop
         name = field_named(key)
         if name is None or (name in ("title", "text", "status") and not one_rule):
             skips.append(Skip(lines, f"“{key}” in the front matter is not a setting for rules."))
@@ -74,38 +79,65 @@ def _front_matter(text: str, first_line: int) -> tuple[dict[str, Any], list[Skip
 
 
 def _with_settings(entry: Entry, shared: Entry) -> Entry:
-    own = {label[0] for line in entry.text.split("\n") if (label := label_of(line))}
-    lines = [line for line in shared.text.split("\n") if (label := label_of(line)) and label[0] not in own]
-    return replace(entry, text="\n".join([entry.text, *lines]), defaults={**shared.fields, **entry.defaults})
+    """The entry, with those of the front matter's settings that it does not make itself."""
+    own = {_field_of(line) for line in entry.text.split("\n")}
+    added = [line for line in shared.text.split("\n") if _field_of(line) not in (None, *own)]
+    return replace(entry, text="\n".join([entry.text, *added]), defaults={**shared.fields, **entry.defaults})
+
+
+def _field_of(line: str) -> str | None:
+    """The field that the line's label names, if it has one."""
+    name, _ = label_of(line) or (None, "")
+    return name
 
 
 def _read(blocks: Sequence[Block], section: _Context) -> Iterator[Entry | Skip]:
+    """`section` lasts until the next heading. `context` may add to it for the length of one list."""
     context, index = section, 0
     while index < len(blocks):
-        block, following = blocks[index], blocks[index + 1 : index + 2]
-        if count := _template_length(blocks, index):
-            titled = index and blocks[index - 1].kind == "heading"
-            yield _template(blocks[index : index + count], {"title": section.heading} if titled else {})
-        elif block.kind == "heading" and not (block.text.endswith(".") and has(_RULE_WORDS, block.text)):
+        if length := _template_length(blocks, index):
+            follows_heading = index > 0 and blocks[index - 1].kind == "heading"
+            defaults = {"title": section.heading} if follows_heading else {}
+            yield _template(blocks[index : index + length], defaults)
+            index += length
+            continue
+        block = blocks[index]
+        if _opens_a_section(block):
             context = section = _Context(_plain(block.text), _opening(block.text))
-            yield Skip(block.lines, _JOINED if context.opening else "A heading.")
-        elif block.kind == "paragraph" and following and _introduces(block, following[0]):
+            yield _skip_introduction(block, "A heading.")
+        elif _introduces_a_list(blocks, index):
             context = replace(section, opening=_opening(block.text) or section.opening)
-            yield Skip(block.lines, _JOINED if _opening(block.text) else "Introduces the list under it.")
+            yield _skip_introduction(block, "Introduces the list under it.")
         else:
-            context = context if block.kind == "item" else section
+            if block.kind != "item":
+                context = section
             yield from _read_block(block, context)
-        index += count or 1
+        index += 1
 
 
-def _introduces(paragraph: Block, following: Block) -> bool:
-    text = _plain(paragraph.text)
-    return following.kind == "item" and text.endswith(":") and ". " not in text
+def _opens_a_section(block: Block) -> bool:
+    """A heading may be a rule itself."""
+    if block.kind != "heading":
+        return False
+    return not (block.text.endswith(".") and has(_RULE_WORDS, block.text))
+
+
+def _skip_introduction(block: Block, reason: str) -> Skip:
+    if _opening(block.text):
+        return Skip(block.lines, _JOINED)
+    return Skip(block.lines, reason)
+
+
+def _introduces_a_list(blocks: Sequence[Block], index: int) -> bool:
+    if [block.kind for block in blocks[index : index + 2]] != ["paragraph", "item"]:
+        return False
+    text = _plain(blocks[index].text)
+    return text.endswith(":") and ". " not in text
 
 
 def _read_block(block: Block, context: _Context) -> Iterator[Entry | Skip]:
     text = _plain(block.text)
-    if block.kind == "table" and header_score(block.rows[0][1]):
+    if block.kind == "table" and header_score(block.rows[0].cells):
         yield from read_table(block.rows)
     elif block.kind == "table":
         yield Skip(block.lines, "A table with no Rule or Action column.")
@@ -113,9 +145,11 @@ def _read_block(block: Block, context: _Context) -> Iterator[Entry | Skip]:
         yield Skip(block.lines, "A code block.")
     elif block.kind == "item":
         yield from _read_item(block, context)
-    elif has(_RULE_WORDS, text) or (text and (context.opening or not _is_english(text))):
+    elif not text:
+        return
+    elif context.opening or has(_RULE_WORDS, text) or not _is_english(text):
         yield _entry(block.lines, block.text, replace(context, heading=""))
-    elif text:
+    else:
         yield Skip(block.lines, "Reads as background. To import it, make it a list item.")
 
 
@@ -148,25 +182,42 @@ def _flatten(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _entry(lines: range, text: str, context: _Context) -> Entry:
+    defaults = {}
+    if lead := _lead_title(text):
+        defaults["title"], text = lead["title"], lead["rest"]
+    text = _in_context(_plain(text), context)
+    return Entry(lines, write_value(f"\n{text}"), defaults=defaults)
+
+
+def _lead_title(text: str) -> re.Match[str] | None:
+    """The parts of "**Title:** A sentence.", unless the bold words belong to the sentence."""
     lead = _LEAD_TITLE.fullmatch(text)
-    titled = lead and not _opening(lead["title"]) and "\n" not in text and lead["rest"][0].isupper()
-    text = _plain(lead["rest"] if lead and titled else text)
-    if context.opening and not (context.opening[-1] != "," and has(rf"^(?:{NEVER}|always\b)", text)):
-        text = f"{context.opening} {text[:1].lower() if text[1:2].islower() else text[:1]}{text[1:]}"
-    elif context.heading and has(r"^(?:this|these|it)\b", text):
-        text = f"{context.heading}: {text}"
-    return Entry(
-        lines, write_value(f"\n{text}"), defaults={"title": lead["title"]} if lead and titled else {}
-    )
+    if lead is None or "\n" in text or _opening(lead["title"]) or not lead["rest"][0].isupper():
+        return None
+    return lead
+
+
+def _in_context(text: str, context: _Context) -> str:
+    """The item with the words above it that it needs to stand alone."""
+    opens_with_condition = context.opening.endswith(",")
+    has_own_opening = has(rf"^(?:{NEVER}|always\b)", text)
+    if context.opening and (opens_with_condition or not has_own_opening):
+        if text[1:2].islower():  # or the first word is "I", or in capitals
+            text = lower_first(text)
+        return f"{context.opening} {text}"
+    if context.heading and has(r"^(?:this|these|it)\b", text):
+        return f"{context.heading}: {text}"
+    return text
 
 
 def _opening(text: str) -> str:
+    """What a heading or an introduction puts before each item under it. Empty for most."""
     text = _plain(text).rstrip(":,… ")
     if not has(_GOVERNS, text) and not has(r"^don'ts$", text):
         return ""
     if has(r"^(?:if|when|whenever|before) ", text):
         return re.sub(r"(?:,? (?:remember|be sure|make sure) to)?$", "", text, count=1) + ","
-    return re.sub("(?i)ts$", "t", text)
+    return re.sub("(?i)ts$", "t", text)  # "Don'ts"
 
 
 def _plain(text: str) -> str:
@@ -174,29 +225,44 @@ def _plain(text: str) -> str:
     return _BOLD.sub(r"\2", _BOLD.sub(r"\2", text)).strip()
 
 
+def _written(block: Block) -> str:
+    """Its text as the template would have it."""
+    if block.kind == "heading":
+        return f"# {block.text}"
+    return block.text
+
+
 def _label(block: Block) -> str | None:
-    prefix = "# " if block.kind == "heading" else ""
-    label = label_of(prefix + block.text.partition("\n")[0]) if block.kind != "table" else None
-    return label and label[0]
+    if block.kind == "table":
+        return None
+    return _field_of(_written(block).partition("\n")[0])
 
 
 def _template_length(blocks: Sequence[Block], start: int) -> int:
     """How many blocks from `start` fill in one template."""
-    seen: list[str] = []
-    end = start
-    while end < len(blocks):
-        block, name = blocks[end], _label(blocks[end])
-        if block.kind == "code" or (name and name in seen) or (name == "title" and seen):
-            break
-        if name is None and not (seen and block.kind != "heading" and _runs_on(blocks[end - 1], block)):
-            break
-        seen += [name] if name else []
+    first = blocks[start]
+    label = _label(first)
+    if first.kind == "code":
+        return 1 if label in ("trigger", "title") else 0
+    if label is None:
+        return 0
+    labels, end = {label}, start + 1
+    while end < len(blocks) and _continues_template(blocks[end - 1], blocks[end], labels):
+        if label := _label(blocks[end]):
+            labels.add(label)
         end += 1
-    if not seen:
-        return int(blocks[start].kind == "code" and _label(blocks[start]) in ("trigger", "title"))
-    action_follows = "trigger" in seen and end - start > 1
-    has_action = "action" in seen or action_follows or has(" action:", blocks[start].text)
-    return end - start if has_action else 0
+    length = end - start
+    action_follows = "trigger" in labels and length > 1
+    has_action = "action" in labels or action_follows or has(" action:", first.text)
+    return length if has_action else 0
+
+
+def _continues_template(previous: Block, block: Block, labels_so_far: set[str]) -> bool:
+    if block.kind == "code":
+        return False
+    if label := _label(block):
+        return label != "title" and label not in labels_so_far
+    return block.kind != "heading" and _runs_on(previous, block)
 
 
 def _runs_on(previous: Block, block: Block) -> bool:
@@ -206,7 +272,7 @@ def _runs_on(previous: Block, block: Block) -> bool:
 
 def _template(blocks: Sequence[Block], defaults: Mapping[str, Any]) -> Entry:
     parts = list(_flatten(blocks))
-    texts = [("# " if part.kind == "heading" else "") + part.text for part in parts]
+    texts = [_written(part) for part in parts]
     if not _label(parts[0]):
         texts[0] = f"Title: {_plain(parts[0].text).rstrip(':')}"
     lines = range(parts[0].lines.start, max(part.lines.stop for part in parts))
