@@ -1,9 +1,9 @@
 """When a rule, or a memory rule, deserves a person's attention."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from naturali.turns.doors import LIVE_DOORS
 from naturali.turns.models import Generation
 from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
+from wiki.selectors import stats
 from wiki.selectors.firings import COUNTED
 
 Kind = Signal.Kind
@@ -40,7 +41,20 @@ class Finding:
     opens: bool = True
 
 
-def watched_rules() -> QuerySet[ProceduralRule]:
+def find_unheeded_rules(project_id: str, rule_ids: Collection[str]) -> dict[Kind, list[Finding]]:
+    """Those of these rules that fire to no effect: the agent ignores them, or never sees them."""
+    findings: dict[Kind, list[Finding]] = {Kind.IGNORED: [], Kind.OVERRIDDEN: []}
+    # The tallies rule out most rules, whose firings then need not be read.
+    counts = stats.counts_by_rule(project_id, rule_ids, days=STALE_AFTER.days + 1)
+    for rule in _watched_rules().filter(pk__in=rule_ids).exclude(mode="observe"):
+        if counts[rule.pk].ignored >= IGNORED_TO_STAY and (found := _ignored(project_id, rule)):
+            findings[Kind.IGNORED].append(found)
+        if counts[rule.pk].overridden >= OVERRIDDEN_TO_OPEN and (found := _overridden(project_id, rule)):
+            findings[Kind.OVERRIDDEN].append(found)
+    return findings
+
+
+def _watched_rules() -> QuerySet[ProceduralRule]:
     """A customer's own preference is not the team's to mend."""
     active = ProceduralRule.objects.filter(status=Page.Status.ACTIVE).defer("vectors", "body")
     return active.exclude(source__startswith="agent:", end_user__gt="")
@@ -52,10 +66,13 @@ def _latest(project_id: str, rule: ProceduralRule, **traits: object) -> list[Fir
     return list(recent.select_related("generation")[:WINDOW])
 
 
-def find_ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
+def _ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
     # One query for each verdict, as each can then stop after ten rows of an index.
-    both = [f for v in ("followed", "ignored") for f in _latest(project_id, rule, verdict=v, injected=True)]
-    latest = sorted(both, key=lambda firing: (firing.occurred_at, firing.created_at), reverse=True)[:WINDOW]
+    decided = _latest(project_id, rule, verdict="followed", injected=True)
+    decided += _latest(project_id, rule, verdict="ignored", injected=True)
+    latest = sorted(decided, key=lambda firing: (firing.occurred_at, firing.created_at), reverse=True)[
+        :WINDOW
+    ]
     # A rule that was reworded, or is now enforced, starts with a clean record.
     current = [firing for firing in latest if (firing.action, firing.mode) == (rule.action, rule.mode)]
     ignored = [firing for firing in current if firing.verdict == Firing.Verdict.IGNORED]
@@ -70,11 +87,11 @@ def find_ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
     )
 
 
-def find_overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
+def _overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
     latest = [firing for firing in _latest(project_id, rule) if firing.rule_version == rule.version]
     if len(latest) < OVERRIDDEN_TO_OPEN or not all(firing.overridden_by_id for firing in latest):
         return None
-    winner_id = Counter(firing.overridden_by_id for firing in latest).most_common(1)[0][0]
+    [(winner_id, _)] = Counter(firing.overridden_by_id for firing in latest).most_common(1)
     # After an edit to the winner, only a new firing can show that it still wins.
     winners = ProceduralRule.objects.filter(status=Page.Status.ACTIVE, updated_at__lte=latest[0].occurred_at)
     if (winner := winners.filter(pk=winner_id or "").first()) is None:
@@ -87,21 +104,24 @@ def find_overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
     )
 
 
-def silent_rules(project_id: str) -> Iterator[Finding]:
+def find_silent_rules(project_id: str) -> Iterator[Finding]:
     @cache
-    def latest_turns(scope: Scope) -> list[tuple[datetime, str]]:
-        return list(_turns_in(project_id, scope).values_list("occurred_at", "trace_id")[:SILENT_TURNS])
+    def latest_turns(scope: Scope) -> list[Generation]:
+        return list(_turns_in(project_id, scope).only("occurred_at", "trace_id")[:SILENT_TURNS])
 
-    settled = watched_rules().filter(project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR)
+    settled = _watched_rules().filter(project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR)
     for rule in settled.exclude(Exists(RuleTally.objects.filter(rule_id=OuterRef("pk")))):
-        turns = [] if _forbids(rule) else latest_turns(rule.scope)
-        if len(turns) == SILENT_TURNS and turns[-1][0] >= rule.updated_at:
+        if _forbids(rule):
+            continue
+        turns = latest_turns(rule.scope)
+        had_its_chances = len(turns) == SILENT_TURNS and turns[-1].occurred_at >= rule.updated_at
+        if had_its_chances:
             days = (clock.now() - rule.updated_at).days
             yield Finding(
                 rule.pk,
                 f"“{rule}” has never fired, {days} days after it was last saved.",
                 rule_ids=[rule.pk],
-                trace_ids=[trace_id for _, trace_id in turns[:MAX_EXAMPLES]],
+                trace_ids=[turn.trace_id for turn in turns[:MAX_EXAMPLES]],
             )
 
 
@@ -122,7 +142,7 @@ def _turns_in(project_id: str, scope: Scope) -> QuerySet[Generation]:
     return turns.filter(**{name: value for name, value in filters.items() if value}).order_by("-occurred_at")
 
 
-def failing_memory_rules(project_id: str) -> Iterator[Finding]:
+def find_failing_memory_rules(project_id: str) -> Iterator[Finding]:
     rules = MemoryRule.objects.filter(project_id=project_id, enabled=True)
     for rule in rules.select_related("store", "agent", "tool"):
         runs = rule.runs.filter(created_at__gte=rule.updated_at).exclude(status=MemoryRuleRun.Status.PENDING)

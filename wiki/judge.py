@@ -48,13 +48,19 @@ def write_case(questions: Sequence[Question], earlier: Sequence[Line], turn: Seq
         {"rule": number, "fired_because": question.fired_because, "says": question.action}
         for number, question in enumerate(questions, 1)
     ]
-    case = {"rules": rules, "earlier": list(map(_written, earlier)), "turn": list(map(_written, turn))}
+    case = {
+        "rules": rules,
+        "earlier": [_written(line) for line in earlier],
+        "turn": [_written(line) for line in turn],
+    }
     return json.dumps(case, ensure_ascii=False, indent=1)
 
 
 def _written(line: Line) -> dict[str, str]:
-    half = MAX_LINE // 2
-    text = line.text if len(line.text) <= MAX_LINE else f"{line.text[:half]} […] {line.text[-half:]}"
+    text = line.text
+    if len(text) > MAX_LINE:
+        half = MAX_LINE // 2
+        text = f"{text[:half]} […] {text[-half:]}"
     return {"from": line.speaker, "text": text}
 
 
@@ -63,28 +69,39 @@ def read_answers(reply: str, turn: Sequence[Line]) -> dict[int, Answer]:
     answers: dict[int, Answer] = {}
     said: dict[int, set[str]] = {}
     for entry in _entries(reply):
-        number, verdict = str(entry.get("rule")), str(entry.get("verdict")).strip().lower()
-        if number.isdecimal() and len(number) < 6:
-            said.setdefault(int(number), set()).add(verdict)
-            if verdict in ("followed", "ignored") and (quote := find_quote(entry.get("quote"), turn)):
-                answers[int(number)] = Answer(verdict, quote)
+        digits = str(entry.get("rule"))
+        if not digits.isdecimal() or len(digits) > 5:
+            continue
+        number, verdict = int(digits), str(entry.get("verdict")).strip().lower()
+        said.setdefault(number, set()).add(verdict)
+        if verdict in ("followed", "ignored") and (quote := find_quote(entry.get("quote"), turn)):
+            answers[number] = Answer(verdict, quote)
     return {number: answer for number, answer in answers.items() if len(said[number]) == 1}
 
 
 def _entries(reply: str) -> Iterator[dict[str, Any]]:
-    for value in json_values(reply):
-        entries = value.get("verdicts", [value]) if isinstance(value, dict) else value
+    """Models answer with the object that they were asked for, with its list, or with a lone entry."""
+    for entries in json_values(reply):
+        if isinstance(entries, dict):
+            entries = entries.get("verdicts", [entries])
         if isinstance(entries, list):
             yield from (entry for entry in entries if isinstance(entry, dict))
 
 
 def find_quote(quote: Any, turn: Sequence[Line]) -> str:
     """The agent's own words that `quote` copies, or nothing. A user's words prove nothing about the agent."""
-    wanted = _folded(" ".join(quote.split())).strip("\"'….!? ") if isinstance(quote, str) else ""
+    if not isinstance(quote, str):
+        return ""
+    wanted = _folded(" ".join(quote.split())).strip("\"'….!? ")
+    if not wanted:
+        return ""
     for line in turn:
+        if not line.speaker.startswith("agent"):
+            continue
         text = " ".join(line.text.split())
-        start = _folded(text).find(wanted) if wanted and line.speaker.startswith("agent") else -1
-        if start >= 0 and len(wanted) >= min(MIN_QUOTE, len(text.rstrip("….!?"))):
+        start = _folded(text).find(wanted)
+        is_long_enough = len(wanted) >= min(MIN_QUOTE, len(text.rstrip("….!?")))
+        if start >= 0 and is_long_enough:
             return text[start : start + min(len(wanted), MAX_QUOTE)]
     return ""
 

@@ -67,26 +67,31 @@ class Chart:
 def stack_bars(name: str, series: Sequence[Series], columns: Sequence[Column], note_heading: str) -> Chart:
     ceiling = _ceiling(max(sum(column.values) for column in columns))
     slot = (100 - LEFT) / len(columns)
-    every = math.ceil(len(columns) / DATE_LABELS)
+    label_step = math.ceil(len(columns) / DATE_LABELS)
     bars = []
     for index, column in enumerate(columns):
         middle = LEFT + slot * (index + 0.5)
         segments = _segments(series, column.values, ceiling)
-        parts = [
-            f"{count:,} {s.label.lower()}" for s, count in zip(series, column.values, strict=True) if count
-        ]
+        top = min((segment.y for segment in segments), default=BASELINE)
+        places_from_last = len(columns) - 1 - index
         bar = Bar(
             column,
             x=round(middle - slot * BAR_SHARE / 2, 2),
             middle=round(middle, 2),
-            note_y=(segments[-1].y if segments else BASELINE) - 5,
+            note_y=top - 5,
             segments=segments,
-            tooltip=f"{column.label}: {', '.join(parts) or 'none'}",
-            is_labelled=(len(columns) - 1 - index) % every == 0,
+            tooltip=_tooltip(series, column),
+            is_labelled=places_from_last % label_step == 0,
         )
         bars.append(bar)
     scale = [(_y(value, ceiling), _compact(value)) for value in (0, ceiling // 2, ceiling)]
     return Chart(name, note_heading, series, bars, round(slot * BAR_SHARE, 2), scale)
+
+
+def _tooltip(series: Sequence[Series], column: Column) -> str:
+    counted = zip(series, column.values, strict=True)
+    parts = [f"{count:,} {each.label.lower()}" for each, count in counted if count]
+    return f"{column.label}: {', '.join(parts) or 'none'}"
 
 
 def _segments(series: Sequence[Series], values: Sequence[int], ceiling: int) -> list[Segment]:
@@ -127,14 +132,12 @@ def adherence_chart(
         Series("Unchecked", "neutral"),
         Series("Not in the prompt", "warn"),
     ]
-    columns = [
-        _adherence_column(day, counts.get(day, Counts()), (markers or {}).get(day, "")) for day in days
-    ]
+    markers = markers or {}
+    columns = [_adherence_column(day, counts.get(day, Counts()), markers.get(day, "")) for day in days]
     return stack_bars("Firings by day and verdict", series, columns, "Adherence")
 
 
 def _adherence_column(day: date, counts: Counts, marker: str) -> Column:
     values = (counts.followed, counts.ignored, counts.unchecked, counts.not_given)
-    return Column(
-        format_date(day, "j M"), values, percent(counts.adherence) if counts.decided else "", marker
-    )
+    note = percent(counts.adherence) if counts.decided else ""
+    return Column(format_date(day, "j M"), values, note, marker)

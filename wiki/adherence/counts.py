@@ -31,13 +31,17 @@ class Counts:
 
     @property
     def adherence(self) -> float | None:
-        return self.followed / self.decided if self.decided else None
+        if not self.decided:
+            return None
+        return self.followed / self.decided
 
 
 COLUMNS = [field.name for field in fields(Counts)]
 
 
 class Cell(NamedTuple):
+    """What one tally is kept for."""
+
     rule_id: str
     day: date
     rule_version: int

@@ -24,8 +24,9 @@ class RuleTransferApi(Api):
     @operation("parseRule", "Read a rule from text", body=RuleTextSerializer, reply=ParsedRuleSerializer)
     def parse(self, request: Request, **ids: str) -> Response:
         parsed = understand_rule(self.actor, self.body(RuleTextSerializer)["text"])
-        status = {"status": parsed.fields["status"]} if "status" in parsed.fields else {}
-        rule = prepare_rule(self.actor, parsed.fields).to_json() | status
+        rule = prepare_rule(self.actor, parsed.fields).to_json()
+        if "status" in parsed.fields:
+            rule["status"] = parsed.fields["status"]
         return Response({"rule": rule, "warnings": parsed.warnings, "suggested_mode": parsed.suggested_mode})
 
     @operation(
@@ -33,9 +34,9 @@ class RuleTransferApi(Api):
     )
     def import_file(self, request: Request, **ids: str) -> Response:
         done = import_rules(actor=self.actor, **self.body(RuleFileSerializer))
-        return Response(
-            {"rules": list(map(_shown, done.rules)), "skipped": list(map(asdict, done.file.skipped))}
-        )
+        rules = [_shown(rule) for rule in done.rules]
+        skipped = [asdict(line) for line in done.file.skipped]
+        return Response({"rules": rules, "skipped": skipped})
 
     @operation("exportRules", "Export the rules as YAML", reply={(200, YAML): OpenApiTypes.OBJECT})
     def export(self, request: Request, **ids: str) -> HttpResponse:
@@ -43,8 +44,10 @@ class RuleTransferApi(Api):
 
 
 def _shown(rule: Planned) -> dict[str, Any]:
-    unsaved = rule.spec.to_json() | {"status": rule.fields["status"]}
-    fields = RuleSerializer(rule.saved).data if rule.saved else unsaved
+    if rule.saved:
+        fields = dict(RuleSerializer(rule.saved).data)
+    else:
+        fields = {**rule.spec.to_json(), "status": rule.fields["status"]}
     source = rule.candidate
     return {
         **fields,

@@ -1,5 +1,6 @@
 """Trying rules on a message and on past turns."""
 
+from dataclasses import replace
 from typing import Any
 
 from rest_framework.request import Request
@@ -30,9 +31,8 @@ class TrialApi(Api):
     def match(self, request: Request, **ids: str) -> Response:
         """The rules that a turn with this message would fire. Nothing is recorded."""
         self.actor.require(Can.READ)
-        match, prompt = match_message(
-            self.actor.project_id, _facts(self.actor, self.body(MatchRequestSerializer))
-        )
+        facts = _facts(self.actor, self.body(MatchRequestSerializer))
+        match, prompt = match_message(self.actor.project_id, facts)
         reply = {
             "firings": unsaved_firings(match, prompt),
             "instructions": prompt.text,
@@ -59,22 +59,24 @@ class TrialApi(Api):
 
 
 def _agent(actor: Actor, body: dict[str, Any]) -> Agent | None:
-    id = body.get("agent_id")
-    return refer(Agent, actor, id, field="agent_id", code="AGENT_NOT_FOUND") if id else None
+    if agent_id := body.get("agent_id"):
+        return refer(Agent, actor, agent_id, field="agent_id", code="AGENT_NOT_FOUND")
+    return None
 
 
 def _facts(actor: Actor, body: dict[str, Any]) -> TurnFacts:
-    agent = _agent(actor, body)
-    bound = list(agent.tools.values_list("name", flat=True)) if agent else []
-    return TurnFacts(
+    facts = TurnFacts(
         message=body["message"],
-        agent_id=agent.id if agent else "",
-        agent_role=agent.role if agent else "",
         tenant=body.get("tenant", ""),
         end_user=body.get("end_user", ""),
         events=body.get("events") or (),
-        tool_names=[*bound, *(body.get("tool_names") or ())],
+        tool_names=body.get("tool_names") or (),
     )
+    agent = _agent(actor, body)
+    if agent is None:
+        return facts
+    tool_names = [*agent.tools.values_list("name", flat=True), *facts.tool_names]
+    return replace(facts, agent_id=agent.id, agent_role=agent.role, tool_names=tool_names)
 
 
 def _rule(actor: Actor, body: dict[str, Any]) -> RuleSpec:

@@ -50,6 +50,5 @@ class RuleFilterForm(SearchForm):
         super().__init__(data, "Search rules")
         self.offer("agent", [("", "Any agent"), *named_choices(visible(Agent, actor))])
         if (source := data.get("source", "")).startswith("plugin:"):  # linked from that plugin's page
-            self.offer(
-                "source", [("", "Any origin"), *SOURCES.items(), (source, f"The {source.replace(':', ' ')}")]
-            )
+            that_plugin = (source, f"The {source.replace(':', ' ')}")
+            self.offer("source", [("", "Any origin"), *SOURCES.items(), that_plugin])

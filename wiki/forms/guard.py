@@ -10,12 +10,13 @@ from wiki.models import Page
 from wiki.selectors.revisions import list_revisions, revision_texts
 
 
-def changes_since(actor: Actor, subject: Page, version: int, contested: list[str]) -> TheirChange:
-    revisions = list(list_revisions(actor, subject).filter(version__in=[version, subject.version]))
-    texts = revision_texts(actor, revisions)
-    return TheirChange(diff_text(texts[-1], texts[0]), contested)
-
-
 class VersionForm(Form):
     expected_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     status = forms.CharField(required=False, widget=forms.HiddenInput)  # the one that a button asked for
+
+
+def changes_since(actor: Actor, subject: Page, version: int, contested: list[str]) -> TheirChange:
+    revisions = list(list_revisions(actor, subject).filter(version__in=[version, subject.version]))
+    texts = revision_texts(actor, revisions)
+    newest, oldest = texts[0], texts[-1]
+    return TheirChange(diff_text(oldest, newest), contested)

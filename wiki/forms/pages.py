@@ -13,7 +13,9 @@ class PageForm(Form):
     title = forms.CharField(max_length=NAME_LENGTH)
     body = TextField(label="Text", rows=18, required=False, strip=False, help_text="Markdown works here.")
     space_id = forms.ChoiceField(label="Space")
-    type = forms.ChoiceField(choices=Page.Type.choices[:2])
+    type = forms.ChoiceField(
+        choices=[(type.value, type.label) for type in (Page.Type.NOTE, Page.Type.DOCUMENT)]
+    )
     expected_version = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, actor: Actor, **options: Any) -> None:

@@ -21,6 +21,9 @@ def latest_run(actor: Actor) -> BacktestRun | None:
 def latest_result(actor: Actor, rule: ProceduralRule) -> RuleResult | None:
     """None unless the latest run tried the rule as it is now."""
     run = latest_run(actor)
-    counts = run.results.get(rule.pk) if run and run.finished_at else None
-    result = RuleResult(*counts) if counts else None
-    return result if result and result.version == rule.version else None
+    if run is None or run.finished_at is None or rule.pk not in run.results:
+        return None
+    result = RuleResult(*run.results[rule.pk])
+    if result.version != rule.version:
+        return None
+    return result

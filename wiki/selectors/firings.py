@@ -28,16 +28,16 @@ def sum_firings(firings: QuerySet[Firing]) -> dict[Cell, Counts]:
     groups = firings.filter(COUNTED).annotate(day=TruncDate("occurred_at")).values(*Cell._fields, *traits)
     sums: dict[Cell, Counts] = defaultdict(Counts)
     for row in groups.annotate(size=Count("*")):
-        verdict = (row["verdict"] or "unchecked") if row["injected"] else ""
-        one = Counts(
+        was_given = row["injected"]
+        each = Counts(
             fired=1,
-            followed=verdict == "followed",
-            ignored=verdict == "ignored",
-            unchecked=verdict == "unchecked",
+            followed=was_given and row["verdict"] == "followed",
+            ignored=was_given and row["verdict"] == "ignored",
+            unchecked=was_given and row["verdict"] in ("unchecked", ""),
             prevented=row["prevented"],
             overridden=row["overridden_by"] is not None,
         )
-        sums[Cell(row["rule_id"], row["day"], row["rule_version"])] += one * row["size"]
+        sums[Cell(row["rule_id"], row["day"], row["rule_version"])] += each * row["size"]
     return sums
 
 

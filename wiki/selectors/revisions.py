@@ -1,4 +1,4 @@
-"""A page's versions as texts that can be compared."""
+"""A page's versions: what each held, who made it, and its text for comparing."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,51 @@ from django.db.models import QuerySet
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
+from naturali.core.errors import NotFound
 from wiki.engine.spec import read_scope
 from wiki.engine.wording import describe_scope
 from wiki.models import Page, ProceduralRule, Revision, Space
 from wiki.selectors.rules import visible_rules
+
+
+def list_revisions(actor: Actor, page: Page) -> QuerySet[Revision]:
+    """Newest first. Other projects see a global rule only as it has been while global."""
+    revisions = page.revisions.order_by("-version")
+    if page.project_id == actor.project_id:
+        return revisions
+    return revisions.filter(rule__scope__global=True)
+
+
+def find_revision(page: Page, version: int) -> Revision:
+    revision = page.revisions.filter(version=version).first()
+    if revision is None:
+        raise NotFound(f"This {page.type} has no version {version}.")
+    return revision
+
+
+def fields_at(subject: Page, version: int | None = None) -> dict[str, Any]:
+    """What could be edited, as that version had it. The current version stands in for an unknown one."""
+    revision = None
+    if version is not None and version != subject.version:
+        revision = subject.revisions.filter(version=version).first()
+    source = revision or subject
+    # The oldest revisions do not tell the space, the status or the type.
+    place = {"space_id": source.space_id or subject.space_id, "status": source.status or subject.status}
+    if isinstance(subject, ProceduralRule):
+        definition = revision.rule if revision else subject.definition
+        return {**definition, **place}
+    return {"title": source.title, "body": source.body, "type": source.type or subject.type, **place}
+
+
+def last_editor(subject: Page) -> str:
+    return subject.revisions.values_list("actor_name", flat=True).get(version=subject.version)
+
+
+def retirement(subject: Page) -> str:
+    """Who superseded or deleted it, as a sentence. Empty if it can still be changed."""
+    if subject.status in Page.CURRENT:
+        return ""
+    return f"{last_editor(subject)} {subject.status} this {subject.type}."
 
 
 def revision_texts(actor: Actor, revisions: Sequence[Revision]) -> list[str]:
@@ -19,8 +60,9 @@ def revision_texts(actor: Actor, revisions: Sequence[Revision]) -> list[str]:
     rules = [revision.rule for revision in revisions if revision.rule]
     linked = {id for rule in rules for id in (*rule["conflicts_with"], *rule["compatible_with"])}
     names = dict(visible_rules(actor).filter(pk__in=linked).values_list("pk", "title"))
-    names |= dict(visible(Agent, actor).values_list("pk", "name")) if rules else {}
-    names |= dict(visible(Space, actor).values_list("pk", "name"))
+    names.update(visible(Space, actor).values_list("pk", "name"))
+    if rules:
+        names.update(visible(Agent, actor).values_list("pk", "name"))
     texts, place = [], []
     for revision in revisions:
         if revision.status:  # the oldest revisions do not tell, so they show no change of place
@@ -51,31 +93,3 @@ def _content(revision: Revision, names: dict[str, str]) -> list[str]:
             *(f"Compatible with: {names.get(id, '(deleted)')}" for id in rule["compatible_with"]),
         ]
     return lines
-
-
-def list_revisions(actor: Actor, page: Page) -> QuerySet[Revision]:
-    """Newest first. Other projects see a global rule only as it has been while global."""
-    revisions = page.revisions.order_by("-version")
-    return revisions if page.project_id == actor.project_id else revisions.filter(rule__scope__global=True)
-
-
-def fields_at(subject: Page, version: int | None = None) -> dict[str, Any]:
-    """What could be edited, as that version had it. The current version stands in for an unknown one."""
-    revision = None
-    if version is not None and version != subject.version:
-        revision = subject.revisions.filter(version=version).first()
-    place = {name: getattr(revision, name, "") or getattr(subject, name) for name in ("space_id", "status")}
-    if isinstance(subject, ProceduralRule):
-        return {**(revision.rule if revision else subject.definition), **place}
-    source = revision or subject
-    return {"title": source.title, "body": source.body, "type": source.type or subject.type, **place}
-
-
-def last_editor(subject: Page) -> str:
-    return subject.revisions.values_list("actor_name", flat=True).get(version=subject.version)
-
-
-def retirement(subject: Page) -> str:
-    """Who superseded or deleted it, as a sentence. Empty if it can still be changed."""
-    is_retired = subject.status in (Page.Status.SUPERSEDED, Page.Status.DELETED)
-    return f"{last_editor(subject)} {subject.status} this {subject.type}." if is_retired else ""

@@ -19,9 +19,10 @@ def _within_sight(actor: Actor) -> Q:
 
 
 def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralRule:
-    for rule in visible_rules(actor, need).filter(pk=rule_id):
-        return rule
-    raise NotFound(f"This project has no rule with the id {rule_id[:64]}.")
+    rule = visible_rules(actor, need).filter(pk=rule_id).first()
+    if rule is None:
+        raise NotFound(f"This project has no rule with the id {rule_id[:64]}.")
+    return rule
 
 
 def traced_rule(actor: Actor, rule_id: str) -> ProceduralRule:
@@ -42,7 +43,9 @@ def rules_for_agent(actor: Actor, agent: Agent) -> QuerySet[ProceduralRule]:
 
 def from_source(rules: QuerySet[ProceduralRule], source: str) -> QuerySet[ProceduralRule]:
     """`source` is a whole one, such as "plugin:acme", or a kind, such as "plugin"."""
-    return rules.filter(Q(source=source) | Q(source__startswith=f"{source}:")) if source else rules
+    if not source:
+        return rules
+    return rules.filter(Q(source=source) | Q(source__startswith=f"{source}:"))
 
 
 def can_change(actor: Actor, rule: ProceduralRule) -> bool:
@@ -57,14 +60,16 @@ def find_duplicate(project_id: str, spec: RuleSpec, except_id: str = "") -> Proc
 
 
 def peers_of(project_id: str, spec: RuleSpec) -> Q:
-    home = Q(is_global=True) if spec.scope.is_global else Q(project_id=project_id, is_global=False)
-    return home & Q(status=Page.Status.ACTIVE)
+    """The active rules that this one stands beside: the global ones, or else its project's."""
+    if spec.scope.is_global:
+        return Q(status=Page.Status.ACTIVE, is_global=True)
+    return Q(status=Page.Status.ACTIVE, is_global=False, project_id=project_id)
 
 
 def rules_marking(rule_id: str) -> Q:
     """The rules that can still apply and name this one. JSON has no `contains` on SQLite."""
     names_it = Q(conflicts_with__icontains=f'"{rule_id}"') | Q(compatible_with__icontains=f'"{rule_id}"')
-    return names_it & Q(status__in=[Page.Status.ACTIVE, Page.Status.INACTIVE])
+    return names_it & Q(status__in=Page.CURRENT)
 
 
 def notes_of(project_id: str, agent_id: str) -> QuerySet[ProceduralRule]:

@@ -8,6 +8,8 @@ from naturali.core.actor import Actor
 from wiki.engine.wording import describe_scope
 from wiki.models import ProceduralRule, Space
 
+UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)
+
 
 def agent_names(actor: Actor, agent_ids: Iterable[str]) -> dict[str, str]:
     """A name for each id, also where the agent is gone."""
@@ -19,6 +21,3 @@ def describe_scopes(actor: Actor, rows: Sequence[Space | ProceduralRule]) -> dic
     """Each row's scope in words, by the row's id."""
     names = agent_names(actor, (row.agent_id for row in rows))
     return {row.pk: describe_scope(row.scope, names.get(row.agent_id, "")) for row in rows}
-
-
-UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)

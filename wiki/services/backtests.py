@@ -6,9 +6,10 @@ from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.jobs.outbox import enqueue
+from wiki.engine.spec import RuleSpec
 from wiki.models import BacktestRun
 from wiki.selectors.backtests import RuleResult
-from wiki.trials.backtest import backtest_every_rule
+from wiki.trials.backtest import Backtest, backtest_every_rule
 
 
 @transaction.atomic
@@ -24,13 +25,21 @@ def run_backtest(run_id: int) -> None:
     if (run := wanted.first()) is None:
         return
     for progress in backtest_every_rule(run.project_id):
-        results = {
-            id: RuleResult(
-                progress.rules[id].version, r.fired, r.followed, r.ignored, r.stopped, r.unjudged_turns
-            )
-            for id, r in progress.results.items()
-        }
-        columns = {"turns": progress.turns, "turns_done": progress.done, "results": results}
-        if not wanted.update(**columns, updated_at=clock.now()):
+        results = {id: _result(progress.rules[id], counted) for id, counted in progress.results.items()}
+        is_still_wanted = wanted.update(
+            turns=progress.turns, turns_done=progress.done, results=results, updated_at=clock.now()
+        )
+        if not is_still_wanted:
             return
     wanted.update(finished_at=clock.now())
+
+
+def _result(rule: RuleSpec, counted: Backtest) -> RuleResult:
+    return RuleResult(
+        rule.version,
+        counted.fired,
+        counted.followed,
+        counted.ignored,
+        counted.stopped,
+        counted.unjudged_turns,
+    )

@@ -1,3 +1,5 @@
+"""Putting a finished turn to the judge model, and keeping its verdicts."""
+
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -38,17 +40,21 @@ def _judge(provider: Provider, generation: Generation, undecided: QuerySet[Firin
     turn = _turn_lines(generation)
     case = judge.write_case(list(map(_question, firings)), _earlier_lines(generation), turn)
     answers = judge.read_answers(chat.ask(provider, judge.INSTRUCTIONS, case, retries=0), turn)
+    numbers = {firing.pk: number for number, firing in enumerate(firings, 1)}
     with transaction.atomic():
-        for number, firing in sorted(enumerate(firings, 1), key=lambda pair: pair[1].rule_id):
-            answer = answers.get(number)
-            verdict = answer.verdict if answer else "unchecked"
-            evidence = f"“{answer.quote}”" if answer else "The judge model gave no clear answer with a quote."
+        for firing in sorted(firings, key=lambda firing: firing.rule_id):  # the order of every writer's locks
+            if answer := answers.get(numbers[firing.pk]):
+                verdict, evidence = answer.verdict, f"“{answer.quote}”"
+            else:
+                verdict, evidence = "unchecked", "The judge model gave no clear answer with a quote."
             record_verdicts(undecided.filter(pk=firing.pk), verdict, evidence, decided_by="judge")
 
 
 def _question(firing: Firing) -> Question:
-    which = f" The call: {_call_text(firing.call)[:500]}" if firing.call else ""
-    return Question(f"{firing.matched}{which}", firing.action)
+    fired_because = firing.matched
+    if firing.call:
+        fired_because += f" The call: {_call_text(firing.call)[:500]}"
+    return Question(fired_because, firing.action)
 
 
 def _call_text(call: ToolCall | CallRequest) -> str:
@@ -58,10 +64,18 @@ def _call_text(call: ToolCall | CallRequest) -> str:
 def _turn_lines(generation: Generation) -> list[Line]:
     lines = [Line("user", generation.input_text or generation.user_text)]
     for call in generation.calls.all():
-        remark = call.assistant_text if call.position == call.batch else ""
-        result = as_text(call.result) if call.made else f"Not run: {call.get_decision_display().lower()}."
-        lines += [Line("agent", remark), Line("agent_call", _call_text(call)), Line("tool_result", result)]
-    return [line for line in [*lines, Line("agent", generation.output_text)] if line.text]
+        is_first_of_message = call.position == call.batch
+        if is_first_of_message:
+            lines.append(Line("agent", call.assistant_text))
+        lines += [Line("agent_call", _call_text(call)), Line("tool_result", _result_text(call))]
+    lines.append(Line("agent", generation.output_text))
+    return [line for line in lines if line.text]
+
+
+def _result_text(call: ToolCall) -> str:
+    if call.made:
+        return as_text(call.result)
+    return f"Not run: {call.get_decision_display().lower()}."
 
 
 def _earlier_lines(generation: Generation) -> list[Line]:

@@ -15,14 +15,23 @@ def pass_marks_on(actor: Actor, old: ProceduralRule, successor: ProceduralRule) 
         marking = marking.filter(project_id=old.project_id)
     changed = set()
     for rule in marking.defer("vectors").select_for_update():
-        # The successor's own mark is the later word on the two.
-        is_decided = rule.id in (*successor.conflicts_with, *successor.compatible_with)
-        links = {}
-        for name in LINKS:
-            links[name] = [id for id in getattr(rule, name) if id != old.id]
-            if old.id in getattr(rule, name) and not is_decided:
-                links[name].append(successor.id)
-        by = actor if rule.project_id == actor.project_id else Actor.system(rule.project_id)
-        save_revision(by, rule, Revision.Change.EDITED, links)
+        editor = actor
+        if rule.project_id != actor.project_id:
+            editor = Actor.system(rule.project_id)
+        save_revision(editor, rule, Revision.Change.EDITED, _links_after(rule, old, successor))
         changed.add((rule.project_id, rule.is_global))
     return changed
+
+
+def _links_after(
+    rule: ProceduralRule, old: ProceduralRule, successor: ProceduralRule
+) -> dict[str, list[str]]:
+    # The successor's own mark is the later word on the two.
+    is_decided = rule.id in (*successor.conflicts_with, *successor.compatible_with)
+    links = {}
+    for name in LINKS:
+        ids = getattr(rule, name)
+        links[name] = [id for id in ids if id != old.id]
+        if old.id in ids and not is_decided:
+            links[name].append(successor.id)
+    return links

@@ -12,19 +12,15 @@ from naturali.core.errors import Invalid
 from naturali.core.text import clean_text
 from naturali.projects.audit import record_event
 from wiki.models import Page, Revision, Space
+from wiki.selectors.revisions import find_revision
 from wiki.services import rules
 from wiki.services.drafts import default_title, refer_to_space
 from wiki.services.indexing import sync_index
-from wiki.services.revisions import (
-    changed_fields,
-    find_revision,
-    require_editable,
-    require_version,
-    save_revision,
-)
+from wiki.services.revisions import changed_fields, require_editable, require_version, save_revision
 
 MAX_BODY_LENGTH = 500_000
 Change = Revision.Change
+_DEFAULT_TYPES: dict[str, str] = {Space.Type.PROCEDURAL: Page.Type.RULE, Space.Type.WIKI: Page.Type.NOTE}
 
 
 @transaction.atomic
@@ -32,7 +28,7 @@ def create_page(*, actor: Actor, fields: Fields) -> Page:
     """Without a type, a page of a procedural space is a rule and any other is a note."""
     actor.require(Can.MANAGE)
     space = refer_to_space(actor, fields["space_id"])
-    type = fields.get("type") or (Page.Type.RULE if space.type == Space.Type.PROCEDURAL else Page.Type.NOTE)
+    type = fields.get("type") or _DEFAULT_TYPES[space.type]
     if type == Page.Type.RULE:
         return rules.create_rule(actor=actor, fields=_as_rule({"body": "", **fields}))
     return _save(actor, Page(project_id=actor.project_id), {**fields, "type": type}, Change.CREATED)
@@ -40,7 +36,7 @@ def create_page(*, actor: Actor, fields: Fields) -> Page:
 
 @transaction.atomic
 def update_page(*, actor: Actor, page_id: str, fields: Fields) -> Page:
-    if _is_rule(actor, page_id, fields):
+    if _is_rule(actor, page_id, new_type=fields.get("type")):
         return rules.update_rule(actor=actor, rule_id=page_id, fields=_as_rule(fields))
     return _save(actor, _lock_page(actor, page_id, fields.get("expected_version")), fields, Change.EDITED)
 
@@ -59,7 +55,7 @@ def restore_page(*, actor: Actor, page_id: str, version: int, expected_version: 
 @transaction.atomic
 def supersede_page(*, actor: Actor, page_id: str, fields: Fields) -> Page:
     """Retire the page and return its successor, which has its space, type and title unless told otherwise."""
-    if _is_rule(actor, page_id, fields):
+    if _is_rule(actor, page_id, new_type=fields.get("type")):
         return rules.supersede_rule(actor=actor, rule_id=page_id, fields=_as_rule({"body": "", **fields}))
     old = _lock_page(actor, page_id, fields.get("expected_version"))
     if not fields.get("body"):
@@ -85,10 +81,11 @@ def delete_page(*, actor: Actor, page_id: str, expected_version: int | None = No
     page.delete()
 
 
-def _is_rule(actor: Actor, page_id: str, fields: Fields | None = None) -> bool:
+def _is_rule(actor: Actor, page_id: str, new_type: str | None = None) -> bool:
     page = access(Page, actor, page_id, Can.MANAGE)
     is_rule = page.type == Page.Type.RULE
-    if is_rule != ((fields or {}).get("type", page.type) == Page.Type.RULE):
+    would_be_rule = (new_type or page.type) == Page.Type.RULE
+    if is_rule != would_be_rule:
         message = "A rule cannot become a note or a document, nor the other way round. Create a new page."
         raise Invalid(message, field="type")
     return is_rule
@@ -97,7 +94,10 @@ def _is_rule(actor: Actor, page_id: str, fields: Fields | None = None) -> bool:
 def _as_rule(fields: Fields) -> dict[str, Any]:
     if "body" in fields and not fields["body"]:
         raise Invalid("body is required for a rule.", field="body", missingFields=["body"])
-    return {"text" if name == "body" else name: value for name, value in fields.items() if name != "type"}
+    rule_fields = {name: value for name, value in fields.items() if name not in ("type", "body")}
+    if "body" in fields:
+        rule_fields["text"] = fields["body"]
+    return rule_fields
 
 
 def _lock_page(actor: Actor, page_id: str, expected_version: int | None) -> Page:

@@ -3,7 +3,6 @@
 Its text comes from whatever a customer typed, so it never sets a rule's mode, priority, tier or scope.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +46,10 @@ class Remembered:
         """For the model."""
         if self.proposal is None:
             return "The rule applies to you from the next turn."
-        noted = "Noted as this customer's preference. It changes no policy. " if self.rule_id else ""
-        return f"{noted}A person will decide whether it becomes a rule for everyone."
+        proposed = "A person will decide whether it becomes a rule for everyone."
+        if self.rule_id:
+            return f"Noted as this customer's preference. It changes no policy. {proposed}"
+        return proposed
 
 
 def remember_rule(turn: Turn, text: str) -> Remembered:
@@ -62,18 +63,18 @@ def remember_rule(turn: Turn, text: str) -> Remembered:
         return Remembered(_save(turn, wider), None)
     if not generation.end_user:
         return Remembered("", wider)
-    return Remembered(
-        _save_note(turn, text, Scope(agent.id, "", generation.tenant, generation.end_user)), wider
-    )
+    customer = Scope(agent.id, tenant=generation.tenant, end_user=generation.end_user)
+    return Remembered(_save_note(turn, text, customer), wider)
 
 
 def _understand(project_id: str, text: str) -> dict[str, Any]:
     parsed = parse_rule(text, project_tools(project_id)).fields
     fields = {name: parsed[name] for name in ("trigger", "action", "check") if parsed.get(name)}
-    with suppress(SpecError):
+    try:
         read_rule(fields)
-        return fields
-    return {"trigger": {"type": "always"}, "action": text}
+    except SpecError:
+        return {"trigger": {"type": "always"}, "action": text}
+    return fields
 
 
 def _save_note(turn: Turn, text: str, scope: Scope) -> str:
@@ -86,8 +87,10 @@ def _save_note(turn: Turn, text: str, scope: Scope) -> str:
         "trigger": {"type": "always"},
         "action": text,
         "scope": scope.to_json(),
+        "priority": "low",
+        "kind": "preference",
     }
-    return _save(turn, fields | {"priority": "low", "kind": "preference"})
+    return _save(turn, fields)
 
 
 def _save(turn: Turn, fields: dict[str, Any]) -> str:

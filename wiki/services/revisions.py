@@ -4,7 +4,7 @@ from typing import Any
 
 from naturali.core.actor import Actor
 from naturali.core.db import Fields, save_fields
-from naturali.core.errors import Conflict, NotFound
+from naturali.core.errors import Conflict
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import shorten
 from naturali.projects.audit import record_event
@@ -14,6 +14,7 @@ from wiki.models import Page, ProceduralRule, Revision
 def save_revision(actor: Actor, page: Page, change: Revision.Change, fields: Fields, **audit: Any) -> None:
     """Save the page as its next version, with the revision and the audit line."""
     save_fields(page, {**fields, "version": page.version + 1})
+    definition = page.definition if isinstance(page, ProceduralRule) else None
     Revision.objects.create(
         project_id=page.project_id,
         page=page,
@@ -21,7 +22,7 @@ def save_revision(actor: Actor, page: Page, change: Revision.Change, fields: Fie
         change=change,
         title=page.title,
         body=page.body,
-        rule=page.definition if isinstance(page, ProceduralRule) else None,
+        rule=definition,
         status=page.status,
         type=page.type,
         space_id=page.space_id or "",
@@ -47,12 +48,6 @@ def require_version(page: Page, expected_version: int | None) -> None:
             f" it is now at version {page.version}, not {expected_version}."
         )
         raise Conflict(message, code="VERSION_CONFLICT", current_version=page.version)
-
-
-def find_revision(page: Page, version: int) -> Revision:
-    for revision in page.revisions.filter(version=version):
-        return revision
-    raise NotFound(f"This {page.type} has no version {version}.")
 
 
 def changed_fields(page: Page, fields: Fields) -> dict[str, Any]:

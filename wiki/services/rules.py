@@ -16,12 +16,12 @@ from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
 from wiki.parsing import render_rule
 from wiki.placing import moved_scope
+from wiki.selectors.revisions import find_revision
 from wiki.selectors.rules import access_rule, find_duplicate, peers_of
 from wiki.services.drafts import Draft, read_draft
 from wiki.services.links import pass_marks_on
 from wiki.services.revisions import (
     changed_fields,
-    find_revision,
     require_editable,
     require_version,
     save_revision,

@@ -1,7 +1,7 @@
 from dataclasses import asdict
-from itertools import count
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
@@ -41,7 +41,7 @@ def delete_space(*, actor: Actor, space_id: str) -> None:
     space = _lock_space(actor, space_id)
     if pages := space.pages.count():
         message = (
-            f"“{space}” still holds {pages:,} page{'s' * (pages > 1)}. Move or delete what it holds first."
+            f"“{space}” still holds {pages:,} page{pluralize(pages)}. Move or delete what it holds first."
         )
         raise Conflict(message, code="SPACE_HAS_DEPENDENTS")
     record_event(actor, "space.deleted", space)
@@ -54,7 +54,10 @@ def procedural_space(actor: Actor) -> Space:
     if space := spaces.filter(UNSCOPED, type=Space.Type.PROCEDURAL).order_by("created_at").first():
         return space
     taken = set(spaces.values_list("name", flat=True))
-    name = next(name for n in count(1) if (name := f"Rules {n}" if n > 1 else "Rules") not in taken)
+    name, number = "Rules", 1
+    while name in taken:
+        number += 1
+        name = f"Rules {number}"
     return save_fields(Space(project_id=actor.project_id), {"name": name, "type": Space.Type.PROCEDURAL})
 
 

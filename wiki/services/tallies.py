@@ -3,7 +3,7 @@
 A firing is in its tally exactly while it is marked `tallied`, so tallies and the rest together are exact.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 from django.db import transaction
@@ -45,19 +45,31 @@ def take_out(firing: Firing) -> None:
 
 
 def _add(project_id: str, sums: Mapping[Cell, Counts]) -> None:
-    def rows(values: Mapping[Cell, Counts]) -> list[RuleTally]:
-        return [RuleTally(project_id=project_id, **c._asdict(), **asdict(values[c])) for c in sorted(values)]
-
-    # Every row exists before any is read, so that the lock below covers them all.
-    RuleTally.objects.bulk_create(rows(dict.fromkeys(sums, Counts())), ignore_conflicts=True)
-    nearby = RuleTally.objects.filter(
-        project_id=project_id, rule_id__in={c.rule_id for c in sums}, day__in={c.day for c in sums}
-    )
-    stored = nearby.select_for_update().order_by("pk").values_list(*Cell._fields, *COLUMNS)
-    before = {Cell(*row[:3]): Counts(*row[3:]) for row in stored}
+    # Every row exists before any is read, so that the lock covers them all.
+    zeros = dict.fromkeys(sums, Counts())
+    RuleTally.objects.bulk_create(_rows(project_id, zeros), ignore_conflicts=True)
+    before = _lock_tallies(project_id, sums.keys())
+    after = {cell: before[cell] + counts for cell, counts in sums.items()}
     RuleTally.objects.bulk_create(
-        rows({cell: before[cell] + counts for cell, counts in sums.items()}),
+        _rows(project_id, after),
         update_conflicts=True,
         unique_fields=["rule", "project", "day", "rule_version"],
         update_fields=COLUMNS,
     )
+
+
+def _lock_tallies(project_id: str, cells: Collection[Cell]) -> dict[Cell, Counts]:
+    """Those of these cells, and perhaps a few more."""
+    nearby = RuleTally.objects.filter(
+        project_id=project_id,
+        rule_id__in={cell.rule_id for cell in cells},
+        day__in={cell.day for cell in cells},
+    )
+    rows = nearby.select_for_update().order_by("pk").values_list(*Cell._fields, *COLUMNS)
+    return {Cell(rule_id, day, version): Counts(*counts) for rule_id, day, version, *counts in rows}
+
+
+def _rows(project_id: str, values: Mapping[Cell, Counts]) -> list[RuleTally]:
+    return [
+        RuleTally(project_id=project_id, **cell._asdict(), **asdict(values[cell])) for cell in sorted(values)
+    ]

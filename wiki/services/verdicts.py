@@ -1,3 +1,5 @@
+"""Verdicts that no check can give: those left to the judge model, and people's."""
+
 import zlib
 
 from django.db import transaction
@@ -21,13 +23,27 @@ Verdict, Decider = Firing.Verdict, Firing.Decider
 NOTE_LENGTH = 1000
 
 
+def record_verdicts(
+    firings: QuerySet[Firing], verdict: str, evidence: str, *, decided_by: str = "", person: str = ""
+) -> None:
+    """The one way that a verdict changes once its turn is over. Call it in a transaction."""
+    locked = firings.select_related("generation").select_for_update(of=["self"])
+    for firing in locked.order_by("rule_id", "pk"):
+        take_out(firing)
+        firing.verdict, firing.decided_by, firing.corrected_by = verdict, decided_by, person
+        firing.evidence = "" if firing.generation.erased_at else evidence  # it may quote the turn
+        firing.save(update_fields=["verdict", "decided_by", "corrected_by", "evidence"])
+
+
 def finish_firings(turn: Turn) -> None:
     """In the completing transaction, after the checks. What they left open is unchecked until judged."""
     turn.flush()
-    waits = turn.generation.is_live
-    left = {row.pk: row.overridden_by_id for row in open_firings(turn.id) if not (row.held and waits)}
-    judgeable = [pk for pk, overridden_by in left.items() if overridden_by is None]
-    if overridden := left.keys() - judgeable:
+    left = open_firings(turn.id)
+    if turn.generation.is_live:
+        left = [firing for firing in left if not firing.held]  # a person will decide those
+    overridden = [firing.pk for firing in left if firing.overridden_by_id]
+    judgeable = [firing.pk for firing in left if not firing.overridden_by_id]
+    if overridden:
         Firing.objects.filter(pk__in=overridden).update(verdict=Verdict.UNCHECKED)
     if judgeable:
         obstacle = _why_not_judged(turn.generation)
@@ -93,16 +109,6 @@ def _kept_evidence(firing: Firing) -> str:
     """A correction without a note keeps what the check or the judge found, and says whose finding it is."""
     if firing.decided_by in (Decider.CHECK, Decider.JUDGE):
         return f"The {firing.decided_by} had said “{firing.verdict}”: {firing.evidence}"
-    return firing.evidence if firing.decided_by else ""
-
-
-def record_verdicts(
-    firings: QuerySet[Firing], verdict: str, evidence: str, *, decided_by: str = "", person: str = ""
-) -> None:
-    """The one way that a verdict changes once its turn is over. Call it in a transaction."""
-    locked = firings.select_related("generation").select_for_update(of=["self"])
-    for firing in locked.order_by("rule_id", "pk"):
-        take_out(firing)
-        firing.verdict, firing.decided_by, firing.corrected_by = verdict, decided_by, person
-        firing.evidence = "" if firing.generation.erased_at else evidence
-        firing.save(update_fields=["verdict", "decided_by", "corrected_by", "evidence"])
+    if firing.decided_by == Decider.PERSON:
+        return firing.evidence
+    return ""

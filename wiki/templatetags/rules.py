@@ -39,16 +39,16 @@ def rule_adherence(context: template.Context, rule: ProceduralRule, signals: boo
     project = context["project"]
     days, by_day = stats.last_days(DAYS), stats.counts_by_day(project.pk, [rule.pk], DAYS)
     rewordings = rule.revisions.filter(change__in=[Revision.Change.EDITED, Revision.Change.RESTORED])
-    marks = rewordings.order_by("version").values_list("created_at", "version")
+    saved_at = rewordings.order_by("version").values_list("created_at", "version")
+    markers = {timezone.localdate(at): f"v{version}" for at, version in saved_at}
     by_version = stats.counts_by_version(project.pk, rule.pk)
+    open_signals = standing_signals(project.pk).filter(key=rule.pk, status=Signal.Status.OPEN)
     return {
         "project": project,
         "rule": rule,
         "days": DAYS,
         "counts": stats.total(by_day),
-        "chart": adherence_chart(
-            days, by_day, {timezone.localdate(at): f"v{version}" for at, version in marks}
-        ),
+        "chart": adherence_chart(days, by_day, markers),
         "versions": sorted(by_version.items(), reverse=True)[:VERSIONS_SHOWN],
-        "signals": signals and standing_signals(project.pk).filter(key=rule.pk, status=Signal.Status.OPEN),
+        "signals": open_signals if signals else [],
     }

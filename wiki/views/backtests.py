@@ -24,9 +24,10 @@ def backtest_all(request: PageRequest) -> HttpResponse:
         "title": "Backtest of every rule",
         "breadcrumbs": rule_crumbs(request),
         "run": run,
+        "imports_miss_tools": imports_miss_tools(request.actor),
     }
-    context["imports_miss_tools"] = imports_miss_tools(request.actor)
-    context |= _ranking(request, run) if run else {}
+    if run:
+        context |= _ranking(request, run)
     return render_page(request, "wiki/backtests.html", context, fragment="wiki/_backtest_run.html")
 
 
@@ -38,18 +39,21 @@ def _place(result: RuleResult, order: str) -> tuple[int, ...]:
 def _ranking(request: PageRequest, run: BacktestRun) -> dict[str, Any]:
     """Without the rules that have been retired since the run."""
     order = request.GET.get("order", "")
-    order = order if order in ORDERS else "ignored"
+    if order not in ORDERS:
+        order = "ignored"
     active = visible_rules(request.actor).filter(status=Page.Status.ACTIVE)
     versions = dict(active.values_list("pk", "version"))
-    results = {id: RuleResult(*counts) for id, counts in run.results.items() if id in versions}
-    ranked = sorted(sorted(results), key=lambda id: _place(results[id], order))
-    shown = Paginator(ranked if run.turns_done else [], PAGE_SIZE).get_page(request.GET.get("page"))
+    results = {id: RuleResult(*counts) for id, counts in run.results.items()}
+    ranked = []
+    if run.turns_done:
+        ranked = sorted(results.keys() & versions.keys(), key=lambda id: (_place(results[id], order), id))
+    shown = Paginator(ranked, PAGE_SIZE).get_page(request.GET.get("page"))
     rules = active.in_bulk(list(shown))
     sentences = as_sentences(request.actor, (rules[id] for id in shown if id in rules))
     return {
         "page": shown,
         "rows": [(sentence, results[sentence.rule.pk]) for sentence in sentences],
-        "is_outdated": versions != {id: RuleResult(*counts).version for id, counts in run.results.items()},
+        "is_outdated": versions != {id: result.version for id, result in results.items()},
         "order": order,
         "orders": ORDERS,
     }

@@ -15,7 +15,8 @@ from wiki.selectors.revisions import last_editor, retirement
 
 def explain_retirement(request: PageRequest, subject: Page) -> HttpResponse:
     messages.warning(request, f"{retirement(subject)} Nothing was changed.")
-    return redirect_to(request, "wiki:rule" if subject.type == Page.Type.RULE else "wiki:page", subject.pk)
+    route = "wiki:rule" if subject.type == Page.Type.RULE else "wiki:page"
+    return redirect_to(request, route, subject.pk)
 
 
 def act_on_version(
@@ -27,6 +28,7 @@ def act_on_version(
     consequence: str,
     submit: str,
     breadcrumbs: list[tuple[str, str]],
+    is_destructive: bool = False,
 ) -> HttpResponse:
     """`proceed` if the page that was posted showed the current version. Otherwise ask, with what changed."""
     form = bind(request, VersionForm, initial={"expected_version": subject.version})
@@ -45,5 +47,5 @@ def act_on_version(
         subtitle=consequence,
         submit=submit,
         breadcrumbs=breadcrumbs,
-        is_destructive=submit == "Delete",
+        is_destructive=is_destructive,
     )

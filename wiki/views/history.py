@@ -27,10 +27,13 @@ class Entry:
 
 def list_changes(actor: Actor, subject: Page, start: int, stop: int) -> list[Entry]:
     """These revisions, counted from the newest, each with what it changed."""
+    # One more is read, for the oldest of them to be compared with. The very first is compared with nothing.
     revisions = list(list_revisions(actor, subject)[start : stop + 1])
-    texts = revision_texts(actor, revisions)
-    pairs = zip(revisions, texts, [*texts[1:], ""], strict=False)
-    return [Entry(revision, diff_text(old, new)) for revision, new, old in pairs][: stop - start]
+    texts = [*revision_texts(actor, revisions), ""]
+    return [
+        Entry(revision, diff_text(texts[index + 1], texts[index]))
+        for index, revision in enumerate(revisions[: stop - start])
+    ]
 
 
 @page()

@@ -92,6 +92,7 @@ def delete_page(request: PageRequest, page_id: str) -> HttpResponse:
         title=f"Delete “{note}”?",
         consequence="The page and its history are gone for good, and agents no longer recall it.",
         submit="Delete",
+        is_destructive=True,
         breadcrumbs=_crumbs(request, note),
     )
 
@@ -102,9 +103,9 @@ def _revise(
     if "expected_version" in request.POST and not visible(Page, request.actor).filter(pk=page_id).exists():
         return _offer_as_new(request, "This page was deleted after you opened it.")
     note = _access_note(request, page_id)
-    if retirement(note) and request.POST:
-        return _offer_as_new(request, retirement(note), successor_id=note.superseded_by_id)
-    if retirement(note):
+    if cause := retirement(note):
+        if request.POST:
+            return _offer_as_new(request, cause, successor_id=note.superseded_by_id)
         return explain_retirement(request, note)
     form = _bind_guarded(request, note)
     if form.is_valid():
@@ -121,8 +122,8 @@ def _bind_guarded(request: PageRequest, note: Page) -> PageForm:
     form = bind(request, PageForm, actor=request.actor, initial=initial)
     opened = request.POST.get("expected_version", "")[:9]
     if opened.isdecimal() and int(opened) != note.version:
-        versions = (fields_at(note, int(opened)), initial)
-        seen, stored = (guard.state_of(PageForm(request.actor, initial=each)) for each in versions)
+        seen = guard.state_of(PageForm(request.actor, initial=fields_at(note, int(opened))))
+        stored = guard.state_of(PageForm(request.actor, initial=initial))
         guard.take_in(request, form, seen, stored, last_editor(note))
         form.data = {**dict(form.data.items()), "expected_version": note.version}
     return form

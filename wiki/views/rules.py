@@ -53,12 +53,17 @@ class Sentence:
 
     @property
     def own_title(self) -> str:
-        return "" if self.rule.title == default_title(self.rule.action) else self.rule.title
+        """Empty if the title only repeats the action."""
+        if self.rule.title == default_title(self.rule.action):
+            return ""
+        return self.rule.title
 
     @property
     def origin(self) -> str:
         kind, _, name = self.rule.source.partition(":")
-        return f"Added by the plugin {name}" if kind == "plugin" else SOURCES.get(kind, kind)
+        if kind == "plugin":
+            return f"Added by the plugin {name}"
+        return SOURCES.get(kind, kind)
 
 
 def as_sentences(actor: Actor, rows: Iterable[ProceduralRule]) -> list[Sentence]:
@@ -102,7 +107,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "backtested": latest_result(actor, rule),
         "entries": list_changes(actor, rule, 0, RECENT_REVISIONS),
         "is_home": is_home,
-        "is_current": rule.status in (Page.Status.ACTIVE, Page.Status.INACTIVE),
+        "is_current": rule.status in Page.CURRENT,
         "within_reach": can_change(actor, rule),
         "breadcrumbs": [crumb(request, "Rules", "wiki:rules")],
     }
@@ -154,13 +159,16 @@ def delete_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         title="Delete this rule?",
         consequence="It stops applying and cannot be brought back. Traces in which it fired still show it.",
         submit="Delete",
+        is_destructive=True,
         breadcrumbs=rule_crumbs(request, rule),
     )
 
 
 def rule_crumbs(request: PageRequest, rule: ProceduralRule | None = None) -> list[tuple[str, str]]:
-    within = [crumb(request, rule.title, "wiki:rule", rule.pk)] if rule else []
-    return [crumb(request, "Rules", "wiki:rules"), *within]
+    crumbs = [crumb(request, "Rules", "wiki:rules")]
+    if rule:
+        crumbs.append(crumb(request, rule.title, "wiki:rule", rule.pk))
+    return crumbs
 
 
 def _marks(actor: Actor, rule: ProceduralRule) -> list[tuple[str, ProceduralRule, str]]:
@@ -170,7 +178,7 @@ def _marks(actor: Actor, rule: ProceduralRule) -> list[tuple[str, ProceduralRule
     for other in visible_rules(actor).filter(either_way).order_by("created_at"):
         if not marked_conflicting(rule.spec, other.spec):
             marks.append(("Goes with", other, ""))
-        elif rule.status == other.status == Page.Status.ACTIVE:
+        elif rule.status == Page.Status.ACTIVE and other.status == Page.Status.ACTIVE:
             marks.append(("Conflicts with", other, describe_conflict(rule.spec, other.spec)))
         else:
             marks.append(("Conflicts with", other, "They are not both active, so neither gives way."))
@@ -184,14 +192,15 @@ def _tool_warnings(actor: Actor, rule: ProceduralRule) -> list[str]:
 
 
 def _filtered(actor: Actor, chosen: dict[str, str]) -> QuerySet[ProceduralRule]:
-    found = from_source(search_pages(visible_rules(actor), chosen.get("q", "")), chosen.get("source", ""))
+    found = search_pages(visible_rules(actor), chosen.get("q", ""))
+    found = from_source(found, chosen.get("source", ""))
     if "agent" in chosen:
         found = found.filter(reaching(access(Agent, actor, chosen["agent"])))
+    if "mode" in chosen:
+        found = found.filter(mode=chosen["mode"])
+    if "trigger" in chosen:
+        found = found.filter(trigger__type=chosen["trigger"])
     status = chosen.get("status", Page.Status.ACTIVE)
-    columns = {
-        "status": status != "any" and status,
-        "mode": chosen.get("mode"),
-        "trigger__type": chosen.get("trigger"),
-    }
-    filters = {name: value for name, value in columns.items() if value}
-    return found.filter(**filters).order_by("-created_at", "id")
+    if status != "any":
+        found = found.filter(status=status)
+    return found.order_by("-created_at", "id")

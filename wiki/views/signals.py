@@ -21,7 +21,9 @@ Kind, Status = Signal.Kind, Signal.Status
 @page()
 def list_signals(request: PageRequest) -> HttpResponse:
     signals = visible(Signal, request.actor)
-    status = request.GET["status"] if request.GET.get("status") in Status.values else Status.OPEN
+    status = request.GET.get("status")
+    if status not in Status.values:
+        status = Status.OPEN
     context = {
         "title": "Signals",
         "subtitle": "Where the teaching is not working. Each one closes by itself when its cause ends.",
@@ -44,9 +46,10 @@ def show_signal(request: PageRequest, signal_id: str) -> HttpResponse:
         "rule": rules.get(signal.key),
         "cards": [_rule_card(rules[id]) for id in signal.rule_ids if id in rules],
         "examples": examples,
-        "prompt": _agent_prompt(examples) if signal.kind == Kind.IGNORED else None,
         "advice_template": f"wiki/signals/kinds/{signal.kind}.html",
     }
+    if signal.kind == Kind.IGNORED:
+        context["prompt"] = _agent_prompt(examples)
     return render_page(request, "wiki/signals/detail.html", context)
 
 
@@ -84,8 +87,16 @@ def _rule_card(rule: ProceduralRule) -> dict[str, Any]:
 def _agent_prompt(examples: list[Generation]) -> dict[str, Any] | None:
     """That of the latest example that has one: an external agent's is known only from its turns."""
     turns = [turn for turn in examples if not turn.erased_at]
+    if not turns:
+        return None
     for turn in turns:
-        own = (text_of(m.get("content")) for m in turn.transcript.input if m["role"] in SYSTEM_ROLES)
-        if text := "\n\n".join(own) or (turn.agent and turn.agent.instructions):
+        if text := _prompt_of(turn):
             return {"turn": turn, "text": text}
-    return {"turn": turns[0]} if turns else None
+    return {"turn": turns[0]}
+
+
+def _prompt_of(turn: Generation) -> str:
+    system = [message for message in turn.transcript.input if message["role"] in SYSTEM_ROLES]
+    if text := "\n\n".join(text_of(message.get("content")) for message in system):
+        return text
+    return turn.agent.instructions if turn.agent else ""

@@ -92,16 +92,21 @@ def _initial(space: Space) -> dict[str, object]:
 
 
 def space_crumbs(request: PageRequest, space: Space | None) -> list[tuple[str, str]]:
-    within = [crumb(request, space, "wiki:space", space.pk)] if space else []
-    return [crumb(request, "Wiki", "wiki:spaces"), *within]
+    crumbs = [crumb(request, "Wiki", "wiki:spaces")]
+    if space:
+        crumbs.append(crumb(request, space, "wiki:space", space.pk))
+    return crumbs
 
 
 def _listing(request: PageRequest, pages: QuerySet[Page], placeholder: str) -> dict[str, object]:
     search = SearchForm(request.GET, placeholder)
     query = search.chosen.get("q", "")
     found = search_pages(pages, query).select_related("space").order_by("status", "-updated_at", "id")
-    shown = paginate(request, found if query else found.defer("body"))
-    excerpts = {item.pk: _excerpt(item.body, query) for item in shown} if query else {}
+    if query:
+        shown = paginate(request, found)
+        excerpts = {item.pk: _excerpt(item.body, query) for item in shown}
+    else:
+        shown, excerpts = paginate(request, found.defer("body")), {}
     return {"search": search, "query": query, "page": shown, "excerpts": excerpts}
 
 
