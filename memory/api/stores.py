@@ -79,7 +79,7 @@ class MemoryStoreApi(CrudApi):
     )
     def load(self, request: Request, memory_store_id: str, **ids: str) -> Response:
         """Each line goes through the write algorithm. If any line is unusable, none is written."""
-        data = self.body(StoreImportSerializer)["content"]
+        text = self.body(StoreImportSerializer)["content"]
         with long_request():
-            imported = transfer.import_store(actor=self.actor, store_id=memory_store_id, data=data)
+            imported = transfer.import_store(actor=self.actor, store_id=memory_store_id, text=text)
         return Response(vars(imported))

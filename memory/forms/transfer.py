@@ -1,19 +1,14 @@
 from django import forms
 
-from naturali.web.forms import Form
+from naturali.web.uploads import UploadForm
 
-MAX_IMPORT_BYTES = 20_000_000
+MAX_IMPORT_MB = 20
 
 
-class ImportForm(Form):
+class ImportForm(UploadForm):
+    max_bytes = MAX_IMPORT_MB * 10**6
+    too_large = f"The file is over {MAX_IMPORT_MB} MB. Import it in parts."
+
     content = forms.FileField(
         label="File", help_text="An export of a store: one JSON object a line, or a JSON array."
     )
-
-    def clean_content(self) -> bytes:
-        upload = self.cleaned_data["content"]
-        if upload.size > MAX_IMPORT_BYTES:
-            raise forms.ValidationError(
-                f"The file is over {MAX_IMPORT_BYTES // 10**6} MB. Import it in parts."
-            )
-        return bytes(upload.read())

@@ -20,7 +20,6 @@ from naturali.api.serializers import validate
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.db import release_connection
-from naturali.core.decoding import decode
 from naturali.core.errors import Invalid
 from naturali.core.json_rows import read_rows
 from naturali.core.text import clean_json
@@ -56,10 +55,10 @@ def export_memories(memories: QuerySet[Memory]) -> Iterator[str]:
         )
 
 
-def import_store(*, actor: Actor, store_id: str, data: bytes | str) -> Imported:
+def import_store(*, actor: Actor, store_id: str, text: str) -> Imported:
     """All lines are checked first. Each is then an ordinary write, so importing twice is harmless."""
     store = access_store(actor, store_id, Can.MANAGE)
-    rows = read_rows(data if isinstance(data, str) else decode(data), _LIST_OF_ROWS)
+    rows = read_rows(text, _LIST_OF_ROWS)
     facts = [_read_line(store, *row) for row in rows]
     if not facts:
         raise Invalid(

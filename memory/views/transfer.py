@@ -26,19 +26,27 @@ def export_store(request: PageRequest, store_id: str) -> StreamingHttpResponse:
 def import_store(request: PageRequest, store_id: str) -> HttpResponse:
     store = access_store(request.actor, store_id)
     form = bind(request, ImportForm)
-    if form.is_valid():
+    if file := form.settled_file():
         with service_errors(form), long_request():
-            done = transfer.import_store(
-                actor=request.actor, store_id=store_id, data=form.cleaned_data["content"]
-            )
-            message = f"{done.created:,} new, {done.superseded:,} replaced, {done.skipped:,} already known"
-            message += f", {done.ignored:,} left out as retired." if done.ignored else "."
-            return redirect_to(request, "memory:store", store_id, message=f"Imported: {message}")
+            imported = transfer.import_store(actor=request.actor, store_id=store_id, text=file.text)
+            return redirect_to(request, "memory:store", store_id, message=_summary(imported))
     return render_form(
         request,
         form,
         "Import memories",
+        template="components/upload_page.html",
         subtitle="Each line is an ordinary write, so what the store already knows is skipped.",
         submit="Import",
         breadcrumbs=trail(request, store),
     )
+
+
+def _summary(imported: transfer.Imported) -> str:
+    counts = [
+        f"{imported.created:,} new",
+        f"{imported.superseded:,} replaced",
+        f"{imported.skipped:,} already known",
+    ]
+    if imported.ignored:
+        counts.append(f"{imported.ignored:,} left out as retired")
+    return f"Imported: {', '.join(counts)}."

@@ -1,65 +1,77 @@
-"""From a file as it was saved to plain text."""
+"""From a file's bytes to its text. The detecting is chardet's alone: people correct it, and we never do."""
 
-import codecs
-import re
-import unicodedata
-from contextlib import suppress
+from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
 
 from naturali.core.errors import Invalid
-from naturali.core.text import clean_text
 
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-_NOT_TEXT = {
-    b"PK\x03\x04": "a Word, Excel or zip file",
-    b"\xd0\xcf\x11\xe0": "a Word or Excel file",
-    b"%PDF": "a PDF",
-    b"{\\rtf": "rich text",
-    b"\x1f\x8b": "a gzip file",
+# What can be chosen is also all that is detected: on short files, fewer candidates make better guesses.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8 with a byte order mark",
+    "ascii": "ASCII",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16, little-endian",
+    "utf-16-be": "UTF-16, big-endian",
+    "utf-32": "UTF-32",
+    "utf-32-le": "UTF-32, little-endian",
+    "utf-32-be": "UTF-32, big-endian",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso8859-2": "Central European (ISO-8859-2)",
+    "gb18030": "Chinese, simplified (GB18030)",
+    "big5hkscs": "Chinese, traditional (Big5)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "koi8-r": "Cyrillic (KOI8-R)",
+    "koi8-u": "Cyrillic (KOI8-U)",
+    "cp866": "Cyrillic (DOS 866)",
+    "cp1253": "Greek (Windows-1253)",
+    "iso8859-7": "Greek (ISO-8859-7)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp932": "Japanese (Shift JIS)",
+    "euc_jis_2004": "Japanese (EUC-JP)",
+    "iso2022_jp_2": "Japanese (ISO-2022-JP)",
+    "cp949": "Korean (Windows-949, EUC-KR)",
+    "cp874": "Thai (Windows-874)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1258": "Vietnamese (Windows-1258)",
+    "cp1252": "Western (Windows-1252)",
+    "iso8859-15": "Western (ISO-8859-15)",
+    "mac-roman": "Western (Mac Roman)",
+    "cp850": "Western (DOS 850)",
 }
+_SELF_EVIDENT = {"utf-8", "utf-8-sig", "ascii", "utf-16", "utf-32"}
 
 
-def decode(data: bytes) -> str:
-    for signature, kind in _NOT_TEXT.items():
-        if data.startswith(signature):
-            raise Invalid(f"This is {kind}. Save it as a text file first.", field="content")
-    with suppress(UnicodeError):
-        encoding = _encoding(data)
-        text = data.decode(encoding, "replace" if encoding == "utf-8" else "strict")
-        if text.rstrip("\0").count("\0") <= 1:
-            return text
-    raise Invalid("This file is not text that we can read. Save it as UTF-8.", field="content")
+class Decoded(NamedTuple):
+    text: str
+    encoding: str  # a key of ENCODINGS
+
+    @property
+    def encoding_name(self) -> str:
+        return ENCODINGS[self.encoding]
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the same bytes would make sense in another encoding too."""
+        return self.encoding not in _SELF_EVIDENT
 
 
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _BOMS:
-        if data.startswith(mark):
-            return encoding
-    if data.rstrip(b"\0").count(0) > len(data) / 4:
-        return "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
-    # A UTF-8 file that was cut off or damaged in one place is still UTF-8 everywhere else.
-    as_utf8 = data.decode(errors="replace")
-    damaged, accented = as_utf8.count("\ufffd"), len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
-    return "utf-8" if damaged * 4 <= accented else _legacy_encoding(data)
-
-
-def _legacy_encoding(data: bytes) -> str:
-    # Detectors guess badly from a few accents, so mostly-ASCII text is taken to be Western.
-    if re.search(rb"[\x80-\xff]{4}", data) and (guess := from_bytes(data).best()):
-        return guess.encoding
-    mac_letters = re.search(
-        rb"[\x81\x8d\x8f\x90\x9d]|[a-z][\x87-\x8e\xd5][a-z]|\xd2[^\xd2\n]{1,200}\xd3", data
-    )
-    return "mac_roman" if mac_letters else "cp1252"
-
-
-def tidy(text: str) -> str:
-    """One kind of line end and of accent, without the invisible marks that editors leave."""
-    text = re.sub(r"\r\r?\n|\r", "\n", clean_text(text))
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a"))
+def decode(data: bytes, encoding: str | None = None) -> Decoded:
+    """In the encoding that a person chose, or else the detected one. A byte that does not fit becomes "�"."""
+    if not encoding:
+        encoding = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=ENCODINGS,
+            prefer_superset=False,
+            compat_names=False,
+        )["encoding"]
+    if encoding is None:
+        message = (
+            "This is not text, but perhaps a Word, Excel, PDF or zip file. Save it as a text file first."
+        )
+        raise Invalid(message, field="content")
+    return Decoded(data.decode(encoding, errors="replace"), encoding)

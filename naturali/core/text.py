@@ -1,6 +1,7 @@
 import json
 import math
 import re
+import unicodedata
 from typing import Any
 
 from naturali.core.errors import Invalid
@@ -9,11 +10,35 @@ MAX_JSON_DEPTH = 64
 
 # PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_EXCERPT_END = re.compile(r'[\r\n"]')  # the quote, for the strings of JSON and CSV
+_NOT_ASCII = re.compile(r"[^\x00-\x7f\ufeff]")
 
 
 def clean_text(text: str) -> str:
     """The text without the characters that a database cannot store."""
     return _UNSTORABLE.sub("", text)
+
+
+def tidy(text: str) -> str:
+    """One kind of line end and of accent, without the invisible marks that editors leave."""
+    text = re.sub(r"\r\r?\n|\r", "\n", clean_text(text))
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def telling_lines(text: str, count: int = 4, length: int = 100) -> list[str]:
+    """Excerpts that show whether a file was read in the right encoding: those that are not plain ASCII."""
+    excerpts: list[str] = []
+    position = 0
+    while len(excerpts) < count and (found := _NOT_ASCII.search(text, position)):
+        before = text[max(position, found.start() - length // 2) : found.start()]
+        before = _EXCERPT_END.split(before)[-1]
+        after = text[found.start() : found.start() + length - len(before)]
+        after = _EXCERPT_END.split(after)[0]
+        excerpts.append(before + after)
+        position = found.start() + len(after)
+    lines = excerpts or text[: count * length].splitlines()[:count]
+    return [_CONTROL.sub(" ", line).strip() for line in lines]
 
 
 def clean_json(value: Any, depth: int = 0) -> Any:

@@ -11,9 +11,10 @@ from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 
 
-def start_upload(*, actor: Actor, agent_id: str, filename: str, data: bytes, extract: bool) -> Upload:
+def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extract: bool) -> Upload:
     actor.require(Can.MANAGE)
-    agent, rows = refer_to_agent(actor, agent_id), read_conversations(data)
+    agent = refer_to_agent(actor, agent_id)
+    rows = read_conversations(text)
     readable = [row for row in rows if row.conversation]
     if not readable:
         cause = f" Line {rows[0].line}: {rows[0].problem}" if rows else ""

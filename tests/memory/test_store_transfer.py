@@ -3,6 +3,7 @@ import json
 import pytest
 
 from memory.services import transfer
+from naturali.core.decoding import decode
 
 KEPT = ("content", "tags", "metadata", "end_user", "tenant", "asserted_at")
 
@@ -39,7 +40,7 @@ def test_an_export_imports_into_an_equal_store_and_twice_is_harmless(api, store,
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_an_editor_saves_it_is_read(actor, store, live, encoding):
     data = '{"content": "Lives in São Paulo"}\r\n\r\n{"content": "Owns a bicycle"}'.encode(encoding)
-    transfer.import_store(actor=actor, store_id=store.id, data=data)
+    transfer.import_store(actor=actor, store_id=store.id, text=decode(data).text)
     assert live() == ["Lives in São Paulo", "Owns a bicycle"]
 
 

@@ -193,8 +193,8 @@ def speak_before_being_named(shop):
 
 def be_imported(shop):
     def upload(*rows):
-        data = "\n".join([*map(json.dumps, rows), f'{{"messages": {MARKER}']).encode()
-        start_upload(actor=shop.owner.actor, agent_id=shop.agent.id, filename="log", data=data, extract=True)
+        text = "\n".join([*map(json.dumps, rows), f'{{"messages": {MARKER}'])
+        start_upload(actor=shop.owner.actor, agent_id=shop.agent.id, filename="log", text=text, extract=True)
 
     log = {
         "id": f"mail:{MARKER}",

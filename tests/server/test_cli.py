@@ -107,3 +107,18 @@ def test_importing_transcripts_keeps_good_rows_names_bad_ones_and_adds_nothing_t
     first = json.loads(naturali(line, expect=1).stdout)
     assert (first["imported"], [error["line"] for error in first["errors"]]) == (2, [2, 3])
     assert json.loads(naturali(line, expect=1).stdout) == first | {"imported": 0, "skipped": 2, "turns": 0}
+
+
+def test_a_file_is_imported_in_the_guessed_encoding_or_in_the_one_named(naturali, tmp_path):
+    rule = "Zwroty powyżej 200 zł wymagają zgody kierownika."
+    policy = tmp_path / "policy.md"
+    policy.write_bytes(f"- {rule}\n".encode("cp1250"))
+
+    guessed = naturali(f"import-rules --dry-run --file {policy}")
+    assert json.loads(guessed.stdout)["rules"][0]["action"] == rule
+    assert "Windows-1250" in guessed.stderr
+    assert rule in guessed.stderr
+
+    named = naturali(f"import-rules --dry-run --file {policy} --encoding cp1252")
+    assert json.loads(named.stdout)["rules"][0]["action"] == rule.encode("cp1250").decode("cp1252")
+    assert named.stderr == ""

@@ -4,17 +4,21 @@ from django import forms
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor
-from naturali.core.decoding import decode, tidy
-from naturali.core.errors import Invalid
-from naturali.web.forms import Form, TextField, named_choices
+from naturali.core.text import tidy
+from naturali.web.forms import TextField, named_choices
+from naturali.web.uploads import UploadForm
 from wiki.models import Space
 from wiki.transfer.files import MAX_CHARACTERS, too_long
 
 _EXAMPLE = "- Always verify order status before issuing a refund.\n- Refunds over $200 need a manager."
 
 
-class ImportForm(Form):
+class ImportForm(UploadForm):
     """An upload becomes `content`, which the preview sends back when the rules are confirmed."""
+
+    upload_field = "file"
+    max_bytes = 4 * MAX_CHARACTERS  # no character takes more than four
+    too_large = too_long().message
 
     file = forms.FileField(
         required=False,
@@ -32,15 +36,12 @@ class ImportForm(Form):
         self.offer("space", [("", "The usual space for rules"), *named_choices(visible(Space, actor))])
 
     def clean(self) -> dict[str, Any]:
-        values = self.cleaned_data
-        if upload := values.get("file"):
-            try:
-                # No character takes more than four bytes, so a longer file is refused for its length.
-                if upload.size > 4 * MAX_CHARACTERS:
-                    raise too_long()
-                values |= {"filename": upload.name, "content": tidy(decode(upload.read()))}
-            except Invalid as error:
-                self.add_error("file", error.message)
-        elif not self.errors and not values["content"].strip():
+        values = super().clean()
+        is_pasted = values.get("content", "").strip() and not values.get("file")
+        if is_pasted:
+            self.text_file = None  # the page may still have kept a file that was refused
+        elif self.text_file:
+            values.update(filename=self.text_file.name, content=tidy(self.text_file.text))
+        elif not self.errors:
             self.add_error("file", "Choose a file, or paste its text below.")
         return values

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from naturali.core.decoding import tidy
 from naturali.core.errors import Invalid
+from naturali.core.text import tidy
 from wiki.engine.spec import SpecError, read_rule
 from wiki.parsing import Parsed, Tool, parse_rule
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry
@@ -84,6 +84,8 @@ def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFi
     text = tidy(content)
     if not text.strip():
         raise Invalid("The file is empty.", field="content")
+    if text.startswith("{\\rtf"):
+        raise Invalid("This is rich text. Save it as a text file first.", field="content")
     items = list(_reader(filename, text)(text))
     if sum(isinstance(item, Entry) for item in items) > MAX_RULES:
         raise Invalid(f"The file holds more than {MAX_RULES:,} rules. Split it.", field="content")

@@ -1,4 +1,3 @@
-from itertools import groupby
 from typing import Any
 
 from django.http import HttpResponse
@@ -15,7 +14,7 @@ from wiki.selectors.scopes import agent_names
 from wiki.selectors.tools import project_tools
 from wiki.services.importing import Import, Planned, import_rules
 from wiki.transfer.exporting import export_rules
-from wiki.transfer.files import RuleFile
+from wiki.transfer.files import RuleFile, SkippedLine
 
 YAML = "application/yaml"
 
@@ -35,23 +34,38 @@ def import_file(request: PageRequest) -> HttpResponse:
     form = bind(request, ImportForm, actor=request.actor)
     if form.is_valid():
         try:
-            return _confirm(request, form) if "confirm" in request.POST else _preview(request, form)
+            if "confirm" in request.POST:
+                return _confirm(request, form)
+            return _preview(request, form)
         except Invalid as error:
-            form.add_error("file" if form.cleaned_data["file"] else "content", error.message)
-    subtitle = "Bring in a policy you already have. You will see each rule before anything is saved."
-    crumbs = [crumb(request, "Rules", "wiki:rules")]
-    return render_form(request, form, "Import rules", subtitle=subtitle, submit="Preview", breadcrumbs=crumbs)
+            at_fault = "file" if form.text_file else "content"
+            form.add_error(at_fault, error.message)
+    return render_form(
+        request,
+        form,
+        "Import rules",
+        template="components/upload_page.html",
+        subtitle="Bring in a policy you already have. You will see each rule before anything is saved.",
+        submit="Preview",
+        breadcrumbs=[crumb(request, "Rules", "wiki:rules")],
+    )
 
 
 def _run(request: PageRequest, form: ImportForm, **options: Any) -> Import:
     values = form.cleaned_data
-    file = {"filename": values["filename"], "content": values["content"], "space_id": values["space"]}
-    return import_rules(actor=request.actor, include_retired=values["include_retired"], **file, **options)
+    return import_rules(
+        actor=request.actor,
+        filename=values["filename"],
+        content=values["content"],
+        space_id=values["space"],
+        include_retired=values["include_retired"],
+        **options,
+    )
 
 
 def _confirm(request: PageRequest, form: ImportForm) -> HttpResponse:
-    keep, enforce = (_positions(request, name) for name in ("keep", "enforce"))
-    added = len(_run(request, form, keep=keep, enforce=enforce).rules)
+    keep = _positions(request, "keep")
+    added = len(_run(request, form, keep=keep, enforce=_positions(request, "enforce")).rules)
     message = f"Imported {added:,} rule{pluralize(added)}."
     if missed := len(keep) - added:
         message += f" {missed:,} could not be added: preview the file again to see why."
@@ -59,7 +73,8 @@ def _confirm(request: PageRequest, form: ImportForm) -> HttpResponse:
 
 
 def _positions(request: PageRequest, name: str) -> set[int]:
-    return {int(value[:9]) for value in request.POST.getlist(name) if value.isdecimal()}
+    ticked = request.POST.getlist(name)
+    return {int(value) for value in ticked if value.isdecimal() and len(value) < 10}
 
 
 def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
@@ -68,6 +83,7 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
     context = {
         "title": f"Preview of {form.cleaned_data['filename'] or 'the pasted text'}",
         "breadcrumbs": [crumb(request, "Rules", "wiki:rules"), crumb(request, "Import", "wiki:rule-import")],
+        "form": form,
         "values": form.cleaned_data,
         "rules": [_row(rule, agents) for rule in plan.rules],
         "knows_tools": bool(project_tools(request.project.pk)),
@@ -95,8 +111,14 @@ def _row(rule: Planned, agents: dict[str, str]) -> dict[str, Any]:
 
 def _runs(file: RuleFile) -> list[dict[str, Any]]:
     """Neighbouring lines that were skipped for one reason, as one row."""
-    runs = groupby(enumerate(file.skipped), lambda pair: (pair[1].line - pair[0], pair[1].reason))
-    groups = [[skipped for _, skipped in run] for _, run in runs]
-    return [
-        {"first": lines[0], "last": lines[-1], "text": "\n".join(s.text for s in lines)} for lines in groups
-    ]
+    runs: list[list[SkippedLine]] = []
+    for skipped in file.skipped:
+        if runs and _continues(runs[-1][-1], skipped):
+            runs[-1].append(skipped)
+        else:
+            runs.append([skipped])
+    return [{"first": run[0], "last": run[-1], "text": "\n".join(each.text for each in run)} for run in runs]
+
+
+def _continues(previous: SkippedLine, skipped: SkippedLine) -> bool:
+    return skipped.line == previous.line + 1 and skipped.reason == previous.reason

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from naturali.core.decoding import decode
 from naturali.core.json_rows import read_rows
 from naturali.core.text import canonical_json, clean_json
 
@@ -23,9 +22,9 @@ class Row:
     problem: str = ""
 
 
-def read_conversations(data: bytes) -> list[Row]:
+def read_conversations(text: str) -> list[Row]:
     """JSON Lines or a JSON array. A row that cannot be read is reported, and reading goes on after it."""
-    rows = read_rows(decode(data), _LIST_OF_ROWS)
+    rows = read_rows(text, _LIST_OF_ROWS)
     return [Row(line, problem=problem) if problem else _row(line, value) for line, value, problem in rows]
 
 

@@ -1,12 +1,11 @@
 """A command's flags, from its operation in the OpenAPI document."""
 
 import json
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from naturali.server.cli.client import Failure
+from naturali.server.cli.files import read_text
 
 Json = dict[str, Any]
 
@@ -41,7 +40,7 @@ class Flag:
     def value(self, given: str | list[str]) -> Any:
         try:
             return self._read_list(given) if isinstance(given, list) else _read(given, self.schema)
-        except (ValueError, OSError) as error:
+        except ValueError as error:
             raise Failure(f"{self.option} takes {self.placeholder}: {error}") from None
 
     def _read_list(self, texts: list[str]) -> Any:
@@ -72,7 +71,7 @@ def flags_of(operation: Json, document: Json) -> list[Flag]:
 def read_json(text: str) -> Any:
     """JSON as typed, or from `@file`, or from standard input with `@-`."""
     if text.startswith("@"):
-        return json.loads(sys.stdin.buffer.read() if text == "@-" else Path(text[1:]).read_bytes())
+        text = read_text(text.removeprefix("@"))
     return json.loads(text)
 
 

@@ -7,10 +7,12 @@ import re
 import sys
 from dataclasses import dataclass
 from http.client import HTTPResponse
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from naturali.server.cli.client import Client, Failure, Parser
+from naturali.server.cli.files import offer_encoding, read_text
 from naturali.server.cli.flags import Flag, Json, flags_of, read_json
 
 
@@ -20,6 +22,14 @@ class Command:
     path: str
     operation: Json
     flags: list[Flag]
+
+    @property
+    def imports_a_file(self) -> bool:
+        """Whether its `content` is the text of a file."""
+        return self.path.endswith("/import") and self.has_flag("content")
+
+    def has_flag(self, name: str) -> bool:
+        return any(flag.name == name for flag in self.flags)
 
 
 def load_commands(client: Client) -> dict[str, Command]:
@@ -82,6 +92,9 @@ def _parser(name: str, command: Command, project_id: str) -> Parser:
         parser.add_argument(
             "--json", metavar="JSON", help="The whole body, or @file, or @-. Flags are laid over it."
         )
+    if command.imports_a_file:
+        parser.add_argument("--file", help="Read --content from this file. - reads standard input.")
+        offer_encoding(parser)
     return parser
 
 
@@ -107,9 +120,14 @@ def _body(command: Command, given: Json) -> Any:
     if "requestBody" not in command.operation:
         return None
     try:
-        return {**read_json(given.get("json") or "{}"), **_values(command, given, "body")}
-    except (ValueError, TypeError, OSError) as error:
+        body = {**read_json(given.get("json") or "{}")}
+    except (ValueError, TypeError) as error:
         raise Failure(f"--json takes a JSON object: {error}") from None
+    if command.imports_a_file and given["file"]:
+        body["content"] = read_text(given["file"], given["encoding"])
+        if command.has_flag("filename"):
+            body["filename"] = Path(given["file"]).name
+    return body | _values(command, given, "body")
 
 
 def _print(response: HTTPResponse) -> None:

@@ -1,15 +1,13 @@
 import json
 import re
-import sys
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from naturali.core.errors import ServiceError
 from naturali.doors.imports.reading import Row, read_conversations
 from naturali.server.cli.client import Client, Failure, Parser, Refused
+from naturali.server.cli.files import offer_encoding, read_text
 
 BATCH_SIZE = 10  # small, so that the progress bar moves
 _BAD_ROW_CODES = ("VALIDATION_FAILED", "PAYLOAD_TOO_LARGE", "IDEMPOTENCY_KEY_REUSED")
@@ -24,9 +22,12 @@ def import_transcripts(client: Client, arguments: list[str]) -> None:
     parser.add_argument("--agent-id", required=True)
     parser.add_argument("--project-id", default=client.project_id, required=not client.project_id)
     parser.add_argument("--extract", action="store_true", help="let memory rules read the imported turns")
+    offer_encoding(parser)
     options = parser.parse_args(arguments)
     client.require_token()
-    rows = _read(options.file)
+    rows = read_conversations(read_text(options.file, options.encoding))
+    if not rows:
+        raise Failure(f"{options.file} holds no conversation.")
     sender = _Sender(client, options.project_id, {"agent_id": options.agent_id, "extract": options.extract})
     sender.send_all([row for row in rows if row.conversation])
     problems = sorted([*(row for row in rows if row.problem), *sender.refused], key=lambda row: row.line)
@@ -34,18 +35,6 @@ def import_transcripts(client: Client, arguments: list[str]) -> None:
     print(json.dumps({**sender.tally, "errors": errors}, indent=2))
     if problems:
         raise Failure("\n".join(f"{options.file}, line {row.line}: {row.problem}" for row in problems))
-
-
-def _read(name: str) -> list[Row]:
-    try:
-        rows = read_conversations(sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes())
-    except OSError as error:
-        raise Failure(f"{name}: {error.strerror}") from None
-    except ServiceError as error:
-        raise Failure(f"{name}: {error.message}") from None
-    if not rows:
-        raise Failure(f"{name} holds no conversation.")
-    return rows
 
 
 class _Sender:
@@ -58,7 +47,8 @@ class _Sender:
     def send_all(self, rows: list[Row]) -> None:
         with tqdm(total=len(rows), unit=" conversations", disable=None) as progress:
             for start in range(0, len(rows), BATCH_SIZE):
-                self._send(batch := rows[start : start + BATCH_SIZE])
+                batch = rows[start : start + BATCH_SIZE]
+                self._send(batch)
                 progress.update(len(batch))
 
     def _send(self, rows: list[Row]) -> None:

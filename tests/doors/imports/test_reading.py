@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from naturali.core.decoding import decode
 from naturali.core.errors import Invalid
 from naturali.doors.imports.reading import read_conversations
 
@@ -13,7 +14,7 @@ LINES = "\n".join(json.dumps(row, ensure_ascii=False) for row in ROWS)
 
 
 def read(data):
-    rows = read_conversations(data if isinstance(data, bytes) else data.encode())
+    rows = read_conversations(decode(data if isinstance(data, bytes) else data.encode()).text)
     return [row.conversation for row in rows if row.conversation], [row.line for row in rows if row.problem]
 
 

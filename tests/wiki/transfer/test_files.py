@@ -48,7 +48,7 @@ Refunds,before calling issue_refund,"Look up the order first, always",
 
 
 def rules(filename, content):
-    text = decode(content) if isinstance(content, bytes) else content
+    text = decode(content).text if isinstance(content, bytes) else content
     return [candidate.fields for candidate in read_file(filename, text, TOOLS).candidates]
 
 
@@ -106,7 +106,12 @@ def test_templates_follow_each_other_with_or_without_a_gap():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252", "mac_roman"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_encodings_and_line_ends_change_nothing(filename, text, encoding, line_end):
-    assert rules(filename, text.replace("\n", line_end).encode(encoding)) == rules(filename, text)
+    data = text.replace("\n", line_end).encode(encoding)
+    if (filename, encoding, line_end) == ("rules.csv", "cp1252", "\r"):
+        # Only old Macs end lines so, and chardet takes them for a sign of Mac Roman. The preview corrects it.
+        assert decode(data).is_doubtful
+        data = decode(data, encoding).text
+    assert rules(filename, data) == rules(filename, text)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +170,7 @@ check: {type: at_most, count: "2", count_failed: "true"}
     [
         ("rules.xlsx", b"PK\x03\x04\x14\x00", "Excel"),
         ("rules.md", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR and more of it", "not text"),
+        ("rules.rtf", b"{\\rtf1\\ansi Be brief.}", "rich text"),
         ("rules.csv", " \n", "empty"),
         ("rules.csv", "a,b\n1,2\n", "No header row"),
         ("rules.csv", 'Trigger,Action\nalways,"One\nalways,Two\n', "Line 2"),

@@ -1,0 +1,20 @@
+from django import forms
+
+from naturali.web.forms import SwitchField
+from naturali.web.uploads import UploadForm
+
+MAX_UPLOAD_MB = 100
+
+
+class TranscriptsForm(UploadForm):
+    max_bytes = MAX_UPLOAD_MB * 2**20
+    too_large = f"This file is over {MAX_UPLOAD_MB} MB. Split it, or use “naturali import-transcripts”."
+
+    content = forms.FileField(
+        label="File",
+        help_text='JSON Lines or a JSON array of conversations in OpenAI’s chat format: {"id": …, "messages": […]}.',
+    )
+    agent = forms.ChoiceField(help_text="The agent that held these conversations.")
+    extract = SwitchField(
+        label="Let memory rules read them", help_text="This may call a model for every turn."
+    )
