@@ -1,33 +1,65 @@
+import logging
+import socket
 import threading
-from collections.abc import Callable
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
-from cheroot.workers.threadpool import ThreadPool
+from cheroot.server import HTTPConnection, HTTPServer
+
+logger = logging.getLogger(__name__)
 
 
-class GrowingPool(ThreadPool):
-    """Starts a thread only when every other is busy.
+class GrowingPool:
+    """The server's `requests`. It starts a thread only when every other is busy.
 
-    cheroot starts them all and uses them in rotation, so each would come to hold a SQLite connection of 2 MB.
+    cheroot's own pool starts them all and uses them in rotation, so each would come to hold a SQLite
+    connection of 2 MB.
     """
 
-    _threads: list[Any]
-    _spawn_worker: Callable[[], Any]
-
-    def __init__(self, server: Any, most: int) -> None:
-        super().__init__(server, min=1, max=most)
+    def __init__(self, server: HTTPServer, most: int) -> None:
+        self._server = server
+        self._threads = ThreadPoolExecutor(most, thread_name_prefix="request")
         self._lock = threading.Lock()
-        self._spare = 0  # threads that wait for a request, less requests that wait for a thread
-        self._take, self.get = self.get, self._wait_for_request
+        self._unanswered: dict[Future[None], HTTPConnection] = {}
+        self._is_stopping = False
 
-    def put(self, obj: Any) -> None:
-        with self._lock:
-            self._spare -= 1
-            if self._spare < 0 and len(self._threads) < self.max:
-                self._threads.append(self._spawn_worker())  # `grow` would sleep until it has started
-        super().put(obj)
+    def start(self) -> None:
+        """Threads start with the requests."""
 
-    def _wait_for_request(self) -> Any:
+    def put(self, connection: HTTPConnection) -> None:
+        """Have a thread answer the connection's next request."""
         with self._lock:
-            self._spare += 1
-        return self._take()
+            if self._is_stopping:
+                connection.close()
+                return
+            answer = self._threads.submit(self._answer, connection)
+            self._unanswered[answer] = connection
+        answer.add_done_callback(self._forget)
+
+    def stop(self, timeout: float) -> None:
+        """Let requests finish. After `timeout` seconds, stop waiting for clients that are still sending."""
+        with self._lock:
+            self._is_stopping = True
+            unanswered = dict(self._unanswered)
+        for late in wait(unanswered, timeout).not_done:
+            with suppress(OSError):
+                unanswered[late].socket.shutdown(socket.SHUT_RD)
+        self._threads.shutdown()
+
+    def _answer(self, connection: HTTPConnection) -> None:
+        stays_open = False
+        try:
+            stays_open = connection.communicate()  # type: ignore[no-untyped-call]
+        except ConnectionError:
+            pass  # the client has left
+        finally:
+            if stays_open:
+                self._server.put_conn(connection)
+            else:
+                connection.close()
+
+    def _forget(self, answer: Future[None]) -> None:
+        with self._lock:
+            del self._unanswered[answer]
+        if error := answer.exception():
+            logger.error("A connection could not be served", exc_info=error)
