@@ -1,47 +1,44 @@
 from typing import Any
 
-from rest_framework.pagination import BasePagination
+from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from naturali.core.errors import Invalid
 
-DEFAULT_LIMIT, MAX_LIMIT, MAX_OFFSET = 50, 100, 2**31
+DEFAULT_LIMIT = 50
+MAX_LIMIT = 100
+MAX_OFFSET = 2**31
 
 
-class Pagination(BasePagination):
-    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        self.limit = _clamped(request, "limit", DEFAULT_LIMIT, 1, MAX_LIMIT)
-        self.offset = _clamped(request, "offset", 0, 0, MAX_OFFSET)
-        self.total = len(queryset) if isinstance(queryset, list) else queryset.count()
-        return list(queryset[self.offset : self.offset + self.limit])
+class Pagination(LimitOffsetPagination):
+    """DRF's, in our envelope. A number out of range is clamped, and anything else is refused, not ignored."""
+
+    limit_query_description = f"How many to return: {DEFAULT_LIMIT} by default, clamped to 1..{MAX_LIMIT}."
+    offset_query_description = "How many to skip."
+
+    def get_limit(self, request: Request) -> int:
+        return _clamped(request, "limit", default=DEFAULT_LIMIT, lowest=1, highest=MAX_LIMIT)
+
+    def get_offset(self, request: Request) -> int:
+        return _clamped(request, "offset", default=0, lowest=0, highest=MAX_OFFSET)
 
     def get_paginated_response(self, data: Any) -> Response:
-        return Response({"data": data, "total": self.total, "limit": self.limit, "offset": self.offset})
+        return Response({"data": data, "total": self.count, "limit": self.limit, "offset": self.offset})
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        properties = {"data": schema} | {name: {"type": "integer"} for name in ("total", "limit", "offset")}
+        properties = {
+            "data": schema,
+            "total": {"type": "integer"},
+            "limit": {"type": "integer"},
+            "offset": {"type": "integer"},
+        }
         return {"type": "object", "required": list(properties), "properties": properties}
 
-    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
-        descriptions = {
-            "limit": f"How many to return: {DEFAULT_LIMIT} by default, clamped to 1..{MAX_LIMIT}.",
-            "offset": "How many to skip.",
-        }
-        return [
-            {
-                "name": name,
-                "in": "query",
-                "required": False,
-                "description": text,
-                "schema": {"type": "integer"},
-            }
-            for name, text in descriptions.items()
-        ]
 
-
-def _clamped(request: Request, name: str, default: int, lowest: int, highest: int) -> int:
+def _clamped(request: Request, name: str, *, default: int, lowest: int, highest: int) -> int:
     try:
-        return max(lowest, min(highest, int(request.query_params.get(name) or default)))
+        number = int(request.query_params.get(name) or default)
     except ValueError:
         raise Invalid(f"{name} must be a whole number.") from None
+    return max(lowest, min(number, highest))
