@@ -35,6 +35,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry naturali memory wiki approvals
 	$(BIN)/python manage.py makemigrations --check --dry-run
 
 .venv/installed: .venv/runnable

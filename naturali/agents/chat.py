@@ -109,7 +109,7 @@ def _client(provider: Provider, timeout_seconds: float, retries: int) -> Iterato
         )
         # It fills these from the server's OPENAI_* variables, and no argument tells it not to.
         client.organization = client.project = client.admin_api_key = None
-        client._custom_headers = {}
+        client._custom_headers = {}  # noqa: SLF001
         yield client
     except openai.APIStatusError as error:
         body = clean_text(hide_secret(error.response.text, key))

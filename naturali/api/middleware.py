@@ -71,7 +71,7 @@ def _take_chunks(request: HttpRequest) -> None:
         raise Invalid("The chunked request body is broken or was cut off.") from None
     request.META["CONTENT_LENGTH"] = str(body.tell())
     body.seek(0)
-    request._stream = body
+    request._stream = body  # noqa: SLF001  (Django has no public way to replace a body)
 
 
 def _refuse(stream: Any, limit: int) -> TooLarge:

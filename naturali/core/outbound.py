@@ -93,6 +93,14 @@ class _AsyncBackend(httpcore2.AnyIOBackend):
         return await super().connect_tcp(last, port, *args, **kwargs)
 
 
+def _connect_through(transport: Any, backend: _Backend | _AsyncBackend) -> None:
+    """httpx has no public way to pass a backend. If this private one goes, no client may run unguarded."""
+    pool = transport._pool  # noqa: SLF001
+    if not hasattr(pool, "_network_backend"):
+        raise RuntimeError("This version of httpcore2 cannot be kept from private addresses.")
+    pool._network_backend = backend  # noqa: SLF001
+
+
 @cache
 def _tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
@@ -102,11 +110,11 @@ def _tls() -> ssl.SSLContext:
 def http_client() -> httpx2.Client:
     """The process's shared client. It keeps no cookies, since projects share it, and follows no redirects."""
     transport = httpx2.HTTPTransport(verify=_tls(), limits=httpx2.Limits(max_keepalive_connections=50))
-    transport._pool._network_backend = _Backend()  # httpx has no public way to pass a backend
+    _connect_through(transport, _Backend())
     return httpx2.Client(transport=transport, cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
 
 
 def async_http_client(**options: Any) -> httpx2.AsyncClient:
     transport = httpx2.AsyncHTTPTransport(verify=_tls())
-    transport._pool._network_backend = _AsyncBackend()
+    _connect_through(transport, _AsyncBackend())
     return httpx2.AsyncClient(transport=transport, **options)
