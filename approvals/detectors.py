@@ -9,11 +9,12 @@ from approvals.synthesis.lessons import is_enforced, read_lessons
 from naturali.core import clock
 from naturali.core.actor import Actor
 from wiki.detectors import STALE_AFTER, Finding
-from wiki.engine.checks import covers_tool
-from wiki.engine.spec import ToolUse, read_trigger
+from wiki.engine.spec import read_stored_trigger
+from wiki.kinds.trigger import CallTrigger
 from wiki.models import Page, Signal
 from wiki.selectors.rules import visible_rules
 from wiki.selectors.signals import standing_signals
+from wiki.triggers import TRIGGERS
 
 REJECTIONS_TO_OPEN = 3
 CORRECTIONS_READ = 300
@@ -66,10 +67,12 @@ def _latest_rule_for_tool(actor: Actor, group: Group) -> datetime | None:
     """A rule written by hand links to no rejection, so one for this tool answers all before it."""
     lesson = group.typical
     rules = visible_rules(actor).filter(status=Page.Status.ACTIVE, agent_id__in=["", lesson.agent_id])
-    unlinked = rules.filter(trigger__type=ToolUse.type, cases=None).order_by("-created_at")
+    unlinked = rules.filter(trigger__type__in=TRIGGERS.types_of(CallTrigger), cases=None).order_by(
+        "-created_at"
+    )
     for created_at, written in unlinked.values_list("created_at", "trigger"):
-        trigger = read_trigger(written)
-        if isinstance(trigger, ToolUse) and covers_tool(trigger, lesson.correction.tool_name):
+        trigger = read_stored_trigger(written)
+        if isinstance(trigger, CallTrigger) and trigger.covers(lesson.correction.tool_name):
             return created_at
     return None
 

@@ -6,11 +6,12 @@ from typing import Any
 
 from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder
-from wiki.engine.checks import covers_tool
-from wiki.engine.spec import MODES, RuleSpec, SpecError, ToolUse, read_rule
+from wiki.engine.spec import MODES, RuleSpec, read_rule
+from wiki.engine.strict import SpecError
 from wiki.models import ProceduralRule, RuleCase
 from wiki.selectors.rules import can_change, rules_for_agent
 from wiki.trials.cases import catches
+from wiki.triggers.tool import ToolUse
 
 _SAME_TOPIC = 0.6  # the cosine from which two actions are offered as being about one thing
 _LIMIT = re.compile(r"(args\.\w+) ([<>])=? -?[\d.]+")
@@ -41,12 +42,12 @@ def find_strengthening(actor: Actor, draft: RuleSpec, case: RuleCase) -> Strengt
 
 
 def _is_about_the_same(old: RuleSpec, draft: RuleSpec, tool_name: str) -> bool:
-    if not (isinstance(old.trigger, ToolUse) and covers_tool(old.trigger, tool_name)):
+    if not (isinstance(old.trigger, ToolUse) and old.trigger.covers(tool_name)):
         return False
     if old.check != draft.check and (old.check or old.gates):
         return False  # it enforces something else, which it must go on doing
     same_limit = _limit(old) is not None and _limit(old) == _limit(draft)
-    same_check = old.check is not None and old.check.type != "never"
+    same_check = old.check is not None and not old.check.always_fails
     return same_limit or same_check or _say_the_same(old.action, draft.action)
 
 
@@ -57,7 +58,7 @@ def _changes(old: RuleSpec, draft: RuleSpec, case: RuleCase) -> dict[str, Any]:
     if not catches(replace(old, check=None, mode="instruct"), case):
         either = old.trigger.when and draft.trigger.when and f"({old.trigger.when}) || ({draft.trigger.when})"
         when = draft.trigger.when if moves_limit else either
-        changes["trigger"] = replace(old.trigger, when=when).to_json()
+        changes["trigger"] = old.trigger.to_json() | {"when": when}
         if moves_limit:  # the old words name the old limit
             changes |= {"title": draft.title, "action": draft.action}
     elif old.trigger != draft.trigger and draft.gates and draft.trigger.when:

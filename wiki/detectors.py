@@ -127,7 +127,8 @@ def find_silent_rules(project_id: str) -> Iterator[Finding]:
 
 def _forbids(rule: ProceduralRule) -> bool:
     """Such a rule fires only when it is broken, so its silence is good news."""
-    return bool(rule.check_json["type"] == "never") if rule.check_json else rule.mode == "block"
+    check = rule.spec.check
+    return check.always_fails if check else rule.mode == "block"
 
 
 def _turns_in(project_id: str, scope: Scope) -> QuerySet[Generation]:

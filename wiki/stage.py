@@ -7,7 +7,7 @@ from naturali.turns.stages import Ruling, Stage
 from naturali.turns.turn import Turn
 from wiki.engine import gate
 from wiki.engine.conflicts import rank
-from wiki.engine.match import Match, match_events, match_turn
+from wiki.engine.match import Match, match_event, match_turn
 from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.models import Firing
@@ -50,7 +50,7 @@ class RulesStage(Stage):
 
     def react(self, turn: Turn, event: str) -> None:
         rules = load_rules(turn.project_id)
-        if not (hits := match_events(rules.shelves_for(turn.facts), [event])):
+        if not (hits := match_event(rules, turn.facts, event)):
             return
         turn.flush()
         before = dict(

@@ -6,8 +6,8 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from naturali.turns.facts import PastCall
-from wiki.parsing import Tool
 from wiki.parsing.toolbox import Toolbox
+from wiki.parsing.tools import Tool
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from approvals.drafting.correction import Correction
 from approvals.drafting.reasons import Reason
 from approvals.drafting.wording import word_draft
-from wiki.engine.spec import SpecError, read_rule
-from wiki.parsing import Parsed, Tool
+from wiki.engine.spec import read_rule
+from wiki.engine.strict import SpecError
 from wiki.parsing.acts import Act
+from wiki.parsing.reading import Parsed
 from wiki.parsing.sentence_patterns import Gate
+from wiki.parsing.tools import Tool
 
 
 def draft_rule(correction: Correction, tools: Iterable[Tool] = ()) -> Parsed:

@@ -3,8 +3,9 @@
 from approvals.call_words import describe_call, label
 from approvals.drafting.correction import Correction
 from naturali.core.text import shorten
-from wiki.engine.spec import AtMost, read_check
-from wiki.engine.wording import describe_condition, describe_limit, join_words
+from wiki.checks import CHECKS
+from wiki.checks.at_most import AtMost
+from wiki.engine.wording import describe_condition, join_words
 from wiki.parsing.quoting import has
 from wiki.parsing.sentence_patterns import Gate
 from wiki.parsing.words import IMPERATIVE, NEVER, sense, senses, sentence, title_for, words
@@ -43,8 +44,8 @@ def _demand(gate: Gate, deed: str) -> str:
     match gate.demand and gate.demand.check:
         case None:
             demand = f"you need a person's approval to {deed}"
-        case {"type": "at_most"} as fields if isinstance(limit := read_check(fields), AtMost):
-            demand = f"{deed} {describe_limit(limit)}"
+        case {"type": "at_most"} as fields if isinstance(limit := CHECKS.read(fields), AtMost):
+            demand = f"{deed} {limit.describe_limit()}"
         case {"type": "user_agrees" | "user_says"}:
             demand = f"get the customer's agreement before you {deed}"
         case {"type": "called_before", "tools": tools}:

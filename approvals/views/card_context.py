@@ -23,7 +23,7 @@ from naturali.core.crypto import digest
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Generation, ToolCall
 from naturali.web import guard
-from wiki.engine import wording
+from wiki.engine import rule_words
 from wiki.models import ProceduralRule
 from wiki.selectors.rules import visible_rules
 
@@ -81,9 +81,9 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
     return {
         "item": item,
         "draft": draft,
-        "when": wording.describe_trigger(draft.spec.trigger),
-        "check": wording.describe_check(draft.spec.check) if draft.spec.check else "",
-        "effect": wording.describe_mode(draft.spec.mode, draft.spec.check),
+        "when": draft.spec.trigger.describe(),
+        "check": rule_words.describe_check(draft.spec.check) if draft.spec.check else "",
+        "effect": rule_words.describe_mode(draft.spec.mode, draft.spec.check),
         "held_already": holders.first() if draft.spec.mode == "approve" else None,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rows if row.before],

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from naturali.agents.models import Agent
 from naturali.web import guard
-from wiki.engine import wording
+from wiki.engine import rule_words
 from wiki.engine.spec import RuleSpec
 from wiki.models import ProceduralRule
 
@@ -38,13 +38,13 @@ def _rule_words(rule: RuleSpec) -> dict[str, str]:
     linked = ProceduralRule.objects.values_list("title", flat=True)
     return {
         "Title": rule.title,
-        "When": wording.describe_trigger(rule.trigger),
+        "When": rule.trigger.describe(),
         "Fires on": "; ".join(getattr(rule.trigger, "examples", ())),
         "Does not fire on": "; ".join(getattr(rule.trigger, "counter_examples", ())),
         "Then": rule.action,
-        "Check": wording.describe_check(rule.check),
-        "Effect": wording.describe_mode(rule.mode, rule.check),
-        "Applies to": wording.describe_scope(rule.scope, agent.name if agent else "(deleted)"),
+        "Check": rule_words.describe_check(rule.check),
+        "Effect": rule_words.describe_mode(rule.mode, rule.check),
+        "Applies to": rule_words.describe_scope(rule.scope, agent.name if agent else "(deleted)"),
         "Priority": rule.priority.capitalize(),
         "Kind": rule.kind.capitalize(),
         "Tier": "Core: in every prompt" if rule.tier == "core" else "",

@@ -11,7 +11,8 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.web import guard
 from naturali.web.pages import PageRequest
-from wiki.engine.spec import RuleSpec, SpecError, read_rule
+from wiki.engine.spec import RuleSpec, read_rule
+from wiki.engine.strict import SpecError
 from wiki.models import ProceduralRule
 from wiki.selectors.rules import visible_rules
 

@@ -24,12 +24,13 @@ from naturali.projects.services.keys import create_project_key
 from naturali.projects.services.projects import create_project
 from naturali.server.schema import migrate
 from naturali.turns.models import Generation, Step
-from wiki.engine import spec
 from wiki.engine.encoder import encoder_for, pack
 from wiki.engine.spec import RuleSpec
 from wiki.models import Firing, ProceduralRule, RuleTally, Space
 from wiki.services.rules import columns_of, create_rule, touch_rules
 from wiki.services.tallies import fold_firings
+from wiki.triggers.keyword import Keyword
+from wiki.triggers.semantic import Semantic
 
 FIRINGS_PER_TURN = 5
 HISTORY = timedelta(days=30)
@@ -38,12 +39,12 @@ _STANDING_RULES: list[dict[str, Any]] = [
     {
         "trigger": {"type": "always"},
         "action": "Thank the customer.",
-        "check": spec.Says(("thank",)).to_json(),
+        "check": {"type": "says", "phrases": ["thank"]},
     },
     {
         "trigger": {"type": "tool", "tools": ["issue_refund"]},
         "action": "Look the order up first.",
-        "check": spec.CalledBefore(("lookup_order",), (("order_id", "order_id"),)).to_json(),
+        "check": {"type": "called_before", "tools": ["lookup_order"], "same_args": ["order_id"]},
         "mode": "block",
     },
 ]
@@ -86,8 +87,10 @@ def add_rules(project: Project, numbers: range, space: Space | None = None) -> N
         deed, colour, thing = texts.TOPICS[number % len(texts.TOPICS)]
         if number >= len(texts.TOPICS):
             thing += f" mark {number}"
-        by_meaning = spec.Semantic(f"the user wants to {deed} a {colour} {thing}")
-        trigger = by_meaning if number % 2 else spec.Keyword((f"{deed} my {colour} {thing}", f"code{number}"))
+        by_meaning = Semantic(text=f"the user wants to {deed} a {colour} {thing}")
+        trigger = (
+            by_meaning if number % 2 else Keyword(phrases=(f"{deed} my {colour} {thing}", f"code{number}"))
+        )
         columns = columns_of(RuleSpec(trigger, f"Follow procedure {number}.", title=f"Procedure {number}"))
         if trigger is by_meaning and number >= len(texts.TOPICS):
             vector = random.normal(scale=embedder.dimensions**-0.5, size=(1, embedder.dimensions))

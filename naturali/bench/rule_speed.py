@@ -20,7 +20,8 @@ from naturali.projects.models import Project
 from naturali.turns.doors import Door
 from naturali.turns.facts import TurnFacts
 from naturali.turns.models import Decision, Generation, Outcome, ToolCall
-from wiki.engine import spec
+from wiki.checks.called_before import CalledBefore
+from wiki.checks.says import Says
 from wiki.engine.encoder import encoder_for
 from wiki.engine.match import match_turn
 from wiki.engine.prompt import write_prompt
@@ -29,16 +30,19 @@ from wiki.models import TurnVectors
 from wiki.runtime.rulesets import load_rules
 from wiki.runtime.turn_vectors import vectors_row
 from wiki.trials.backtest import backtest_rule
+from wiki.triggers.keyword import Keyword
+from wiki.triggers.semantic import Semantic
+from wiki.triggers.tool import ToolUse
 
 _TURNS_PER_CONVERSATION = 5
 
 DRAFTS = {
-    "keyword": RuleSpec(spec.Keyword(("kettle",)), "Be kind.", spec.Says(("sorry",))),
-    "semantic": RuleSpec(spec.Semantic("the user wants to get a kettle mended"), "Be kind."),
+    "keyword": RuleSpec(Keyword(phrases=("kettle",)), "Be kind.", Says(phrases=("sorry",))),
+    "semantic": RuleSpec(Semantic(text="the user wants to get a kettle mended"), "Be kind."),
     "tool": RuleSpec(
-        spec.ToolUse(("issue_refund",), when="args.amount > 50"),
+        ToolUse(tools=("issue_refund",), when="args.amount > 50"),
         "Look first.",
-        spec.CalledBefore(("lookup_order",), (("order_id", "order_id"),)),
+        CalledBefore.read({"tools": ["lookup_order"], "same_args": ["order_id"]}),
         mode="block",
     ),
 }

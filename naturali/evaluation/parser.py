@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from naturali.evaluation.files import read_rows
-from wiki.parsing import parse_rule
+from wiki.parsing.rules import parse_rule
 
 
 @dataclass(frozen=True, slots=True)

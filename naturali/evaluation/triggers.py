@@ -14,7 +14,8 @@ from wiki.engine.encoder import Encoder
 from wiki.engine.match import Match, match_turn
 from wiki.engine.prompt import write_prompt
 from wiki.engine.ruleset import RuleSet
-from wiki.engine.spec import RuleSpec, Semantic
+from wiki.engine.spec import RuleSpec
+from wiki.triggers.semantic import Semantic
 
 GROUP_SIZE = 10
 SHUFFLES = 3
@@ -105,7 +106,7 @@ def find_sets(folder: Path) -> list[Path]:
 
 
 def _rule(id: str, text: str, examples: Sequence[str]) -> RuleSpec:
-    return RuleSpec(Semantic(text, tuple(examples)), f"Handle {id}.", id=id)
+    return RuleSpec(Semantic(text=text, examples=tuple(examples)), f"Handle {id}.", id=id)
 
 
 def _groups(rules: Sequence[RuleSpec]) -> list[list[RuleSpec]]:

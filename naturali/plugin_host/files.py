@@ -8,7 +8,7 @@ from memory.models import Memory
 from naturali.core.errors import NotFound
 from naturali.plugin_host.holdings import Holdings
 from naturali.plugin_host.values import MemoryFile
-from wiki.engine.wording import word_for_agent
+from wiki.engine.rule_words import word_for_agent
 from wiki.models import Page, ProceduralRule
 
 RULES, FACTS = "rules.md", "facts.md"

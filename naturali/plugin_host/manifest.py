@@ -1,10 +1,12 @@
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field
 
 from naturali.plugin_host.errors import PluginCallerError, PluginError, refusing_with
-from wiki.engine import readers as read
+from wiki.engine.strict import StrictModel
+from wiki.kinds.fields import Count, ListOf, Name, refused_as
 
 API_VERSION = 10
 MEMORY_API_VERSION = 10  # the first with `ctx.memory`
@@ -27,6 +29,16 @@ PERMISSIONS = {
 }
 
 
+class _ManifestFields(StrictModel):
+    id: Annotated[
+        str,
+        Field(pattern="^[a-z0-9][a-z0-9-]{0,63}$"),
+        refused_as("must be up to 64 lower-case letters, digits and hyphens."),
+    ]
+    api_version: Count = Field(alias="apiVersion")
+    permissions: ListOf[Name] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Manifest:
     id: str
@@ -35,14 +47,9 @@ class Manifest:
 
     @classmethod
     def read(cls, data: Mapping[str, Any]) -> Self:
-        readers: dict[str, read.Reader] = {
-            "id": _read_id,
-            "apiVersion": read.count,
-            "permissions": read.names,
-        }
         with refusing_with(PluginError):
-            fields = read.fields_of(data, "manifest", readers, required=("id", "apiVersion"))
-        manifest = cls(fields["id"], fields["apiVersion"], fields.get("permissions", ()))
+            fields = _ManifestFields.read(data, "manifest")
+        manifest = cls(fields.id, fields.api_version, fields.permissions)
         if manifest.api_version > API_VERSION:
             raise PluginError(f"It needs apiVersion {manifest.api_version}; this server has {API_VERSION}.")
         if unknown := [name for name in manifest.permissions if name not in PERMISSIONS]:
@@ -59,9 +66,3 @@ class Manifest:
             raise PluginCallerError(f"Memory needs apiVersion {MEMORY_API_VERSION} in {self.id}'s manifest.")
         if permission not in self.permissions:
             raise PluginCallerError(f"The manifest of {self.id} does not ask for {permission}.")
-
-
-def _read_id(value: object, path: str) -> object:
-    if not (isinstance(value, str) and re.fullmatch("[a-z0-9][a-z0-9-]{0,63}", value)):
-        raise read.SpecError(f"{path} must be up to 64 lower-case letters, digits and hyphens.", field=path)
-    return value

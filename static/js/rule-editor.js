@@ -94,7 +94,7 @@
 
   onClick("[data-teach]", (button) => {
     const message = elements.trial_message.value.trim();
-    for (const name of ["examples", "counter_examples"]) {
+    for (const name of ["trigger_examples", "trigger_counter_examples"]) {
       const others = elements[name].value.split("\n").filter((line) => line.trim() && line.trim() !== message);
       elements[name].value = (name === button.dataset.teach ? [...others, message] : others).join("\n");
       touch(name);

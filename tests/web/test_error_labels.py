@@ -60,8 +60,11 @@ def test_what_a_refusal_quotes_is_not_relabelled(owner):
 @pytest.mark.parametrize(
     ("edits", "words"),
     [
-        ({"trigger_type": "keyword", "phrases": "x" * 600}, "“The user mentions” has 600 characters"),
-        ({"trigger_type": "semantic", "topic": "tax", "examples": "x" * 3000}, "“Should fire on” has"),
+        ({"trigger_type": "keyword", "trigger_phrases": "x" * 600}, "“The user mentions” has 600 characters"),
+        (
+            {"trigger_type": "semantic", "trigger_text": "tax", "trigger_examples": "x" * 3000},
+            "“Should fire on” has",
+        ),
         ({"tenant": "x" * 300}, "The tenant has 300 characters"),
         ({"check_type": "at_most"}, "This check judges a tool call"),
         ({"mode": "approve"}, "Only a tool call can be stopped"),

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wiki.editor.builder import Builder, Condition, Row
-from wiki.editor.values import CONDITIONS
 from wiki.engine.spec import read_rule
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
@@ -22,7 +21,7 @@ def browser_data(form, **edits):
     """What a browser would post for the form as it is drawn, after these edits."""
     data = QueryDict(mutable=True)
     for name, value in (form.values | edits).items():
-        if name in CONDITIONS:
+        if isinstance(value, Condition):
             data.update({f"{name}_joiner": value.joiner, f"{name}_cel": value.cel})
             for column in ("field", "operator", "value"):
                 data.setlist(f"{name}_{column}", [getattr(row, column) for row in value.rows])
@@ -132,10 +131,10 @@ def test_a_check_that_is_not_understood_does_not_leave_a_rule_blocking_everythin
 @pytest.mark.parametrize(
     ("edits", "message"),
     [
-        ({"tools": ""}, "Name the tool"),
-        ({"when": Condition([Row("amount", ">", "")])}, "Finish the condition on “amount”"),
-        ({"when": Condition(cel="args.amount >")}, "The condition under When is not a valid"),
-        ({"check_type": "at_most", "count": "many"}, "The number of times must be a whole number"),
+        ({"trigger_tools": ""}, "Name the tool"),
+        ({"trigger_when": Condition([Row("amount", ">", "")])}, "Finish the condition on “amount”"),
+        ({"trigger_when": Condition(cel="args.amount >")}, "The condition under When is not a valid"),
+        ({"check_type": "at_most", "check_count": "many"}, "The number of times must be a whole number"),
         ({"text": "Trigger: always\nAction: Hi.\nScope: the cool kids"}, "The Scope line was not understood"),
     ],
 )
@@ -172,7 +171,7 @@ def test_the_preview_warns_when_the_rejected_call_is_no_longer_caught(actor, own
     )
     form = RuleForm(actor, editing=rule, call_id=call.pk)
     assert "It would have caught" in post(owner, "rules/preview", form).text
-    loosened = post(owner, "rules/preview", form, when=Condition([Row("amount", ">", "300")]))
+    loosened = post(owner, "rules/preview", form, trigger_when=Condition([Row("amount", ">", "300")]))
     assert "no longer catches" in loosened.text
 
 

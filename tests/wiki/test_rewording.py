@@ -38,7 +38,7 @@ WAYS = {
         f"rules/{r['id']}/supersede", {"text": r["body"].replace(OLD, NEW)}
     ),
     "the editor's Then": lambda m, r: in_editor(m, r, action=NEW),
-    "the editor's condition": lambda m, r: in_editor(m, r, when=over(10)),
+    "the editor's condition": lambda m, r: in_editor(m, r, trigger_when=over(10)),
     "the editor's template": lambda m, r: in_editor(m, r, text=r["body"].replace(OLD, NEW)),
 }
 
@@ -73,10 +73,12 @@ def test_a_condition_that_was_sent_is_not_overruled_by_the_words(api, saved):
 
 
 def test_the_editor_stops_at_a_difference_unless_it_is_meant(member, saved):
-    refusal = in_editor(member, saved, action=NEW, when=over(15))
+    refusal = in_editor(member, saved, action=NEW, trigger_when=over(15))
     assert refusal.status_code == 422
     assert "The words say 10, but the condition says 15." in unescape(refusal.text)
-    assert in_editor(member, saved, action=NEW, when=over(15), allow_difference="on").status_code == 302
+    assert (
+        in_editor(member, saved, action=NEW, trigger_when=over(15), allow_difference="on").status_code == 302
+    )
 
 
 def test_a_draft_that_is_not_saved_yet_is_kept_in_step_too(member, play):

@@ -1,39 +1,20 @@
 """A refusal of the rule services, in the editor's words."""
 
 from naturali.core.errors import Invalid
+from wiki.editor.controls import STEPS, Values
+from wiki.engine.wording import join_words
+from wiki.kinds.check import CallCheck
+from wiki.kinds.inputs import Input
+from wiki.kinds.trigger import CallTrigger
+from wiki.triggers import TRIGGERS
 
 _MISSING = {
     "action": "Say what the agent should do, under Then.",
     "trigger.type": "Choose when the rule applies.",
-    "trigger.text": "Describe the situation, under When.",
-    "trigger.phrases": "Give a word or phrase to look for, under When.",
-    "trigger.tools": "Name the tool, under When.",
-    "trigger.name": "Name the event, under When.",
-    "check.tools": "Name the tool that the check looks for.",
-    "check.phrases": "Give the words that the check looks for.",
-    "check.count": "Say how many times the tool may be called.",
-    "check.cel": "Add the condition that the call must meet.",
 }
 _NAMES = {
     "trigger.type": "“When”",
-    "trigger.when": "The condition under When",
-    "trigger.text": "The situation",
-    "trigger.examples": "“Should fire on”",
-    "trigger.counter_examples": "“Should not fire on”",
-    "trigger.phrases": "“The user mentions”",
-    "trigger.tools": "“The agent calls”",
-    "trigger.except_tools": "“Except”",
-    "trigger.name": "The event's name",
     "check.type": "“Check that”",
-    "check.tools": "The check's tool",
-    "check.same_args": "“For the same”",
-    "check.phrases": "“Any of these words”",
-    "check.cel": "The check's condition",
-    "check.result": "The condition on the result",
-    "check.count": "The number of times",
-    "check.per": "“For each”",
-    "check.within": "“Counted”",
-    "check.period": "The period",
     "scope.role": "The role",
     "scope.tenant": "The tenant",
     "scope.end_user": "The end user",
@@ -42,23 +23,42 @@ _NAMES = {
     "action": "The action",
     "title": "The title",
 }
+_ON_CALLS = join_words(f"“{kind.label}”" for kind in TRIGGERS if issubclass(kind, CallTrigger))
 _WHOLE = {
-    "check": "This check judges a tool call. Choose “Tool call” under When, or another check.",
-    "mode": "Only a tool call can be stopped, and only before it runs. Choose “Tool call” under When and a"
-    " check from “Before the tool call runs”, or the mode Instruct.",
+    "check": f"This check judges a tool call. Choose {_ON_CALLS} under When, or another check.",
+    "mode": f"Only a tool call can be stopped, and only before it runs. Choose {_ON_CALLS} under When and a"
+    f" check from “{CallCheck.moment}”, or the mode Instruct.",
     "scope.agent_id": "That agent does not exist. Choose another, under Applies to.",
     "space_id": "That space no longer exists. Choose another.",
 }
 
 
-def in_plain_words(error: Invalid) -> str:
-    missing = [_MISSING[path] for path in error.meta.get("missingFields", []) if path in _MISSING]
-    if missing:
-        return " ".join(missing)
+def in_plain_words(error: Invalid, values: Values) -> str:
+    requests = [_ask_for(path, values) for path in error.meta.get("missingFields", [])]
+    if any(requests):
+        return " ".join(filter(None, requests))
     if error.field in _WHOLE:
         return _WHOLE[error.field]
-    # An item of a list has a path of its own, such as "trigger.phrases.3".
-    name = _NAMES.get(".".join(error.field.split(".")[:2])) or _NAMES.get(error.field.partition(".")[0])
+    name = _name_of(error.field, values)
     if name and error.message.startswith(error.field):
         return name + error.message.removeprefix(error.field)
     return error.message
+
+
+def _ask_for(path: str, values: Values) -> str | None:
+    if input := _input_at(path, values):
+        return input.if_missing or f"Fill in “{input.label}”."
+    return _MISSING.get(path)
+
+
+def _name_of(path: str, values: Values) -> str | None:
+    if input := _input_at(path, values):
+        return input.called or f"“{input.label}”"
+    return _NAMES.get(path) or _NAMES.get(path.partition(".")[0])
+
+
+def _input_at(path: str, values: Values) -> Input | None:
+    """Also for an item of a list, which has a path of its own, such as "trigger.phrases.3"."""
+    part, _, rest = path.partition(".")
+    kind = STEPS[part].chosen(values) if part in STEPS else None
+    return kind.inputs.get(rest.partition(".")[0]) if kind else None

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wiki.engine.overlaps import Overlap
-from wiki.engine.spec import read_trigger
-from wiki.engine.wording import describe_trigger
+from wiki.engine.spec import read_stored_trigger
 from wiki.forms.rule_fields import LINKS
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
@@ -22,7 +21,7 @@ class Link:
 
     @property
     def when(self) -> str:
-        return describe_trigger(read_trigger(self.rule.trigger))
+        return read_stored_trigger(self.rule.trigger).describe()
 
 
 class Links:

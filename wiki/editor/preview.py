@@ -7,11 +7,13 @@ from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json
 from naturali.turns.models import ToolCall
+from wiki.editor.controls import EXAMPLES, WHEN
 from wiki.editor.links import Links
-from wiki.engine import wording
+from wiki.engine import rule_words
 from wiki.engine.overlaps import Overlap
-from wiki.engine.spec import GATING_MODES, RuleSpec, ToolUse
+from wiki.engine.spec import GATING_MODES, RuleSpec
 from wiki.forms.rules import RuleForm
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.models import ProceduralRule
 from wiki.selectors.rules import find_duplicate
 from wiki.trials.cases import case_from_call, catches, missed_cases
@@ -44,11 +46,13 @@ class Preview:
         if not (spec := self.spec):
             return {}
         return {
-            "when": wording.describe_trigger(spec.trigger),
-            "check": wording.describe_check(spec.check),
-            "mode": wording.describe_mode(spec.mode, spec.check),
-            "scope": wording.describe_scope(spec.scope, dict(self.form.agents).get(spec.scope.agent_id, "")),
-            "for_agent": wording.word_for_agent(spec),
+            "when": spec.trigger.describe(),
+            "check": rule_words.describe_check(spec.check),
+            "mode": rule_words.describe_mode(spec.mode, spec.check),
+            "scope": rule_words.describe_scope(
+                spec.scope, dict(self.form.agents).get(spec.scope.agent_id, "")
+            ),
+            "for_agent": rule_words.word_for_agent(spec),
             "given": _when_given(spec),
         }
 
@@ -62,7 +66,7 @@ class Preview:
     @property
     def suggested_mode(self) -> str:
         """Prose never switches a gate on. Where it asks for one, the editor offers it."""
-        can_gate = self.spec and isinstance(self.spec.trigger, ToolUse) and not self.spec.gates
+        can_gate = self.spec and self.spec.trigger.on_calls and not self.spec.gates
         suggested = self.form.parsed.suggested_mode
         return suggested if can_gate and suggested in GATING_MODES else ""
 
@@ -70,8 +74,10 @@ class Preview:
     def warnings(self) -> list[str]:
         values = self.form.values
         unread = self.form.parsed.warnings if values["text"] else []
-        has_examples = values["examples"] or values["counter_examples"]
-        return [*unread, _IDLE_EXAMPLES] if has_examples and values["trigger_type"] != "semantic" else unread
+        has_examples = any(values[name] for name in EXAMPLES)
+        if has_examples and not WHEN.stands_at(values, MeaningTrigger):
+            return [*unread, _IDLE_EXAMPLES]
+        return unread
 
     @cached_property
     def missed(self) -> list[str]:
@@ -119,8 +125,8 @@ class Preview:
 def _when_given(rule: RuleSpec) -> str:
     if rule.mode == "observe":
         return "Nothing while the rule only observes. In any other mode:"
-    if rule.standing or rule.trigger.type == "always":
+    if rule.standing or rule.trigger.unconditional:
         return "In every prompt:"
-    if isinstance(rule.trigger, ToolUse):
+    if rule.trigger.on_calls:
         return "In the prompt whenever the tool is on offer:"
     return "In the prompt when the rule fires:"

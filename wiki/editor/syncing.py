@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from naturali.core.errors import Invalid
-from wiki.editor.values import SCOPE_FILTERS, Translator, settings_of
-from wiki.engine.spec import GATING_MODES, SpecError, read_rule
-from wiki.parsing import Parsed, parse_rule, render_rule
+from wiki.editor.controls import EXAMPLES, WHEN
+from wiki.editor.values import Translator, settings_of
+from wiki.engine.spec import GATING_MODES, SCOPE_FILTERS, Fields, read_rule
+from wiki.engine.strict import SpecError
+from wiki.kinds.trigger import CallTrigger, MeaningTrigger
+from wiki.parsing.reading import Parsed
+from wiki.parsing.rules import parse_rule, render_rule
 from wiki.parsing.template import read_template
 
 # The template's short lines, and the form's values that each stands for.
@@ -19,7 +23,6 @@ _LINES: dict[str, tuple[str, ...]] = {
     name: (name,) for name in ("title", "mode", "priority", "kind", "tier", "status")
 }
 _LINES["scope"] = (*SCOPE_FILTERS, "is_global")
-_EXAMPLES = ("examples", "counter_examples")
 _GATE, _GATE_HAD_CHECK = "gate", "gate_had_check"
 
 
@@ -36,18 +39,29 @@ class Sync:
         # Words that replace the template as a whole have deleted none of its lines in particular.
         is_retyped = _is_template(earlier_text) and not _is_template(self.values["text"])
         had_check = bool(self.values["check_type"])
-        now, before = (self.translator.flatten(self._readable(said)) for said in (parsed.fields, earlier))
-        for name in now.keys() - settings_of(now).keys() - set(_LINES["scope"]) | {"action"}:
-            if name in _EXAMPLES and not now[name] and (is_retyped or now["trigger_type"] != "semantic"):
-                continue
-            if now[name] != before[name] or not (earlier_text or name in _EXAMPLES):
-                self.values[name] = now[name]
+        self._take_rule(parsed.fields, earlier if earlier_text else None, is_retyped)
+        now = self.translator.flatten(self._readable(parsed.fields))
         for line, names in _LINES.items():
             if line in parsed.fields and parsed.fields[line] != earlier.get(line):
                 self._take_line(line, parsed, now, is_new=line not in earlier)
             elif line in earlier and line not in parsed.fields and not is_retyped:
                 self.values |= {name: self.displaced.pop(name) for name in names if name in self.displaced}
         self._settle_gate(parsed, had_check)
+
+    def _take_rule(self, said: Fields, said_before: Fields | None, is_retyped: bool) -> None:
+        """The trigger, the action and the check. The first text sets them all, and a later one what it changed."""
+        now, before = self._rule_values(said), self._rule_values(said_before or {})
+        may_drop_examples = not is_retyped and WHEN.stands_at(now, MeaningTrigger)
+        for name, value in now.items():
+            if name in EXAMPLES:
+                is_taken = value != before[name] and (value or may_drop_examples)
+            else:
+                is_taken = value != before[name] or said_before is None
+            if is_taken:
+                self.values[name] = value
+
+    def _rule_values(self, said: Fields) -> dict[str, Any]:
+        return self.translator.flatten_kinds(said) | {"action": said.get("action") or ""}
 
     def _take_line(self, line: str, parsed: Parsed, now: Mapping[str, Any], is_new: bool) -> None:
         if is_new:
@@ -66,7 +80,7 @@ class Sync:
             return
         lost_check = self.displaced.get(_GATE_HAD_CHECK) and not self.values["check_type"]
         is_withheld = "mode" in read_template(self.values["text"]).values
-        if lost_check or is_withheld or self.values["trigger_type"] != "tool":
+        if lost_check or is_withheld or not WHEN.stands_at(self.values, CallTrigger):
             self.values["mode"], self.displaced[_GATE] = "instruct", gate
         else:
             self.values["mode"] = gate

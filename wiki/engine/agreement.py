@@ -10,18 +10,26 @@ from copy import deepcopy
 
 from wiki.engine.edited_names import compare_meanings, compare_names
 from wiki.engine.edited_numbers import compare_new_limits, compare_numbers
-from wiki.engine.edits import CONDITIONS, NAME_LISTS, WORDS, Agreement, Edit, Rule, value_at
-from wiki.parsing import Tool
+from wiki.engine.edits import WITH_NAMES, WITH_NUMBERS, WORDS, Agreement, Edit
+from wiki.engine.spec import Fields, places_holding, value_at
+from wiki.parsing.tools import Tool
 
 
-def keep_in_step(before: Rule, after: Rule, tools: Sequence[Tool] = ()) -> Agreement:
+def keep_in_step(before: Fields, after: Fields, tools: Sequence[Tool] = ()) -> Agreement:
     """Compare an edit with the rule as it was. Only what the edit pulled apart counts."""
     edit = Edit(before, after, Agreement(deepcopy(dict(after))))
-    if any(value_at(before, place) != value_at(after, place) for place in (*WORDS, *CONDITIONS, *NAME_LISTS)):
-        compare_numbers(edit)
-        compare_names(edit)
-        if not edit.result.differences:
-            edit = edit._replace(after=edit.result.rule)
-            compare_new_limits(edit)
-            compare_meanings(edit, tools)
+    if not _touches_words_or_condition(before, after):
+        return edit.result
+    compare_numbers(edit)
+    compare_names(edit)
+    if not edit.result.differences:
+        brought_along = edit._replace(after=edit.result.rule)
+        compare_new_limits(brought_along)
+        compare_meanings(brought_along, tools)
     return edit.result
+
+
+def _touches_words_or_condition(before: Fields, after: Fields) -> bool:
+    marks = (*WITH_NUMBERS, *WITH_NAMES)
+    places = [*WORDS, *places_holding(before, *marks), *places_holding(after, *marks)]
+    return any(value_at(before, place) != value_at(after, place) for place in places)

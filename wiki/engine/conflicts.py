@@ -1,30 +1,13 @@
 """Which rule gives way when two disagree."""
 
 from collections.abc import Hashable, Iterable
-from functools import lru_cache
 
-from wiki.engine import spec
-from wiki.engine.encoder import drop_subject
-from wiki.engine.keywords import read_words
-from wiki.engine.spec import PRIORITIES, RuleSpec, Trigger
+from wiki.engine.spec import PRIORITIES, RuleSpec
 from wiki.engine.text import fingerprint
 
 
 def rank(rule: RuleSpec) -> int:
     return PRIORITIES.index(rule.priority)
-
-
-@lru_cache(maxsize=50_000)
-def trigger_key(trigger: Trigger) -> Hashable | None:
-    """Equal for triggers that count as the same. Tool and always triggers have none: their rules add up."""
-    match trigger:
-        case spec.Keyword():
-            return "keyword", frozenset(read_words(phrase) or phrase for phrase in trigger.phrases)
-        case spec.Semantic():
-            return "semantic", fingerprint(drop_subject(trigger.text))
-        case spec.Event():
-            return "event", trigger.name
-    return None
 
 
 def marked_conflicting(one: RuleSpec, other: RuleSpec) -> bool:
@@ -36,8 +19,8 @@ def in_conflict(one: RuleSpec, other: RuleSpec) -> bool:
         return True
     if other.id in one.compatible_with or one.id in other.compatible_with:
         return False
-    key = trigger_key(one.trigger)
-    same_trigger = key is not None and key == trigger_key(other.trigger)
+    key = one.trigger.conflict_key
+    same_trigger = key is not None and key == other.trigger.conflict_key
     return same_trigger and fingerprint(one.action) != fingerprint(other.action)
 
 
@@ -56,7 +39,7 @@ def find_overridden(fired: Iterable[RuleSpec], others: Iterable[RuleSpec] = ()) 
     for at, rule in enumerate([*in_order, *others]):
         if not winners and at >= len(in_order):
             break
-        links = [link for link in (trigger_key(rule.trigger), rule.id, *rule.conflicts_with) if link]
+        links = [link for link in (rule.trigger.conflict_key, rule.id, *rule.conflicts_with) if link]
         linked = (higher for link in links for higher in winners.get(link, ()))
         if winner := max((higher for higher in linked if overrides(higher, rule)), key=rank, default=None):
             overridden[rule.id] = winner

@@ -5,27 +5,22 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from wiki.engine.conditions import STRING
-from wiki.engine.edits import (
-    EXPRESSIONS,
-    NAME_LISTS,
-    WORDS,
-    Edit,
-    Rule,
-    text_at,
-    value_at,
-)
+from wiki.engine.edits import WITH_NAMES, WORDS, Edit, mark_at, places_by_mark, text_at
 from wiki.engine.periods import describe_period, length_of
+from wiki.engine.spec import Fields, places_holding, value_at
 from wiki.engine.wording import describe_tools
-from wiki.parsing import Tool, parse_rule
+from wiki.kinds.fields import Holds
+from wiki.parsing.rules import parse_rule
+from wiki.parsing.tools import Tool
 
-_TOOL_LISTS = ("trigger.tools", "check.tools")
 _MAX_WORDS = 400  # of a text that is compared word by word
 
 
-def _names(rule: Rule, place: str) -> list[str]:
-    if place in EXPRESSIONS:
+def _names(rule: Fields, place: str) -> list[str]:
+    mark = mark_at(rule, place)
+    if mark is Holds.CONDITION:
         return [literal[1:-1] for literal in re.findall(STRING, text_at(rule, place))]
-    return list(value_at(rule, place) or [])
+    return list(value_at(rule, place) or []) if mark in WITH_NAMES else []
 
 
 def _pattern(name: str) -> re.Pattern[str]:
@@ -33,7 +28,7 @@ def _pattern(name: str) -> re.Pattern[str]:
 
 
 def compare_names(edit: Edit) -> None:
-    for place in (*EXPRESSIONS, *NAME_LISTS):
+    for place in places_by_mark(edit.before, WITH_NAMES):
         olds, news = _names(edit.before, place), _names(edit.after, place)
         added = [name for name in news if name not in olds]
         for name in olds:
@@ -65,13 +60,15 @@ def _follow_words(edit: Edit, place: str, old: str, words: str) -> None:
         return
     text = text_at(edit.after, words)
     is_quoted = re.search(rf"[\"“'‘`]{re.escape(new)}[.!]?[\"”'’`]", text)
-    is_tool_name = place.endswith("tools") and re.fullmatch(r"\w+[_.][\w.]+", new)
-    if place in NAME_LISTS and (is_quoted or is_tool_name):
+    mark = mark_at(edit.after, place)
+    holds_tools = mark in (Holds.TOOLS, Holds.SPARED_TOOLS)
+    is_tool_name = holds_tools and re.fullmatch(r"\w+[_.][\w.]+", new)
+    if mark is not Holds.CONDITION and (is_quoted or is_tool_name):
         names = [new if name == old else name for name in _names(edit.result.rule, place)]
         edit.follow(place, names, f"“{old}”", f"“{new}”")
         if words == "action" and _pattern(old).search(title := text_at(edit.result.rule, "title")):
             edit.follow("title", _replace(title, old, new), f"“{old}”", f"“{new}”")
-    elif not place.endswith("tools"):  # a tool in other words is judged by what those mean
+    elif not holds_tools:  # a tool in other words is judged by what those mean
         edit.differ(f"“{new}”", f"“{old}”")
 
 
@@ -111,16 +108,27 @@ def _tokens(text: str) -> list[re.Match[str]]:
 
 def compare_meanings(edit: Edit, tools: Sequence[Tool]) -> None:
     """What the words say without naming it: "a refund" for issue_refund, "a day" for a period."""
-    if not any(_names(edit.before, place) for place in _TOOL_LISTS):
+    tool_lists = places_holding(edit.before, Holds.TOOLS)
+    if not any(_names(edit.before, place) for place in tool_lists):
         return
-    readings = [parse_rule(text_at(rule, "action"), tools).fields for rule in (edit.before, edit.after)]
-    versions = (*readings, edit.before, edit.after)
-    for place in _TOOL_LISTS:
-        meant_before, meant, watched_before, watched = (set(_names(rule, place)) - {"*"} for rule in versions)
+    read_before, read_after = (
+        parse_rule(text_at(rule, "action"), tools).fields for rule in (edit.before, edit.after)
+    )
+    known = {tool.name for tool in tools}
+    for place in tool_lists:
+        agreed_before = _tools_at(read_before, place) & _tools_at(edit.before, place)
+        meant, watched = _tools_at(read_after, place), _tools_at(edit.after, place)
         # The words may well mean a pattern, or a tool that the project has not seen yet.
-        is_covered = meant & watched or watched - {tool.name for tool in tools}
-        if meant_before & watched_before and meant and watched and not is_covered:
+        is_covered = meant & watched or watched - known
+        if agreed_before and meant and watched and not is_covered:
             edit.differ(describe_tools(sorted(meant)), describe_tools(sorted(watched)))
-    said_before, said, counted_before, counted = (text_at(rule, "check.period") for rule in versions)
-    if said_before == counted_before and said and counted and length_of(said) != length_of(counted):
-        edit.differ(describe_period(said), describe_period(counted))
+    for place in places_holding(edit.after, Holds.PERIOD):
+        was_the_same = text_at(read_before, place) == text_at(edit.before, place)
+        said = text_at(read_after, place) if mark_at(read_after, place) is Holds.PERIOD else ""
+        counted = text_at(edit.after, place)
+        if was_the_same and said and counted and length_of(said) != length_of(counted):
+            edit.differ(describe_period(said), describe_period(counted))
+
+
+def _tools_at(rule: Fields, place: str) -> set[str]:
+    return set(_names(rule, place)) - {"*"}

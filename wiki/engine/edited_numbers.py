@@ -1,20 +1,23 @@
 """What an edit did to the numbers that a rule's words and its condition share."""
 
+import json
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
 
-from wiki.engine.edits import CONDITIONS, EXPRESSIONS, WORDS, Edit, Rule, text_at
+from wiki.engine.edits import WITH_NUMBERS, WORDS, Edit, mark_at, places_by_mark, text_at
 from wiki.engine.mentions import PERCENT, TIMES, Number, numbers_in_condition, numbers_in_words
-from wiki.engine.spec import GATING_MODES
+from wiki.engine.spec import GATING_MODES, Fields, value_at
 from wiki.engine.wording import OPERATORS
+from wiki.kinds.fields import Holds
 from wiki.parsing.amounts import write_number
 
 
 class _Mention(NamedTuple):
     place: str
+    mark: Holds | None  # None in the words
     old: Number
     new: Number | None  # what stands there after the edit
     scale: Decimal = Decimal(1)  # times this, it is the condition's number
@@ -29,11 +32,11 @@ class _Mention(NamedTuple):
         return self.new is not None and self.new.lead_in != self.old.lead_in
 
 
-def _numbers(rule: Rule, place: str) -> list[Number]:
-    text = text_at(rule, place)
-    if place in EXPRESSIONS:
+def _numbers(rule: Fields, place: str) -> list[Number]:
+    text, mark = text_at(rule, place), mark_at(rule, place)
+    if mark is Holds.CONDITION:
         return numbers_in_condition(text)
-    if place == "check.count" and text.isdecimal():
+    if mark is Holds.COUNT and text.isdecimal():
         return [Number(Decimal(text), 0, len(text), TIMES, "<=")]
     return numbers_in_words(text)
 
@@ -42,18 +45,19 @@ def _mentions(edit: Edit, places: Sequence[str]) -> list[_Mention]:
     """Each number that stood in these places, and what has become of it."""
     mentions = []
     for place in places:
+        mark = mark_at(edit.before, place)
         olds, news = _numbers(edit.before, place), _numbers(edit.after, place)
         added = [new for new in news if not any(_same(new, old) for old in olds)]
         gone = [old for old in olds if not any(_same(new, old) for new in news)]
         for old in olds:
             if old in gone:
-                successors = [new for new in added if _may_replace(new, old, place)]
+                successors = [new for new in added if _may_replace(new, old, place, mark)]
                 successors = [new for new in successors if new.unit == old.unit] or successors
                 rivals = [other for other in gone if other.unit == old.unit]
                 new = successors[rivals.index(old)] if len(successors) == len(rivals) else None
             else:
                 new = _in_the_same_place(old, olds, news)
-            mentions.append(_Mention(place, old, new))
+            mentions.append(_Mention(place, mark, old, new))
     return mentions
 
 
@@ -61,14 +65,14 @@ def _same(one: Number, other: Number) -> bool:
     return one.value == other.value and one.fits(other)
 
 
-def _may_replace(new: Number, old: Number, place: str) -> bool:
+def _may_replace(new: Number, old: Number, place: str, mark: Holds | None) -> bool:
     """The 14 of "see policy 14" does not replace "over $200", nor `args.items > 3` `args.amount > 200`."""
     if not new.fits(old):
         return False
     if new.lead_in == old.lead_in:
         return True
     is_alike = new.is_limit or (new.unit == old.unit and place != "title")
-    return place not in EXPRESSIONS and old.is_limit and is_alike
+    return mark is not Holds.CONDITION and old.is_limit and is_alike
 
 
 def _in_the_same_place(old: Number, olds: list[Number], news: list[Number]) -> Number:
@@ -82,7 +86,7 @@ def _in_the_same_place(old: Number, olds: list[Number], news: list[Number]) -> N
 
 
 def compare_numbers(edit: Edit) -> None:
-    conditions, words = _mentions(edit, CONDITIONS), _mentions(edit, WORDS)
+    conditions, words = _mentions(edit, places_by_mark(edit.before, WITH_NUMBERS)), _mentions(edit, WORDS)
     rewrites: dict[tuple[str, Number], Decimal] = {}
     for enforced in conditions:
         stated = [
@@ -103,7 +107,8 @@ def compare_numbers(edit: Edit) -> None:
     # From the end of each text, so that the positions before it hold.
     for (place, number), value in sorted(rewrites.items(), key=lambda item: -item[0][1].start):
         text = number.replaced(text_at(edit.result.rule, place), value)
-        stored = int(value) if place == "check.count" else text
+        is_number = isinstance(value_at(edit.result.rule, place), int | float)
+        stored = json.loads(write_number(value)) if is_number else text
         edit.follow(place, stored, write_number(number.value), write_number(value))
 
 
@@ -152,7 +157,7 @@ def _is_in_doubt(changed: list[_Mention], behind: list[_Mention]) -> bool:
     """Whether the numbers left behind may not simply follow."""
     is_half_changed = {mention.place for mention in changed} & {mention.place for mention in behind}
     has_new_unit = any(m.new and m.new.unit and m.old.unit not in ("", m.new.unit) for m in changed)
-    is_part_of_a_count = any(m.place == "check.count" for m in behind) and (changed[0].value or 0) % 1
+    is_part_of_a_count = any(m.mark is Holds.COUNT for m in behind) and (changed[0].value or 0) % 1
     is_recast = all(mention.was_recast for mention in changed)
     return bool(is_half_changed or has_new_unit or is_part_of_a_count or is_recast)
 
@@ -180,7 +185,7 @@ def _negations(text: str) -> list[str]:
 def _report_dropped_limit(edit: Edit, stated: _Mention) -> None:
     """A gate that loses its limit stops calls which its words still let through."""
     assert stated.new
-    enforced = _all_numbers(edit.after, CONDITIONS)
+    enforced = _enforced_numbers(edit.after)
     is_kept = any(stated.new.scale_to(number) for number in enforced)
     if stated.new.operator and not is_kept and edit.after.get("mode") in GATING_MODES:
         edit.differ(_comparison(stated.new), "nothing of it")
@@ -188,8 +193,8 @@ def _report_dropped_limit(edit: Edit, stated: _Mention) -> None:
 
 def compare_new_limits(edit: Edit) -> None:
     """A new limit on one side, where the other holds another of its kind that nothing accounts for."""
-    stated, enforced = _all_numbers(edit.after, WORDS), _all_numbers(edit.after, CONDITIONS)
-    stated_before, enforced_before = _all_numbers(edit.before, WORDS), _all_numbers(edit.before, CONDITIONS)
+    stated, enforced = _stated_numbers(edit.after), _enforced_numbers(edit.after)
+    stated_before, enforced_before = _stated_numbers(edit.before), _enforced_numbers(edit.before)
     unenforced = [n for n in stated if n.operator and not any(n.scale_to(limit) for limit in enforced)]
     unstated = [limit for limit in enforced if limit.value and not any(n.scale_to(limit) for n in stated)]
     for number, limit in product(unenforced, unstated):
@@ -201,8 +206,12 @@ def compare_new_limits(edit: Edit) -> None:
             edit.differ(_written(number), _written(limit))
 
 
-def _all_numbers(rule: Rule, places: Sequence[str]) -> list[Number]:
-    return [number for place in places for number in _numbers(rule, place)]
+def _stated_numbers(rule: Fields) -> list[Number]:
+    return [number for place in WORDS for number in _numbers(rule, place)]
+
+
+def _enforced_numbers(rule: Fields) -> list[Number]:
+    return [number for place in places_by_mark(rule, WITH_NUMBERS) for number in _numbers(rule, place)]
 
 
 def _written(number: Number | None) -> str:

@@ -1,15 +1,15 @@
 """A rule before and after an edit, as `agreement` compares them. A place is a path, such as "check.cel"."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-Rule = Mapping[str, Any]  # as `RuleSpec.to_json` writes it
+from wiki.engine.spec import Fields, places_holding, value_at
+from wiki.kinds.fields import Holds
 
 WORDS = ("action", "title")
-EXPRESSIONS = ("trigger.when", "check.cel", "check.result")
-CONDITIONS = (*EXPRESSIONS, "trigger.text", "check.count", "check.period")
-NAME_LISTS = ("trigger.tools", "trigger.except_tools", "check.tools", "check.phrases")
+# What the words may state too.
+WITH_NUMBERS = (Holds.CONDITION, Holds.NUMBERS, Holds.COUNT, Holds.PERIOD)
+WITH_NAMES = (Holds.CONDITION, Holds.TOOLS, Holds.SPARED_TOOLS, Holds.PHRASES)
 
 
 @dataclass(slots=True)
@@ -20,8 +20,8 @@ class Agreement:
 
 
 class Edit(NamedTuple):
-    before: Rule
-    after: Rule
+    before: Fields
+    after: Fields
     result: Agreement
 
     def differ(self, words: str, condition: str) -> None:
@@ -31,16 +31,24 @@ class Edit(NamedTuple):
 
     def follow(self, place: str, value: Any, old: str, new: str) -> None:
         part, _, name = place.rpartition(".")
-        (self.result.rule[part] if part else self.result.rule)[name] = value
-        sentence = f"The {'condition' if part else place} changes to match, from {old} to {new}."
+        if part:
+            self.result.rule[part][name] = value
+        else:
+            self.result.rule[name] = value
+        what = "condition" if part else place
+        sentence = f"The {what} changes to match, from {old} to {new}."
         if sentence not in self.result.followed:
             self.result.followed.append(sentence)
 
 
-def value_at(rule: Rule, place: str) -> Any:
-    part, _, name = place.rpartition(".")
-    return ((rule.get(part) or {}) if part else rule).get(name)
+def places_by_mark(rule: Fields, marks: tuple[Holds, ...]) -> list[str]:
+    """Those of the first mark, then those of the second, and so on."""
+    return [place for mark in marks for place in places_holding(rule, mark)]
 
 
-def text_at(rule: Rule, place: str) -> str:
+def mark_at(rule: Fields, place: str) -> Holds | None:
+    return places_holding(rule, *Holds).get(place)
+
+
+def text_at(rule: Fields, place: str) -> str:
     return str(value_at(rule, place) or "")

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from naturali.embeddings import Embedder, Vector
 from wiki.engine.generic import GENERIC_SENTENCES
-from wiki.engine.spec import Semantic
 from wiki.engine.text import split_message
+from wiki.kinds.trigger import MeaningTrigger
 
 Matrix = NDArray[np.float32]
 
@@ -93,7 +93,7 @@ class Encoder:
         embed = embed or self._embedder.embed
         return self._rounded([_unit(embed(part) - self._generic) for part in self.split(message)])
 
-    def encode_trigger(self, trigger: Semantic) -> Matrix:
+    def encode_trigger(self, trigger: MeaningTrigger) -> Matrix:
         """The centre of the trigger and its examples, then one row for each counter-example."""
         reads = self._embedder.reads
         wordings = [
@@ -106,7 +106,7 @@ class Encoder:
         counters = [self._encode(text) for text in trigger.counter_examples if reads(text)]
         return self._rounded([_unit(np.sum(points, axis=0)), *counters])
 
-    def key_of(self, trigger: Semantic) -> str:
+    def key_of(self, trigger: MeaningTrigger) -> str:
         """Changes whenever `encode_trigger` would give something else."""
         return hashlib.sha256(json.dumps([self.id, trigger.to_json()]).encode()).hexdigest()
 

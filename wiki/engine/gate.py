@@ -1,17 +1,18 @@
-"""What tool rules make of one call."""
+"""What rules on tool calls make of one call."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 from naturali.turns.facts import Call, TurnFacts
-from wiki.engine import spec
-from wiki.engine.checks import Outcome, check_call, condition_holds, covers_tool
-from wiki.engine.conditions import Undecidable
+from wiki.checks.never import Never
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import describe_condition
+from wiki.kinds.check import CallCheck, Outcome
+from wiki.kinds.trigger import CallTrigger
 
 ALLOW, HOLD, BLOCK = "allow", "hold", "block"
 _STRICTNESS = (ALLOW, HOLD, BLOCK)
+_NEVER = Never()
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,24 +29,26 @@ class CallFiring:
         return f"{evidence}Rule: {self.rule.action}"
 
 
+def watches(rule: RuleSpec, tool_name: str) -> bool:
+    """Whether calls to this tool can fire the rule."""
+    return isinstance(rule.trigger, CallTrigger) and rule.trigger.covers(tool_name)
+
+
 def judge_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | None:
     """None if the rule does not fire on this call."""
-    trigger = rule.trigger
-    if not isinstance(trigger, spec.ToolUse) or not covers_tool(trigger, call.name):
+    return judge_watched_call(rule, call, facts) if watches(rule, call.name) else None
+
+
+def judge_watched_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | None:
+    """As `judge_call`, where the rule is known to watch the tool."""
+    match = cast(CallTrigger, rule.trigger).match(call, facts)
+    if match is None:
         return None
-    matched, doubt = f"The agent called {call.name}", ""
-    if trigger.when:
-        try:
-            if not condition_holds(trigger.when, call, facts):
-                return None
-            matched += f", and {describe_condition(trigger.when)}"
-        except Undecidable as why:
-            doubt = f"Whether {describe_condition(trigger.when)} could not be decided: {why}."
     outcome = _outcome(rule, call, facts)
-    passed = outcome and outcome.passed  # such a call is fine whether or not the rule applies
-    if doubt and not passed:
-        outcome = Outcome(None, doubt)
-    return CallFiring(rule, f"{matched}.", outcome, _effect(rule, outcome))
+    passed = outcome is not None and outcome.passed  # such a call is fine whether or not the rule applies
+    if match.doubt and not passed:
+        outcome = Outcome(None, match.doubt)
+    return CallFiring(rule, match.matched, outcome, _effect(rule, outcome))
 
 
 def strictest(firings: Iterable[CallFiring]) -> str:
@@ -53,12 +56,15 @@ def strictest(firings: Iterable[CallFiring]) -> str:
 
 
 def _outcome(rule: RuleSpec, call: Call, facts: TurnFacts) -> Outcome | None:
-    if isinstance(rule.check, spec.CallCheck):
-        return check_call(rule.check, call, facts)
-    return check_call(spec.Never(), call, facts) if rule.mode == "block" else None
+    if rule.check is None:
+        return _NEVER.decide(call, facts) if rule.mode == "block" else None
+    return rule.check.decide(call, facts) if isinstance(rule.check, CallCheck) else None
 
 
 def _effect(rule: RuleSpec, outcome: Outcome | None) -> str:
-    if not rule.gates or (outcome and outcome.passed):
+    passed = outcome.passed if outcome else None
+    if passed or not rule.gates:
         return ALLOW
-    return BLOCK if rule.mode == "block" and outcome and outcome.passed is False else HOLD
+    if passed is False and rule.mode == "block":
+        return BLOCK
+    return HOLD  # also where a rule that blocks cannot decide

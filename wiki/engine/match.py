@@ -1,15 +1,18 @@
 """Which rules a turn's message and events fire."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from naturali.turns.facts import TurnFacts
 from wiki.engine.encoder import Matrix
-from wiki.engine.events import EVENTS
-from wiki.engine.ruleset import RuleSet, Shelf
+from wiki.engine.ruleset import RuleSet, ScopeIndex
 from wiki.engine.semantic import Contest, Score
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import quote
+from wiki.kinds.trigger import TurnTrigger
+from wiki.triggers import TRIGGERS
+
+_TURN_KINDS = [kind for kind in TRIGGERS.in_reading_order if issubclass(kind, TurnTrigger)]
+_EVENT_KINDS = [kind for kind in _TURN_KINDS if kind.hears_events]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,16 +37,12 @@ class Match:
 
 def match_turn(rules: RuleSet, facts: TurnFacts, parts: Matrix | None) -> Match:
     """`parts` is `Encoder.encode_message` of the message, or None without an embedder."""
-    shelves = rules.shelves_for(facts)
-    hits = [Hit(rule, "It applies to every turn.") for shelf in shelves for rule in shelf.always]
-    hits += match_events(shelves, facts.events)
-    for shelf in shelves:
-        found = shelf.keywords.find(facts.new_input or facts.message)
-        hits += [Hit(rules.rules[id], f"The message mentions {quote(found[id])}.") for id in found]
+    scopes = rules.scopes_for(facts)
+    hits = _find_hits(rules, scopes, facts, _TURN_KINDS)
     if not facts.message.strip():
         return Match(hits)
-    indexes = [shelf.semantic for shelf in shelves if shelf.semantic]
-    unjudged = [rule for shelf in shelves for rule in shelf.unembedded]
+    indexes = [scope.semantic for scope in scopes if scope.semantic]
+    unjudged = [rule for scope in scopes for rule in scope.unembedded]
     if parts is None or not len(parts) or not indexes:
         unjudged += [rule for index in indexes for rule in index.rules]
         return Match(hits, None, unjudged, _explain(unjudged, parts))
@@ -52,18 +51,25 @@ def match_turn(rules: RuleSet, facts: TurnFacts, parts: Matrix | None) -> Match:
     return Match(hits, contest, unjudged, _explain(unjudged, parts))
 
 
-def match_events(shelves: Sequence[Shelf], events: Iterable[str]) -> list[Hit]:
-    return [
-        Hit(rule, f"The event {name} occurred" + (f": {EVENTS[name]}." if name in EVENTS else "."))
-        for name in dict.fromkeys(events)
-        for shelf in shelves
-        for rule in shelf.events.get(name, ())
-    ]
+def match_event(rules: RuleSet, facts: TurnFacts, event: str) -> list[Hit]:
+    """For an event that occurs in the middle of a turn."""
+    return _find_hits(rules, rules.scopes_for(facts), replace(facts, events=[event]), _EVENT_KINDS)
+
+
+def _find_hits(
+    rules: RuleSet, scopes: Sequence[ScopeIndex], facts: TurnFacts, kinds: Sequence[type[TurnTrigger]]
+) -> list[Hit]:
+    finders = [scope.finders[kind] for kind in kinds for scope in scopes if kind in scope.finders]
+    return [Hit(rules.rules[id], matched) for find in finders for id, matched in find(facts).items()]
 
 
 def _explain(unjudged: Sequence[RuleSpec], parts: Matrix | None) -> str:
     if not unjudged:
         return ""
-    unread = "this message" if parts is None or not len(parts) else "every trigger"
-    cause = "is unavailable" if parts is None else f"cannot read {unread}"
+    if parts is None:
+        cause = "is unavailable"
+    elif len(parts):
+        cause = "cannot read every trigger"
+    else:
+        cause = "cannot read this message"
     return f"The embedding model {cause}. Rules that it could not judge go to the agent with their condition."

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import get_args
 
-from wiki.engine import spec
-from wiki.engine.checks import covers_tool
-from wiki.engine.conflicts import in_conflict, marked_conflicting, overrides, rank, trigger_key
+from wiki.engine.conflicts import in_conflict, marked_conflicting, overrides, rank
 from wiki.engine.encoder import Matrix
-from wiki.engine.keywords import find_phrase, read_words
-from wiki.engine.ruleset import RuleSet
-from wiki.engine.spec import RuleSpec, Scope
-from wiki.engine.wording import describe_tools, quote
+from wiki.engine.ruleset import RuleSet, has_vectors
+from wiki.engine.spec import SCOPE_FILTERS, RuleSpec, Scope
+from wiki.kinds.trigger import CallTrigger, Link, LinkKind
 
 SIMILAR = 0.7  # between the centres of two semantic triggers
-KINDS = ("marked", "same_trigger", "same_tool", "same_words", "similar")  # the most pressing first
+_BY_URGENCY = get_args(LinkKind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +23,15 @@ class Overlap:
 
 
 def find_overlaps(rules: RuleSet, draft: RuleSpec, its_vectors: Matrix | None) -> list[Overlap]:
-    vectors = {id: rows for id, rows in rules.vectors.items() if id != draft.id}
-    vectors |= {} if its_vectors is None else {draft.id: its_vectors}
+    vectors = rules.vectors_with(draft.id, its_vectors)
     found = []
     for other in rules.rules.values():
-        comparable = other.id != draft.id and not other.customer_note and _may_meet(draft.scope, other.scope)
-        if comparable and (link := _link(vectors, draft, other)):
-            kind, how = link
-            found.append(Overlap(other, kind, _winner(draft, other), f"{how} {_outcome(kind, draft, other)}"))
-    return sorted(found, key=lambda overlap: (not overlap.winner, KINDS.index(overlap.kind)))
+        if other.id == draft.id or other.customer_note or not _may_meet(draft.scope, other.scope):
+            continue
+        if link := _link(vectors, draft, other):
+            reason = f"{link.sentence} {_outcome(link.kind, draft, other)}"
+            found.append(Overlap(other, link.kind, _winner(draft, other), reason))
+    return sorted(found, key=lambda overlap: (not overlap.winner, _BY_URGENCY.index(overlap.kind)))
 
 
 def describe_conflict(rule: RuleSpec, other: RuleSpec) -> str:
@@ -51,47 +48,23 @@ def _winner(draft: RuleSpec, other: RuleSpec) -> str:
 
 
 def _may_meet(one: Scope, other: Scope) -> bool:
-    pairs = [
-        (getattr(one, name), getattr(other, name)) for name in ("agent_id", "role", "tenant", "end_user")
-    ]
+    pairs = [(getattr(one, name), getattr(other, name)) for name in SCOPE_FILTERS]
     return all(ours == theirs or not ours or not theirs for ours, theirs in pairs)
 
 
-def _link(vectors: Mapping[str, Matrix], draft: RuleSpec, other: RuleSpec) -> tuple[str, str] | None:
+def _link(vectors: Mapping[str, Matrix], draft: RuleSpec, other: RuleSpec) -> Link | None:
     ours, theirs = draft.trigger, other.trigger
     if marked_conflicting(draft, other):
-        return "marked", "They are marked as conflicting."
-    if (key := trigger_key(ours)) and key == trigger_key(theirs):
-        return "same_trigger", "They have the same trigger."
-    if isinstance(ours, spec.ToolUse) and isinstance(theirs, spec.ToolUse):
-        names = dict.fromkeys([*ours.tools, *theirs.tools])
-        shared = [name for name in names if covers_tool(ours, name) and covers_tool(theirs, name)]
-        return ("same_tool", f"Both watch calls to {describe_tools(shared)}.") if shared else None
-    if phrase := _shared_phrase(ours, theirs) or _shared_phrase(theirs, ours):
-        return "same_words", f"Both can fire on a message that mentions {quote(phrase)}."
-    centres = [vectors[id][0] for id in (draft.id, other.id) if len(vectors.get(id, ()))]
-    if len(centres) == 2 and centres[0] @ centres[1] >= SIMILAR:
-        return "similar", "Their triggers are close in meaning."
+        return Link("marked", "They are marked as conflicting.")
+    if ours.conflict_key is not None and ours.conflict_key == theirs.conflict_key:
+        return Link("same_trigger", "They have the same trigger.")
+    if link := ours.link_to(theirs) or theirs.link_to(ours):
+        return link
+    if has_vectors(vectors, draft.id) and has_vectors(vectors, other.id):
+        our_centre, their_centre = vectors[draft.id][0], vectors[other.id][0]
+        if our_centre @ their_centre >= SIMILAR:
+            return Link("similar", "Their triggers are close in meaning.")
     return None
-
-
-def _shared_phrase(ours: spec.Trigger, theirs: spec.Trigger) -> str | None:
-    if not isinstance(ours, spec.Keyword):
-        return None
-    if isinstance(theirs, spec.Keyword):
-        return next((phrase for phrase in theirs.phrases if _find(phrase, ours.phrases)), None)
-    return _find(theirs.text, ours.phrases) if isinstance(theirs, spec.Semantic) else None
-
-
-def _find(text: str, phrases: tuple[str, ...]) -> str | None:
-    """Comparing sets of words spares nearly every pair of rules the search."""
-    words = _words_of(text)
-    return find_phrase(text, phrases) if any(_words_of(phrase) <= words for phrase in phrases) else None
-
-
-@lru_cache(maxsize=50_000)
-def _words_of(text: str) -> frozenset[str]:
-    return frozenset(read_words(text))
 
 
 def _outcome(kind: str, draft: RuleSpec, other: RuleSpec) -> str:
@@ -114,6 +87,6 @@ def _outcome(kind: str, draft: RuleSpec, other: RuleSpec) -> str:
 
 
 def _left_out(winner: RuleSpec, loser: RuleSpec, name: str) -> str:
-    when = f"{name}'s tool is on offer" if isinstance(winner.trigger, spec.ToolUse) else f"{name} fires"
+    when = f"{name}'s tool is on offer" if isinstance(winner.trigger, CallTrigger) else f"{name} fires"
     still = " It still stops calls." if loser.gates else ""
     return f"is left out of the prompt whenever {when}.{still}"

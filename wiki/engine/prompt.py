@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from naturali.turns.facts import TurnFacts
-from wiki.engine import spec
 from wiki.engine.conflicts import find_overridden, rank
 from wiki.engine.match import Match
+from wiki.engine.rule_words import word_for_agent
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import Score
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import join_words, word_for_agent
+from wiki.engine.wording import join_words
 
 BUDGET_CHARACTERS = 12_000
 
@@ -50,11 +50,11 @@ class Prompt:
 
 
 def write_prompt(rules: RuleSet, facts: TurnFacts, match: Match, budget: int = BUDGET_CHARACTERS) -> Prompt:
-    shelves, near_misses = rules.shelves_for(facts), match.near_misses()
+    scopes, near_misses = rules.scopes_for(facts), match.near_misses()
     fired = [hit.rule for hit in match.hits]
     candidates = {
-        STANDING: [rule for shelf in shelves for rule in shelf.standing],
-        TOOL: [rule for shelf in shelves for name in facts.tool_names for rule in shelf.for_tool(name)],
+        STANDING: [rule for scope in scopes for rule in scope.standing],
+        TOOL: [rule for scope in scopes for name in facts.tool_names for rule in scope.watching(name)],
         FIRED: fired,
         NEAR_MISS: [miss.rule for miss in near_misses if miss.worth_telling],
         UNJUDGED: match.unjudged,
@@ -111,7 +111,9 @@ def _write(rules: Mapping[str, RuleSpec], sections: Mapping[str, str], fired_ids
     lines[STANDING] = [f"{number}.{line[1:]}" for number, line in enumerate(lines[STANDING], 1)]
     # A standing rule that fires is pointed at, not moved, so that the text above it stays the same.
     due = [
-        str(n) for n, rule in enumerate(members[STANDING], 1) if rule.id in fired_ids and not _always(rule)
+        str(n)
+        for n, rule in enumerate(members[STANDING], 1)
+        if rule.id in fired_ids and not rule.trigger.unconditional
     ]
     if due:
         lines[FIRED].insert(0, f"- Standing rule{'s' * (len(due) > 1)} {join_words(due, 'and')} above.")
@@ -124,11 +126,7 @@ def _write_notes(notes: Sequence[RuleSpec]) -> str:
 
 
 def _in_order(rules: Iterable[RuleSpec]) -> list[RuleSpec]:
-    return sorted(rules, key=lambda rule: (-rank(rule), not _always(rule), rule.id))
-
-
-def _always(rule: RuleSpec) -> bool:
-    return isinstance(rule.trigger, spec.Always)
+    return sorted(rules, key=lambda rule: (-rank(rule), not rule.trigger.unconditional, rule.id))
 
 
 @lru_cache(maxsize=50_000)

@@ -6,44 +6,37 @@ from functools import lru_cache
 from itertools import product
 
 from naturali.turns.facts import Call, TurnFacts
-from wiki.engine import spec
-from wiki.engine.checks import covers_tool
 from wiki.engine.encoder import Matrix
-from wiki.engine.gate import CallFiring, judge_call
-from wiki.engine.keywords import KeywordIndex
+from wiki.engine.gate import CallFiring, judge_watched_call
 from wiki.engine.semantic import SemanticIndex
 from wiki.engine.spec import RuleSpec
+from wiki.kinds.trigger import CallTrigger, Finder, MeaningTrigger, TurnTrigger
 
 Filters = tuple[str, ...]
 
 _NO_TENANT = "\0"
 
 
-class Shelf:
+class ScopeIndex:
     """The rules of one scope, indexed by trigger."""
 
     def __init__(self, rules: Sequence[RuleSpec], vectors: Mapping[str, Matrix]) -> None:
         self.rules = rules
         self.standing = [rule for rule in rules if rule.standing]
-        self.always = [rule for rule in rules if isinstance(rule.trigger, spec.Always)]
-        self.keywords = KeywordIndex(
-            (r.id, r.trigger.phrases) for r in rules if isinstance(r.trigger, spec.Keyword)
-        )
-        semantic = [rule for rule in rules if isinstance(rule.trigger, spec.Semantic)]
-        embedded = [rule for rule in semantic if len(vectors.get(rule.id, ()))]
+        self.finders = _finders_for(rules)
+
+        by_meaning = [rule for rule in rules if isinstance(rule.trigger, MeaningTrigger)]
+        embedded = [rule for rule in by_meaning if has_vectors(vectors, rule.id)]
         self.semantic = SemanticIndex(embedded, vectors) if embedded else None
-        self.unembedded = [rule for rule in semantic if not len(vectors.get(rule.id, ()))]
-        self.events: dict[str, list[RuleSpec]] = defaultdict(list)
-        for rule in rules:
-            if isinstance(rule.trigger, spec.Event):
-                self.events[rule.trigger.name].append(rule)
-        on_tools = [(rule, rule.trigger) for rule in rules if isinstance(rule.trigger, spec.ToolUse)]
+        self.unembedded = [rule for rule in by_meaning if not has_vectors(vectors, rule.id)]
+
+        on_calls = [(rule, rule.trigger) for rule in rules if isinstance(rule.trigger, CallTrigger)]
 
         @lru_cache(maxsize=2000)
-        def for_tool(name: str) -> list[RuleSpec]:
-            return [rule for rule, trigger in on_tools if covers_tool(trigger, name)]
+        def watching(tool_name: str) -> list[RuleSpec]:
+            return [rule for rule, trigger in on_calls if trigger.covers(tool_name)]
 
-        self.for_tool = for_tool
+        self.watching = watching
 
 
 class RuleSet:
@@ -52,45 +45,64 @@ class RuleSet:
     def __init__(
         self, rules: Iterable[RuleSpec], vectors: Mapping[str, Matrix], previous: "RuleSet | None" = None
     ) -> None:
-        """Unchanged shelves are taken from `previous`: one customer's note rebuilds only theirs."""
+        """Unchanged scopes are taken from `previous`: one customer's note rebuilds only theirs."""
         self.rules = {rule.id: rule for rule in rules}
         self.vectors = vectors
         by_scope: dict[Filters, list[RuleSpec]] = defaultdict(list)
         for rule in self.rules.values():
             by_scope[_filters_of(rule)].append(rule)
-        self._shelves: dict[Filters, Shelf] = {
-            filters: (previous and previous._reusable(filters, members, vectors)) or Shelf(members, vectors)
-            for filters, members in by_scope.items()
-        }
+        self._scopes: dict[Filters, ScopeIndex] = {}
+        for filters, members in by_scope.items():
+            unchanged = previous._unchanged_scope(filters, members, vectors) if previous else None
+            self._scopes[filters] = unchanged or ScopeIndex(members, vectors)
 
     def with_rule(self, rule: RuleSpec, vectors: Matrix | None) -> "RuleSet":
         """The set as it would be with this rule added, or in place of the one with its id."""
-        kept = {id: rows for id, rows in self.vectors.items() if id != rule.id}
-        added = {} if vectors is None else {rule.id: vectors}
-        return RuleSet((self.rules | {rule.id: rule}).values(), kept | added, self)
+        rules = self.rules | {rule.id: rule}
+        return RuleSet(rules.values(), self.vectors_with(rule.id, vectors), self)
 
-    def _reusable(
-        self, filters: Filters, rules: list[RuleSpec], vectors: Mapping[str, Matrix]
-    ) -> Shelf | None:
-        shelf = self._shelves.get(filters)
-        if shelf and shelf.rules == rules and all(vectors.get(r.id) is self.vectors.get(r.id) for r in rules):
-            return shelf
-        return None
+    def vectors_with(self, rule_id: str, its_vectors: Matrix | None) -> dict[str, Matrix]:
+        vectors = {id: rows for id, rows in self.vectors.items() if id != rule_id}
+        if its_vectors is not None:
+            vectors[rule_id] = its_vectors
+        return vectors
 
-    def shelves_for(self, facts: TurnFacts) -> list[Shelf]:
-        return [
-            self._shelves[filters] for filters in _holding(_filters_met(facts)) if filters in self._shelves
-        ]
+    def scopes_for(self, facts: TurnFacts) -> list[ScopeIndex]:
+        holding = _scopes_holding(_filters_met(facts))
+        return [self._scopes[filters] for filters in holding if filters in self._scopes]
 
     def judge_call(self, call: Call, facts: TurnFacts) -> list[CallFiring]:
-        rules = (rule for shelf in self.shelves_for(facts) for rule in shelf.for_tool(call.name))
-        return [firing for rule in rules if (firing := judge_call(rule, call, facts))]
+        rules = (rule for scope in self.scopes_for(facts) for rule in scope.watching(call.name))
+        return [firing for rule in rules if (firing := judge_watched_call(rule, call, facts))]
+
+    def _unchanged_scope(
+        self, filters: Filters, rules: list[RuleSpec], vectors: Mapping[str, Matrix]
+    ) -> ScopeIndex | None:
+        scope = self._scopes.get(filters)
+        if scope is None or scope.rules != rules:
+            return None
+        has_same_vectors = all(vectors.get(rule.id) is self.vectors.get(rule.id) for rule in rules)
+        return scope if has_same_vectors else None
+
+
+def has_vectors(vectors: Mapping[str, Matrix], rule_id: str) -> bool:
+    """A trigger that the embedder cannot read has an entry, but no rows."""
+    return len(vectors.get(rule_id, ())) > 0
+
+
+def _finders_for(rules: Sequence[RuleSpec]) -> dict[type[TurnTrigger], Finder]:
+    by_kind: dict[type[TurnTrigger], dict[str, TurnTrigger]] = defaultdict(dict)
+    for rule in rules:
+        if isinstance(rule.trigger, TurnTrigger):
+            by_kind[type(rule.trigger)][rule.id] = rule.trigger
+    return {kind: kind.index(triggers) for kind, triggers in by_kind.items()}
 
 
 def _filters_of(rule: RuleSpec) -> Filters:
     scope = rule.scope
-    # A customer without a tenant is not the customer of the same name within one.
-    tenant = scope.tenant or (_NO_TENANT if rule.customer_note else "")
+    tenant = scope.tenant
+    if rule.customer_note and not tenant:
+        tenant = _NO_TENANT  # a customer without a tenant is not the customer of the same name within one
     return scope.agent_id, scope.role, tenant, scope.end_user
 
 
@@ -99,6 +111,7 @@ def _filters_met(facts: TurnFacts) -> Filters:
 
 
 @lru_cache(maxsize=1000)
-def _holding(met: Filters) -> list[Filters]:
+def _scopes_holding(met: Filters) -> list[Filters]:
     """Every scope that holds for a turn: sixteen at most, widest first."""
-    return list(product(*(("", value) if value else ("",) for value in met)))
+    choices = [("", value) if value else ("",) for value in met]
+    return list(product(*choices))

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from wiki.engine.encoder import Matrix, rephrase_trigger
 from wiki.engine.keywords import read_words
-from wiki.engine.spec import RuleSpec, Semantic
+from wiki.engine.spec import RuleSpec
 from wiki.engine.text import fingerprint
 from wiki.engine.wording import quote
+from wiki.kinds.trigger import MeaningTrigger
 
 THRESHOLD = 0.44
 RIVAL_MARGIN = 0.01  # closer than this is a tie, and both fire
@@ -173,10 +174,10 @@ def _content_words(text: str) -> frozenset[str]:
     return frozenset(read_words(rephrase_trigger(text)[0])) - _FILLERS
 
 
-def _scale(trigger: Semantic) -> float:
+def _scale(trigger: MeaningTrigger) -> float:
     return 1 - EXAMPLE_DISCOUNT * len(trigger.examples) / (len(trigger.examples) + 1)
 
 
-def _trigger(rule: RuleSpec) -> Semantic:
-    assert isinstance(rule.trigger, Semantic)
+def _trigger(rule: RuleSpec) -> MeaningTrigger:
+    assert isinstance(rule.trigger, MeaningTrigger)
     return rule.trigger

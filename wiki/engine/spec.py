@@ -1,148 +1,37 @@
 """The shape of a procedural rule, and its strict reading from and writing to the API's JSON.
 
-`read_rule(data)` and `spec.to_json()` are inverses; so are `read_trigger`, `read_check` and `read_scope`
-and the `to_json()` of what they return. Bad input raises `SpecError`.
+`read_rule(data)` and `spec.to_json()` are inverses, as are `read_scope` and `scope.to_json()`.
+Bad input raises `SpecError`.
 """
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from datetime import timedelta
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self, get_args
 
-from wiki.engine import readers as read
-from wiki.engine.periods import length_of
-from wiki.engine.readers import SpecError as SpecError
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
-MODES = ("observe", "instruct", "approve", "block")
+from wiki.checks import CHECKS
+from wiki.engine.conditions import BadCondition, compile_condition
+from wiki.engine.strict import SpecError, StrictModel
+from wiki.kinds.check import CallCheck, Check, TurnCheck
+from wiki.kinds.fields import Holds, ListOf, Name, text
+from wiki.kinds.trigger import Trigger
+from wiki.kinds.unreadable import Unreadable, UnreadableCheck, UnreadableTrigger
+from wiki.triggers import TRIGGERS
+
+Fields = Mapping[str, Any]  # a rule's JSON
+
+Mode = Literal["observe", "instruct", "approve", "block"]
+Priority = Literal["low", "normal", "high"]
+RuleKind = Literal["pitfall", "decision", "preference"]
+Tier = Literal["normal", "core"]
+MODES: tuple[str, ...] = get_args(Mode)
+PRIORITIES: tuple[str, ...] = get_args(Priority)
+KINDS: tuple[str, ...] = get_args(RuleKind)
+TIERS: tuple[str, ...] = get_args(Tier)
 GATING_MODES = ("approve", "block")
-PRIORITIES = ("low", "normal", "high")
-KINDS = ("pitfall", "decision", "preference")
-TIERS = ("normal", "core")
-COUNTED_WITHIN = ("conversation", "end_user", "tenant")
-
-
-class Part:
-    """A trigger or a check: a `type` and its own fields."""
-
-    __slots__ = ()
-    type: ClassVar[str]
-
-    def to_json(self) -> dict[str, Any]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
-        return {"type": self.type} | {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
-
-
-@dataclass(frozen=True)
-class Always(Part):
-    type = "always"
-
-
-@dataclass(frozen=True)
-class Keyword(Part):
-    type = "keyword"
-    phrases: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Semantic(Part):
-    type = "semantic"
-    text: str
-    examples: tuple[str, ...] = ()
-    counter_examples: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class ToolUse(Part):
-    type = "tool"
-    tools: tuple[str, ...]  # names or `*` patterns
-    except_tools: tuple[str, ...] = ()
-    when: str | None = None  # CEL
-
-
-@dataclass(frozen=True)
-class Event(Part):
-    type = "event"
-    name: str
-
-
-@dataclass(frozen=True)
-class CalledBefore(Part):
-    type = "called_before"
-    tools: tuple[str, ...]
-    same_args: tuple[tuple[str, str], ...] = ()  # (this call's argument, the earlier call's)
-    must_succeed: bool = True
-    result: str | None = None  # CEL
-
-    def to_json(self) -> dict[str, Any]:
-        pairs = dict(self.same_args)
-        renamed = any(ours != theirs for ours, theirs in self.same_args)
-        return super().to_json() | {"same_args": pairs if renamed else list(pairs)}
-
-
-@dataclass(frozen=True)
-class UserSays(Part):
-    type = "user_says"
-    phrases: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class UserAgrees(Part):
-    type = "user_agrees"
-
-
-@dataclass(frozen=True)
-class AtMost(Part):
-    type = "at_most"
-    count: int
-    per: tuple[str, ...] = ()  # argument names; none counts every call of the tool
-    count_failed: bool = False
-    within: str = ""  # one of `COUNTED_WITHIN`; left out, it follows from `per`
-    period: str | None = None  # such as "30d"; none counts for ever
-
-    def __post_init__(self) -> None:
-        if not self.within:
-            object.__setattr__(self, "within", "tenant" if self.per else "conversation")
-
-    @property
-    def window(self) -> timedelta | None:
-        """How far back calls count."""
-        return length_of(self.period) if self.period else None
-
-
-@dataclass(frozen=True)
-class Never(Part):
-    type = "never"
-
-
-@dataclass(frozen=True)
-class Expression(Part):
-    type = "expression"
-    cel: str
-
-
-@dataclass(frozen=True)
-class Calls(Part):
-    type = "calls"
-    tools: tuple[str, ...]
-    within: str = "conversation"
-
-
-@dataclass(frozen=True)
-class Says(Part):
-    type = "says"
-    phrases: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class NeverSays(Part):
-    type = "never_says"
-    phrases: tuple[str, ...]
-
-
-Trigger = Always | Keyword | Semantic | ToolUse | Event
-CallCheck = CalledBefore | UserSays | UserAgrees | AtMost | Never | Expression
-TurnCheck = Calls | Says | NeverSays
-Check = CallCheck | TurnCheck
+SCOPE_FILTERS = ("agent_id", "role", "tenant", "end_user")
 
 
 @dataclass(frozen=True)
@@ -156,8 +45,7 @@ class Scope:
     is_global: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        names = ("agent_id", "role", "tenant", "end_user")
-        values = {name: getattr(self, name) for name in names} | {"global": self.is_global}
+        values = {name: getattr(self, name) for name in SCOPE_FILTERS} | {"global": self.is_global}
         return {name: value for name, value in values.items() if value}
 
 
@@ -179,6 +67,10 @@ class RuleSpec:
     version: int = 0
     source: str = ""
 
+    def __hash__(self) -> int:
+        """Every turn looks its rules up in caches, and these few fields nearly always tell two apart."""
+        return hash((self.id, self.version, self.action))
+
     @property
     def gates(self) -> bool:
         return self.mode in GATING_MODES
@@ -192,6 +84,11 @@ class RuleSpec:
     def customer_note(self) -> bool:
         """Whether a customer's words made it, through `remember_rule`. Such a rule is quoted, not obeyed."""
         return self.source.startswith("agent:") and bool(self.scope.end_user)
+
+    @property
+    def reads_calls(self) -> bool:
+        """Whether judging it takes a turn's calls. Every check does: the user reads their remarks too."""
+        return self.trigger.on_calls or self.check is not None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -209,106 +106,132 @@ class RuleSpec:
         }
 
 
-_PHRASES = {"phrases": read.phrases}
-_TRIGGERS: read.Shapes = {
-    Always: {},
-    Keyword: _PHRASES,
-    Semantic: {"text": read.text(2000), "examples": read.examples, "counter_examples": read.examples},
-    ToolUse: {"tools": read.names, "except_tools": read.names, "when": read.condition},
-    Event: {"name": read.text(200)},
-}
-_CHECKS: read.Shapes = {
-    CalledBefore: {
-        "tools": read.names,
-        "same_args": read.argument_pairs,
-        "must_succeed": read.flag,
-        "result": read.result_condition,
-    },
-    UserSays: _PHRASES,
-    UserAgrees: {},
-    AtMost: {
-        "count": read.count,
-        "per": read.name_or_names,
-        "count_failed": read.flag,
-        "within": read.choice(*COUNTED_WITHIN),
-        "period": read.period,
-    },
-    Never: {},
-    Expression: {"cel": read.condition},
-    Calls: {"tools": read.names, "within": read.choice("conversation", "turn")},
-    Says: _PHRASES,
-    NeverSays: _PHRASES,
-}
-_FILTERS = {name: read.text(256) for name in ("agent_id", "role", "tenant", "end_user")}
+_Filter = Annotated[str, text(256)]
 
 
-def read_trigger(data: object, path: str = "trigger") -> Trigger:
-    trigger: Trigger = read.typed(data, path, _TRIGGERS)
-    return trigger
+class ScopeFields(StrictModel):
+    """Filters that must all match. {} is the whole project, and {"global": true} every project."""
+
+    agent_id: _Filter | None = None
+    role: _Filter | None = None
+    tenant: _Filter | None = None
+    end_user: _Filter | None = None
+    is_global: bool = Field(False, alias="global")
+
+    @model_validator(mode="after")
+    def _require_global_alone(self) -> Self:
+        if self.is_global and self.model_fields_set != {"is_global"}:
+            raise SpecError("A global rule applies to every project, so it takes no other filter.")
+        return self
+
+    def as_scope(self) -> Scope:
+        return Scope(**self.given())
 
 
-def read_check(data: object, path: str = "check") -> Check | None:
-    return None if data is None else read.typed(data, path, _CHECKS)
+# The type of a field that is read as a `Scope`.
+ReadScope = Annotated[ScopeFields, AfterValidator(ScopeFields.as_scope)]
+
+
+class _RuleFields(StrictModel):
+    """What is left out takes the default of `RuleSpec`."""
+
+    trigger: Annotated[Any, PlainValidator(TRIGGERS.validate)]
+    action: Annotated[str, text(10_000)]
+    check: Annotated[Any, PlainValidator(CHECKS.validate)] = None
+    title: Name | None = None
+    mode: Mode | None = None
+    priority: Priority | None = None
+    scope: ReadScope | None = None
+    kind: RuleKind | None = None
+    tier: Tier | None = None
+    conflicts_with: ListOf[Name] | None = None
+    compatible_with: ListOf[Name] | None = None
 
 
 def read_scope(data: object, path: str = "scope") -> Scope:
-    values = read.fields_of({} if data is None else data, path, _FILTERS | {"global": read.flag})
-    is_global = values.pop("global", False)
-    if is_global and values:
-        raise SpecError("A global rule applies to every project, so it takes no other filter.", field=path)
-    return Scope(**values, is_global=is_global)
-
-
-RULE_FIELDS: Mapping[str, read.Reader] = {
-    "title": read.text(200),
-    "trigger": read_trigger,
-    "action": read.text(10_000),
-    "check": read_check,
-    "mode": read.choice(*MODES),
-    "priority": read.choice(*PRIORITIES),
-    "scope": read_scope,
-    "kind": read.choice(*KINDS),
-    "tier": read.choice(*TIERS),
-    "conflicts_with": read.names,
-    "compatible_with": read.names,
-}
+    return ScopeFields.read({} if data is None else data, path).as_scope()
 
 
 def read_rule(data: object, *, id: str = "", version: int = 0, source: str = "") -> RuleSpec:
-    """A rule from the fields in `RULE_FIELDS`. A null or empty optional field takes its default."""
-    values = read.fields_of(data, "", RULE_FIELDS, required=("trigger", "action"))
-    rule = RuleSpec(**values, id=id, version=version, source=source)
+    """A null or empty optional field takes its default."""
+    rule = RuleSpec(**_RuleFields.read(data).given(), id=id, version=version, source=source)
     _require_fitting_parts(rule)
     return rule
 
 
-def require_sound_conditions(rule: RuleSpec, saved: RuleSpec | None = None) -> None:
-    """For a rule about to be saved. One that is stored with such a mistake must still load, and be retired."""
-    unchanged = _conditions_of(saved) if saved else {}
-    for path, source in _conditions_of(rule).items():
-        if source != unchanged.get(path):
-            read.sound_condition(source, path)
+def read_stored_rule(fields: Fields, *, id: str = "", version: int = 0, source: str = "") -> RuleSpec:
+    """As `read_rule`, but a trigger or a check that cannot be read any more becomes `Unreadable`."""
+    trigger = read_stored_trigger(fields["trigger"], gates=fields.get("mode") in GATING_MODES)
+    parts = {"trigger": trigger, "check": read_stored_check(fields.get("check"))}
+    return read_rule({**fields, **parts}, id=id, version=version, source=source)
 
 
-def _conditions_of(rule: RuleSpec) -> dict[str, str]:
-    sources = {
-        "trigger.when": getattr(rule.trigger, "when", None),
-        "check.result": getattr(rule.check, "result", None),
-        "check.cel": getattr(rule.check, "cel", None),
+def read_edited_rule(fields: Fields, saved: RuleSpec | None = None) -> RuleSpec:
+    """For a rule about to be saved. What is wrong with it as it is stored must not keep it from being retired."""
+    parts = {"trigger": saved.trigger, "check": saved.check} if saved else {}
+    untouched = {
+        name: part
+        for name, part in parts.items()
+        if isinstance(part, Unreadable) and fields.get(name) == part.to_json()
     }
-    return {path: source for path, source in sources.items() if source}
+    rule = read_rule({**fields, **untouched})
+    _require_sound_conditions(rule, saved)
+    return rule
+
+
+def read_stored_trigger(stored: Fields, *, gates: bool = False) -> Trigger:
+    try:
+        return TRIGGERS.read(stored)
+    except SpecError:
+        return UnreadableTrigger(stored=json.dumps(stored), gates=gates)
+
+
+def read_stored_check(stored: Fields | None) -> Check | None:
+    try:
+        return None if stored is None else CHECKS.read(stored)
+    except SpecError:
+        return UnreadableCheck(stored=json.dumps(stored))
+
+
+def places_holding(rule: Fields, *wanted: Holds) -> dict[str, Holds]:
+    """The paths of a rule's fields that have one of these marks, such as "check.cel". It need not be valid."""
+    return {
+        f"{kinds.part}.{name}": mark
+        for kinds in (TRIGGERS, CHECKS)
+        for name, mark in kinds.marks_in(rule.get(kinds.part)).items()
+        if mark in wanted
+    }
+
+
+def value_at(rule: Fields, place: str) -> Any:
+    """`place` is a path, such as "action" or "check.cel"."""
+    part, _, name = place.rpartition(".")
+    holder = rule.get(part) if part else rule
+    return holder.get(name) if holder else None
+
+
+def _require_sound_conditions(rule: RuleSpec, saved: RuleSpec | None) -> None:
+    fields, saved_fields = rule.to_json(), saved.to_json() if saved else {}
+    for place in places_holding(fields, Holds.CONDITION):
+        source = value_at(fields, place)
+        if not source or source == value_at(saved_fields, place):
+            continue
+        try:
+            compile_condition(source).require_sound_literals()
+        except BadCondition as error:
+            raise SpecError(f"{place} is not a valid condition: {error}", field=place) from error
 
 
 def _require_fitting_parts(rule: RuleSpec) -> None:
-    on_call = isinstance(rule.trigger, ToolUse)
-    if isinstance(rule.check, CallCheck) and not on_call:
-        message = f'The check "{rule.check.type}" judges a tool call. Give the rule a tool trigger.'
+    on_call, check = rule.trigger.on_calls, rule.check
+    if not on_call and isinstance(check, CallCheck) and not isinstance(check, Unreadable):
+        message = f'The check "{check.type}" judges a tool call. Give the rule a tool trigger.'
         raise SpecError(message, field="check")
     if rule.gates and not on_call:
         message = f'Only tool calls can be stopped. Give the rule a tool trigger to use "{rule.mode}".'
         raise SpecError(message, field="mode")
-    if rule.gates and isinstance(rule.check, TurnCheck):
-        message = f'The check "{rule.check.type}" is judged after the turn, too late to stop a call.'
+    if rule.gates and isinstance(check, TurnCheck):
+        message = f'The check "{check.type}" is judged after the turn, too late to stop a call.'
         raise SpecError(f'{message} Choose a check on the call, or the mode "instruct".', field="mode")
     if both := sorted(set(rule.conflicts_with) & set(rule.compatible_with)):
         message = f"{both[0]} is marked as both conflicting and compatible. Choose one."

@@ -1,10 +1,8 @@
 """Whether a rule's names and patterns mean a tool, under either of its names."""
 
-import difflib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import lru_cache
-from typing import Any
 
 from naturali.core.tool_names import (
     KEPT_LENGTH,
@@ -17,19 +15,6 @@ from naturali.core.tool_names import (
 
 def names_tool(patterns: Iterable[str], name: str) -> bool:
     return any(_means(pattern, name) for pattern in patterns)
-
-
-def warn_of_unknown_tools(rule: Mapping[str, Any], known: Collection[str]) -> list[str]:
-    """A sentence for each name or pattern in a rule's fields that means none of the known tools."""
-    trigger, check = rule.get("trigger") or {}, rule.get("check") or {}
-    named = [*trigger.get("tools", []), *trigger.get("except_tools", []), *check.get("tools", [])]
-    warnings = []
-    for pattern in dict.fromkeys(named):
-        if pattern != "*" and not any(_means(pattern, name) for name in known):
-            closest = difflib.get_close_matches(pattern, map(name_for_people, known), n=1)
-            advice = f"Did you mean {closest[0]}?" if closest else "Check the spelling."
-            warnings.append(f"No tool called {pattern} has been seen in this project. {advice}")
-    return warnings
 
 
 def as_spelt_in(texts: Collection[str], name: str) -> str:

@@ -6,7 +6,8 @@ from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.web.forms import Form, named_choices
-from wiki.forms.rule_fields import MODES, TRIGGERS
+from wiki.forms.kind_fields import TRIGGER_MENU
+from wiki.forms.rule_fields import MODES
 
 SOURCES = {
     "manual": "Written by hand",
@@ -42,7 +43,7 @@ class RuleFilterForm(SearchForm):
         "Status", {"": "Active", "inactive": "Inactive", "superseded": "Superseded", "any": "Any status"}
     )
     mode = _filter("Mode", {"": "Any mode", **MODES})
-    trigger = _filter("Trigger", {"": "Any trigger", **TRIGGERS})
+    trigger = _filter("Trigger", {"": "Any trigger", **TRIGGER_MENU})
     agent = _filter("Agent", {})
     source = _filter("Origin", {"": "Any origin", **SOURCES})
 

@@ -15,15 +15,19 @@ from naturali.core.errors import Invalid
 from naturali.core.text import clean_text, json_or_text
 from naturali.web import guard
 from naturali.web.forms import named_choices
+from wiki.editor.controls import WHEN
 from wiki.editor.errors import in_plain_words
 from wiki.editor.syncing import Sync, has_unread_scope, is_prose
-from wiki.editor.values import SCOPE_FILTERS, Translator, settings_of, split_names
+from wiki.editor.values import Translator, settings_of, watched_tools
 from wiki.engine.edits import Agreement
-from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, read_scope
+from wiki.engine.spec import SCOPE_FILTERS, RuleSpec, Scope, read_edited_rule, read_rule, read_scope
+from wiki.engine.strict import SpecError
 from wiki.forms.guard import changes_since
+from wiki.forms.kind_fields import check_menu
 from wiki.forms.rule_fields import PARTS, RuleFields, agent_choices, posted_links
 from wiki.models import ProceduralRule, Space
-from wiki.parsing import Parsed, parse_rule
+from wiki.parsing.reading import Parsed
+from wiki.parsing.rules import parse_rule
 from wiki.placing import moved_scope
 from wiki.selectors.revisions import fields_at, last_editor, retirement
 from wiki.selectors.rules import traced_rule
@@ -77,11 +81,17 @@ class RuleForm(RuleFields):
 
     @property
     def is_blank(self) -> bool:
-        return not any(self.values[name] for name in ("text", "action", "topic", "phrases", "tools"))
+        to_be_typed = [each.name for each in WHEN.controls if each.is_required and each.initial is None]
+        return not any(self.values[name] for name in ("text", "action", *to_be_typed))
 
     @property
     def argument_names(self) -> list[str]:
-        return list(self.translator.arguments(split_names(self.values["tools"])))
+        return list(self.translator.arguments(watched_tools(self.values)))
+
+    @property
+    def suggestions_key(self) -> str:
+        """Changes when `argument_names` may."""
+        return ",".join(watched_tools(self.values))
 
     def read_spec(self) -> RuleSpec:
         """Raises `Invalid`, in the editor's words."""
@@ -91,9 +101,13 @@ class RuleForm(RuleFields):
             draft = read_draft(self.actor, self._fields() | {"allow_difference": True}, self.current)
             agreement = self._compare(draft.spec)
             with spec_errors():
-                spec = draft.spec if self.values["allow_difference"] else read_rule(agreement.rule)
+                spec = (
+                    draft.spec
+                    if self.values["allow_difference"]
+                    else read_edited_rule(agreement.rule, draft.spec)
+                )
         except Invalid as error:
-            raise Invalid(in_plain_words(error)) from None
+            raise Invalid(in_plain_words(error, self.values)) from None
         self.notes, self.followed, self.differences = (
             draft.warnings,
             agreement.followed,
@@ -229,6 +243,7 @@ class RuleForm(RuleFields):
         guard.stop(self, changes_since(self.actor, rule, version, contested), last_editor(rule))
 
     def _offer_choices(self) -> None:
+        self.offer("check_type", check_menu(self.values["check_type"]))
         self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
         default = [] if self.values["rule_id"] and self.values["space_id"] else [("", "The project's rules")]
         self.offer("space_id", [*default, *named_choices(visible(Space, self.actor))])

@@ -7,7 +7,7 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.web.forms import Cards, Form, Section, SwitchField, named_choices
-from wiki.editor.values import SCOPE_FILTERS
+from wiki.engine.spec import SCOPE_FILTERS
 from wiki.forms.rule_fields import agent_choices
 from wiki.models import Space
 

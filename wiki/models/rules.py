@@ -8,7 +8,7 @@ from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
 from naturali.projects.models import Project
 from naturali.turns.models import Generation
-from wiki.engine.spec import RuleSpec, read_rule
+from wiki.engine.spec import RuleSpec, read_stored_rule
 from wiki.models.pages import Page, Scoped
 
 
@@ -65,7 +65,7 @@ class ProceduralRule(Scoped, Page):
 
     @property
     def spec(self) -> RuleSpec:
-        return read_rule(self.definition, id=self.id, version=self.version, source=self.source)
+        return read_stored_rule(self.definition, id=self.id, version=self.version, source=self.source)
 
 
 class RuleCase(models.Model):

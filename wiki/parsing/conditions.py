@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from wiki.engine.conditions import ANY_CASE, is_identifier
-from wiki.parsing.quoting import QUOTE, code, find, has, quote, quoted, split
+from wiki.parsing.quoting import QUOTE, code, drop, find, has, quote, quoted, split
 
 _OPERATORS = {
     ">=": "is at least",
@@ -37,6 +37,10 @@ def _write_comparison(cel: str, root: str) -> str:
     if is_text and not found["any_case"] and not is_identifier(found["field"]):
         words += " exactly"
     return f"`{found['field']}` {words} {found['value']}"
+
+
+def without_only_if(line: str) -> str:
+    return drop(r"^only (?:if|when) ", line)
 
 
 def read_condition(text: str, root: str, fields: Collection[str] = ()) -> str | None:

@@ -1,13 +1,11 @@
-"""How often a call may be made, read and written: "once per order", "twice per customer a month"."""
+"""How often a call may be made: "once per order", "twice per customer a month"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from wiki.engine.periods import UNITS, describe_period
-from wiki.engine.spec import AtMost
-from wiki.engine.wording import describe_times
+from wiki.engine.periods import UNITS
 from wiki.parsing.amounts import NUMBER, read_number
-from wiki.parsing.quoting import code, cut, drop, find, has, quoted, split
+from wiki.parsing.quoting import drop, find, has, quoted, split
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.words import CUSTOMER
 
@@ -26,24 +24,11 @@ _WITHIN = {
     "end_user": r"^end[- ]user$",
     "tenant": r"^(?:tenant|total|(?:all )?(?:conversations|chats|customers|users))$",
 }
-_WITHIN_WORDS = {
-    "conversation": "in one conversation",
-    "end_user": "for each end user",
-    "tenant": "across all conversations",
-}
 
 
-def at_most(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
-    """Read "only once per order" or "at most 3 times a day, counting failed calls"."""
-    counted = cut(r"\b(?:counting|including) failed (?:calls|attempts)$", text)
-    found = find(
-        rf"^(?:(?:only|at most|no more than) )?{TIMES}(?: times?)?(?P<extent>{EXTENT})?$",
-        counted[0] if counted else text,
-    )
-    if not found or not (extent := read_extent(found["extent"], toolbox, tools)):
-        return None
-    count = {"once": 1, "twice": 2}.get(found["count"].lower()) or int(read_number(found["count"]))
-    return {"type": "at_most", "count": count, "count_failed": bool(counted)} | extent
+def read_times(text: str) -> int:
+    """What `TIMES` matched."""
+    return {"once": 1, "twice": 2}.get(text.lower()) or int(read_number(text))
 
 
 def read_extent(text: str, toolbox: Toolbox, tools: Sequence[str]) -> dict[str, Any] | None:
@@ -94,14 +79,3 @@ def read_period(text: str) -> str | None:
     if unit == "week" and not found["number"]:
         return "7d"
     return f"{int(number)}{unit[0]}"
-
-
-def write_at_most(fields: Mapping[str, Any]) -> str:
-    check = AtMost(**{name: value for name, value in fields.items() if name != "type"})
-    text = f"at most {describe_times(check.count)}"
-    if check.per:
-        text += f" per {' and '.join(map(code, check.per))},"
-    text += f" {_WITHIN_WORDS[check.within]}"
-    if check.period:
-        text += f", in {describe_period(check.period)}"
-    return text + (", counting failed calls" if check.count_failed else "")

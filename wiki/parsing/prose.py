@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from naturali.core.text import shorten
+from wiki.checks.at_most import AtMost
 from wiki.parsing.acts import Act, narrow
 from wiki.parsing.amounts import find_limit
 from wiki.parsing.clauses import first_sentence, leading_condition, trailing_condition
-from wiki.parsing.counts import at_most
 from wiki.parsing.demands import Demand, read_demand, read_reply_check
 from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import before, cut, drop, find, has, squeeze
@@ -21,8 +21,9 @@ from wiki.parsing.sentence_patterns import (
     read_gate,
 )
 from wiki.parsing.toolbox import Toolbox
-from wiki.parsing.triggers import read_trigger, semantic
+from wiki.parsing.triggers import read_trigger
 from wiki.parsing.words import NEVER, gerund, sentence
+from wiki.triggers.semantic import Semantic
 
 # No rule is one sentence of this length, and the bound keeps the cost of the grammar constant.
 LONGEST_SENTENCE = 600
@@ -113,7 +114,7 @@ def _gate_on(act: Act, action: str, toolbox: Toolbox) -> Gate:
         return replace(gate, act=act)
     if has(_REFUSAL, action):
         return Gate(act, NEVER_ALLOWED)
-    if check := at_most(drop(r"^(?:do|call|use) (?:it|this) ", action), toolbox, act.tools):
+    if check := AtMost.read_line(drop(r"^(?:do|call|use) (?:it|this) ", action), toolbox, act.tools):
         return Gate(act, Demand(check))
     if has(f"^{NEVER}", action):
         if parts := cut(r" (?:without|unless|until) ", action):
@@ -149,9 +150,9 @@ def _ordered_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
         topic = _topic(halves.act, text, noun=halves.noun)
         if not topic:
             continue
-        parsed = Parsed({"trigger": semantic(topic)})
+        parsed = Parsed({"trigger": Semantic.about(topic)})
         if has(r"^(?:before|prior to) ", text):
-            parsed.fields = {"trigger": semantic(f"before {topic}"), "action": sentence(halves.demand)}
+            parsed.fields = {"trigger": Semantic.about(f"before {topic}"), "action": sentence(halves.demand)}
         step = before(r" and |,", halves.demand)
         tools = toolbox.preparing(step)
         if tools and (not has(f"^{NEVER}", text) or all(toolbox.get(name).reads for name in tools)):
@@ -171,7 +172,7 @@ def _approval_without_tool(text: str, toolbox: Toolbox) -> Parsed | None:
             warning = (
                 f"No tool matches “{found['subject']}”, so nothing can be held for approval. Name the tool."
             )
-            return Parsed({"trigger": semantic(found["subject"])}, [warning])
+            return Parsed({"trigger": Semantic.about(found["subject"])}, [warning])
     return None
 
 

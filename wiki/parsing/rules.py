@@ -6,8 +6,13 @@ from typing import Any
 
 from naturali.core.text import shorten
 from naturali.core.tool_names import name_for_people
-from wiki.engine.tool_names import names_tool, warn_of_unknown_tools
+from wiki.checks import CHECKS
+from wiki.engine.named_tools import warn_of_unknown_tools
+from wiki.engine.spec import read_stored_check, read_stored_trigger
+from wiki.engine.tool_names import names_tool
 from wiki.engine.wording import join_words
+from wiki.kinds.fields import Holds
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.parsing.acts import Act
 from wiki.parsing.checks import NO_CHECK, read_check, unchecked_half, write_check
 from wiki.parsing.options import read_options
@@ -17,7 +22,11 @@ from wiki.parsing.reading import Parsed
 from wiki.parsing.template import Template, read_template, write_value
 from wiki.parsing.toolbox import Toolbox
 from wiki.parsing.tools import Tool
-from wiki.parsing.triggers import read_trigger, semantic, write_trigger
+from wiki.parsing.triggers import read_trigger, write_trigger
+from wiki.triggers import TRIGGERS
+from wiki.triggers.always import Always
+from wiki.triggers.semantic import Semantic
+from wiki.triggers.tool import ToolUse
 
 _BULLET = r"^(?:[-*+•–]|\d{1,3}[.)]) +"
 _EXAMPLE_LABELS = {"examples": "Examples", "counter_examples": "Counter-examples"}
@@ -33,7 +42,7 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     template = read_template(re.sub(r"\r\n?", "\n", text).strip("\ufeff\u200b").strip())
     parsed = _read_when_and_what(template, toolbox, editing=current is not None)
     if current is None and "trigger" not in parsed.fields and "action" in parsed.fields:
-        parsed.fields["trigger"] = {"type": "always"}
+        parsed.fields["trigger"] = Always.draft()
         parsed.warnings += [] if parsed.fields.get("check") else [NO_TRIGGER]
     _read_examples(parsed, template.values, (current or {}).get("trigger") or {})
     read_options(parsed, template.values)
@@ -51,7 +60,7 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
 def warn_of_uncovered_writes(rule: Mapping[str, Any], tools: Iterable[Tool]) -> list[str]:
     """A rule on "any change" lists the tools of the day it was written. The project may have gained more."""
     reading, trigger = parse_rule(rule["action"], tools), rule["trigger"]
-    if not reading.on_any_write or trigger["type"] != "tool":
+    if not reading.on_any_write or trigger["type"] != ToolUse.type:
         return []
     meant = reading.fields["trigger"]
     settled = [*trigger["tools"], *trigger["except_tools"], *meant["except_tools"]]
@@ -63,7 +72,8 @@ def warn_of_uncovered_writes(rule: Mapping[str, Any], tools: Iterable[Tool]) -> 
 
 def _settle_mode(parsed: Parsed) -> None:
     """A ban on some refunds must not come to refuse them all. To hold too many does little harm."""
-    refuses_all = (parsed.fields.get("check") or {"type": "never"})["type"] == "never"
+    check = CHECKS.kind_of(parsed.fields.get("check"))
+    refuses_all = check is None or check.always_fails
     if parsed.too_wide and refuses_all and parsed.fields.get("mode") == "block":
         parsed.fields["mode"] = "instruct"
         parsed.warnings.append("The mode “block” was not used: it would refuse calls that the words allow.")
@@ -93,7 +103,7 @@ def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) 
 def _read_labelled(when: str, action: str, toolbox: Toolbox, *, infer: bool) -> Parsed:
     when = squeeze(re.sub(rf"(?m){_BULLET}", "", when) if "\n" in when else when)
     is_readable = len(drop(QUOTES, when)) <= 4 * LONGEST_SENTENCE
-    trigger = read_trigger(when, toolbox) if is_readable else semantic(when)
+    trigger = read_trigger(when, toolbox) if is_readable else Semantic.about(when)
     if infer:
         parsed = read_action(trigger, action, toolbox)
     else:
@@ -126,7 +136,7 @@ def _unwrap(text: str) -> str:
 def _read_examples(parsed: Parsed, values: Mapping[str, str], current: Mapping[str, Any]) -> None:
     trigger = parsed.fields.get("trigger") or current
     given = {name: _read_list(values[name]) for name in _EXAMPLE_LABELS if name in values}
-    if trigger.get("type") != "semantic":
+    if trigger.get("type") not in TRIGGERS.types_of(MeaningTrigger):
         if any(given.values()) and "action" in parsed.fields:
             parsed.fields["action"] += "".join(f"\n{_EXAMPLE_LABELS[name]}: {values[name]}" for name in given)
             parsed.warnings.append(
@@ -152,13 +162,13 @@ def _read_list(text: str) -> list[str]:
 
 def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mapping[str, Any]) -> None:
     line = squeeze(line).rstrip(".")
-    trigger = parsed.fields.get("trigger") or current.get("trigger") or {}
+    tools = TRIGGERS.items_in(parsed.fields.get("trigger") or current.get("trigger"), Holds.TOOLS)
     is_readable = len(drop(QUOTES, line)) <= LONGEST_SENTENCE
     if has(NO_CHECK, line):
         parsed.fields["check"] = None
-    elif is_readable and (check := read_check(line, toolbox, trigger.get("tools", []))):
+    elif is_readable and (check := read_check(line, toolbox, tools)):
         parsed.fields["check"] = check
-        if left_out := unchecked_half(line, check, toolbox, trigger.get("tools", [])):
+        if left_out := unchecked_half(line, check, toolbox, tools):
             parsed.warnings.append(
                 f"A rule has one check, so “{shorten(left_out, 70)}” is not checked. Give it a rule of its own."
             )
@@ -181,13 +191,13 @@ def _questions(toolbox: Toolbox) -> list[str]:
 def render_rule(fields: Mapping[str, Any]) -> str:
     """The template for a rule's fields. `parse_rule` reads it back to the same fields."""
     trigger = fields["trigger"]
-    lines = [f"Trigger: {write_trigger(trigger)}"]
+    lines = [f"Trigger: {write_trigger(read_stored_trigger(trigger))}"]
     for name, label in _EXAMPLE_LABELS.items():
         if trigger.get(name):
             lines.append(f"{label}: {', '.join(map(quote, trigger[name]))}")
     lines += [
         f"Action: {write_value(fields['action'])}",
-        f"Check: {write_check(fields.get('check'))}",
+        f"Check: {write_check(read_stored_check(fields.get('check')))}",
         f"Mode: {fields.get('mode', 'instruct')}",
         f"Priority: {fields.get('priority', 'normal')}",
     ]

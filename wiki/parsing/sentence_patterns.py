@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from wiki.checks.at_most import AtMost
 from wiki.parsing.acts import Act, narrow, read_act
 from wiki.parsing.amounts import NUMBER, find_limit
 from wiki.parsing.clauses import end_of_opening
 from wiki.parsing.conditions import compare_text
-from wiki.parsing.counts import EXTENT, TIMES, at_most, read_extent
+from wiki.parsing.counts import EXTENT, TIMES, read_extent
 from wiki.parsing.demands import STATES, Demand, looked_up, read_demand
 from wiki.parsing.pacing import read_pacing
 from wiki.parsing.quoting import cut, drop, find, has, split
@@ -214,7 +215,7 @@ def _counted(text: str, toolbox: Toolbox) -> Iterator[Gate]:
     implied = _counted_thing(phrase, act, toolbox)
     if implied and not has(r"^ (?:per|for) ", extent):
         extent = f" per {implied}{extent}"
-    if check := at_most(count + extent, toolbox, act.tools):
+    if check := AtMost.read_line(count + extent, toolbox, act.tools):
         yield Gate(act, Demand(check))
     else:
         yield Gate(act, None)

@@ -11,7 +11,8 @@ from django.db.models import QuerySet
 from naturali.embeddings import EmbedderUnavailable, Vector, get_embedder
 from wiki.engine.encoder import Encoder, Matrix, encoder_for, pack
 from wiki.engine.ruleset import RuleSet
-from wiki.engine.spec import RuleSpec, Semantic
+from wiki.engine.spec import RuleSpec
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.models import ProceduralRule, RuleSetVersion
 
 MAX_PROJECTS = 200
@@ -78,7 +79,7 @@ def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
 def embed_rule(rule_id: str) -> None:
     """Queued when a semantic rule is saved, so that a large import does not fall on the next turn."""
     rule = ProceduralRule.objects.filter(pk=rule_id).first()
-    if rule and isinstance(trigger := rule.spec.trigger, Semantic) and (encoder := load_encoder()):
+    if rule and isinstance(trigger := rule.spec.trigger, MeaningTrigger) and (encoder := load_encoder()):
         with suppress(EmbedderUnavailable):
             if _refresh_vectors(rule, trigger, encoder):
                 ProceduralRule.objects.bulk_update([rule], _VECTOR_COLUMNS)
@@ -111,7 +112,7 @@ def _compile(
     vectors = {
         s.id: known[s.id] for s in specs if s.id in known and s.trigger == old.rules.rules[s.id].trigger
     }
-    wanted = {s.id: s.trigger for s in specs if isinstance(s.trigger, Semantic) and s.id not in vectors}
+    wanted = {s.id: s.trigger for s in specs if isinstance(s.trigger, MeaningTrigger) and s.id not in vectors}
     if encoder:
         with suppress(EmbedderUnavailable):  # the rest stay unjudged, and the next turn tries again
             vectors.update(_read_vectors(wanted, encoder, unsaved))
@@ -129,7 +130,7 @@ def _read_specs(project_id: str, old: RuleSet) -> list[RuleSpec]:
 
 
 def _read_vectors(
-    triggers: dict[str, Semantic], encoder: Encoder, unsaved: list[ProceduralRule]
+    triggers: dict[str, MeaningTrigger], encoder: Encoder, unsaved: list[ProceduralRule]
 ) -> Iterator[tuple[str, Matrix]]:
     for ids in _batches(list(triggers)):
         for row in ProceduralRule.objects.filter(pk__in=ids).only(*_VECTOR_COLUMNS):
@@ -138,7 +139,7 @@ def _read_vectors(
             yield row.pk, encoder.unpack(row.vectors or b"")
 
 
-def _refresh_vectors(row: ProceduralRule, trigger: Semantic, encoder: Encoder) -> bool:
+def _refresh_vectors(row: ProceduralRule, trigger: MeaningTrigger, encoder: Encoder) -> bool:
     """Whether they were stale. Their key is saved with them, so a late write does no harm."""
     key = encoder.key_of(trigger)
     if row.vectors_key == key:

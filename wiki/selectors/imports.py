@@ -3,8 +3,8 @@ from django.db.models import QuerySet
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.turns.seen_tools import known_tools
-from wiki.engine.spec import ToolUse
 from wiki.models import Page, ProceduralRule
+from wiki.triggers.tool import ToolUse
 
 
 def untouched_imports(actor: Actor) -> QuerySet[ProceduralRule]:

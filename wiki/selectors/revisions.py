@@ -9,8 +9,8 @@ from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.errors import NotFound
+from wiki.engine.rule_words import describe_scope
 from wiki.engine.spec import read_scope
-from wiki.engine.wording import describe_scope
 from wiki.models import Page, ProceduralRule, Revision, Space
 from wiki.selectors.rules import visible_rules
 

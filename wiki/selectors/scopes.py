@@ -5,7 +5,7 @@ from django.db.models import Q
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
-from wiki.engine.wording import describe_scope
+from wiki.engine.rule_words import describe_scope
 from wiki.models import ProceduralRule, Space
 
 UNSCOPED = Q(agent_id="", role="", tenant="", end_user="", is_global=False)

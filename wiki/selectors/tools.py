@@ -4,15 +4,19 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.tool_names import name_for_models
 from naturali.turns.seen_tools import known_tools
-from wiki.engine.spec import AtMost
+from wiki.checks import CHECKS
+from wiki.kinds.fields import Holds
+from wiki.kinds.kind import marked_fields
 from wiki.models import Page, ProceduralRule
-from wiki.parsing import Tool
+from wiki.parsing.tools import Tool
 from wiki.selectors.scopes import UNSCOPED
+from wiki.triggers.tool import ToolUse
 
 
 def always_ask_rules(actor: Actor) -> list[ProceduralRule]:
     """The rules that hold every call of one tool for a person, whoever makes it. Active or not."""
     rules = visible(ProceduralRule, actor).filter(UNSCOPED, mode="approve", check_json__isnull=True)
+    rules = rules.filter(trigger__type=ToolUse.type)
     return [
         rule
         for rule in rules.exclude(status=Page.Status.SUPERSEDED).defer("vectors").order_by("-created_at")
@@ -34,5 +38,6 @@ def project_tools(project_id: str) -> list[Tool]:
 def limited_arguments(project_id: str) -> set[str]:
     """The arguments that calls are counted by, as in "once per order_id". An inactive rule may come back."""
     rules = ProceduralRule.objects.filter(Q(project_id=project_id) | Q(is_global=True))
-    limits = rules.filter(check_json__type=AtMost.type).values_list("check_json__per", flat=True)
-    return {name for per in limits for name in per}
+    counting = [kind.type for kind in CHECKS if Holds.COUNTED_BY in marked_fields(kind).values()]
+    checks = rules.filter(check_json__type__in=counting).values_list("check_json", flat=True)
+    return {name for check in checks for name in CHECKS.items_in(check, Holds.COUNTED_BY)}

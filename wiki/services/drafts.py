@@ -14,9 +14,11 @@ from naturali.core.errors import Invalid
 from naturali.core.text import require_text, shorten
 from wiki.engine.agreement import keep_in_step
 from wiki.engine.edits import Agreement
-from wiki.engine.spec import RuleSpec, Scope, SpecError, read_rule, require_sound_conditions
+from wiki.engine.spec import RuleSpec, Scope, read_edited_rule
+from wiki.engine.strict import SpecError
 from wiki.models import Page, ProceduralRule, Space
-from wiki.parsing import Parsed, parse_rule
+from wiki.parsing.reading import Parsed
+from wiki.parsing.rules import parse_rule
 from wiki.placing import scope_in
 from wiki.selectors.rules import visible_rules
 from wiki.selectors.tools import project_tools
@@ -67,8 +69,7 @@ def read_draft(
     if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
         raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
     with spec_errors():
-        spec = read_rule(values)
-        require_sound_conditions(spec, current.spec if current else None)
+        spec = read_edited_rule(values, current.spec if current else None)
     if (
         space
         and not fields.get("keep_scope")
@@ -106,7 +107,7 @@ def _in_step(actor: Actor, before: Fields, spec: RuleSpec, *, sent: Fields) -> t
             )
             raise Invalid(message, code=WORDS_DIFFER)
     with spec_errors():
-        return read_rule(agreement.rule), agreement.followed
+        return read_edited_rule(agreement.rule, spec), agreement.followed
 
 
 def default_title(text: str) -> str:

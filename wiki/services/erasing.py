@@ -14,14 +14,17 @@ from naturali.core.db import save_fields
 from naturali.projects.models import AuditEvent
 from naturali.turns.erasing import conversations_of
 from naturali.turns.models import Generation, ToolCall, Transcript
-from wiki.engine.spec import Always, RuleSpec, Semantic, read_rule, read_scope
+from wiki.engine.spec import RuleSpec, read_scope, read_stored_rule
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.models import Firing, Page, ProceduralRule, Revision, RuleCase, Signal, Space, TurnVectors
-from wiki.parsing import render_rule
+from wiki.parsing.rules import render_rule
 from wiki.services.pages import delete_page
 from wiki.services.remembering import TOOL_NAME
 from wiki.services.revisions import save_revision
 from wiki.services.rules import columns_of, hide_rule, touch_rules
 from wiki.services.teaching import as_example
+from wiki.triggers import TRIGGERS
+from wiki.triggers.always import Always
 
 ERASED = "Erased"
 NOBODY = "(erased)"  # an empty end user would mean everybody
@@ -122,14 +125,14 @@ def _forget_scopes(project_id: str, end_user: str, tenant: str) -> None:
 
 
 def _forget_examples(actor: Actor, messages: Set[str]) -> None:
-    project_id = actor.project_id
-    for rule in ProceduralRule.with_deleted.filter(project_id=project_id, trigger__type=Semantic.type):
+    project_id, by_meaning = actor.project_id, TRIGGERS.types_of(MeaningTrigger)
+    for rule in ProceduralRule.with_deleted.filter(project_id=project_id, trigger__type__in=by_meaning):
         if fields := _without_examples(rule.definition, messages):
             touch_rules(project_id, rule.is_global)
-            columns = columns_of(read_rule(fields)) | {"vectors": None, "vectors_key": ""}
+            columns = columns_of(read_stored_rule(fields)) | {"vectors": None, "vectors_key": ""}
             # As a new version, or running processes would go on matching with the one that they hold.
             save_revision(actor, rule, Revision.Change.EDITED, columns)
-    for revision in Revision.objects.filter(project_id=project_id, rule__trigger__type=Semantic.type):
+    for revision in Revision.objects.filter(project_id=project_id, rule__trigger__type__in=by_meaning):
         if fields := _without_examples(revision.rule, messages):
             Revision.objects.filter(pk=revision.pk).update(rule=fields, body=render_rule(fields))
 

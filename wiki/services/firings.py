@@ -6,12 +6,12 @@ from typing import Any
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
-from wiki.engine.checks import Outcome, all_said, check_turn
 from wiki.engine.gate import HOLD, CallFiring
 from wiki.engine.match import Match
 from wiki.engine.prompt import Prompt
 from wiki.engine.ruleset import RuleSet
-from wiki.engine.spec import Check, RuleSpec, TurnCheck, read_check
+from wiki.engine.spec import RuleSpec, read_stored_check
+from wiki.kinds.check import Check, FinishedTurn, Outcome, TurnCheck, all_said
 from wiki.models import Firing, Revision
 from wiki.runtime.firings import describe_near_misses, new_firing, unsaved_firings
 from wiki.selectors.firings import firings_under, open_firings
@@ -58,9 +58,9 @@ def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
     if not due:
         return
     said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.generation.output_text)
-    calls = turn.made_calls
+    finished = FinishedTurn(turn.facts, said, turn.made_calls)
     for firing, check in due:
-        _decide(firing, check_turn(check, said, calls))
+        _decide(firing, check.decide(finished))
         firing.save(update_fields=["verdict", "decided_by", "evidence"])
 
 
@@ -112,4 +112,4 @@ def _check_of(firing: Firing, rules: RuleSet) -> Check | None:
     if rule and rule.version == firing.rule_version:
         return rule.check
     revisions = Revision.objects.filter(page_id=firing.rule_id, version=firing.rule_version)
-    return read_check((revisions.values_list("rule", flat=True).first() or {}).get("check"))
+    return read_stored_check((revisions.values_list("rule", flat=True).first() or {}).get("check"))

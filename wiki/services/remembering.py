@@ -9,8 +9,9 @@ from typing import Any
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.text import require_text, shorten
 from naturali.turns.turn import Turn
-from wiki.engine.spec import Scope, SpecError, read_rule
-from wiki.parsing import parse_rule
+from wiki.engine.spec import Scope, read_rule
+from wiki.engine.strict import SpecError
+from wiki.parsing.rules import parse_rule
 from wiki.selectors.rules import agent_source, notes_of
 from wiki.selectors.tools import project_tools
 from wiki.services.rules import create_rule

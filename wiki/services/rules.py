@@ -11,10 +11,10 @@ from naturali.core.db import Fields
 from naturali.core.errors import Conflict, Forbidden
 from naturali.core.hooks import all_hooks
 from naturali.jobs.outbox import enqueue
-from wiki.engine.spec import RuleSpec, Semantic, read_scope
+from wiki.engine.spec import RuleSpec, read_scope
 from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Revision, RuleSetVersion
-from wiki.parsing import render_rule
+from wiki.parsing.rules import render_rule
 from wiki.placing import moved_scope
 from wiki.selectors.revisions import find_revision
 from wiki.selectors.rules import access_rule, find_duplicate, peers_of
@@ -185,7 +185,7 @@ def _admit(actor: Actor, rule: ProceduralRule, draft: Draft) -> None:
 
 def _embed_soon(rule: ProceduralRule) -> None:
     """So that the next turn does not have to."""
-    if rule.trigger["type"] == Semantic.type:
+    if rule.spec.trigger.learns:
         enqueue("wiki.embed_rule", rule.id, project_id=rule.project_id)
 
 

@@ -10,7 +10,6 @@ from naturali.core.errors import Forbidden, Invalid
 from naturali.core.text import shorten
 from naturali.core.tool_names import name_for_models
 from naturali.turns.models import ToolCall
-from wiki.engine.spec import Semantic
 from wiki.models import Page, ProceduralRule
 from wiki.selectors.rules import access_rule
 from wiki.selectors.tools import always_ask_rules
@@ -55,7 +54,7 @@ def add_example(*, actor: Actor, rule_id: str, message: str, should_fire: bool) 
 
 def taught_fields(rule: ProceduralRule, message: str, should_fire: bool) -> dict[str, Any]:
     """The edit that makes the message an example, or a counter-example, and no longer the other."""
-    if rule.trigger["type"] != Semantic.type:
+    if not rule.spec.trigger.learns:
         raise Invalid(
             "Only a rule that is triggered by meaning learns from examples. Edit its trigger instead."
         )

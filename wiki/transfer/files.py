@@ -8,8 +8,11 @@ from typing import Any
 
 from naturali.core.errors import Invalid
 from naturali.core.text import tidy
-from wiki.engine.spec import SpecError, read_rule
-from wiki.parsing import Parsed, Tool, parse_rule
+from wiki.engine.spec import read_rule
+from wiki.engine.strict import SpecError
+from wiki.parsing.reading import Parsed
+from wiki.parsing.rules import parse_rule
+from wiki.parsing.tools import Tool
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry
 from wiki.transfer.markdown import read_markdown
 from wiki.transfer.tables import header_score, read_csv

@@ -8,7 +8,8 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.crypto import digest
 from naturali.core.text import canonical_json
-from wiki.engine.spec import RuleSpec, SpecError, read_rule
+from wiki.engine.spec import RuleSpec, read_rule
+from wiki.engine.strict import SpecError
 from wiki.fingerprints import fingerprint_of
 from wiki.models import Page, ProceduralRule, Revision
 from wiki.transfer.entries import Entry

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_json
-from wiki.engine import readers as read
-from wiki.engine.spec import SpecError, read_scope
+from wiki.engine.spec import ReadScope
+from wiki.engine.strict import SpecError, StrictModel
+from wiki.kinds.fields import Name
 from wiki.migrations._first_release import upgrade_rule
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry, as_template, field_named
 
@@ -120,15 +121,21 @@ def _from_first_release(item: Entry | SpaceEntry | Skip) -> Entry | SpaceEntry |
     return replace(item, fields=upgrade_rule(dict(item.fields), str(item.fields.get("action"))))
 
 
+class _SpaceFields(StrictModel):
+    name: Name
+    type: Literal["wiki", "procedural"] | None = None
+    scope: ReadScope | None = None
+    agent: Name | None = None
+
+
 def _space(node: yaml.Node) -> SpaceEntry:
     """One that cannot be read stops the import: without its scope, its rules might reach everybody."""
-    readers = {"name": read.text(200), "type": read.choice("wiki", "procedural"), "scope": read_scope}
     try:
         value = clean_json(_Loader("").construct_document(node))
-        space = read.fields_of(value, "space", readers | {"agent": read.text(200)}, required=["name"])
+        space = _SpaceFields.read(value, "space")
     except SpecError as error:
         raise Invalid(f"Line {_lines(node).start}: {error.message}", field="content") from None
-    return SpaceEntry(**space)
+    return SpaceEntry(**space.given())
 
 
 def _lines(node: yaml.Node) -> range:

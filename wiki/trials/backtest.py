@@ -9,14 +9,14 @@ from django.db.models import QuerySet
 
 from naturali.turns.models import Generation
 from naturali.turns.recorded import RecordedAttempt, RecordedTurn, backtest_window, recorded_turns
-from wiki.engine import spec
-from wiki.engine.checks import Outcome, all_said, check_turn
 from wiki.engine.encoder import Matrix
-from wiki.engine.gate import ALLOW, judge_call
+from wiki.engine.gate import ALLOW, judge_watched_call
 from wiki.engine.match import match_turn
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import SemanticIndex, topic_of
 from wiki.engine.spec import RuleSpec
+from wiki.kinds.check import FinishedTurn, Outcome, TurnCheck, all_said
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.runtime.rulesets import load_encoder, load_rules
 from wiki.runtime.turn_vectors import StoredVectors
 from wiki.trials.drafts import DRAFT_ID, rules_with
@@ -101,10 +101,9 @@ def backtest_rule(
 ) -> Backtest:
     """A saved rule or a draft, on the newest `limit` turns. Findings that need a look come first."""
     window = backtest_window(project_id, agent_id=agent_id, since=since)[:limit]
-    with_calls = isinstance(draft.trigger, spec.ToolUse) or draft.check is not None
-    turns = list(recorded_turns(project_id, window, with_calls=with_calls))
+    turns = list(recorded_turns(project_id, window, with_calls=draft.reads_calls))
     result = Backtest(turns=len(turns))
-    if isinstance(draft.trigger, spec.Semantic):
+    if isinstance(draft.trigger, MeaningTrigger):
         findings, result.unjudged_turns = _find_by_meaning(project_id, draft, window, turns)
     else:
         alone = RuleSet([replace(draft, id=draft.id or DRAFT_ID)], {})
@@ -138,7 +137,7 @@ def backtest_every_rule(project_id: str) -> Iterator[Progress]:
         done = min(start + PROGRESS_STEP, len(turns))
         for id, result in results.items():
             result.turns = done
-            if isinstance(rules.rules[id].trigger, spec.Semantic):
+            if isinstance(rules.rules[id].trigger, MeaningTrigger):
                 result.unjudged_turns = vectors.missing if len(rules.vectors.get(id, ())) else done
         yield Progress(done, len(turns), rules.rules, results)
     vectors.save()
@@ -170,12 +169,12 @@ def _replay(rules: RuleSet, turn: RecordedTurn, parts: Matrix | None) -> Iterato
         index = turn.output_index if outcome else turn.input_index
         outcome = outcome or Outcome(None, hit.matched)
         yield Finding(turn, hit.rule, index, outcome.verdict, outcome.evidence)
-    shelves = rules.shelves_for(turn.facts) if turn.attempts else []
+    scopes = rules.scopes_for(turn.facts) if turn.attempts else []
     for attempt in turn.attempts:
-        watching = [rule for shelf in shelves for rule in shelf.for_tool(attempt.name)]
+        watching = [rule for scope in scopes for rule in scope.watching(attempt.name)]
         call = turn.describe(attempt) if watching else None
         for rule in watching:
-            if call and (firing := judge_call(rule, call, turn.facts)):
+            if call and (firing := judge_watched_call(rule, call, turn.facts)):
                 outcome = firing.outcome or _judge_end(rule, turn) or Outcome(None, firing.matched)
                 yield Finding(
                     turn,
@@ -189,10 +188,10 @@ def _replay(rules: RuleSet, turn: RecordedTurn, parts: Matrix | None) -> Iterato
 
 
 def _judge_end(rule: RuleSpec, turn: RecordedTurn) -> Outcome | None:
-    if not (turn.completed and isinstance(rule.check, spec.TurnCheck)):
+    if not (turn.completed and isinstance(rule.check, TurnCheck)):
         return None
     said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.output_text)
-    return check_turn(rule.check, said, turn.made_calls)
+    return rule.check.decide(FinishedTurn(turn.facts, said, turn.made_calls))
 
 
 def _count(number: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import ToolCall
 from naturali.turns.seen_tools import tool_schema
 from wiki.engine.gate import judge_call
-from wiki.engine.spec import RuleSpec, ToolUse
+from wiki.engine.spec import RuleSpec
 from wiki.models import ProceduralRule, RuleCase
 
 
@@ -50,7 +50,7 @@ def catches(rule: RuleSpec, case: RuleCase) -> bool:
 
 def missed_cases(rule: ProceduralRule, edited: RuleSpec) -> list[str]:
     """A warning for each of the rule's cases that `edited` lets through."""
-    if not isinstance(edited.trigger, ToolUse) and rule.trigger["type"] != ToolUse.type:
+    if not (edited.trigger.on_calls or rule.spec.trigger.on_calls):
         return []  # it never was about the call
     return [
         f"This no longer catches the {case.tool_name} call that a reviewer turned down"

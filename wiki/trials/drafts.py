@@ -2,10 +2,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from naturali.embeddings import EmbedderUnavailable
-from wiki.engine import overlaps, spec
+from wiki.engine import overlaps
 from wiki.engine.encoder import Encoder, Matrix
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import RuleSpec
+from wiki.kinds.trigger import MeaningTrigger
 from wiki.runtime.rulesets import load_encoder, load_rules
 
 DRAFT_ID = "draft"
@@ -24,7 +25,7 @@ def rules_with(project_id: str, draft: RuleSpec, encoder: Encoder | None) -> tup
 
 
 def vectors_of(draft: RuleSpec, rules: RuleSet, encoder: Encoder | None) -> Matrix | None:
-    if not (encoder and isinstance(draft.trigger, spec.Semantic)):
+    if not (encoder and isinstance(draft.trigger, MeaningTrigger)):
         return None
     if draft.id in rules.vectors and rules.rules[draft.id].trigger == draft.trigger:
         return rules.vectors[draft.id]

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 from naturali.turns.facts import TurnFacts
-from wiki.engine import spec
 from wiki.engine.encoder import Encoder
 from wiki.engine.match import Match, match_turn
 from wiki.engine.prompt import Prompt, write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import THRESHOLD
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import describe_phrases, describe_tools, describe_trigger, quote
+from wiki.engine.wording import quote
 from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
 from wiki.trials.drafts import rules_with
 
@@ -43,7 +42,7 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
         message=message,
         new_input="",
     )
-    if not any(draft in shelf.rules for shelf in rules.shelves_for(facts)):
+    if not any(draft in index.rules for index in rules.scopes_for(facts)):
         return Trial(False, "The turn is outside the rule's scope.", in_context=False)
     match, prompt = _run(rules, facts, encoder)
     hit = next((hit for hit in match.hits if hit.rule.id == draft.id), None)
@@ -63,11 +62,4 @@ def _run(rules: RuleSet, facts: TurnFacts, encoder: Encoder | None) -> tuple[Mat
 
 
 def _why_not(rule: RuleSpec, match: Match) -> str:
-    match rule.trigger:
-        case spec.Keyword(phrases):
-            return f"The message does not mention {describe_phrases(phrases)}."
-        case spec.ToolUse(tools):
-            return f"No message fires this rule: it fires when the agent calls {describe_tools(tools)}."
-        case spec.Event():
-            return f"No message fires this rule: it fires w{describe_trigger(rule.trigger)[1:]}."
-    return match.problem or "The message is empty."
+    return match.problem if rule in match.unjudged else rule.trigger.explain_trial()

@@ -10,15 +10,15 @@ from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
-from wiki.engine import wording
+from wiki.engine import rule_words
 from wiki.engine.conflicts import marked_conflicting
+from wiki.engine.named_tools import warn_of_unknown_tools
 from wiki.engine.overlaps import describe_conflict
-from wiki.engine.spec import read_trigger
-from wiki.engine.tool_names import warn_of_unknown_tools
+from wiki.engine.spec import read_stored_trigger
 from wiki.forms.filters import SOURCES, RuleFilterForm
 from wiki.forms.rule_fields import MODES
 from wiki.models import Page, ProceduralRule
-from wiki.parsing import warn_of_uncovered_writes
+from wiki.parsing.rules import warn_of_uncovered_writes
 from wiki.selectors.backtests import latest_result
 from wiki.selectors.pages import search_pages
 from wiki.selectors.revisions import retirement
@@ -45,7 +45,7 @@ class Sentence:
 
     @property
     def when(self) -> str:
-        return wording.describe_trigger(read_trigger(self.rule.trigger))
+        return read_stored_trigger(self.rule.trigger).describe()
 
     @property
     def mode(self) -> str:
@@ -97,10 +97,10 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "title": rule.title,
         "rule": rule,
         "sentence": as_sentences(actor, [rule])[0],
-        "check": wording.describe_check(spec.check),
-        "effect": wording.describe_mode(spec.mode, spec.check),
+        "check": rule_words.describe_check(spec.check),
+        "effect": rule_words.describe_mode(spec.mode, spec.check),
         "tool_warnings": _tool_warnings(actor, rule) if is_home else [],
-        "agent_text": wording.word_for_agent(spec),
+        "agent_text": rule_words.word_for_agent(spec),
         "linked": _marks(actor, rule),
         "cases": [(case, catches(spec, case)) for case in cases],
         "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],

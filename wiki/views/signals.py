@@ -10,7 +10,7 @@ from naturali.core.actor import Can
 from naturali.turns.messages import SYSTEM_ROLES
 from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
-from wiki.engine.wording import describe_check, describe_mode, describe_trigger
+from wiki.engine.rule_words import describe_check, describe_mode
 from wiki.models import Firing, ProceduralRule, Signal
 from wiki.selectors.signals import by_urgency
 from wiki.services.signals import set_signal_status
@@ -78,7 +78,7 @@ def _rule_card(rule: ProceduralRule) -> dict[str, Any]:
     spec = rule.spec
     return {
         "rule": rule,
-        "when": describe_trigger(spec.trigger),
+        "when": spec.trigger.describe(),
         "check": describe_check(spec.check),
         "mode": describe_mode(spec.mode, spec.check),
     }

@@ -7,7 +7,7 @@ from naturali.core.actor import Can
 from naturali.core.errors import Invalid
 from naturali.web.forms import bind
 from naturali.web.pages import PageRequest, crumb, page, redirect_to, render_form, render_page
-from wiki.engine.wording import describe_check, describe_mode, describe_scope, describe_trigger
+from wiki.engine.rule_words import describe_check, describe_mode, describe_scope
 from wiki.forms.transfer import ImportForm
 from wiki.parsing.prose import NO_TRIGGER
 from wiki.selectors.scopes import agent_names
@@ -101,7 +101,7 @@ def _row(rule: Planned, agents: dict[str, str]) -> dict[str, Any]:
         "title": rule.candidate.fields["title"],
         # "On every turn" is already shown, and most lines of a policy would repeat this warning.
         "warnings": [warning for warning in rule.candidate.warnings if warning != NO_TRIGGER],
-        "when": describe_trigger(spec.trigger),
+        "when": spec.trigger.describe(),
         "check": describe_check(spec.check) if spec.check else "",
         "scope": spec.scope.to_json() and describe_scope(spec.scope, agents.get(spec.scope.agent_id, "")),
         "effect": describe_mode(spec.mode, spec.check) if spec.mode != "instruct" else "",

@@ -1,6 +1,6 @@
 import builtins
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
 from naturali.agents import models
 from naturali.agents.services.agents import create_agent
@@ -10,14 +10,16 @@ from naturali.plugin_host.ctx.memory import Memory
 from naturali.plugin_host.ctx.session import Session
 from naturali.plugin_host.errors import PluginError, refusing_with
 from naturali.plugin_host.values import Agent, Caller, NewAgent, Project
-from wiki.engine import readers as read
+from wiki.engine.strict import StrictModel
+from wiki.kinds.fields import text
 
 Enqueue = Callable[[str, dict[str, Any]], None]
-_NEW_AGENT = {
-    "name": read.text(NAME_LENGTH),
-    "instructions": read.text(100_000),
-    "role": read.text(NAME_LENGTH),
-}
+
+
+class _AgentFields(StrictModel):
+    name: Annotated[str, text(NAME_LENGTH)]
+    instructions: Annotated[str, text(100_000)] = ""
+    role: Annotated[str, text(NAME_LENGTH)] = ""
 
 
 class Agents:
@@ -28,7 +30,7 @@ class Agents:
         """An agent of the plugin's own. It names no store, or a job could read any by naming it."""
         actor = self._session.authorize("agents:write")
         with refusing_with(PluginError):
-            given = read.fields_of(fields, "", _NEW_AGENT, required=("name",))
+            given = _AgentFields.read(fields).given()
             agent = create_agent(actor=actor, fields=given | {"plugin_id": self._session.manifest.id})
         return _present(agent)
 

@@ -1,9 +1,11 @@
 """`ctx.memory`."""
 
-from typing import Literal, Unpack, overload
+from typing import Annotated, Literal, Unpack, overload
+
+from pydantic import Field
 
 from approvals.models import Approval
-from naturali.core.errors import Forbidden, Invalid
+from naturali.core.errors import Forbidden
 from naturali.plugin_host.ctx.rules import Rules, find_agent, read_name
 from naturali.plugin_host.ctx.search import MAX_LIMIT, search_holdings
 from naturali.plugin_host.ctx.session import Session
@@ -11,12 +13,21 @@ from naturali.plugin_host.errors import PluginMemoryError, refusing_with
 from naturali.plugin_host.files import list_files, read_file
 from naturali.plugin_host.holdings import Holdings
 from naturali.plugin_host.values import Hit, MemoryFile, Overview, Proposal, SearchOptions
-from wiki.engine import readers as read
+from wiki.engine.strict import StrictModel, read_value
+from wiki.kinds.fields import refused_as, text
 from wiki.models import Page
 
 FileScope = Literal["agent", "project"]
 DEFAULT_LIMIT = 10
 MAX_QUERY_LENGTH = 500
+_Query = Annotated[str, text(MAX_QUERY_LENGTH)]
+_Limit = Annotated[
+    int, Field(ge=1, le=MAX_LIMIT), refused_as(f"must be a whole number from 1 to {MAX_LIMIT}.")
+]
+
+
+class _SearchFields(StrictModel):
+    limit: _Limit = DEFAULT_LIMIT
 
 
 class Memory:
@@ -28,8 +39,8 @@ class Memory:
         """Rules, then notes, then facts: up to `limit` of each."""
         actor = self._session.authorize("memory:read")
         with refusing_with(PluginMemoryError):
-            query = read.text(MAX_QUERY_LENGTH)(query, "query")
-            limit = read.fields_of(options, "", {"limit": _read_limit}).get("limit", DEFAULT_LIMIT)
+            query = read_value(_Query, query, "query")
+            limit = _SearchFields.read(options).limit
             return search_holdings(actor, self._session.holdings(), query, limit)
 
     def overview(self) -> Overview:
@@ -52,7 +63,7 @@ class Memory:
         """The names of an agent's or a project's memory files or, with `name`, that file."""
         seen = self._session.holdings()
         with refusing_with(PluginMemoryError):
-            scope, target = read.choice("agent", "project")(scope, "scope"), read_name(target, "target")
+            scope, target = read_value(FileScope, scope, "scope"), read_name(target, "target")
             if scope == "agent":
                 holdings = seen.of_agent(find_agent(self._session, seen, target))
             else:
@@ -63,12 +74,6 @@ class Memory:
         if self._session.is_job:
             raise Forbidden("A job reads only the memory of the agents that its plugin created.")
         return self._session.in_project(name).holdings().of_project()
-
-
-def _read_limit(value: object, path: str) -> object:
-    if type(value) is not int or not 1 <= value <= MAX_LIMIT:
-        raise Invalid(f"{path} must be a whole number from 1 to {MAX_LIMIT}.")
-    return value
 
 
 def _present(item: Approval) -> Proposal:

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, Unpack, cast, get_args
+from typing import Annotated, Any, Unpack, cast
 
 from django.db import transaction
 from django.db.models import Q
@@ -15,20 +15,37 @@ from naturali.plugin_host.ctx.session import Session
 from naturali.plugin_host.errors import PluginMemoryError, refusing_with
 from naturali.plugin_host.holdings import Holdings
 from naturali.plugin_host.values import NewRule, Rule, RuleFilter, RuleKind, RuleScope, RuleTier
-from wiki.engine import readers as read
-from wiki.engine.spec import KINDS, TIERS, Scope
+from wiki.engine.spec import Scope
+from wiki.engine.strict import StrictModel, read_value
+from wiki.kinds.fields import text
 from wiki.models import Page, ProceduralRule
 from wiki.services.rules import create_rule, delete_rule
 
 MAX_TEXT_LENGTH = 4000
 TARGETS = ("agent", "project", "role")
-read_name = read.text(OWNER_LENGTH)
-_FILTER = {"scope": read.choice(*get_args(RuleScope)), **dict.fromkeys(TARGETS, read_name)}
-_NEW_RULE = _FILTER | {
-    "text": read.text(MAX_TEXT_LENGTH),
-    "kind": read.choice(*KINDS),
-    "tier": read.choice(*TIERS),
-}
+_Name = Annotated[str, text(OWNER_LENGTH)]
+
+
+class _Target(StrictModel):
+    agent: _Name = ""
+    project: _Name = ""
+    role: _Name = ""
+
+
+class _FilterFields(_Target):
+    scope: RuleScope | None = None
+
+
+class _RuleFields(_Target):
+    scope: RuleScope
+    text: Annotated[str, text(MAX_TEXT_LENGTH)]
+    kind: RuleKind | None = None
+    tier: RuleTier | None = None
+
+
+def read_name(value: object, path: str) -> str:
+    name: str = read_value(_Name, value, path)
+    return name
 
 
 class Rules:
@@ -39,7 +56,7 @@ class Rules:
         """Put `text`, word for word, in the prompt of every agent in the scope. It never stops a call."""
         self._session.authorize("memory:write")
         with refusing_with(PluginMemoryError), transaction.atomic():
-            given = read.fields_of(fields, "", _NEW_RULE, required=("scope", "text"))
+            given = _RuleFields.read(fields).given()
             if self._session.is_job and given["scope"] != "agent":
                 raise Forbidden("A job writes rules only for the agents that its plugin created.")
             session, scope = _find_target(self._session, given, "memory:write")
@@ -52,7 +69,7 @@ class Rules:
         session = self._session
         rules = session.holdings().rules
         with refusing_with(PluginMemoryError):
-            given = read.fields_of(filters, "", _FILTER)
+            given = _FilterFields.read(filters).given()
             if named := [name for name in TARGETS if name in filters]:
                 session, scope = _find_target(session, {"scope": named[0], **given}, "memory:read")
                 return present_rules(session, session.holdings().rules_on(scope))

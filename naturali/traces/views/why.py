@@ -11,18 +11,10 @@ from naturali.turns.seen_tools import Schema, tool_schemas
 from naturali.turns.selectors import access_trace
 from naturali.turns.turn import Turn
 from naturali.web.pages import PageRequest, crumb, page, paginate, render_page
-from wiki.engine import spec
-from wiki.engine.checks import covers_tool
 from wiki.engine.gate import judge_call
 from wiki.engine.match import Match, match_turn
 from wiki.engine.spec import RuleSpec
-from wiki.engine.wording import (
-    describe_condition,
-    describe_phrases,
-    describe_tools,
-    describe_trigger,
-    join_words,
-)
+from wiki.kinds.trigger import CallTrigger, TurnTrigger
 from wiki.models import Page, ProceduralRule
 from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
 from wiki.selectors.pages import search_pages
@@ -54,7 +46,7 @@ def explain_rules(request: PageRequest, trace_id: str) -> HttpResponse:
         ],
         "turn": turn,
         "page": shown,
-        "rows": [(rule, describe_trigger(rule.spec.trigger), examiner.explain(rule)) for rule in shown],
+        "rows": [(rule, rule.spec.trigger.describe(), examiner.explain(rule)) for rule in shown],
     }
     return render_page(request, "traces/why.html", context)
 
@@ -107,17 +99,14 @@ class Examiner:
         return ""
 
     def _why_silent(self, rule: RuleSpec) -> Explanation | None:
+        """None if the rule would fire now."""
         trigger = rule.trigger
-        if isinstance(trigger, spec.ToolUse):
+        if isinstance(trigger, CallTrigger):
             return self._why_not_on_calls(rule, trigger)
         if any(hit.rule.id == rule.id for hit in self.match.hits):
             return None
-        if isinstance(trigger, spec.Keyword):
-            text = f"The latest user message does not mention {describe_phrases(trigger.phrases)}."
-            return Explanation("No match", text)
-        if isinstance(trigger, spec.Event):
-            had = join_words(self.facts.events, "and") or "none"
-            return Explanation("No match", f"The event {trigger.name} did not occur. This turn had {had}.")
+        if isinstance(trigger, TurnTrigger):
+            return Explanation("No match", trigger.explain_silence(self.facts))
         return self._why_not_by_meaning(rule)
 
     def _why_not_by_meaning(self, rule: RuleSpec) -> Explanation:
@@ -131,16 +120,13 @@ class Examiner:
             return Explanation("Lost to a rival", text, "warn", can_learn=True)
         return Explanation("No match", score.reason, can_learn=True)
 
-    def _why_not_on_calls(self, rule: RuleSpec, trigger: spec.ToolUse) -> Explanation | None:
-        calls = [attempt for attempt in self.turn.attempts if covers_tool(trigger, attempt.name)]
-        if not calls:
-            made = join_words(dict.fromkeys(attempt.name for attempt in self.turn.attempts), "and")
-            text = f"It waits for {describe_tools(trigger.tools)}; the agent called {made or 'nothing'}."
-            return Explanation("No match", text)
-        if any(judge_call(rule, self.turn.describe(c, self.schemas.get(c.name)), self.facts) for c in calls):
+    def _why_not_on_calls(self, rule: RuleSpec, trigger: CallTrigger) -> Explanation | None:
+        attempts = self.turn.attempts
+        covered = (attempt for attempt in attempts if trigger.covers(attempt.name))
+        calls = (self.turn.describe(attempt, self.schemas.get(attempt.name)) for attempt in covered)
+        if any(judge_call(rule, call, self.facts) for call in calls):
             return None
-        condition = describe_condition(trigger.when or "")
-        return Explanation("No match", f"{calls[0].name} was called, but it is not true that {condition}.")
+        return Explanation("No match", trigger.explain_silence([attempt.name for attempt in attempts]))
 
     @cached_property
     def schemas(self) -> dict[str, Schema]:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from wiki.engine.agreement import keep_in_step
 from wiki.engine.spec import read_rule
-from wiki.parsing import Tool
+from wiki.parsing.tools import Tool
 
 TOOLS = [Tool(name, "", {}) for name in ("issue_refund", "cancel_order", "lookup_order", "verify_identity")]
 
@@ -50,7 +50,8 @@ def test_the_title_a_count_and_a_situation_follow_too():
     assert (result["check"]["count"], result["title"]) == (2, "Only twice")
     result = keep_in_step(once, once | {"check": {"type": "at_most", "count": 3}}).rule
     assert result["action"] == "Refund only 3 times per order."
-    asks = {"action": "Over 20% needs a manager.", "trigger": {"text": "they ask for more than 20% off"}}
+    situation = {"type": "semantic", "text": "they ask for more than 20% off"}
+    asks = {"action": "Over 20% needs a manager.", "trigger": situation}
     result = keep_in_step(asks, asks | {"action": "Over ten percent needs a manager."}).rule
     assert result["trigger"]["text"] == "they ask for more than 10% off"
 

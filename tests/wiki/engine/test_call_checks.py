@@ -1,9 +1,10 @@
 import pytest
 
 from naturali.turns.facts import Call, PastCall, TurnFacts
-from wiki.engine.checks import check_call, check_turn
+from wiki.checks import CHECKS
 from wiki.engine.gate import judge_call
-from wiki.engine.spec import read_check, read_rule
+from wiki.engine.spec import read_rule
+from wiki.kinds.check import FinishedTurn
 
 LOOK_FIRST = {"type": "called_before", "tools": ["lookup_order"], "same_args": ["order_id"]}
 ONLY_PENDING = LOOK_FIRST | {"result": 'result.status == "pending"'}
@@ -123,7 +124,8 @@ def test_patterns_and_exceptions_pick_the_tools():
     ],
 )
 def test_a_finished_turn_is_judged(check, verdict):
-    assert check_turn(read_check(check), "It is $20 Before Taxes.", [lookup()]).verdict == verdict
+    turn = FinishedTurn(TurnFacts(), "It is $20 Before Taxes.", [lookup()])
+    assert CHECKS.read(check).decide(turn).verdict == verdict
 
 
 @pytest.mark.parametrize(
@@ -137,6 +139,6 @@ def test_a_finished_turn_is_judged(check, verdict):
 )
 def test_the_evidence_names_the_part_of_a_condition_that_failed(cel, failed):
     call = Call("issue_refund", {"amount": 5, "note": "c"}, assistant_text="One moment.")
-    outcome = check_call(read_check({"type": "expression", "cel": cel}), call, TurnFacts(""))
+    outcome = CHECKS.read({"type": "expression", "cel": cel}).decide(call, TurnFacts(""))
     assert not outcome.passed
     assert outcome.evidence == f"The rule requires that {failed}, and that was not so."

@@ -1,13 +1,12 @@
 import pytest
 
 from naturali.turns.facts import Call, TurnFacts
-from wiki.engine.checks import check_call
-from wiki.engine.spec import read_check
+from wiki.checks import CHECKS
 
 
 def passes(cel, **args):
-    check = read_check({"type": "expression", "cel": cel})
-    return check_call(check, Call("pay", args), TurnFacts()).passed
+    check = CHECKS.read({"type": "expression", "cel": cel})
+    return check.decide(Call("pay", args), TurnFacts()).passed
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from naturali.turns.facts import Call, TurnFacts
-from wiki.engine.checks import check_call
-from wiki.engine.spec import UserAgrees, UserSays
+from wiki.checks.user_agrees import UserAgrees
+from wiki.checks.user_says import UserSays
 
 YESES = """
 yes
@@ -177,7 +177,7 @@ Ja, wenn es nichts kostet
 
 def agrees(message, *earlier):
     facts = TurnFacts(message, new_input="\n".join([*earlier, message]))
-    return check_call(UserAgrees(), Call("cancel_order", {}), facts)
+    return UserAgrees().decide(Call("cancel_order", {}), facts)
 
 
 @pytest.mark.parametrize("message", YESES.strip().splitlines())
@@ -241,4 +241,4 @@ def test_of_several_messages_the_latest_decides_unless_a_condition_stands(earlie
     ],
 )
 def test_a_phrase_counts_only_where_it_is_stated(phrase, message, passes):
-    assert check_call(UserSays((phrase,)), Call("x", {}), TurnFacts(message)).passed is passes
+    assert UserSays(phrases=(phrase,)).decide(Call("x", {}), TurnFacts(message)).passed is passes

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -9,10 +7,15 @@ from wiki.engine.encoder import Encoder, encoder_for
 from wiki.engine.match import match_turn
 from wiki.engine.prompt import write_prompt
 from wiki.engine.ruleset import RuleSet
-from wiki.engine.spec import Always, Event, Keyword, RuleSpec, Scope, Semantic, ToolUse
+from wiki.engine.spec import RuleSpec, Scope
+from wiki.triggers.always import Always
+from wiki.triggers.event import Event
+from wiki.triggers.keyword import Keyword
+from wiki.triggers.semantic import Semantic
+from wiki.triggers.tool import ToolUse
 
-REFUND = Semantic("the user asks for a refund")
-MENTIONS_REFUND = Keyword(("refund",))
+REFUND = Semantic(text="the user asks for a refund")
+MENTIONS_REFUND = Keyword(phrases=("refund",))
 
 
 def rule(id, trigger=MENTIONS_REFUND, **fields):
@@ -37,14 +40,14 @@ def test_a_lone_rule_fires_on_its_topic_only():
 
 @pytest.mark.parametrize("joint", [". ", " and also ", ". " + "The weather was lovely on our trip. " * 120])
 def test_each_topic_of_a_message_fires_its_rule(joint):
-    rules = [rule("refund", REFUND), rule("password", Semantic("the user forgot their password"))]
+    rules = [rule("refund", REFUND), rule("password", Semantic(text="the user forgot their password"))]
     assert run(rules, f"I want a refund{joint}I cannot remember my password")[0] == {"refund", "password"}
 
 
 def test_a_closer_rule_demotes_a_broad_one_without_silencing_it():
-    broad = rule("broad", Semantic("the user asks about a parcel"))
+    broad = rule("broad", Semantic(text="the user asks about a parcel"))
     narrow = [
-        rule(n, Semantic(f"the user says a parcel is {n}"))
+        rule(n, Semantic(text=f"the user says a parcel is {n}"))
         for n in ["late", "lost", "wet", "open", "damaged", "crushed"]
     ]
     assert run([broad], "My parcel is damaged")[0] == {"broad"}
@@ -59,19 +62,19 @@ def test_a_closer_rule_demotes_a_broad_one_without_silencing_it():
     "fields", [{"mode": "observe"}, {"source": "agent:1", "scope": Scope(end_user="ana")}]
 )
 def test_a_rule_on_trial_or_a_customers_note_demotes_nothing(fields):
-    rules = [rule("refund", REFUND), rule("exact", Semantic("money back for my boots"), **fields)]
+    rules = [rule("refund", REFUND), rule("exact", Semantic(text="money back for my boots"), **fields)]
     assert run(rules, "I want my money back for my boots", end_user="ana")[0] == {"refund", "exact"}
 
 
 def test_identical_triggers_fire_together_whatever_their_examples():
-    taught = replace(REFUND, examples=("Give me my money back", "Send the cash back to my card"))
+    taught = Semantic(text=REFUND.text, examples=("Give me my money back", "Send the cash back to my card"))
     assert run([rule("a", REFUND), rule("b", taught)], "I want my money back")[0] == {"a", "b"}
 
 
 def test_an_example_fires_and_a_counter_example_does_not():
     odd, wrong = "These boots are going home to you", "Hello there. What is your refund policy?"
     assert [run([rule("r", REFUND)], text)[0] for text in (odd, wrong)] == [set(), {"r"}]
-    taught = [rule("r", replace(REFUND, examples=(odd,), counter_examples=(wrong,)))]
+    taught = [rule("r", Semantic(text=REFUND.text, examples=(odd,), counter_examples=(wrong,)))]
     assert [run(taught, text)[0] for text in (odd, wrong, "I want a refund")] == [{"r"}, set(), {"r"}]
 
 
@@ -81,7 +84,7 @@ def test_without_an_embedder_semantic_rules_are_given_with_their_condition():
 
 
 def test_text_that_the_embedder_cannot_read_fires_nothing_by_accident():
-    fired, prompt = run([rule("zh", Semantic("顾客想退款")), rule("en", REFUND)], "请问几点营业")
+    fired, prompt = run([rule("zh", Semantic(text="顾客想退款")), rule("en", REFUND)], "请问几点营业")
     assert (fired, prompt.given) == (set(), {"zh": "unjudged", "en": "unjudged"})
 
 
@@ -93,7 +96,7 @@ def test_every_filter_of_a_scope_must_hold():
         "other tenant": Scope(role="support", tenant="globex"),
         "someone": Scope(end_user="ana"),
     }
-    rules = [rule(id, Event("vip"), scope=scope) for id, scope in scopes.items()]
+    rules = [rule(id, Event(name="vip"), scope=scope) for id, scope in scopes.items()]
     assert run(rules, agent_role="support", tenant="acme", events=["vip"])[0] == {"project", "global", "both"}
 
 
@@ -101,18 +104,18 @@ def test_every_filter_of_a_scope_must_hold():
     ("higher", "lower", "overridden"),
     [
         ({}, {}, True),
-        ({"trigger": Keyword(("REFUNDS",))}, {}, True),
+        ({"trigger": Keyword(phrases=("REFUNDS",))}, {}, True),
         ({"trigger": Always(), "conflicts_with": ("lower",)}, {}, True),
-        ({}, {"trigger": ToolUse(("pay",)), "conflicts_with": ("higher",)}, True),
+        ({}, {"trigger": ToolUse(tools=("pay",)), "conflicts_with": ("higher",)}, True),
         ({"trigger": Always()}, {"trigger": Always()}, False),
-        ({"trigger": Semantic("If a customer asks for a refund.")}, {"trigger": REFUND}, True),
-        ({"trigger": Semantic("the user asks about a refund")}, {"trigger": REFUND}, False),
+        ({"trigger": Semantic(text="If a customer asks for a refund.")}, {"trigger": REFUND}, True),
+        ({"trigger": Semantic(text="the user asks about a refund")}, {"trigger": REFUND}, False),
         ({"priority": "normal"}, {}, False),
         ({"action": "do LOWER"}, {}, False),
         ({}, {"compatible_with": ("higher",)}, False),
         ({}, {"tier": "core"}, False),
         ({"mode": "observe"}, {}, False),
-        ({"trigger": Keyword(("invoice",)), "conflicts_with": ("lower",)}, {}, False),
+        ({"trigger": Keyword(phrases=("invoice",)), "conflicts_with": ("lower",)}, {}, False),
     ],
 )
 def test_a_higher_rule_overrides_only_one_that_it_conflicts_with(higher, lower, overridden):
@@ -134,7 +137,7 @@ def test_an_overridden_rule_overrides_nothing():
 def test_standing_rules_open_the_prompt_the_same_way_on_every_turn():
     rules = [
         rule("low", priority="low"),
-        rule("high", Keyword(("legal",)), priority="high"),
+        rule("high", Keyword(phrases=("legal",)), priority="high"),
         rule("x", Always()),
     ]
     quiet, busy = (run(rules, message)[1].text for message in ("Hello", "A refund, or legal action"))
@@ -149,7 +152,7 @@ def test_standing_rules_open_the_prompt_the_same_way_on_every_turn():
 
 
 def test_a_tool_rule_is_in_context_while_its_tool_is_on_offer():
-    rules = [rule("pay", ToolUse(("pay_*",)))]
+    rules = [rule("pay", ToolUse(tools=("pay_*",)))]
     assert run(rules, tool_names=["pay_out"])[1].given == {"pay": "tool"}
     assert run(rules, tool_names=["search"])[1].text == ""
 

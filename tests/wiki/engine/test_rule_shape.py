@@ -1,7 +1,9 @@
 import pytest
 
-from wiki.engine.spec import Scope, SpecError, read_rule
-from wiki.engine.wording import describe_condition, describe_scope, describe_trigger, word_for_agent
+from wiki.engine.rule_words import describe_scope, word_for_agent
+from wiki.engine.spec import Scope, read_rule
+from wiki.engine.strict import SpecError
+from wiki.engine.wording import describe_condition
 
 ON_REFUND = {"type": "tool", "tools": ["issue_refund"]}
 
@@ -97,5 +99,5 @@ def test_a_scope_says_agent_once():
 )
 def test_a_semantic_trigger_reads_as_a_condition(text):
     rule = read_rule({"trigger": {"type": "semantic", "text": text}, "action": "Say it is before tax."})
-    assert describe_trigger(rule.trigger).startswith(("When the ", "If the "))
+    assert rule.trigger.describe().startswith(("When the ", "If the "))
     assert word_for_agent(rule).endswith(": Say it is before tax.")

@@ -6,7 +6,8 @@ from wiki.engine.match import Match
 from wiki.engine.prompt import write_prompt
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import read_rule
-from wiki.parsing import Tool, parse_rule
+from wiki.parsing.rules import parse_rule
+from wiki.parsing.tools import Tool
 
 REFUND, LOOKUP = "shop_orders_refund_3b38c7", name_for_models("shop_orders.get")
 LONG = "warehouse_" + "inventory.adjustments." * 3 + "create"

@@ -1,7 +1,8 @@
 """A small shop's tools, and the shapes that rules about them take."""
 
 from wiki.engine.spec import read_rule
-from wiki.parsing import Tool, parse_rule
+from wiki.parsing.rules import parse_rule
+from wiki.parsing.tools import Tool
 
 
 def tool(name, description="", **arguments):

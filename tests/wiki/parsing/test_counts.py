@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from tests.wiki.parsing.shop import TOOLS, limited, on, tool, understood
-from wiki.engine.spec import read_check
-from wiki.engine.wording import describe_check
+from wiki.checks import CHECKS
+from wiki.engine.rule_words import describe_check
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_an_extent_that_is_not_understood_gives_no_check(text):
     ],
 )
 def test_the_words_always_say_over_what_it_counts(fields, words):
-    check = read_check({"type": "at_most", "count": 1} | fields)
+    check = CHECKS.read({"type": "at_most", "count": 1} | fields)
     assert describe_check(check) == f"The tool may be called {words}."
 
 
 def test_a_period_is_a_window_of_time():
-    assert read_check({"type": "at_most", "count": 1, "period": "12h"}).window == timedelta(hours=12)
+    assert CHECKS.read({"type": "at_most", "count": 1, "period": "12h"}).window == timedelta(hours=12)

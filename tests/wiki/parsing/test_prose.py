@@ -2,7 +2,7 @@ import pytest
 
 from tests.wiki.parsing.shop import NEVER, TOOLS, about, looked_up, on, per_order, tool, understood
 from wiki.engine.wording import describe_condition
-from wiki.parsing import parse_rule
+from wiki.parsing.rules import parse_rule
 
 AGREEMENT = {"type": "user_agrees"}
 REFUND = on("issue_refund")

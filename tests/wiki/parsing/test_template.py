@@ -3,9 +3,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.wiki.parsing.shop import TOOLS, about, looked_up, on, understood
-from wiki.engine.events import EVENTS
-from wiki.engine.spec import SpecError, read_rule
-from wiki.parsing import parse_rule, render_rule
+from wiki.engine.spec import read_rule
+from wiki.engine.strict import SpecError
+from wiki.parsing.rules import parse_rule, render_rule
+from wiki.triggers.event import EVENTS
 
 ACTION = "Always call `lookup_order` first to verify the order is refundable."
 

@@ -3,13 +3,18 @@ from dataclasses import replace
 import pytest
 
 from naturali.turns.facts import TurnFacts
-from wiki.engine.spec import Always, Event, Keyword, RuleSpec, Scope, Semantic, ToolUse
+from wiki.engine.spec import RuleSpec, Scope
 from wiki.services.rules import create_rule
 from wiki.trials.drafts import find_overlaps
 from wiki.trials.messages import try_message
+from wiki.triggers.always import Always
+from wiki.triggers.event import Event
+from wiki.triggers.keyword import Keyword
+from wiki.triggers.semantic import Semantic
+from wiki.triggers.tool import ToolUse
 
-REFUND = Keyword(("refund",))
-ASKS_FOR_REFUND = Semantic("the user asks for a refund")
+REFUND = Keyword(phrases=("refund",))
+ASKS_FOR_REFUND = Semantic(text="the user asks for a refund")
 
 
 def save(actor, trigger, **fields):
@@ -21,8 +26,8 @@ def save(actor, trigger, **fields):
     [
         (REFUND, 'does not mention "refund"'),
         (ASKS_FOR_REFUND, "not close enough"),
-        (ToolUse(("issue_refund",)), "when the agent calls issue_refund"),
-        (Event("tool.failed"), "when a tool call fails"),
+        (ToolUse(tools=("issue_refund",)), "when the agent calls issue_refund"),
+        (Event(name="tool.failed"), "when a tool call fails"),
     ],
 )
 def test_a_draft_says_why_it_did_not_fire(project, trigger, reason):
@@ -39,7 +44,7 @@ def test_a_draft_names_the_clause_that_fired_it(project):
 
 
 def test_a_draft_names_its_rival_and_an_edit_is_not_its_own(actor):
-    saved = save(actor, Semantic("the user asks how long a refund takes"))
+    saved = save(actor, Semantic(text="the user asks how long a refund takes"))
     draft, message = RuleSpec(ASKS_FOR_REFUND, "Be kind."), "How long does a refund take?"
     trial = try_message(actor.project_id, draft, message)
     assert (trial.fired, trial.in_context, trial.rival.id) == (False, True, saved.id)
@@ -55,15 +60,20 @@ def test_a_draft_is_tried_within_its_scope_unless_a_turn_is_given(project):
 @pytest.mark.parametrize(
     ("saved", "trigger", "priority", "expected"),
     [
-        (REFUND, Keyword(("Refunds",)), "high", [("same_trigger", "draft")]),
+        (REFUND, Keyword(phrases=("Refunds",)), "high", [("same_trigger", "draft")]),
         (REFUND, REFUND, "low", [("same_trigger", "other")]),
         (REFUND, REFUND, "normal", [("same_trigger", "")]),
-        (REFUND, Keyword(("late refund", "delay")), "high", [("same_words", "")]),
+        (REFUND, Keyword(phrases=("late refund", "delay")), "high", [("same_words", "")]),
         (REFUND, ASKS_FOR_REFUND, "high", [("same_words", "")]),
-        (ASKS_FOR_REFUND, Semantic("the customer wants their money refunded"), "high", [("similar", "")]),
-        (ASKS_FOR_REFUND, Semantic("the user forgot their password"), "high", []),
-        (ToolUse(("issue_*",)), ToolUse(("issue_refund",)), "high", [("same_tool", "")]),
-        (ToolUse(("*",), ("issue_refund",)), ToolUse(("issue_refund",)), "high", []),
+        (
+            ASKS_FOR_REFUND,
+            Semantic(text="the customer wants their money refunded"),
+            "high",
+            [("similar", "")],
+        ),
+        (ASKS_FOR_REFUND, Semantic(text="the user forgot their password"), "high", []),
+        (ToolUse(tools=("issue_*",)), ToolUse(tools=("issue_refund",)), "high", [("same_tool", "")]),
+        (ToolUse(tools=("*",), except_tools=("issue_refund",)), ToolUse(tools=("issue_refund",)), "high", []),
         (Always(), Always(), "high", []),
     ],
 )

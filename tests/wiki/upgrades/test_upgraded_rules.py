@@ -12,7 +12,7 @@ from approvals.services.proposals import file_proposal
 from tests.wiki.parsing.shop import TOOLS
 from wiki.engine.spec import read_rule
 from wiki.models import ProceduralRule, Revision
-from wiki.parsing import parse_rule
+from wiki.parsing.rules import parse_rule
 from wiki.services.importing import import_rules
 from wiki.services.rules import columns_of, create_rule, restore_rule, update_rule
 from wiki.transfer.exporting import export_rules

@@ -1,0 +1,48 @@
+"""A tool call as checks and conditions see it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from naturali.core.text import shorten
+from naturali.turns.facts import Call, PastCall, TurnFacts
+from wiki.engine.coercion import coerce
+from wiki.engine.conditions import Undecidable, compile_condition
+from wiki.engine.tool_names import as_spelt_in
+from wiki.engine.wording import join_words
+
+
+def arguments_of(call: Call) -> Mapping[str, Any]:
+    if call.args is None:
+        raise Undecidable("the arguments are not a JSON object")
+    return call.args
+
+
+def condition_holds(source: str, call: Call, facts: TurnFacts, **own: Any) -> bool:
+    """`own` has the variables that only this kind's conditions see. Raises `Undecidable`."""
+    condition = compile_condition(source)
+
+    def look_up(name: str) -> Any:
+        match name:
+            case "args":
+                return coerce(arguments_of(call), call.schema)
+            case "calls":
+                return [_for_condition(past, condition.texts) for past in call.history]
+            case "tool":
+                return as_spelt_in(condition.texts, call.name)
+            case "assistant_text" | "parallel_calls":
+                return getattr(call, name)
+            case _:
+                return own[name] if name in own else getattr(facts, name)
+
+    return condition.holds(look_up)
+
+
+def describe_arguments(args: Mapping[str, Any]) -> str:
+    """To follow a tool's name: ` with order_id "A1"`, or nothing."""
+    pairs = [f"{name} {shorten(json.dumps(value, ensure_ascii=False), 80)}" for name, value in args.items()]
+    return f" with {join_words(pairs, 'and')}" if pairs else ""
+
+
+def _for_condition(past: PastCall, texts: Sequence[str]) -> dict[str, Any]:
+    return {"name": as_spelt_in(texts, past.name), "args": past.args, "result": past.result, "ok": past.ok}

@@ -1,0 +1,26 @@
+"""The tools that a rule names, held against those that the project knows."""
+
+import difflib
+from collections.abc import Collection
+
+from naturali.core.tool_names import name_for_people
+from wiki.engine.spec import Fields, places_holding, value_at
+from wiki.engine.tool_names import names_tool
+from wiki.kinds.fields import Holds
+
+
+def tools_named_by(rule: Fields) -> list[str]:
+    """Names and patterns, the trigger's first."""
+    places = places_holding(rule, Holds.TOOLS, Holds.SPARED_TOOLS)
+    return list(dict.fromkeys(name for place in places for name in value_at(rule, place) or ()))
+
+
+def warn_of_unknown_tools(rule: Fields, known: Collection[str]) -> list[str]:
+    """A sentence for each name or pattern in a rule's fields that means none of the known tools."""
+    warnings = []
+    for pattern in tools_named_by(rule):
+        if pattern != "*" and not any(names_tool([pattern], name) for name in known):
+            closest = difflib.get_close_matches(pattern, map(name_for_people, known), n=1)
+            advice = f"Did you mean {closest[0]}?" if closest else "Check the spelling."
+            warnings.append(f"No tool called {pattern} has been seen in this project. {advice}")
+    return warnings

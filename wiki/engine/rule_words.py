@@ -1,0 +1,59 @@
+"""A whole rule in plain words: for people who do not program, and for the agent."""
+
+import re
+
+from wiki.engine.spec import RuleSpec, Scope
+from wiki.engine.wording import quote, upper_first
+from wiki.kinds.check import Check, TurnCheck
+
+
+def describe_check(check: Check | None) -> str:
+    return check.describe() if check else "Not checked automatically."
+
+
+def describe_mode(mode: str, check: Check | None = None) -> str:
+    """What happens when the rule fires, as a sentence."""
+    if mode == "observe":
+        return "Recorded only: the agent is not told."
+    if mode == "instruct" and isinstance(check, TurnCheck):
+        return "The agent is told. Replies are judged afterwards, not stopped."
+    if mode == "instruct":
+        return "The agent is told. Nothing is stopped."
+    which = "Every such call" if _stops_every_call(check) else "A call that fails the check"
+    if mode == "approve":
+        return f"{which} waits for a person."
+    return f"{which} is refused, and the agent is told why."
+
+
+def describe_scope(scope: Scope, agent_name: str = "") -> str:
+    """Whom the rule is for: "Whole project", "Support agent, tenant acme"."""
+    if scope.is_global:
+        return "Every project"
+    filters = {"agents with the role": scope.role, "tenant": scope.tenant, "end user": scope.end_user}
+    parts = [f"{label} {value}" for label, value in filters.items() if value]
+    if scope.agent_id:
+        return ", ".join([_describe_agent(agent_name or scope.agent_id), *parts])
+    return upper_first(", ".join(parts) or "whole project")
+
+
+def word_for_agent(rule: RuleSpec) -> str:
+    """The rule as the agent reads it, on one line so that its text cannot pose as another rule or heading."""
+    text = " ".join(rule.action.split())
+    if not rule.trigger.unconditional:
+        text = f"{rule.trigger.describe()}: {text}"
+    if rule.customer_note:
+        return quote(text)
+    if not rule.gates:
+        return text
+    outcome = "waits for a person's approval" if rule.mode == "approve" else "is refused"
+    if _stops_every_call(rule.check):
+        return f"{text} (Enforced: such a call {outcome}.)"
+    return f"{text} (Enforced: {describe_check(rule.check)} Otherwise the call {outcome}.)"
+
+
+def _stops_every_call(check: Check | None) -> bool:
+    return check is None or check.always_fails
+
+
+def _describe_agent(name: str) -> str:
+    return name if re.search(r"(?i)\b(?:agent|assistant|bot)\b", name) else f"Agent {name}"

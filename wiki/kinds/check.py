@@ -1,0 +1,84 @@
+"""Did the agent obey? A check judges either one call or the finished turn."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from naturali.turns.facts import Call, PastCall, TurnFacts
+from wiki.engine.conditions import Undecidable
+from wiki.kinds.kind import Json, Kind
+from wiki.parsing.toolbox import Toolbox
+
+_VERDICTS = {True: "followed", False: "ignored", None: "unchecked"}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    passed: bool | None  # None: it could not be decided
+    evidence: str  # a sentence. The agent reads it when its call is stopped.
+
+    @property
+    def verdict(self) -> str:
+        return _VERDICTS[self.passed]
+
+
+@dataclass(frozen=True, slots=True)
+class FinishedTurn:
+    facts: TurnFacts
+    said: str  # see `all_said`
+    calls: Sequence[PastCall]  # all that the conversation has made
+
+
+def all_said(remarks: Iterable[str], reply: str) -> str:
+    """The user also reads the remarks that come with tool calls."""
+    return "\n".join([*dict.fromkeys(remarks), reply])
+
+
+class Check(Kind):
+    """`describe` gives a whole sentence: what must be true for the rule to count as followed."""
+
+    moment: ClassVar[str]  # its group in the editor's menu
+    always_fails: ClassVar[bool] = False  # a rule with it fires only when it is broken
+
+    @classmethod
+    @abstractmethod
+    def read_line(cls, line: str, toolbox: Toolbox, tools: Sequence[str]) -> Json | None:
+        """A `draft` from the Check line of a rule on `tools`. None if the line is not of this kind."""
+
+
+class CallCheck(Check):
+    """Judged before a call runs, so it can stop the call. It needs a `CallTrigger`."""
+
+    moment = "Before the tool call runs"
+
+    @abstractmethod
+    def judge(self, call: Call, facts: TurnFacts) -> Outcome:
+        """May raise `Undecidable`. Live and in a backtest, `call` brings its history and its counts."""
+
+    def decide(self, call: Call, facts: TurnFacts) -> Outcome:
+        try:
+            return self.judge(call, facts)
+        except Undecidable as why:
+            return _undecided(why)
+
+
+class TurnCheck(Check):
+    """Judged when the turn has ended, with any trigger."""
+
+    moment = "After the turn"
+    note = "Replies are judged afterwards. Only tool calls can be stopped."
+
+    @abstractmethod
+    def judge(self, turn: FinishedTurn) -> Outcome:
+        """May raise `Undecidable`."""
+
+    def decide(self, turn: FinishedTurn) -> Outcome:
+        try:
+            return self.judge(turn)
+        except Undecidable as why:
+            return _undecided(why)
+
+
+def _undecided(why: Undecidable) -> Outcome:
+    return Outcome(None, f"The check could not be decided: {why}.")

@@ -1,0 +1,69 @@
+"""What every check and every trigger has."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any, ClassVar, get_args
+
+from wiki.engine.strict import StrictModel, is_blank
+from wiki.kinds.fields import Holds
+from wiki.kinds.inputs import Input
+
+Json = dict[str, Any]
+
+
+class Kind(StrictModel):
+    """Its fields are its JSON. Its docstring describes it in the OpenAPI document and to a drafting model."""
+
+    type: ClassVar[str]  # as stored, and the name of its file
+    label: ClassVar[str]  # in the editor's menu
+    # Examples of its fields. A drafting model is shown the first, and the tests take each everywhere.
+    samples: ClassVar[Sequence[Json]]
+    inputs: ClassVar[Mapping[str, Input]] = {}  # one for each field, in the editor's order
+
+    note: ClassVar[str] = ""  # under its inputs
+    advice: ClassVar[str] = ""  # for a drafting model
+    menu_order: ClassVar[int] = 100
+    # Kinds are asked to read a line in this order. One that takes nearly any line comes late.
+    reading_order: ClassVar[int] = 0
+
+    @abstractmethod
+    def describe(self) -> str:
+        """In plain words, which people and the agent both read."""
+
+    @abstractmethod
+    def write_line(self) -> str:
+        """For the Rule template. `read_line` must read it back to the same fields."""
+
+    def to_json(self) -> Json:
+        return {"type": self.type, **self.model_dump(mode="json")}
+
+    @classmethod
+    def draft(cls, **fields: Any) -> Json:
+        """JSON that is still to be validated."""
+        return {"type": cls.type, **fields}
+
+    @classmethod
+    def with_defaults(cls, draft: Mapping[str, Any]) -> Json:
+        """A draft's fields, valid or not, and the defaults of those that it leaves out."""
+        given = {name: draft[name] for name in cls.model_fields if not is_blank(draft.get(name))}
+        return dict(cls.model_construct(**given))
+
+
+@cache
+def marked_fields(kind: type[Kind]) -> dict[str, Holds]:
+    """The fields whose type says what they hold."""
+    return {
+        name: mark
+        for name, field in kind.model_fields.items()
+        for mark in _marks_among([*field.metadata, field.annotation])
+    }
+
+
+def _marks_among(parts: Sequence[Any]) -> Iterator[Holds]:
+    """Also those that lie deeper, as in `Condition | None`."""
+    for part in parts:
+        if isinstance(part, Holds):
+            yield part
+        else:
+            yield from _marks_among(get_args(part))

@@ -1,0 +1,132 @@
+"""When does a rule apply? A trigger fires on a turn's facts, on the meaning of its message, or on a call."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from naturali.turns.facts import Call, TurnFacts
+from wiki.engine.wording import lower_first
+from wiki.kinds.fields import Holds, ListOf, Passage
+from wiki.kinds.kind import Json, Kind
+from wiki.parsing.acts import Act
+from wiki.parsing.quoting import drop
+from wiki.parsing.toolbox import Toolbox
+
+Finder = Callable[[TurnFacts], Mapping[str, str]]  # gives the id of each rule that fires, and why
+LinkKind = Literal["marked", "same_trigger", "same_tool", "same_words", "similar"]  # the most pressing first
+
+_OPENER = r"^(?:if|when(?:ever)?|on|in case|any ?time|(?:every|each) time) "
+
+
+class Link(NamedTuple):
+    """Why two rules may fire together."""
+
+    kind: LinkKind
+    sentence: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallMatch:
+    matched: str  # why the rule fires, as a sentence
+    doubt: str = ""  # why it is not sure that it should. A gate then asks a person.
+
+
+class Trigger(Kind):
+    """`describe` opens a sentence, and has no full stop: "When the user mentions "refund"", "On every turn"."""
+
+    unconditional: ClassVar[bool] = False  # the agent is given the action alone
+    reads_message: ClassVar[bool] = False  # so the editor offers to try one
+    learns: ClassVar[bool] = False  # from examples: it is a `MeaningTrigger`
+    on_calls: ClassVar[bool] = False  # it is a `CallTrigger`
+
+    @classmethod
+    @abstractmethod
+    def read_line(cls, line: str, toolbox: Toolbox) -> Json | Act | None:
+        """A `draft` from a Trigger line or a sentence's condition. None if that is not of this kind."""
+
+    def short_line(self) -> str:
+        """A plainer line, which the template uses if it reads the same as `write_line`."""
+        return ""
+
+    @cached_property
+    def conflict_key(self) -> Hashable | None:
+        """Rules with equal keys and different actions conflict. Those without a key add up."""
+        return self.type, self.model_dump_json()
+
+    def link_to(self, other: "Trigger") -> Link | None:
+        """Why the two may fire together, though they are not the same."""
+        return None
+
+    def explain_trial(self) -> str:
+        """Why a message that was tried in the editor did not fire it."""
+        when = lower_first(self.describe())
+        if self.reads_message:
+            return f"This message does not fire the rule: it fires {when}."
+        return f"No message fires this rule: it fires {when}."
+
+
+class TurnTrigger(Trigger):
+    """Matched when a turn begins."""
+
+    hears_events: ClassVar[bool] = False  # it is matched again when an event occurs during the turn
+
+    @abstractmethod
+    def match(self, facts: TurnFacts) -> str | None:
+        """Why it fires, as a sentence, or None. That never quotes the user, as it outlives erasing them."""
+
+    def explain_silence(self, facts: TurnFacts) -> str:
+        """Why it did not fire on a recorded turn."""
+        return f"It fires {lower_first(self.describe())}, and this turn was not such a one."
+
+    @classmethod
+    def index(cls, triggers: Mapping[str, Self]) -> Finder:
+        """Matches a scope's triggers, by rule id. Override it if there is a quicker way than one by one."""
+
+        def find(facts: TurnFacts) -> dict[str, str]:
+            return {id: matched for id, trigger in triggers.items() if (matched := trigger.match(facts))}
+
+        return find
+
+
+class MeaningTrigger(Trigger):
+    """Embedded, and matched in a contest with all others in scope: see `wiki.engine.semantic`."""
+
+    reads_message = True
+    learns = True
+
+    text: Annotated[Passage, Holds.NUMBERS]
+    examples: ListOf[Passage] = ()
+    counter_examples: ListOf[Passage] = ()
+
+    def explain_trial(self) -> str:
+        """Any other message gets a score, which has a reason of its own."""
+        return "The message is empty."
+
+
+class CallTrigger(Trigger):
+    """Matched on each tool call. Only a rule with such a trigger can stop one."""
+
+    on_calls = True
+
+    @abstractmethod
+    def covers(self, tool_name: str) -> bool:
+        """Whether calls to this tool can fire it. The rule is in the prompt while such a tool is on offer."""
+
+    @abstractmethod
+    def match(self, call: Call, facts: TurnFacts) -> CallMatch | None:
+        """For a call that it `covers`."""
+
+    @cached_property
+    def conflict_key(self) -> Hashable | None:
+        return None
+
+    def explain_silence(self, called: Sequence[str]) -> str:
+        """Why it did not fire on a recorded turn that called these tools."""
+        return f"It fires {lower_first(self.describe())}, and this turn made no such call."
+
+
+def without_opener(line: str) -> str:
+    """From "when a tool fails" to "a tool fails"."""
+    return drop(_OPENER, line)
