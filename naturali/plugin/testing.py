@@ -92,10 +92,14 @@ class Host:
         body = "" if json is None else dumps(json)
         reply = Client().generic(method, url, body, "application/json", headers=headers)
         self._raise_failures()
-        return Response(reply.json() if reply.content else None, reply.status_code)
+        if not reply.content:
+            return Response(status=reply.status_code)
+        return Response(reply.json(), reply.status_code)
 
     def _actor(self, caller: Who) -> Actor | None:
-        return None if caller == "anonymous" else user_actor(self._person(caller), self._owner.project_id)
+        if caller == "anonymous":
+            return None
+        return user_actor(self._person(caller), self._owner.project_id)
 
     def _person(self, role: str) -> User:
         user = _new_user(role)

@@ -20,7 +20,6 @@ R = TypeVar("R", bound=RequestHandler)
 C = TypeVar("C", bound=CallbackHandler)
 J = TypeVar("J", bound=JobHandler)
 S = TypeVar("S", bound=SetupHandler)
-T = TypeVar("T")
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 SHORTEST_PERIOD = timedelta(minutes=1)
@@ -83,32 +82,50 @@ class Plugin:
         """`handler(ctx, request)` answers callers who have an API key for the project."""
         if method not in METHODS:
             raise PluginError(f"A route's method is one of {', '.join(METHODS)}.")
-        path = "/".join(map(_require_name, path.strip("/").split("/")))
+        path = path.strip("/")
+        for segment in path.split("/"):
+            _require_name(segment)
         methods = self._handlers.routes.setdefault(path, {})
-        return lambda handler: _declare(methods, method, handler, handler, f"route {method} {path}")
+
+        def declare(handler: R) -> R:
+            _add(methods, method, handler, what=f"route {method} {path}")
+            return handler
+
+        return declare
 
     def webhook(self, name: str) -> Callable[[R], R]:
         """`handler(ctx, request)` answers POSTs from anybody. Without an API key they are anonymous."""
-        webhooks = self._handlers.webhooks
-        return lambda handler: _declare(webhooks, name, handler, handler, f"webhook {name}")
+
+        def declare(handler: R) -> R:
+            _add(self._handlers.webhooks, name, handler, what=f"webhook {name}")
+            return handler
+
+        return declare
 
     def callback(self, name: str, *, label: str, read_only: bool = False) -> Callable[[C], C]:
         """A button on the Plugins page. `handler(ctx)` may return a sentence for whoever pressed it.
 
         If the manifest asks to write, viewers and reviewers get only the buttons that are `read_only`.
         """
-        callbacks = self._handlers.callbacks
-        writes = not read_only and any(name.endswith(":write") for name in self._manifest.permissions)
-        return lambda handler: _declare(
-            callbacks, name, Callback(handler, label, writes), handler, f"callback {name}"
-        )
+        asks_to_write = any(permission.endswith(":write") for permission in self._manifest.permissions)
+
+        def declare(handler: C) -> C:
+            callback = Callback(handler, label, writes=asks_to_write and not read_only)
+            _add(self._handlers.callbacks, name, callback, what=f"callback {name}")
+            return handler
+
+        return declare
 
     def job(self, name: str, *, every: timedelta | None = None) -> Callable[[J], J]:
         """`handler(ctx, **arguments)` runs when queued and, with `every`, once in each such period."""
         if every is not None and every < SHORTEST_PERIOD:
             raise PluginError("A job can be scheduled at most once a minute.")
-        jobs = self._handlers.jobs
-        return lambda handler: _declare(jobs, name, Job(handler, every), handler, f"job {name}")
+
+        def declare(handler: J) -> J:
+            _add(self._handlers.jobs, name, Job(handler, every), what=f"job {name}")
+            return handler
+
+        return declare
 
     def setup(self, handler: S) -> S:
         """`handler(ctx)` runs when a process loads the plugin, to call `ctx.events.on`."""
@@ -124,14 +141,13 @@ def start(plugin: Plugin) -> tuple[Manifest, Handlers]:
     return plugin._manifest, plugin._handlers
 
 
-def _declare(table: dict[str, Any], name: str, entry: object, handler: T, what: str) -> T:
-    if _require_name(name) in table:
+def _add(table: dict[str, Any], name: str, entry: object, *, what: str) -> None:
+    _require_name(name)
+    if name in table:
         raise PluginError(f"The {what} is declared twice.")
     table[name] = entry
-    return handler
 
 
-def _require_name(name: str) -> str:
+def _require_name(name: str) -> None:
     if not re.fullmatch(_NAME, name):
         raise PluginError(f"“{name}” cannot be a name. Use up to 64 letters, digits, dots, _ and -.")
-    return name

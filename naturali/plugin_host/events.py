@@ -13,14 +13,22 @@ from wiki.models import ProceduralRule
 def announce(name: EventName, actor: Actor, rule_id: str) -> None:
     rule = ProceduralRule.with_deleted.get(pk=rule_id)
     kind, _, plugin_id = rule.source.partition(":")
-    enabled = find_enabled(rule.project_id, plugin_id) if kind == "plugin" else None
-    if enabled is None or not set(EVENT_PERMISSIONS) <= set(enabled.state.granted):
+    if kind != "plugin":
         return
-    [as_it_is] = present_rules(enabled.session(is_job=True), [rule])
+    enabled = find_enabled(rule.project_id, plugin_id)
+    if enabled is None or not set(enabled.state.granted).issuperset(EVENT_PERMISSIONS):
+        return
+    [presented] = present_rules(enabled.session(is_job=True), [rule])
     data = {
         "name": name,
-        "rule": asdict(as_it_is) | {"created_at": rule.created_at.isoformat()},
-        "origin": actor.kind if actor.kind in ("plugin", "agent") else "user",  # a key acts for a person
+        "rule": asdict(presented) | {"created_at": rule.created_at.isoformat()},
+        "origin": _origin_of(actor),
     }
     for position in range(len(enabled.plugin.handlers.events.get(name, []))):
         enabled.queue("plugins.deliver_event", position, data)
+
+
+def _origin_of(actor: Actor) -> str:
+    if actor.kind in ("plugin", "agent"):
+        return actor.kind
+    return "user"  # a key acts for a person

@@ -24,5 +24,6 @@ def offer_example() -> None:
 
 def install_command() -> str:
     """It names this server's own Python, as a bare `pip` is usually another's. Empty without the source."""
-    command = [sys.executable, "-m", "pip", "install", str(FOLDER)]
-    return shlex.join(command) if FOLDER.is_dir() else ""
+    if not FOLDER.is_dir():
+        return ""
+    return shlex.join([sys.executable, "-m", "pip", "install", str(FOLDER)])

@@ -1,7 +1,5 @@
 """A scope's memory as Markdown files. Plugins and the agent's page read the same ones."""
 
-from itertools import count
-
 from django.utils.text import slugify
 
 from memory.models import Memory
@@ -25,9 +23,10 @@ def read_file(holdings: Holdings, name: str) -> MemoryFile:
         return MemoryFile(name, _write_rules(holdings))
     if name == FACTS:
         return MemoryFile(name, _write_facts(holdings))
-    for note in holdings.notes.filter(pk=_note_ids(holdings).get(name, "")):
-        return MemoryFile(name, note.body)
-    raise NotFound(f"There is no memory file “{name[:100]}” here.")
+    note = holdings.notes.filter(pk=_note_ids(holdings).get(name, "")).first()
+    if note is None:
+        raise NotFound(f"There is no memory file “{name[:100]}” here.")
+    return MemoryFile(name, note.body)
 
 
 def _note_ids(holdings: Holdings) -> dict[str, str]:
@@ -35,8 +34,11 @@ def _note_ids(holdings: Holdings) -> dict[str, str]:
     ids: dict[str, str] = {}
     for id, title in holdings.notes.order_by("created_at", "pk").values_list("pk", "title"):
         slug = slugify(title[:SLUG_LENGTH], allow_unicode=True) or "note"
-        names = (f"{slug}-{n}.md" if n > 1 else f"{slug}.md" for n in count(1))
-        ids[next(name for name in names if name not in ids and name not in (RULES, FACTS))] = id
+        name, number = f"{slug}.md", 1
+        while name in ids or name in (RULES, FACTS):
+            number += 1
+            name = f"{slug}-{number}.md"
+        ids[name] = id
     return ids
 
 
@@ -55,9 +57,15 @@ def _write_facts(holdings: Holdings) -> str:
 
 def _item(text: str, row: Memory | ProceduralRule, label: str) -> str:
     """On one line, so that no text can pose as another item."""
-    about = [label, row.end_user and f"end user {row.end_user}", row.tenant and f"tenant {row.tenant}"]
-    return " ".join(f"- {text} ({', '.join(filter(None, about))})".split())
+    about = [label]
+    if row.end_user:
+        about.append(f"end user {row.end_user}")
+    if row.tenant:
+        about.append(f"tenant {row.tenant}")
+    line = f"- {text} ({', '.join(about)})"
+    return " ".join(line.split())
 
 
 def _document(title: str, lines: list[str]) -> str:
-    return "\n".join([f"# {title}", "", *(lines or ["None yet."]), ""])
+    body = "\n".join(lines) or "None yet."
+    return f"# {title}\n\n{body}\n"

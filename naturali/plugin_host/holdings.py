@@ -30,11 +30,11 @@ class Holdings:
     @classmethod
     def seen_by(cls, actor: Actor) -> Self:
         return cls(
-            visible(Agent, actor).order_by("name"),
-            visible_rules(actor).exclude(status=Page.Status.SUPERSEDED).order_by("created_at", "pk"),
-            visible(Page, actor).filter(status=Page.Status.ACTIVE).exclude(type=Page.Type.RULE),
-            visible(Memory, actor).filter(invalidated_at=None, private_to=""),
-            list_approvals(actor).filter(origin=Origin.RULE_PROPOSAL).waiting(),
+            agents=visible(Agent, actor).order_by("name"),
+            rules=visible_rules(actor).exclude(status=Page.Status.SUPERSEDED).order_by("created_at", "pk"),
+            notes=visible(Page, actor).filter(status=Page.Status.ACTIVE).exclude(type=Page.Type.RULE),
+            facts=visible(Memory, actor).filter(invalidated_at=None, private_to=""),
+            proposals=list_approvals(actor).filter(origin=Origin.RULE_PROPOSAL).waiting(),
         )
 
     def made_by(self, plugin: Manifest) -> Self:
@@ -66,10 +66,15 @@ class Holdings:
     def _facts_of(self, agents: Iterable[Agent]) -> QuerySet[Memory]:
         """What they can recall, and what is in the stores that they write to."""
         theirs = Q(pk__in=[])
-        for config in (agent.knowledge for agent in agents):
-            store_ids, tags = config.get("memory_store_ids"), config.get("tags") or {}
-            every_store = store_ids is None and tags
-            read = self.facts if every_store else self.facts.filter(store__in=store_ids or [])
-            theirs |= Q(pk__in=dialect().with_tags(read, tags).values("pk"))
-            theirs |= Q(store=config.get("write_memory_store_id") or "")
+        for agent in agents:
+            theirs |= Q(pk__in=self._recalled_by(agent).values("pk"))
+            theirs |= Q(store=agent.knowledge.get("write_memory_store_id") or "")
         return self.facts.filter(theirs)
+
+    def _recalled_by(self, agent: Agent) -> QuerySet[Memory]:
+        store_ids = agent.knowledge.get("memory_store_ids")
+        tags = agent.knowledge.get("tags") or {}
+        tagged = dialect().with_tags(self.facts, tags)
+        if store_ids is None and tags:  # tags alone reach into every store
+            return tagged
+        return tagged.filter(store__in=store_ids or [])

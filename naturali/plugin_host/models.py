@@ -21,6 +21,10 @@ class PluginState(EditableModel):
     def __str__(self) -> str:
         return self.plugin_id
 
+    def jobs_due(self, periods: dict[str, int]) -> list[str]:
+        """The scheduled jobs that have not run in these periods."""
+        return sorted(name for name, period in periods.items() if self.periods.get(name) != period)
+
 
 class PluginFailure(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")

@@ -46,14 +46,16 @@ def find_plugin(plugin_id: str) -> Installed:
 def add_plugin(entry: EntryPoint, *, version: str, summary: str) -> None:
     """One that no package announces. An installed plugin of the same id stays."""
     with _loading:
-        if entry.name not in (plugins := _discover()):
+        plugins = _discover()
+        if entry.name not in plugins:
             plugins[entry.name] = replace(_load(entry), version=version, summary=summary)
 
 
 @contextmanager
 def as_if_installed(plugin: Plugin) -> Iterator[Installed]:
     """For the test kit."""
-    plugins, added = installed_plugins(), Installed(*start(plugin))
+    plugins = installed_plugins()
+    added = Installed(*start(plugin))
     before = dict(plugins)
     plugins[added.id] = added
     try:
@@ -88,7 +90,9 @@ def _load(entry: EntryPoint) -> Installed:
             raise PluginError(f"Its entry point must be named {loaded.id}, like the id in its manifest.")
     except CRASHES as error:
         logger.exception("The plugin %s could not be loaded", entry.name)
-        return _broken(entry, str(error) if isinstance(error, PluginError) else describe_error(error))
+        if isinstance(error, PluginError):
+            return _broken(entry, str(error))
+        return _broken(entry, describe_error(error))
     return loaded
 
 

@@ -38,8 +38,8 @@ class Enabled:
     def context(self, caller: Actor | None = None, *, is_job: bool = False) -> Context:
         return Context(self.session(caller, is_job=is_job), self.queue_job)
 
-    def answer(self, what: str, caller: Actor | None, handler: Callable[[Context], T]) -> T:
-        """Run a request. A refusal is its caller's business; anything else is the plugin's failure."""
+    def run_request(self, what: str, caller: Actor | None, handler: Callable[[Context], T]) -> T:
+        """A refusal is its caller's business; anything else is the plugin's failure."""
         try:
             return handler(self.context(caller))
         except PluginError as error:
@@ -49,8 +49,8 @@ class Enabled:
         except CRASHES as error:
             raise self._report(what, error) from error
 
-    def work(self, what: str, handler: Callable[[Context], object]) -> None:
-        """Run a job. A refusal would only come again, so only a crash has the outbox retry it."""
+    def run_job(self, what: str, handler: Callable[[Context], object]) -> None:
+        """A refusal would only come again, so only a crash has the outbox retry it."""
         try:
             handler(self.context(is_job=True))
         except PluginError as error:
@@ -82,10 +82,13 @@ class Enabled:
 
 def find_enabled(project_id: str, plugin_id: str) -> Enabled | None:
     states = PluginState.objects.select_related("project").filter(project_id=project_id, enabled=True)
-    for state in states.filter(plugin_id=plugin_id):
-        if (plugin := installed_plugins().get(plugin_id)) and not plugin.load_error:
-            return Enabled(plugin, state)
-    return None
+    state = states.filter(plugin_id=plugin_id).first()
+    if state is None:
+        return None
+    plugin = installed_plugins().get(plugin_id)
+    if plugin is None or plugin.load_error:
+        return None
+    return Enabled(plugin, state)
 
 
 def require_enabled(project_id: str, plugin_id: str) -> Enabled:
@@ -97,5 +100,5 @@ def require_enabled(project_id: str, plugin_id: str) -> Enabled:
 def run_callback(actor: Actor, plugin_id: str, name: str) -> str | None:
     enabled = require_enabled(actor.project_id, plugin_id)
     if callback := enabled.plugin.handlers.callbacks.get(name):
-        return enabled.answer(f"callback {name}", actor, callback.handler)
+        return enabled.run_request(f"callback {name}", actor, callback.handler)
     raise NotFound(f"{plugin_id} has no callback {name[:64]}.")

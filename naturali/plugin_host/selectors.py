@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import dataclass
 
 from naturali.core.access import visible
@@ -22,13 +23,16 @@ class Listing:
 
     @property
     def asks_for_more(self) -> bool:
-        return self.enabled and not set(self.plugin.manifest.permissions) <= set(self.granted)
+        return self.enabled and not set(self.granted).issuperset(self.plugin.manifest.permissions)
 
 
 def list_plugins(actor: Actor) -> list[Listing]:
     granted = dict(visible(PluginState, actor).filter(enabled=True).values_list("plugin_id", "granted"))
-    failures = list(visible(PluginFailure, actor).order_by("-id")) if actor.can(Can.ADMINISTER) else []
+    failures = defaultdict(list)
+    if actor.can(Can.ADMINISTER):
+        for failure in visible(PluginFailure, actor).order_by("-id"):
+            failures[failure.plugin_id].append(failure)
     return [
-        Listing(plugin, id in granted, granted.get(id, []), [f for f in failures if f.plugin_id == id])
+        Listing(plugin, enabled=id in granted, granted=granted.get(id, []), failures=failures[id])
         for id, plugin in installed_plugins().items()
     ]

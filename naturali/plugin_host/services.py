@@ -29,6 +29,17 @@ def switch_plugin(*, actor: Actor, plugin_id: str, enabled: bool) -> None:
         record_event(actor, action, state, permissions=", ".join(granted))
 
 
+def claim_due_jobs(state_id: str, periods: dict[str, int]) -> list[str]:
+    """Within the transaction that queues them: the scheduled jobs that have not run in these periods."""
+    state = PluginState.objects.select_for_update(no_key=True).filter(pk=state_id).first()
+    if state is None:
+        return []
+    due = state.jobs_due(periods)
+    state.periods = periods
+    state.save(update_fields=["periods"])
+    return due
+
+
 def clear_failures(*, actor: Actor, plugin_id: str) -> None:
     actor.require(Can.ADMINISTER)
     PluginFailure.objects.filter(project_id=actor.project_id, plugin_id=plugin_id).delete()

@@ -130,8 +130,10 @@ class Request:
 
     def json(self) -> dict[str, Any]:
         """The body. If it is not a JSON object, the caller gets a 400."""
+        if not self.body.strip():
+            return {}
         try:
-            body = load_json(self.body) if self.body.strip() else {}
+            body = load_json(self.body)
         except ValueError as error:
             raise Invalid(f"The request body is not usable JSON: {error}.") from None
         if not isinstance(body, dict):

@@ -12,9 +12,8 @@ from naturali.agents import chat
 from naturali.agents.chat import Json, ProviderError
 from naturali.agents.models import Agent
 from naturali.api.errors import as_service_error, handle_exception
-from naturali.api.fields import Owner
 from naturali.api.hangups import arrival_of, has_hung_up
-from naturali.api.serializers import Shape, validate
+from naturali.api.serializers import validate
 from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.access import access
@@ -26,16 +25,11 @@ from naturali.doors.gateway import requests
 from naturali.doors.gateway.chunks import client_chunks
 from naturali.doors.gateway.exchange import Exchange
 from naturali.doors.gateway.loop import Client, wants_stream
+from naturali.doors.serializers.gateway import CallerSerializer
 from naturali.turns.driving.model_calls import provider_of
 
 _IN_OPENAI_SHAPE = {"type": "object", "additionalProperties": True, "description": "As in OpenAI's API."}
 _ERRORS = {"4XX": _IN_OPENAI_SHAPE, "5XX": _IN_OPENAI_SHAPE}
-
-
-class CallerSerializer(Shape):
-    end_user = Owner()
-    tenant = Owner()
-    conversation = Owner()
 
 
 class GatewayApi(Api):
@@ -51,7 +45,8 @@ class GatewayApi(Api):
     def complete(self, request: Request, project_id: str, agent_id: str) -> HttpResponseBase:
         """`user` is the end user. The headers `Naturali-Tenant` and `Naturali-Conversation` are optional."""
         agent = access(Agent, self.actor, agent_id, Can.RUN)
-        provider, body = provider_of(agent), dict(request.data)
+        provider = provider_of(agent)
+        body = dict(request.data)
         requests.check_request(body)
         body["model"] = body.get("model") or agent.model or provider.default_model
         with ExitStack() as held:
@@ -76,8 +71,10 @@ class GatewayApi(Api):
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, ProviderError) and exc.upstream_status >= 400:
-            headers = {"Retry-After": exc.retry_after} if exc.retry_after else {}
-            return Response(_openai_error(exc), status=exc.upstream_status, headers=headers)
+            response = Response(_openai_error(exc), status=exc.upstream_status)
+            if exc.retry_after:
+                response["Retry-After"] = exc.retry_after
+            return response
         response = handle_exception(exc, {})
         response.data = _openai_error(exc)
         return response

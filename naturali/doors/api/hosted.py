@@ -1,13 +1,12 @@
 """`generate`: Naturali calls the model and the agent's tools."""
 
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,17 +14,23 @@ from naturali.agents.models import Agent, Conversation
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.serializers.conversations import MessageSerializer
 from naturali.api.errors import as_service_error
-from naturali.api.fields import Json, OptionalText, Text, error_flag_field
 from naturali.api.hangups import arrival_of, has_hung_up
-from naturali.api.serializers import Shape
 from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.access import access
 from naturali.core.actor import Can
 from naturali.core.errors import Invalid, NotFound, UpstreamError
 from naturali.doors.api.streams import DONE, event_stream, frame
-from naturali.doors.serializers.messages import TurnOptionsSerializer
-from naturali.traces.serializers import OutputSerializer, RequiredActionSerializer, required_action
+from naturali.doors.serializers.hosted import (
+    AcceptedSerializer,
+    ConversationGenerateSerializer,
+    ConversationOutcomeSerializer,
+    GenerateSerializer,
+    OutcomeSerializer,
+    ToolOutputsSerializer,
+    WaitSerializer,
+)
+from naturali.traces.serializers import OutputSerializer, required_action
 from naturali.turns.hosted import services
 from naturali.turns.hosted.runner import run_turn, stream_turn
 from naturali.turns.models import Generation
@@ -33,62 +38,6 @@ from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 
 Status = Generation.Status
-
-
-class InputMessageSerializer(Shape):
-    role = serializers.ChoiceField(
-        ["user", "assistant"], help_text="For a system prompt, set the agent's instructions."
-    )
-    content = Json(allow_null=False)
-
-
-class GenerateSerializer(TurnOptionsSerializer):
-    messages = InputMessageSerializer(many=True, allow_empty=False)
-    stream = serializers.BooleanField(default=False)
-
-
-class ConversationGenerateSerializer(TurnOptionsSerializer):
-    agent_id = Text()
-
-
-class WaitSerializer(Shape):
-    wait = serializers.BooleanField(
-        default=False, help_text="Answer when the turn is done, not at once with 202."
-    )
-
-
-class ToolOutputSerializer(Shape):
-    tool_call_id = Text()
-    output = Json()
-    is_error = error_flag_field()
-
-
-class ToolOutputsSerializer(Shape):
-    tool_outputs = ToolOutputSerializer(many=True, allow_empty=False)
-
-
-class AcceptedSerializer(Shape):
-    status = serializers.ChoiceField(["accepted"])
-    generation_id = Text()
-    trace_id = Text()
-
-
-class OutcomeSerializer(Shape):
-    id = Text()
-    trace_id = Text()
-    status = serializers.ChoiceField(["completed", "requires_action"])
-    output = OutputSerializer(required=False)
-    required_action = RequiredActionSerializer(required=False)
-
-
-class ConversationOutcomeSerializer(Shape):
-    status = serializers.ChoiceField(["completed", "requires_action"])
-    content = Text(allow_blank=True)
-    message = MessageSerializer(allow_null=True)
-    generation_id = Text()
-    trace_id = Text()
-    model = OptionalText()
-    required_action = RequiredActionSerializer(required=False)
 
 
 class HostedApi(Api):
@@ -101,15 +50,18 @@ class HostedApi(Api):
     )
     def generate(self, request: Request, project_id: str, agent_id: str) -> HttpResponseBase:
         agent = access(Agent, self.actor, agent_id, Can.RUN)
-        body, wait = self.body(GenerateSerializer), self.query(WaitSerializer)["wait"]
+        body = self.body(GenerateSerializer)
+        wait = self.query(WaitSerializer)["wait"]
         stream = body.pop("stream")
         with ExitStack() as held:
             if stream or wait:
                 held.enter_context(long_request())
             turn = services.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
             if stream:
-                return event_stream(_frames(request, turn), held, **{"Naturali-Generation-Id": turn.id})
-            return _run(request, turn, _outcome) if wait else _run_later(turn)
+                return event_stream(_frames(request, turn), held, {"Naturali-Generation-Id": turn.id})
+            if wait:
+                return _run_now(request, turn, _outcome)
+            return _run_later(turn)
 
     @operation(
         "generateConversationMessage",
@@ -120,9 +72,12 @@ class HostedApi(Api):
     )
     def generate_in_conversation(self, request: Request, project_id: str, conversation_id: str) -> Response:
         conversation = access(Conversation, self.actor, conversation_id, Can.RUN)
-        body, wait = self.body(ConversationGenerateSerializer), self.query(WaitSerializer)["wait"]
+        body = self.body(ConversationGenerateSerializer)
+        wait = self.query(WaitSerializer)["wait"]
         agent = refer_to_agent(self.actor, body.pop("agent_id"))
-        with long_request() if wait else nullcontext():
+        with ExitStack() as held:
+            if wait:
+                held.enter_context(long_request())
             turn = services.start_conversation_turn(
                 actor=self.actor,
                 agent=agent,
@@ -130,7 +85,9 @@ class HostedApi(Api):
                 arrived_at=arrival_of(request),
                 **body,
             )
-            return _run(request, turn, _conversation_outcome) if wait else _run_later(turn)
+            if wait:
+                return _run_now(request, turn, _conversation_outcome)
+            return _run_later(turn)
 
     @operation(
         "submitAgentToolOutputs",
@@ -154,7 +111,7 @@ class HostedApi(Api):
             return Response(_outcome(run_turn(turn)))
 
 
-def _run(request: Request, turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
+def _run_now(request: Request, turn: Turn, describe: Callable[[Generation], dict[str, Any]]) -> Response:
     """A repeat is not run again, and the request that it repeats may still be under way."""
     if not turn.is_repeat:
         run_turn(turn, has_hung_up=partial(has_hung_up, request))
@@ -176,8 +133,7 @@ def _accepted(turn: Turn) -> Response:
 
 
 def _outcome(generation: Generation) -> dict[str, Any]:
-    if generation.status == Status.FAILED:
-        raise UpstreamError(generation.error, code="AI_PROVIDER_ERROR", generation_id=generation.id)
+    _raise_if_failed(generation)
     outcome = {"id": generation.id, "trace_id": generation.trace_id, "status": generation.status}
     if action := required_action(generation):
         return outcome | {"required_action": action}
@@ -185,13 +141,25 @@ def _outcome(generation: Generation) -> dict[str, Any]:
 
 
 def _conversation_outcome(generation: Generation) -> dict[str, Any]:
-    outcome = {key: value for key, value in _outcome(generation).items() if key not in ("id", "output")}
-    return outcome | {
+    _raise_if_failed(generation)
+    outcome: dict[str, Any] = {
+        "trace_id": generation.trace_id,
+        "status": generation.status,
         "content": generation.output_text,
-        "message": generation.reply_message and MessageSerializer(generation.reply_message).data,
+        "message": None,
         "generation_id": generation.id,
         "model": generation.model or None,
     }
+    if generation.reply_message:
+        outcome["message"] = MessageSerializer(generation.reply_message).data
+    if action := required_action(generation):
+        outcome["required_action"] = action
+    return outcome
+
+
+def _raise_if_failed(generation: Generation) -> None:
+    if generation.status == Status.FAILED:
+        raise UpstreamError(generation.error, code="AI_PROVIDER_ERROR", generation_id=generation.id)
 
 
 def _frames(request: Request, turn: Turn) -> Generator[str, None, None]:

@@ -6,6 +6,7 @@ from typing import Any
 from django.http import StreamingHttpResponse
 
 DONE = "data: [DONE]\n\n"
+_UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
 def frame(data: Any) -> str:
@@ -27,10 +28,10 @@ class _Stream(Iterator[str]):
 
 
 def event_stream(
-    frames: Generator[str, None, None], held: ExitStack, **headers: str
+    frames: Generator[str, None, None], held: ExitStack, headers: dict[str, str] | None = None
 ) -> StreamingHttpResponse:
     """Server-sent events. What `held` holds passes to the response."""
-    headers |= {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    stream = _Stream(frames, held.pop_all())
     return StreamingHttpResponse(
-        _Stream(frames, held.pop_all()), content_type="text/event-stream", headers=headers
+        stream, content_type="text/event-stream", headers=_UNBUFFERED | (headers or {})
     )

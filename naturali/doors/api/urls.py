@@ -5,7 +5,7 @@ from naturali.doors.api.imports import ImportApi
 from naturali.doors.api.turns import TurnsApi
 
 urlpatterns = [
-    route("conversations/import", ImportApi, post="take"),
+    route("conversations/import", ImportApi, post="import_batch"),
     route("agents/<agent_id>/generate", HostedApi, post="generate"),
     route("agents/<agent_id>/generate/<generation_id>/tool-outputs", HostedApi, post="submit_outputs"),
     route("conversations/<conversation_id>/generate", HostedApi, post="generate_in_conversation"),

@@ -36,19 +36,21 @@ def check_request(body: Json) -> None:
 def open_turn(actor: Actor, agent: Agent, body: Json, caller: Caller, arrived_at: datetime) -> Turn:
     messages = body["messages"]
     key = repeats.key_of(agent, Door.GATEWAY, asdict(caller), messages, body.get("tools"))
-    if known := repeats.find_undelivered(key, arrived_at) or continue_turn(agent, messages, key):
-        return known
+    if repeated := repeats.find_undelivered(key, arrived_at):
+        return repeated
+    if continued := continue_turn(agent, messages, key):
+        return continued
     take_passed_results(agent, messages)
     return _begin_turn(actor, agent, body, caller, key)
 
 
 def _begin_turn(actor: Actor, agent: Agent, body: Json, caller: Caller, repeat_key: str) -> Turn:
-    owner = {"end_user": caller.end_user, "tenant": caller.tenant}
-    conversation = (
-        resolve_conversation(actor=actor, reference=caller.conversation, **owner)
-        if caller.conversation
-        else None
-    )
+    conversation = None
+    if caller.conversation:
+        conversation = resolve_conversation(
+            actor=actor, reference=caller.conversation, end_user=caller.end_user, tenant=caller.tenant
+        )
+    metadata = body.get("metadata")
     request = pipeline.TurnRequest(
         agent=agent,
         door=Door.GATEWAY,
@@ -58,6 +60,6 @@ def _begin_turn(actor: Actor, agent: Agent, body: Json, caller: Caller, repeat_k
         conversation=conversation,
         end_user=caller.end_user,
         tenant=caller.tenant,
-        metadata=body["metadata"] if isinstance(body.get("metadata"), dict) else None,
+        metadata=metadata if isinstance(metadata, dict) else None,
     )
     return pipeline.begin_turn(actor=actor, request=request)

@@ -1,6 +1,6 @@
 """Plays recorded conversations through the pipeline. They are judged and traced, and have no other effect."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -10,9 +10,10 @@ from naturali.agents.models import Agent, Conversation
 from naturali.agents.services.conversations import append_message, erased_reference
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
+from naturali.doors.imports.spans import turn_spans
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
-from naturali.turns.messages import Message, new_user_text, written_calls
+from naturali.turns.messages import new_user_text, written_calls
 
 
 @dataclass
@@ -29,7 +30,7 @@ def import_conversations(
     actor.require(Can.MANAGE)
     tally = Tally()
     for recorded in conversations:
-        conversation = _open(actor, recorded)
+        conversation = _find_or_create(actor, recorded)
         if conversation.is_importing:
             tally.turns += _play(actor, agent, conversation, recorded, extract)
             tally.imported += 1
@@ -38,37 +39,34 @@ def import_conversations(
     return tally
 
 
-def turn_spans(messages: list[Message]) -> Iterator[tuple[int, int]]:
-    """Where each turn's output starts and ends: a run of assistant and tool messages. A greeting is no turn."""
-    start, has_input = None, False
-    for index, message in enumerate([*messages, {"role": "user"}]):
-        if message["role"] == "user":
-            if start is not None:
-                yield start, index
-            start, has_input = None, True
-        elif start is None and message["role"] == "assistant" and (has_input or message.get("tool_calls")):
-            start = index
-
-
-def _open(actor: Actor, recorded: dict[str, Any]) -> Conversation:
+def _find_or_create(actor: Actor, recorded: dict[str, Any]) -> Conversation:
+    """One that was erased is found too, so that importing it again does not bring it back."""
     reference = erased_reference(actor.project_id, recorded["id"])
     erased = Conversation.objects.filter(project_id=actor.project_id, external_id=reference)
     if known := erased.exclude(external_id="").first():
         return known
-    defaults = {name: recorded.get(name, "") for name in ("end_user", "tenant")}
-    return Conversation.objects.get_or_create(
+    conversation, _ = Conversation.objects.get_or_create(
         project_id=actor.project_id,
         external_id=recorded["id"],
-        defaults=defaults | {"is_importing": True, "created_at": recorded.get("created_at") or clock.now()},
-    )[0]
+        defaults={
+            "end_user": recorded.get("end_user", ""),
+            "tenant": recorded.get("tenant", ""),
+            "is_importing": True,
+            "created_at": recorded.get("created_at") or clock.now(),
+        },
+    )
+    return conversation
 
 
 def _play(
     actor: Actor, agent: Agent, conversation: Conversation, recorded: dict[str, Any], extract: bool
 ) -> int:
+    """Returns the number of turns."""
     messages, tools = recorded["messages"], recorded.get("tools", [])
     spans = list(turn_spans(messages))
-    called = [] if tools else sorted({call.request.name for call in written_calls(messages)})
+    called = []
+    if not tools:  # then its calls are all that we know of the tools on offer
+        called = sorted({call.request.name for call in written_calls(messages)})
     for start, end in spans:
         request = pipeline.TurnRequest(
             agent=agent,

@@ -6,7 +6,8 @@ from naturali.api.fields import JsonObject, Owner, Text, Time
 from naturali.api.serializers import Shape
 from naturali.core.errors import Invalid
 from naturali.core.models import OWNER_LENGTH
-from naturali.doors.imports.playing import turn_spans
+from naturali.doors.imports.reading import MAX_BATCH
+from naturali.doors.imports.spans import turn_spans
 from naturali.doors.serializers.messages import messages_field
 from naturali.turns.messages import (
     MAX_TURN_CALLS,
@@ -17,7 +18,7 @@ from naturali.turns.messages import (
     written_calls,
 )
 
-MAX_TURNS = 1000  # each is stored with the messages before it
+MAX_TURNS = 1000  # each is judged with all the messages before it
 
 
 class RecordedConversationSerializer(Shape):
@@ -35,7 +36,8 @@ class RecordedConversationSerializer(Shape):
             _check_turns(conversation["messages"])
         except Invalid as error:
             raise serializers.ValidationError(error.message) from None
-        if (when := conversation.get("created_at")) and not 1970 <= when.year < 9000:
+        when = conversation.get("created_at")
+        if when and not 1970 <= when.year < 9000:
             raise serializers.ValidationError("created_at is not a plausible date.")
         return conversation
 
@@ -46,3 +48,17 @@ def _check_turns(messages: list[Message]) -> None:
     check_count(len(spans), MAX_TURNS, "turns in one conversation")
     for start, end in spans:
         check_count(len(written_calls(messages[start:end])), MAX_TURN_CALLS, "tool calls in one turn")
+
+
+class ConversationImportSerializer(Shape):
+    agent_id = Text()
+    conversations: serializers.ListSerializer[Any] = serializers.ListSerializer(
+        child=RecordedConversationSerializer(), allow_empty=False, max_length=MAX_BATCH
+    )
+    extract = serializers.BooleanField(default=False, help_text="Let memory rules read the imported turns.")
+
+
+class ImportTallySerializer(Shape):
+    imported = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    turns = serializers.IntegerField()

@@ -52,18 +52,21 @@ def _with_api_errors(view: View) -> View:
 def serve_route(request: HttpRequest, project_id: str, plugin_id: str, path: str) -> HttpResponse:
     caller = _identify(request, project_id)
     enabled = require_enabled(project_id, plugin_id)
-    methods = enabled.plugin.handlers.routes.get(path)
+    methods = enabled.plugin.handlers.routes.get(path, {})
     return _serve(enabled, f"route {request.method} {path}", methods, request, caller)
 
 
 @_with_api_errors
 def serve_webhook(request: HttpRequest, project_id: str, plugin_id: str, name: str) -> HttpResponse:
-    has_key = "nat_sk_" in request.headers.get("Authorization", "")  # any other is the sender's own scheme
-    caller = _identify(request, project_id) if has_key else None
+    caller = None
+    if "nat_sk_" in request.headers.get("Authorization", ""):  # any other is the sender's own scheme
+        caller = _identify(request, project_id)
     enabled = require_enabled(project_id, plugin_id)
-    handler = enabled.plugin.handlers.webhooks.get(name)
+    methods = {}
+    if handler := enabled.plugin.handlers.webhooks.get(name):
+        methods["POST"] = handler
     try:
-        return _serve(enabled, f"webhook {name}", {"POST": handler} if handler else None, request, caller)
+        return _serve(enabled, f"webhook {name}", methods, request, caller)
     except Forbidden as error:
         if caller is None and isinstance(error.__cause__, PluginCallerError):
             raise AuthenticationFailed(error.message) from None
@@ -79,7 +82,7 @@ def _identify(request: HttpRequest, project_id: str) -> Actor:
 def _serve(
     enabled: Enabled,
     what: str,
-    methods: Mapping[str, RequestHandler] | None,
+    methods: Mapping[str, RequestHandler],
     request: HttpRequest,
     caller: Actor | None,
 ) -> HttpResponse:
@@ -90,11 +93,13 @@ def _serve(
         raise MethodNotAllowed(method)
     query = {name: request.GET.get(name, "") for name in request.GET}
     given = Request(method, query, request.headers, request.body)
-    return enabled.answer(what, caller, lambda ctx: _reply(methods[method](ctx, given)))
+    return enabled.run_request(what, caller, lambda ctx: _reply(methods[method](ctx, given)))
 
 
 def _reply(result: object) -> HttpResponse:
-    reply = result if isinstance(result, Response) else Response(result, 204 if result is None else 200)
+    if result is None:
+        return HttpResponse(status=204)
+    reply = result if isinstance(result, Response) else Response(result)
     if reply.body is None:
         return HttpResponse(status=reply.status)
     strict = {"allow_nan": False}

@@ -38,13 +38,16 @@ class Session:
             return Actor("plugin", id, id, self.project.pk, Role.MEMBER)
         if self.caller is None:
             raise PluginCallerError(f"An anonymous request may not use {permission}. Send an API key.")
-        if not self.caller.can(need := _CALLER_NEEDS[permission]):
+        need = _CALLER_NEEDS[permission]
+        if not self.caller.can(need):
             raise PluginCallerError(f"Your role ({self.caller.role}) may not {need.value}.")
         return replace(self.caller, kind="plugin", id=id, name=f"{id} (for {self.caller.name})")
 
     def holdings(self, permission: str = "memory:read") -> Holdings:
         everything = Holdings.seen_by(self.authorize(permission))
-        return everything.made_by(self.manifest) if self.is_job else everything
+        if self.is_job:
+            return everything.made_by(self.manifest)
+        return everything
 
     def in_project(self, name: str) -> Self:
         """This project, or another of the caller's where the plugin is enabled. An id serves as a name."""

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-Json = dict[str, Any]
+from naturali.agents.chat import Json
+
+_SENT_WHOLE = ("role", "id", "type", "name")  # any other text may come in pieces
 
 
 class Assembly:
@@ -24,7 +26,9 @@ class Assembly:
             _merge(self._message, delta)
 
     def completion(self) -> Json:
-        message = self._message | ({"tool_calls": self._calls} if self._calls else {})
+        message = dict(self._message)
+        if self._calls:
+            message["tool_calls"] = self._calls
         choice = {"index": 0, "message": message, "finish_reason": self.finish_reason}
         return self._envelope | {"object": "chat.completion", "choices": [choice]}
 
@@ -32,10 +36,17 @@ class Assembly:
         index = part.pop("index", None)
         call = self._by_index.get(index)
         # Some servers number every call 0, or not at all: a new id, then, marks a new call.
-        if call is None or (part.get("id") and call.get("id") not in (None, "", part["id"])):
-            call = self._by_index[index] = {"type": "function"}
+        if call is None or _has_another_id(part, call):
+            call = {"type": "function"}
+            self._by_index[index] = call
             self._calls.append(call)
         _merge(call, part)
+
+
+def _has_another_id(part: Json, call: Json) -> bool:
+    if not part.get("id") or not call.get("id"):
+        return False
+    return bool(part["id"] != call["id"])
 
 
 def _joined(content: Any, more: Any) -> Any:
@@ -46,24 +57,30 @@ def _joined(content: Any, more: Any) -> Any:
         return (content or "") + more
     parts = _parts(content)
     for part in _parts(more):
-        if parts and parts[-1].get("type") == part.get("type") == "text":
+        if parts and _is_text(parts[-1]) and _is_text(part):
             parts[-1] = parts[-1] | {"text": parts[-1].get("text", "") + part.get("text", "")}
         else:
             parts.append(part)
     return parts
 
 
+def _is_text(part: Json) -> bool:
+    return part.get("type") == "text"
+
+
 def _parts(content: Any) -> list[Json]:
     if isinstance(content, list):
         return list(content)
-    return [{"type": "text", "text": content}] if content else []
+    if not content:
+        return []
+    return [{"type": "text", "text": content}]
 
 
 def _merge(whole: Json, part: Json) -> None:
     for key, value in part.items():
         if isinstance(value, dict):
             _merge(whole.setdefault(key, {}), value)
-        elif isinstance(value, str) and key not in ("role", "id", "type", "name"):
+        elif isinstance(value, str) and key not in _SENT_WHOLE:
             whole[key] = (whole.get(key) or "") + value
         elif isinstance(value, list):
             whole[key] = (whole.get(key) or []) + value

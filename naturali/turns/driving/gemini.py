@@ -13,10 +13,12 @@ def is_gemini(provider: Provider, model: object) -> bool:
 
 
 def adapt(messages: list[Message]) -> list[Message]:
-    """It heeds only the last system message, so the rules would replace the caller's prompt. They are joined."""
+    """Joins the system messages: Gemini heeds only the last, so the rules would replace the caller's prompt."""
     system = [text_of(message.get("content")) for message in messages if message["role"] in SYSTEM_ROLES]
     rest = [_signed(message) for message in messages if message["role"] not in SYSTEM_ROLES]
-    return [{"role": "system", "content": "\n\n".join(system)}, *rest] if system else rest
+    if not system:
+        return rest
+    return [{"role": "system", "content": "\n\n".join(system)}, *rest]
 
 
 def _signed(message: Message) -> Message:

@@ -20,7 +20,8 @@ _RETRY_TIME = timedelta(hours=24)
 
 def send_call(offer: OfferedTool, arguments: dict[str, Any], idempotency_key: str) -> ToolResult:
     """Raises `ServiceError`, which `result_of_error` turns into a result."""
-    return read_result(run_tool(offer.tool, arguments, action=offer.action, idempotency_key=idempotency_key))
+    output = run_tool(offer.tool, arguments, action=offer.action, idempotency_key=idempotency_key)
+    return read_result(output)
 
 
 def result_of_error(error: ServiceError) -> ToolResult:
@@ -49,13 +50,15 @@ def idempotency_key_of(turn: Turn, attempt: ToolCall) -> str:
 
 def _same_calls_before(turn: Turn, attempt: ToolCall) -> list[ToolCall]:
     """Newest first."""
-    made = ToolCall.objects.filter(generation__in=_turns_like(turn.generation), made=True, name=attempt.name)
+    made = ToolCall.objects.filter(
+        generation__in=_related_turns(turn.generation), made=True, name=attempt.name
+    )
     earlier = made.filter(pk__lt=attempt.pk).defer("result").order_by("-pk")
     arguments = canonical_json(attempt.final_arguments)
     return [each for each in earlier if canonical_json(each.final_arguments) == arguments]
 
 
-def _turns_like(turn: Generation) -> QuerySet[Generation]:
+def _related_turns(turn: Generation) -> QuerySet[Generation]:
     """This turn, the one that it continues, those of its conversation, and its customer's recent ones."""
     related = Q(pk__in=[turn.id, turn.initiator_id])
     if turn.conversation_id:

@@ -1,0 +1,70 @@
+from rest_framework import serializers
+
+from memory.serializers.search import HitSerializer
+from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, error_flag_field
+from naturali.api.serializers import Shape
+from naturali.core.models import NAME_LENGTH, OWNER_LENGTH
+from naturali.doors.serializers.messages import TurnOptionsSerializer, messages_field
+from naturali.turns.models import Decision
+from wiki.serializers.firings import FiringSerializer
+
+
+class BeginTurnSerializer(TurnOptionsSerializer):
+    agent_id = Text()
+    messages = messages_field()
+    tools = serializers.ListField(child=JsonObject(), required=False, help_text="In OpenAI's format.")
+    conversation_id = Owner(help_text="One of ours, or any string of your own.")
+
+
+class BegunTurnSerializer(Shape):
+    id = Text()
+    trace_id = Text()
+    conversation_id = OptionalText()
+    instructions = Text(allow_blank=True, help_text="Add this to your system prompt, after your own.")
+    context = Text(allow_blank=True, help_text="Recalled text. Give it as a user message.")  # type: ignore[assignment]
+    tools = serializers.ListField(child=JsonObject(), help_text="Built-in tools to offer beside your own.")
+    firings = FiringSerializer(many=True)
+    memories = HitSerializer(many=True)
+
+
+class ToolCallSerializer(Shape):
+    id = Text(max_length=OWNER_LENGTH)
+    name = Text(max_length=NAME_LENGTH)
+    arguments = Json(allow_null=False, help_text="An object, or the JSON text that the model wrote.")
+    assistant_text = OptionalText(help_text="What the message that holds the call says.")
+    parallel_calls = serializers.IntegerField(
+        default=1, min_value=1, max_value=10_000, help_text="How many calls that message holds."
+    )
+
+
+class GateAnswerSerializer(Shape):
+    decision = serializers.ChoiceField([value for value in Decision.values if value != Decision.UNGATED])
+    arguments = Json(help_text="With `allow`: the arguments to run, which a reviewer may have edited.")
+    reason = OptionalText()
+    approval_id = OptionalText()
+    result = Json(help_text="Unless the call is allowed: what to give the model as its result.")
+    firings = FiringSerializer(many=True)
+
+
+class ToolResultSerializer(Shape):
+    tool_call_id = Text()
+    output = Json()
+    is_error = error_flag_field()
+
+
+class ResultAnswerSerializer(Shape):
+    instructions = Text(
+        allow_blank=True, help_text="Add this to the system prompt: event rules, or a reviewer's edit."
+    )
+    firings = FiringSerializer(many=True)
+
+
+class ReportedUsageSerializer(Shape):
+    input_tokens = serializers.IntegerField(default=0, min_value=0, max_value=2**31)
+    output_tokens = serializers.IntegerField(default=0, min_value=0, max_value=2**31)
+
+
+class CompleteTurnSerializer(Shape):
+    messages = messages_field(allow_empty=True)
+    model = OptionalText(max_length=NAME_LENGTH, help_text="For the trace.")
+    usage = ReportedUsageSerializer(required=False, help_text="For the trace.")
