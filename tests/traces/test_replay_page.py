@@ -79,3 +79,12 @@ def test_a_turn_whose_agent_is_gone_says_so(actor, agent, refunded, submit):
     response = submit(refunded)
     assert response.status_code == 409
     assert "its agent was deleted" in response.text
+
+
+def test_a_replay_is_not_taken_for_a_turn_that_follows_a_decision(refunded, submit, read):
+    submit(refunded)
+    refunded.followers.update(input_text="")  # as when the original began with a tool's result
+    assert "Replayed" in read(f"traces/{refunded.trace_id}")
+    listed = read("traces", source="replay")
+    assert "Refund me" in listed
+    assert "After a reviewer’s decision" not in listed

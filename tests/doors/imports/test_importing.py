@@ -93,3 +93,12 @@ def test_the_upload_page_imports_in_the_background_and_lists_bad_lines(member, p
     page = member.client.get(url).text
     assert "Imported 11 conversations with 22 turns" in page
     assert ">12</td><td>created_at: " in page
+
+
+def test_the_trace_says_why_a_rule_was_not_in_an_imported_turns_prompt(api, send, owner, url):
+    api.post("rules", {"trigger": {"type": "always"}, "action": "Be brief."})
+    send(RECORDED)
+    turn = Generation.objects.earliest("occurred_at")
+    step = turn.steps.get(kind__startswith="wiki.")
+    page = owner.client.get(url(f"traces/{turn.trace_id}"), {"step": step.pk})
+    assert "Not in the prompt: this turn was imported." in page.text
