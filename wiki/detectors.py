@@ -17,6 +17,7 @@ from wiki.engine.spec import Scope
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
 from wiki.selectors import stats
 from wiki.selectors.firings import COUNTED
+from wiki.selectors.rules import within_sight
 
 Kind = Signal.Kind
 WINDOW = 10  # the latest firings that are looked at
@@ -46,7 +47,7 @@ def find_unheeded_rules(project_id: str, rule_ids: Collection[str]) -> dict[Kind
     findings: dict[Kind, list[Finding]] = {Kind.IGNORED: [], Kind.OVERRIDDEN: []}
     # The tallies rule out most rules, whose firings then need not be read.
     counts = stats.counts_by_rule(project_id, rule_ids, days=STALE_AFTER.days + 1)
-    for rule in _watched_rules().filter(pk__in=rule_ids).exclude(mode="observe"):
+    for rule in _watched_rules(project_id).filter(pk__in=rule_ids).exclude(mode="observe"):
         if counts[rule.pk].ignored >= IGNORED_TO_STAY and (found := _ignored(project_id, rule)):
             findings[Kind.IGNORED].append(found)
         if counts[rule.pk].overridden >= OVERRIDDEN_TO_OPEN and (found := _overridden(project_id, rule)):
@@ -54,10 +55,10 @@ def find_unheeded_rules(project_id: str, rule_ids: Collection[str]) -> dict[Kind
     return findings
 
 
-def _watched_rules() -> QuerySet[ProceduralRule]:
+def _watched_rules(project_id: str) -> QuerySet[ProceduralRule]:
     """A customer's own preference is not the team's to mend."""
-    active = ProceduralRule.objects.filter(status=Page.Status.ACTIVE).defer("vectors", "body")
-    return active.exclude(source__startswith="agent:", end_user__gt="")
+    active = ProceduralRule.objects.filter(within_sight(project_id), status=Page.Status.ACTIVE)
+    return active.exclude(source__startswith="agent:", end_user__gt="").defer("vectors", "body")
 
 
 def _latest(project_id: str, rule: ProceduralRule, **traits: object) -> list[Firing]:
@@ -109,7 +110,9 @@ def find_silent_rules(project_id: str) -> Iterator[Finding]:
     def latest_turns(scope: Scope) -> list[Generation]:
         return list(_turns_in(project_id, scope).only("occurred_at", "trace_id")[:SILENT_TURNS])
 
-    settled = _watched_rules().filter(project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR)
+    settled = _watched_rules(project_id).filter(
+        project_id=project_id, updated_at__lte=clock.now() - SILENT_FOR
+    )
     for rule in settled.exclude(Exists(RuleTally.objects.filter(rule_id=OuterRef("pk")))):
         if _forbids(rule):
             continue

@@ -11,11 +11,11 @@ from wiki.models import Page, ProceduralRule
 def visible_rules(actor: Actor, need: Can = Can.READ) -> QuerySet[ProceduralRule]:
     """The project's own rules, and the global rules of every project."""
     actor.require(need)
-    return ProceduralRule.objects.filter(_within_sight(actor)).defer("vectors")
+    return ProceduralRule.objects.filter(within_sight(actor.project_id)).defer("vectors")
 
 
-def _within_sight(actor: Actor) -> Q:
-    return Q(project_id=actor.project_id) | Q(is_global=True)
+def within_sight(project_id: str) -> Q:
+    return Q(project_id=project_id) | Q(is_global=True)
 
 
 def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralRule:
@@ -28,7 +28,7 @@ def access_rule(actor: Actor, rule_id: str, need: Can = Can.READ) -> ProceduralR
 def traced_rule(actor: Actor, rule_id: str) -> ProceduralRule:
     """Also a deleted rule, since traces link to it."""
     actor.require(Can.READ)
-    rules = ProceduralRule.with_deleted.filter(_within_sight(actor), pk=rule_id).defer("vectors")
+    rules = ProceduralRule.with_deleted.filter(within_sight(actor.project_id), pk=rule_id).defer("vectors")
     return rules.first() or access_rule(actor, rule_id)
 
 

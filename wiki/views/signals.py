@@ -12,6 +12,7 @@ from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.engine.rule_words import describe_check, describe_mode
 from wiki.models import Firing, ProceduralRule, Signal
+from wiki.selectors.rules import visible_rules
 from wiki.selectors.signals import by_urgency
 from wiki.services.signals import set_signal_status
 
@@ -37,7 +38,7 @@ def list_signals(request: PageRequest) -> HttpResponse:
 @page()
 def show_signal(request: PageRequest, signal_id: str) -> HttpResponse:
     signal = access(Signal, request.actor, signal_id)
-    rules = ProceduralRule.objects.in_bulk(signal.rule_ids)
+    rules = visible_rules(request.actor).in_bulk(signal.rule_ids)
     examples = _examples(request, signal)
     context = {
         "title": signal.get_kind_display(),

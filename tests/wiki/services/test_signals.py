@@ -9,8 +9,9 @@ from memory.services.rules import create_memory_rule
 from memory.services.stores import create_store
 from naturali.agents.services.tools import create_tool
 from naturali.core import clock
+from naturali.projects.selectors.projects import user_actor
 from tests.support.http import Raw
-from wiki.services.rules import update_rule
+from wiki.services.rules import create_rule, update_rule
 from wiki.tasks import watch_firings
 
 SAYS = {"type": "says", "phrases": ["before tax"]}
@@ -136,6 +137,24 @@ def test_a_rule_that_always_gives_way_is_flagged_until_that_ends(actor, add_rule
 
     update_rule(actor=actor, rule_id=high.id, fields={"status": "inactive"})
     assert states(signals) == [("always_overridden", "closed")]
+
+
+def test_a_global_rule_that_was_taken_back_shows_its_new_words_in_no_other_project(
+    superadmin, outsider, quote_price, signals, read
+):
+    home = user_actor(superadmin.user, outsider.project.id)
+    fields = {"trigger": {"type": "always"}, "action": "Say that prices are before tax.", "check": SAYS}
+    rule = create_rule(actor=home, fields=fields | {"scope": {"global": True}})
+    for _ in range(6):
+        quote_price(False)
+    (signal,) = signals()
+    assert "prices are before tax" in read(f"signals/{signal['id']}")
+
+    update_rule(actor=home, rule_id=rule.id, fields={"scope": {}, "title": "Our own margin"})
+
+    assert "Our own margin" not in read(f"signals/{signal['id']}")
+    assert states(signals) == [("ignored", "closed")]
+    assert "Our own margin" not in read(f"signals/{signal['id']}")
 
 
 def test_a_silent_rule_is_flagged_once_it_has_had_its_chances(add_rule, play, signals, read):
