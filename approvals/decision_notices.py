@@ -39,7 +39,7 @@ def tell_news(turn: Turn) -> None:
     if not was_ever_held(turn.generation):
         return
     ended = list(_untold(turn)[:_MOST])
-    items = [*ended, *ready_to_run(turn.generation, turn.generation.tool_names)[:_MOST]]
+    items = [*ended, *ready_to_run(turn.generation, turn.transcript.tool_names)[:_MOST]]
     if not items:
         return
     for item in ended:

@@ -110,7 +110,7 @@ def _continue(item: Approval, initiator: Turn) -> None:
             return
         if item.awaits_release:  # the runner gates this call, which releases it
             turn.transcript.output = [call_message(new_id("call"), item.tool_name, item.final_arguments)]
-            turn.transcript.save(update_fields=["output"])
+            turn.save_output()
         run_later(turn)
 
 

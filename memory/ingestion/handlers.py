@@ -18,6 +18,7 @@ from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.services import start_turn
 from naturali.turns.models import Decision, Generation
 from naturali.turns.pipeline.rulings import ask_stages, strictest
+from naturali.turns.services import delete_turns
 from naturali.turns.turn import Turn
 
 HANDLER_SECONDS: float = 60
@@ -62,7 +63,8 @@ def _ask_agent(agent: Agent, generation: Generation, transcript: str) -> str:
         offers_builtin_tools=False,
     )
     if Generation.objects.filter(pk=generation.pk).exclude(erased_at=None).exists():
-        turn.generation.delete()  # the erasure came too early to see this copy of the transcript
+        # The erasure came too early to see this copy of the transcript.
+        delete_turns(project_id=turn.project_id, generation_ids=[turn.id])
         raise HandlerError("The end user of this turn has been erased.")
     if run_turn(turn, timeout_seconds=HANDLER_SECONDS).is_open:
         message = f"{agent.name} called a client tool, which nobody can answer for a memory rule."

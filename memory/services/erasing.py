@@ -7,7 +7,8 @@ from memory.search.dialect import dialect
 from memory.services import index, ledger, tagging
 from naturali.core import clock
 from naturali.turns.erasing import conversations_of
-from naturali.turns.models import Generation, Step, Transcript
+from naturali.turns.erasing_parts import blank_context
+from naturali.turns.models import Generation, Step
 
 ERASED = "Erased."
 
@@ -62,7 +63,7 @@ def _erase_unnamed(lines: QuerySet[Assertion]) -> int:
 def _erase_recalls(memory: Memory) -> None:
     """A store that shares has given it to other people's turns."""
     steps = Step.objects.filter(project_id=memory.project_id, kind=STEP_KIND, data__icontains=memory.id)
-    Transcript.objects.filter(generation__in=steps.values("generation_id")).update(context="")
+    blank_context(memory.project_id, Generation.objects.filter(pk__in=steps.values("generation_id")))
     for step in steps:
         step.data["hits"] = [hit for hit in step.data["hits"] if hit["memory_id"] != memory.id]
         step.save(update_fields=["data"])

@@ -16,7 +16,7 @@ from naturali.traces.serializers import (
 )
 from naturali.turns.models import Step
 from naturali.turns.selectors import access_generation, access_trace, list_generations
-from naturali.turns.transcripts import step_data, transcript_of
+from naturali.turns.transcripts import steps_with_data, transcript_of
 
 
 class GenerationApi(Api):
@@ -52,8 +52,8 @@ class TraceApi(Api):
     def retrieve(self, request: Request, project_id: str, trace_id: str) -> Response:
         generation = access_trace(self.actor, trace_id)
         steps = [
-            vars(step) | {"index": index, "data": step_data(step)}
-            for index, step in enumerate(generation.steps.all())
+            vars(step) | {"index": index, "data": data}
+            for index, (step, data) in enumerate(steps_with_data(generation))
         ]
         trace = vars(generation) | {"steps": steps, "step_count": len(steps)}
         return Response(TraceDetailSerializer(trace).data)

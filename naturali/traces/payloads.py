@@ -44,7 +44,7 @@ def _parts_of_kind(entry: Entry) -> dict[str, Any]:
         case "turns.input":
             return {"messages": turn.transcript.input, "metadata": turn.metadata}
         case "turns.model":
-            request = {**step.data["parameters"], "messages": sent_prompt(step)}
+            request = {**step.parameters, "messages": sent_prompt(step)}
             return {"data": None, "request": request, "response": model_reply(step)}
         case "turns.reply":
             return {"reply": turn.output_text, "messages": turn.transcript.output}

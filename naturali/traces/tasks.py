@@ -13,6 +13,7 @@ from naturali.jobs.registry import job
 from naturali.projects.models import Project
 from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.models import Generation, Outcome
+from naturali.turns.services import delete_turns
 from wiki.selectors.firings import untallied
 from wiki.services.tallies import fold_firings
 
@@ -33,7 +34,7 @@ def delete_old_traces(project_id: str) -> None:
         return
     fold_firings(project_id)
     batch = list(_expired(project_id, days).values_list("pk", flat=True)[:BATCH])
-    Generation.objects.filter(pk__in=batch).delete()
+    delete_turns(project_id=project_id, generation_ids=batch)
     if len(batch) == BATCH:
         enqueue("site.delete_old_traces", project_id, project_id=project_id, key=project_id)
 

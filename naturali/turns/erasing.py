@@ -6,7 +6,8 @@ from naturali.agents.models import Conversation, Message
 from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
 from naturali.turns.doors import DOORS_THAT_MINT_CALL_IDS
-from naturali.turns.models import Generation, Step, ToolCall, Transcript
+from naturali.turns.erasing_parts import blank_parts
+from naturali.turns.models import Generation, Step, ToolCall
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
 
@@ -42,7 +43,7 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
     Message.objects.filter(conversation__in=conversations).update(content="")
     # Closed, because a later turn would inherit no owner and so could never be erased.
     conversations.update(name="", end_user="", is_importing=False, status=Conversation.Status.CLOSED)
-    Transcript.objects.filter(generation__in=turns).update(input=[], output=[], instructions="", context="")
+    blank_parts(project_id, turns)
     Step.objects.filter(generation__in=turns).update(data={})
     ToolCall.objects.filter(generation__in=turns).update(
         arguments=None, edited_arguments=None, result=None, assistant_text="", reason=""
@@ -51,7 +52,7 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
     texts = dict.fromkeys(
         ["end_user", "user_text", "input_text", "output_text", "error", "idempotency_key", "request_hash"], ""
     )
-    turns.update(**texts, metadata=None, events=[], prior_calls=[])
+    turns.update(**texts, metadata=None, events=[])
 
 
 def _digest_call_ids(project_id: str, turns: QuerySet[Generation]) -> None:

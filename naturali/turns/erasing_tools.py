@@ -24,7 +24,8 @@ def erase_from_tools(project_id: str, turns: QuerySet[Generation]) -> list[SeenT
 
     Returns the sketches that it deleted, since other people's approvals may hold a copy.
     """
-    calls = list(ToolCall.objects.filter(generation__in=turns).select_related("generation").defer("result"))
+    theirs = ToolCall.objects.filter(generation__in=turns).defer("result")
+    calls = list(theirs.select_related("generation__transcript__tool_names_part"))
     sketches = []
     for tool in SeenTool.objects.filter(project_id=project_id):
         if _was_sketched_from(tool, calls):
@@ -69,7 +70,8 @@ def _sketch_again(tool: SeenTool) -> None:
 
 def _was_last_offered_in(tool: SeenTool, turns: QuerySet[Generation]) -> bool:
     """Otherwise a later turn has replaced or confirmed its definition."""
-    offers = {"agent_id": tool.agent_id, "tool_names__icontains": json.dumps(tool.name)}
+    quoted = json.dumps(tool.name, ensure_ascii=False)
+    offers = {"agent_id": tool.agent_id, "transcript__tool_names_part__text__icontains": quoted}
     theirs = turns.filter(**offers).order_by("occurred_at").last()
     if theirs is None:
         return False
@@ -95,11 +97,11 @@ def _shape_of(schema: Any) -> Any:
 def _was_made_up(call: ToolCall) -> bool:
     """If its caller listed no tools, we cannot tell."""
     turn = call.generation
-    if call.name in turn.tool_names:
+    if call.name in turn.transcript.tool_names:
         return False
     if not turn.door_traits.may_omit_tools:
         return True
-    listed_by_caller = set(turn.tool_names) - set(turn.transcript.builtin_tools)
+    listed_by_caller = set(turn.transcript.tool_names) - set(turn.transcript.builtin_tools)
     return bool(listed_by_caller)
 
 

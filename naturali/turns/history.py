@@ -9,6 +9,8 @@ from django.db.models import F, QuerySet
 from naturali.agents.models import Conversation
 from naturali.turns.facts import Call, Counter, PastCall
 from naturali.turns.models import Generation, ToolCall, is_ok
+from naturali.turns.parts.formats import LINES
+from naturali.turns.parts.reading import Texts
 
 
 class Attempt(Protocol):
@@ -64,16 +66,17 @@ def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = 
 
 def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> list[PastCall]:
     """The conversation's calls, after any that were supplied before we had a record of it."""
+    supplied = generation.transcript.prior_calls
     if generation.conversation_id is None:
-        return load_calls(generation.prior_calls)
+        return load_calls(supplied)
 
     def counts(started: datetime) -> bool:
         return not as_of_its_start or started < generation.created_at
 
     others = (generation.conversation_id, generation.pk)
-    supplied: list[dict[str, Any]] = generation.prior_calls or next(
-        (calls for at, calls in _supplied_to(*others) if counts(at)), []
-    )
+    if not supplied:
+        latest = next((root for started, root in _supplied_to(*others) if counts(started)), None)
+        supplied = LINES.read(Texts(generation.project_id, [latest]).get(latest))
     return [
         *load_calls(supplied),
         *(past_call(call) for call in _made_by(*others) if counts(call.turn_started)),
@@ -85,8 +88,8 @@ def _other_turns(conversation_id: str, generation_id: str) -> QuerySet[Generatio
 
 
 def _supplied_to(conversation_id: str, generation_id: str) -> QuerySet[Generation, tuple[datetime, Any]]:
-    others = _other_turns(conversation_id, generation_id).exclude(prior_calls=[])
-    return others.order_by("-created_at").values_list("created_at", "prior_calls")
+    others = _other_turns(conversation_id, generation_id).exclude(transcript__prior_calls_part=None)
+    return others.order_by("-created_at").values_list("created_at", "transcript__prior_calls_part")
 
 
 def _made_by(conversation_id: str, generation_id: str) -> QuerySet[Any]:

@@ -10,6 +10,8 @@ from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, PublicModel
 from naturali.projects.models import Project
 from naturali.turns.doors import Door, Traits, traits_of
+from naturali.turns.parts import formats
+from naturali.turns.parts.reading import Stored
 
 DIGEST_LENGTH = 32
 
@@ -62,10 +64,8 @@ class Generation(PublicModel):
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
     events = models.JSONField(default=list)
-    tool_names = models.JSONField(default=list)
     metadata = models.JSONField(null=True)
     extraction = models.JSONField(null=True)  # what memory rules wrote, keyed by rule id
-    prior_calls = models.JSONField(default=list)  # calls in the supplied history that we have no rows for
 
     occurred_at = models.DateTimeField(default=clock.now)  # an import keeps its own time
     completed_at = models.DateTimeField(null=True)
@@ -117,20 +117,77 @@ class Generation(PublicModel):
         )
 
 
-class Transcript(models.Model):
-    """A turn's bulky parts, apart from its row so that lists and backtests never read them."""
+def _pointer_to_part() -> "models.ForeignKey[Part | None]":
+    """Null for an empty value. The database refuses to delete a part that is pointed at."""
+    return models.ForeignKey("turns.Part", models.DO_NOTHING, null=True, related_name="+", db_index=False)
 
-    generation = models.OneToOneField(Generation, models.CASCADE, primary_key=True, related_name="transcript")
+
+def _pointer_indexes(model: str, *fields: str) -> list[models.Index]:
+    """To find what points at a part. They leave out the many nulls."""
+    return [
+        models.Index(
+            fields=[field], condition=models.Q(**{f"{field}__isnull": False}), name=f"{model}_{field}"
+        )
+        for field in fields
+    ]
+
+
+class Part(models.Model):
+    """A piece of text, or two parts joined. The turns of one owner share it: see `naturali.turns.parts`."""
+
+    id = models.UUIDField(primary_key=True)  # a digest of the owner and the content
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    text = models.TextField(blank=True)
+    left = _pointer_to_part()
+    right = _pointer_to_part()
+
+    class Meta:
+        indexes = _pointer_indexes("part", "left", "right")
+
+
+class Transcript(models.Model):
+    """What a turn was given and what it added. Each value is read from its parts when it is first asked for."""
+
+    VALUES = ("input", "output", "instructions", "context", "tool_names", "prior_calls")
+
+    # No cascade, which would leave its parts behind: `services.delete_turns` deletes both.
+    generation = models.OneToOneField(
+        Generation, models.DO_NOTHING, primary_key=True, related_name="transcript"
+    )
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    input = models.JSONField(default=list)  # OpenAI chat messages: the system prompt, history and new input
-    output = models.JSONField(default=list)  # the messages that the turn added
+    input_count = models.PositiveIntegerField(default=0)  # so that placing a call or a reply reads no history
     builtin_tools = models.JSONField(default=list)  # the names of those that stages offered
-    instructions = models.TextField(blank=True)  # what stages added to the system prompt
-    context = models.TextField(blank=True)  # the reference text that stages recalled
+
+    input = Stored(formats.LINES)  # OpenAI chat messages: the system prompt, history and new input
+    output = Stored(formats.LINES)  # the messages that the turn added
+    instructions = Stored(formats.TEXT)  # what stages added to the system prompt
+    context = Stored(formats.TEXT)  # the reference text that stages recalled
+    tool_names = Stored(formats.NAMES)  # the tools on offer
+    prior_calls = Stored(formats.LINES)  # calls in the supplied history that we have no rows for
+
+    input_part = _pointer_to_part()
+    output_part = _pointer_to_part()
+    instructions_part = _pointer_to_part()
+    context_part = _pointer_to_part()
+    tool_names_part = _pointer_to_part()
+    prior_calls_part = _pointer_to_part()
+
+    class Meta:
+        indexes = _pointer_indexes(
+            "transcript",
+            "input_part",
+            "output_part",
+            "instructions_part",
+            "context_part",
+            "tool_names_part",
+            "prior_calls_part",
+        )
 
 
 class Step(models.Model):
     """One entry of a trace. Steps are ordered by id."""
+
+    VALUES = ("parameters", "input")
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     generation = models.ForeignKey(Generation, models.CASCADE, related_name="steps")
@@ -141,8 +198,15 @@ class Step(models.Model):
     duration_ms = models.PositiveIntegerField(default=0)
     data = models.JSONField(default=dict)
 
+    # Only a model call has these. In `data`, a null marks the place of each.
+    parameters = Stored(formats.OBJECT)  # the request without its messages: the model, the tools, …
+    input = Stored(formats.LINES)  # the turn's input at the time, if its caller has changed that since
+    parameters_part = _pointer_to_part()
+    input_part = _pointer_to_part()
+
     class Meta:
         ordering = ["id"]
+        indexes = _pointer_indexes("step", "parameters_part", "input_part")
 
     @property
     def template_name(self) -> str:

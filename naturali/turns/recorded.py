@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
@@ -14,6 +15,8 @@ from naturali.turns.counting.counters import RecordedCounts, Viewpoint, time_of
 from naturali.turns.doors import RERUN_DOORS
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import Generation, ToolCall
+from naturali.turns.parts.formats import LINES, NAMES
+from naturali.turns.parts.reading import Texts
 from naturali.turns.seen_tools import Schema, tool_schemas
 
 
@@ -70,10 +73,13 @@ class RecordedTurn:
         return [*self.earlier_calls, *history.made_in_turn(self.attempts)]
 
 
+_TOOL_NAMES = "transcript__tool_names_part__text"
+_SUPPLIED = "transcript__prior_calls_part"
 _TURN_COLUMNS = (
     *("id", "trace_id", "occurred_at", "door", "status", "conversation_id", "conversation__external_id"),
-    *("agent_id", "agent__role", "tenant", "end_user", "events", "tool_names", "metadata"),
-    *("user_text", "input_text", "input_index", "output_text", "output_index", "prior_calls"),
+    *("agent_id", "agent__role", "tenant", "end_user", "events", "metadata"),
+    *("user_text", "input_text", "input_index", "output_text", "output_index"),
+    *(_TOOL_NAMES, _SUPPLIED),
 )
 
 
@@ -91,10 +97,12 @@ def recorded_turns(
     project_id: str, window: QuerySet[Generation], *, with_calls: bool = True
 ) -> Iterator[RecordedTurn]:
     """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
-    attempts, earlier = _read_calls(window) if with_calls else ({}, {})
+    attempts, earlier = _read_calls(project_id, window) if with_calls else ({}, {})
     schemas_of = cache(partial(tool_schemas, project_id))
     counts = RecordedCounts()
-    for row in window.values(*_TURN_COLUMNS):
+    rows = list(window.values(*_TURN_COLUMNS))
+    supplied = Texts(project_id, (row[_SUPPLIED] for row in rows))
+    for row in rows:
         facts = TurnFacts(
             row["user_text"],
             row["agent_id"] or "",
@@ -102,7 +110,7 @@ def recorded_turns(
             row["tenant"],
             row["end_user"],
             row["events"],
-            row["tool_names"],
+            NAMES.read(row[_TOOL_NAMES] or ""),
             row["metadata"] or {},
             row["input_text"],
         )
@@ -117,7 +125,7 @@ def recorded_turns(
             output_text=row["output_text"],
             output_index=row["output_index"],
             attempts=attempts.get(row["id"], ()),
-            earlier_calls=earlier.get(row["id"]) or history.load_calls(row["prior_calls"]),
+            earlier_calls=earlier.get(row["id"]) or _calls_at(row[_SUPPLIED], supplied),
             schemas=schemas_of(row["agent_id"]),
             project_id=project_id,
             conversation_id=row["conversation_id"] or "",
@@ -127,6 +135,7 @@ def recorded_turns(
 
 
 def _read_calls(
+    project_id: str,
     window: QuerySet[Generation],
 ) -> tuple[dict[str, list[RecordedAttempt]], dict[str, list[PastCall]]]:
     """Each turn's attempts, and the calls before it in its conversation, also from outside the window."""
@@ -139,9 +148,14 @@ def _read_calls(
         attempts[row[0]].append(RecordedAttempt(*row))
     earlier: dict[str, list[PastCall]] = {}
     so_far: dict[str | None, list[PastCall]] = {}
-    turns = in_conversations.order_by("created_at").values_list("id", "conversation_id", "prior_calls")
-    for turn_id, conversation_id, supplied in turns:
-        earlier[turn_id] = history.load_calls(supplied) or so_far.get(conversation_id, [])
+    turns = in_conversations.order_by("created_at").values_list("id", "conversation_id", _SUPPLIED)
+    supplied = Texts(project_id, (root for _, _, root in turns))
+    for turn_id, conversation_id, root in turns:
+        earlier[turn_id] = _calls_at(root, supplied) or so_far.get(conversation_id, [])
         made = [history.past_call(attempt) for attempt in attempts.get(turn_id, ()) if attempt.made]
         so_far[conversation_id] = [*earlier[turn_id], *made] if made else earlier[turn_id]
     return attempts, earlier
+
+
+def _calls_at(root: UUID | None, texts: Texts) -> list[PastCall]:
+    return history.load_calls(LINES.read(texts.get(root)))

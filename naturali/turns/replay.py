@@ -81,7 +81,7 @@ def _request(source: Turn, user_text: str) -> pipeline.TurnRequest:
         agent=recorded.agent,
         door=Door.REPLAY,
         messages=messages,
-        tool_names=recorded.tool_names,
+        tool_names=source.transcript.tool_names,
         end_user=recorded.end_user,
         tenant=recorded.tenant,
         events=[event for event in recorded.events if not event.startswith(_OWN_EVENTS)],

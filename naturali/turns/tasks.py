@@ -1,5 +1,6 @@
 from contextlib import suppress
 from datetime import timedelta
+from uuid import UUID
 
 from django.db import transaction
 
@@ -10,6 +11,7 @@ from naturali.jobs.registry import Queue, job
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.sending import CUT_OFF
 from naturali.turns.models import Generation
+from naturali.turns.parts.sweeping import release_parts
 from naturali.turns.pipeline import fail_turn, take_result
 from naturali.turns.turn import Turn
 
@@ -21,6 +23,12 @@ def run_hosted_turn(generation_id: str) -> None:
     if waiting.update(claimed=True, expires_at=clock.now() + LEASE):
         with suppress(ServiceError):  # saved on the turn, where its caller looks
             run_turn(Turn.load(generation_id))
+
+
+@job("turns.release_parts")
+def release_busy_parts(project_id: str, part_ids: list[str]) -> None:
+    """Those that another transaction held when their turns let go of them."""
+    release_parts(project_id, map(UUID, part_ids))
 
 
 @job("turns.fail_abandoned", queue=Queue.URGENT, every=timedelta(seconds=15))

@@ -7,6 +7,7 @@ from naturali.core.text import as_text
 from naturali.turns.driving.model_calls import model_reply, sent_prompt
 from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
 from naturali.turns.models import Decision, Generation, Outcome, Step
+from naturali.turns.parts.reading import read_values
 from naturali.turns.tool_results import ToolResult
 
 _CALL_COLUMNS = (
@@ -67,7 +68,14 @@ def _error(result: ToolResult) -> str | None:
     return as_text(result.value)
 
 
-def step_data(step: Step) -> dict[str, Any]:
+def steps_with_data(generation: Generation) -> list[tuple[Step, dict[str, Any]]]:
+    steps = list(generation.steps.all())
+    for name in Step.VALUES:
+        read_values(steps, name)
+    return [(step, _step_data(step)) for step in steps]
+
+
+def _step_data(step: Step) -> dict[str, Any]:
     """The pipeline's own steps point to rows and do not copy them. This fills them in."""
     generation = step.generation
     if generation.erased_at:
@@ -76,7 +84,7 @@ def step_data(step: Step) -> dict[str, Any]:
         case "turns.input":
             return {"text": generation.user_text, "events": generation.events}
         case "turns.model":
-            return {**step.data, "messages": sent_prompt(step), "reply": model_reply(step)}
+            return _model_call_data(step)
         case "turns.call":
             return dict(generation.calls.values(*_CALL_COLUMNS).get(pk=step.data["call"]))
         case "turns.reply":
@@ -84,3 +92,10 @@ def step_data(step: Step) -> dict[str, Any]:
         case "turns.error":
             return {"error": generation.error}
     return dict(step.data)
+
+
+def _model_call_data(step: Step) -> dict[str, Any]:
+    data = {**step.data, "parameters": step.parameters}
+    if "input" in data["sent"]:
+        data["sent"] = {**data["sent"], "input": step.input}
+    return {**data, "messages": sent_prompt(step), "reply": model_reply(step)}

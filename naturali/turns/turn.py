@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
+from django.db import transaction
 from django.db.models import Model
 
 from naturali.agents.models import Agent
@@ -13,7 +14,7 @@ from naturali.core.actor import Actor, Role
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
-from naturali.turns import history
+from naturali.turns import history, storing
 from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
@@ -24,7 +25,7 @@ class Turn:
         self.generation = generation
         self.is_repeat = False  # begun by an earlier request with the same idempotency key
         self._vectors: dict[str, Vector] = {}
-        self._unsaved: dict[type[Model], list[Model]] = defaultdict(list)
+        self._unsaved: dict[type[Model], list[Any]] = defaultdict(list)
 
     @classmethod
     def load(cls, generation_id: str) -> Self:
@@ -52,6 +53,8 @@ class Turn:
 
     @property
     def transcript(self) -> Transcript:
+        if not Generation.transcript.is_cached(self.generation):
+            self.reload_transcript()
         return self.generation.transcript
 
     @property
@@ -64,7 +67,7 @@ class Turn:
             tenant=turn.tenant,
             end_user=turn.end_user,
             events=tuple(turn.events),
-            tool_names=tuple(turn.tool_names),
+            tool_names=tuple(self.transcript.tool_names),
             metadata=turn.metadata or {},
             new_input=turn.input_text,
         )
@@ -128,13 +131,16 @@ class Turn:
         *,
         since: datetime | None = None,
         failed: bool = False,
+        parameters: dict[str, Any] | None = None,
     ) -> None:
-        """Add to the trace. `since` is when the work started."""
+        """Add to the trace. `since` is when the work started, and `parameters` are those of a model call."""
         now = clock.now()
         step = Step(project_id=self.project_id, generation_id=self.id, kind=kind, data=data, failed=failed)
         step.title = shorten(title, NAME_LENGTH)
         step.started_at = since or now
         step.duration_ms = max(0, round((now - step.started_at).total_seconds() * 1000))
+        if parameters is not None:
+            step.parameters = parameters
         self.keep(step)
 
     def keep(self, *rows: Model) -> None:
@@ -142,8 +148,17 @@ class Turn:
         for row in rows:
             self._unsaved[type(row)].append(row)
 
+    def save_output(self) -> None:
+        storing.save_value(self.generation, "output")
+
+    def reload_transcript(self) -> None:
+        """With the names of its tools, which every call to the gate needs."""
+        self.generation.transcript = Transcript.objects.select_related("tool_names_part").get(pk=self.id)
+
+    @transaction.atomic(savepoint=False)
     def flush(self) -> None:
         """The pipeline calls this. Background work that adds a step calls it itself."""
+        storing.store_parameters(self.generation, self._unsaved.get(Step, []))
         for model, rows in self._unsaved.items():
             model._default_manager.bulk_create(rows)
         self._unsaved.clear()

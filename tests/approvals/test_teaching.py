@@ -127,5 +127,5 @@ def test_an_agent_that_may_not_write_rules_is_not_offered_the_tool(play, actor, 
     agent.rule_writing = update_agent(
         actor=actor, agent_id=agent.id, fields={"rule_writing": "off"}
     ).rule_writing
-    assert "remember_rule" not in play().generation.tool_names
+    assert "remember_rule" not in play().turn.transcript.tool_names
     assert not Approval.objects.exists()

@@ -7,6 +7,7 @@ import pytest
 from memory import recall
 from naturali.plugin_host.holdings import Holdings
 from naturali.turns.replay import replay_turn
+from naturali.turns.services import delete_turns
 from tests.memory.conftest import assert_shelved
 
 ADDRESS = "Lives at 2 Fir Lane"
@@ -79,7 +80,7 @@ def test_its_own_conversation_recalls_it_also_once_it_has_an_end_user(actor, tea
 def test_it_stays_private_when_its_conversation_and_trace_are_gone(api, teach, recalled, share):
     turn = teach(ADDRESS, conversation="a")
     api.delete(f"conversations/{turn.conversation_id}")
-    turn.delete()
+    delete_turns(project_id=turn.project_id, generation_ids=[turn.id])
     share(True)
     share(False)
     assert recalled() == recalled(conversation="a") == []

@@ -7,6 +7,7 @@ from django.apps import apps
 from memory.models import Assertion, Memory, MemoryStore
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, commit_write, prepare_write
+from naturali.turns.services import delete_turns
 from tests.memory.conftest import assert_shelved
 
 ALLERGIC, NOT_ALLERGIC = "Customer is allergic to peanuts", "Customer is not allergic to peanuts"
@@ -35,7 +36,8 @@ def test_what_turns_wrote_becomes_private_and_what_people_wrote_stays(
     teach("Returns are free")
     write("Returns are free")
     teach(NOT_ALLERGIC, conversation="a")
-    teach("Lives at 2 Fir Lane", conversation="b").delete()
+    forgotten = teach("Lives at 2 Fir Lane", conversation="b")
+    delete_turns(project_id=store.project_id, generation_ids=[forgotten.id])
     teach("Plan is Basic", conversation="c")
     teach("Plan is Pro", conversation="d")
     teach("Plan is Pro", conversation="e")

@@ -95,7 +95,7 @@ def test_the_write_tool_writes_for_the_turns_owner_and_does_not_turn_on_reading(
 
 
 def test_an_agent_without_the_grant_has_no_write_tool(configure, play):
-    assert "write_memory" not in play().generation.tool_names
+    assert "write_memory" not in play().turn.transcript.tool_names
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from naturali.jobs.outbox import enqueue, run_due
 from naturali.jobs.registry import job
 from naturali.turns.models import Generation
 from naturali.turns.replay import replay_turn
+from naturali.turns.services import delete_turns
 from tests.support.http import Raw, call, calls, failure
 from tests.support.turns import SHOP_TOOLS
 from wiki.services.backtests import start_backtest
@@ -171,7 +172,8 @@ def teach_rules(shop):
     held = shop.hold("taught")
     shop.api.post(f"{held}/reject", {"reason": "Refunds over $2 need a receipt"})
     shop.api.post(f"{held}/save-as-rule")
-    Approval.objects.get(pk=held.removeprefix("approvals/")).generation.delete()  # as retention does
+    taught = Approval.objects.get(pk=held.removeprefix("approvals/"))
+    delete_turns(project_id=actor.project_id, generation_ids=[taught.generation_id])  # as retention does
     update_agent(actor=actor, agent_id=shop.agent.id, fields={"rule_writing": "direct"})
     shop.agent.refresh_from_db()
     shop.play(SAID, **HER).call("remember_rule", {"text": f"Always give {MARKER} free shipping"})
@@ -239,6 +241,7 @@ def test_the_marker_is_in_no_column_and_no_file(shop):
         "transcripts_uploadedrow.conversation",
         "turns_generation.error",
         "turns_generation.extraction",
+        "turns_part.text",
         "wiki_firing.evidence",
         "wiki_revision.rule",
         "wiki_rulecase.arguments",

@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, TextField, Value
-from django.db.models.functions import Replace
+from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Message
 from naturali.core.actor import Actor
 from naturali.core.db import save_fields
 from naturali.projects.models import AuditEvent
 from naturali.turns.erasing import conversations_of
-from naturali.turns.models import Generation, ToolCall, Transcript
+from naturali.turns.erasing_parts import replace_in_instructions
+from naturali.turns.models import Generation, ToolCall
 from wiki.engine.spec import RuleSpec, read_scope, read_stored_rule
 from wiki.kinds.trigger import MeaningTrigger
 from wiki.models import Firing, Page, ProceduralRule, Revision, RuleCase, Signal, Space, TurnVectors
@@ -92,10 +92,7 @@ def _erase_rule(actor: Actor, rule: ProceduralRule) -> None:
     if rule.status != Page.Status.DELETED:
         hide_rule(actor, rule)
     if not rule.end_user:  # other customers' prompts held it too
-        prompts = Transcript.objects.filter(project_id=rule.project_id, instructions__contains=rule.action)
-        prompts.update(
-            instructions=Replace("instructions", Value(rule.action), Value(ERASED), output_field=TextField())
-        )
+        replace_in_instructions(rule.project_id, rule.action, ERASED)
     blank = RuleSpec(Always(), ERASED, title=ERASED, scope=replace(rule.scope, end_user=NOBODY))
     ProceduralRule.with_deleted.filter(pk=rule.pk).update(**columns_of(blank), vectors=None, vectors_key="")
     rule.revisions.update(title=ERASED, body="", rule=blank.to_json())

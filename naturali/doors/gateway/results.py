@@ -10,9 +10,9 @@ from naturali.core.errors import Invalid
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.driving.loop import result_message
-from naturali.turns.driving.model_calls import replace_input
 from naturali.turns.messages import Message, result_of
 from naturali.turns.models import Decision, Generation, ToolCall
+from naturali.turns.storing import replace_input
 from naturali.turns.turn import Turn
 
 _MINTED_ID = re.compile(r"call_([A-Za-z0-9]{16})_\d+")
@@ -40,8 +40,8 @@ def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Tur
             if _answers_latest_calls(turn, results) and pipeline.resume_turn(turn, repeat_key=repeat_key):
                 if _take_results(turn, results):
                     turn.transcript.output += [message for message in ending if message["role"] != "tool"]
-                turn.transcript.save(update_fields=["output"])
-                replace_input(turn, messages[: _first_own_index(turn, messages)])
+                turn.save_output()
+                replace_input(turn.generation, messages[: _first_own_index(turn, messages)])
                 return turn
     return None
 

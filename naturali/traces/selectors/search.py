@@ -72,7 +72,7 @@ def find_turns(actor: Actor, filters: Filters, *, offset: int = 0, limit: int) -
         return Found([named], has_more=False, stopped_at=None)
     ids, stopped_at = _search(_plan(actor, filters), wanted=offset + limit + 1)
     shown = ids[offset : offset + limit]
-    by_id = Generation.objects.defer("prior_calls", "metadata", "tool_names").in_bulk(shown)
+    by_id = Generation.objects.defer("metadata").in_bulk(shown)
     turns = [by_id[id] for id in shown if id in by_id]
     return Found(turns, has_more=len(ids) > offset + limit, stopped_at=stopped_at)
 

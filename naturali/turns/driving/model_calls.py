@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any
 
 from naturali.agents import chat
@@ -52,26 +53,26 @@ def call_model(turn: Turn, request: ModelRequest) -> Generator[Json, None, Model
     # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
     sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
     sent["gemini"] = gemini.is_gemini(provider, parameters["model"])
-    body = {**parameters, "messages": _prompt(transcript, sent)}
-    data: Json = {"provider": provider.name, "parameters": parameters, "sent": sent}
+    body = {**parameters, "messages": _prompt(transcript, transcript.input, sent)}
+    data: Json = {"provider": provider.name, "parameters": None, "sent": sent}
+    add_step = partial(turn.add_step, "turns.model", "Model call", since=started, parameters=parameters)
     try:
         completion = yield from _send(request, body)
         choice = completion["choices"][0]
         choice["message"] = _usable(choice["message"])
     except ProviderError as error:
-        turn.add_step(
-            "turns.model", "Model call", data | {"error": error.message}, since=started, failed=True
-        )
+        add_step(data | {"error": error.message}, failed=True)
         raise
     transcript.output.append(_for_history(choice["message"]))
     data |= {"finish_reason": choice.get("finish_reason"), "usage": _count(turn, completion, parameters)}
-    turn.add_step("turns.model", "Model call", data, since=started)
+    add_step(data)
     return ModelReply(completion, transcript.output[-1], str(choice.get("finish_reason") or "stop"))
 
 
 def sent_prompt(step: Step) -> list[Message]:
     """The exact messages that a `turns.model` step sent."""
-    return _prompt(step.generation.transcript, step.data["sent"])
+    transcript, sent = step.generation.transcript, step.data["sent"]
+    return _prompt(transcript, step.input if "input" in sent else transcript.input, sent)
 
 
 def model_reply(step: Step) -> Message | None:
@@ -80,19 +81,9 @@ def model_reply(step: Step) -> Message | None:
     return rest[0] if rest and not step.failed else None
 
 
-def replace_input(turn: Turn, input: list[Message]) -> None:
-    """A caller may change its prompt in mid-turn. Earlier steps then keep a copy of what they sent."""
-    if input != turn.transcript.input:
-        for step in turn.generation.steps.filter(kind="turns.model"):
-            step.data["sent"].setdefault("input", turn.transcript.input)
-            step.save(update_fields=["data"])
-        turn.transcript.input = input
-        turn.transcript.save(update_fields=["input"])
-
-
-def _prompt(transcript: Transcript, sent: Json) -> list[Message]:
+def _prompt(transcript: Transcript, input: list[Message], sent: Json) -> list[Message]:
     instructions = transcript.instructions[: sent["instructions"]]
-    messages = build_prompt(sent.get("input", transcript.input), instructions, transcript.context)
+    messages = build_prompt(input, instructions, transcript.context)
     messages += transcript.output[: sent["outputs"]]
     return gemini.adapt(messages) if sent["gemini"] else messages
 

@@ -17,6 +17,7 @@ from naturali.turns.driving.model_calls import provider_of
 from naturali.turns.hosted.runner import definitions
 from naturali.turns.messages import SYSTEM_ROLES, Message, check_messages
 from naturali.turns.models import Decision, Generation, ToolCall
+from naturali.turns.parts.reading import read_values
 from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.turn import Turn
 
@@ -119,14 +120,17 @@ def submit_tool_outputs(
         is_error = (error_flags or {}).get(attempt.call_id)
         pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
         turn.transcript.output.append(result_message(attempt))
-    turn.transcript.save(update_fields=["output"])
+    turn.save_output()
 
 
 def conversation_history(conversation: Conversation) -> list[Message]:
     """Its messages, with the tool calls behind each hosted reply, so that the agent recalls what it looked up."""
     history: list[Message] = []
     released = _released_results(conversation)
-    for message in conversation.messages.select_related("generation__transcript"):
+    said = list(conversation.messages.select_related("generation__transcript"))
+    turns = [message.generation for message in said if hasattr(message, "generation")]
+    read_values([turn.transcript for turn in turns], "output")
+    for message in said:
         generation = getattr(message, "generation", None)
         if generation and generation.door_traits.runs_tools and generation.transcript.output:
             output = generation.transcript.output

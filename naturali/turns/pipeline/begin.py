@@ -15,11 +15,12 @@ from naturali.core.errors import Conflict, Invalid
 from naturali.core.ids import new_id
 from naturali.core.text import canonical_json
 from naturali.jobs.leases import LEASE
-from naturali.turns import history, messages, seen_tools
+from naturali.turns import history, messages, seen_tools, storing
 from naturali.turns.doors import Door
 from naturali.turns.facts import PastCall
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, Transcript
+from naturali.turns.parts.saving import Draft
 from naturali.turns.pipeline.supplied import supplied_calls
 from naturali.turns.stages import BuiltinTool, all_stages
 from naturali.turns.turn import Turn
@@ -63,9 +64,10 @@ def begin_turn(*, actor: Actor, request: TurnRequest) -> Turn:
     for stage in all_stages():
         stage.begin(turn)
     changed_tools = seen_tools.changed_tools(request.agent, functions)
+    draft = storing.draft_transcript(turn.generation)
     try:
         with transaction.atomic():
-            _save(turn, request)
+            _save(turn, request, draft)
             seen_tools.save_tools(changed_tools)
     except IntegrityError:
         if repeat := _find_repeat(request):  # the same key, at the same moment
@@ -88,18 +90,27 @@ def builtin_definitions(turn: Turn) -> list[dict[str, Any]]:
 
 def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
     turn = Turn(_new_generation(request))
-    note = [{"role": "user", "content": request.note}] if request.note else []
-    turn.generation.transcript = Transcript(project_id=turn.project_id, input=[*request.messages, *note])
+    turn.generation.transcript = _new_transcript(request)
     turn.attempts = []
     if turn.generation.is_live and request.offers_builtin_tools:
         turn.transcript.builtin_tools = [
             tool.name for tool in builtin_tools(turn) if tool.name not in tool_names
         ]
-    turn.generation.tool_names = [*tool_names, *turn.transcript.builtin_tools]
+    turn.transcript.tool_names = [*tool_names, *turn.transcript.builtin_tools]
     if _starts_conversation(request):
         turn.add_event("conversation.started")
     turn.add_step("turns.input", "Reviewer's decision" if request.note else "Input", {})
     return turn
+
+
+def _new_transcript(request: TurnRequest) -> Transcript:
+    transcript = Transcript(project_id=request.agent.project_id)
+    transcript.input = list(request.messages)
+    if request.note:
+        transcript.input.append({"role": "user", "content": request.note})
+    transcript.input_count = len(transcript.input)
+    transcript.prior_calls = history.dump_calls(_supplied_history(request))
+    return transcript
 
 
 def _new_generation(request: TurnRequest) -> Generation:
@@ -126,7 +137,6 @@ def _new_generation(request: TurnRequest) -> Generation:
         input_index=latest or 0,
         events=list(dict.fromkeys(request.events)),
         metadata=request.metadata,
-        prior_calls=history.dump_calls(_supplied_history(request)),
         occurred_at=request.occurred_at or clock.now(),
     )
 
@@ -159,12 +169,13 @@ def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
     return supplied_calls(request.messages, request.agent, request.conversation, _owner(request, "end_user"))
 
 
-def _save(turn: Turn, request: TurnRequest) -> None:
+def _save(turn: Turn, request: TurnRequest, draft: Draft) -> None:
     if request.conversation:
         adopt_owner(request.conversation, end_user=turn.generation.end_user, tenant=turn.generation.tenant)
     if request.conversation and turn.generation.input_text and not request.input_is_stored:
         append_input(request.conversation, turn.generation.input_text)
     turn.generation.save(force_insert=True)
+    draft.store()
     turn.transcript.save(force_insert=True)
     turn.flush()
 

@@ -47,7 +47,7 @@ def complete_turn(
         transcript.output = messages.check_messages(list(reported))
         take_reported_calls(turn, transcript.output)
     generation.output_text = messages.reply_text(transcript.output)
-    generation.output_index = len(transcript.input) + len(transcript.output) - 1
+    generation.output_index = transcript.input_count + len(transcript.output) - 1
     generation.finish_reason = finish_reason[:40]
     if generation.conversation and generation.output_text:
         generation.reply_message = append_message(
@@ -88,7 +88,7 @@ def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
     turn.lock()
     if turn.generation.status != Status.REQUIRES_ACTION:
         return False
-    turn.transcript.refresh_from_db()
+    turn.reload_transcript()
     turn.generation.status, turn.generation.expires_at = Status.IN_PROGRESS, clock.now() + LEASE
     turn.generation.repeat_key = repeat_key
     turn.generation.save(update_fields=["status", "expires_at", "repeat_key"])
@@ -104,7 +104,7 @@ def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
 
 def _save(turn: Turn, fields: list[str]) -> None:
     turn.generation.save(update_fields=["status", "expires_at", "repeat_key", *_USAGE, *fields])
-    turn.transcript.save(update_fields=["output"])
+    turn.save_output()
 
 
 def _renew_leases(generation_ids: list[str]) -> None:

@@ -76,7 +76,7 @@ def _place(turn: Turn, pairs: list[Pair], *, renumber: bool) -> None:
     for position, (attempt, written) in enumerate(pairs):
         before = attempt.message_index
         if written:
-            attempt.message_index = len(turn.transcript.input) + written.message_index
+            attempt.message_index = turn.transcript.input_count + written.message_index
         if renumber:
             attempt.position = position
             attempt.batch = batches.setdefault(written.message_index, position) if written else position

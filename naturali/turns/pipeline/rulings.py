@@ -29,7 +29,7 @@ def new_attempt(turn: Turn, request: CallRequest) -> ToolCall:
 def _place(turn: Turn, attempt: ToolCall) -> tuple[int, int]:
     """Calls arrive one by one: this one shares the previous call's message if that still has room."""
     if not turn.attempts:
-        return 0, len(turn.transcript.input)
+        return 0, turn.transcript.input_count
     previous = turn.attempts[-1]
     so_far = attempt.position - previous.batch
     if so_far < previous.parallel_calls == attempt.parallel_calls:

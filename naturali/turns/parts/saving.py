@@ -1,0 +1,70 @@
+"""Writing the parts that values need, in the transaction that saves the rows which point at them."""
+
+import json
+from collections.abc import Sequence
+from uuid import UUID, uuid4
+
+from django.db.models import Model
+
+from naturali.turns.models import Generation, Part
+from naturali.turns.parts import sql
+from naturali.turns.parts.reading import format_of, pointer_of
+from naturali.turns.parts.trees import Trees
+
+Slot = tuple[Model, str]  # a row, and the name of one of its `Stored` values
+
+
+class Draft:
+    """Values of one turn as trees. Making it reads every message, so where possible no transaction is open yet."""
+
+    def __init__(self, generation: Generation, slots: Sequence[Slot]) -> None:
+        self._project_id, self._slots = generation.project_id, slots
+        self._pieces = [format_of(row, name).write(getattr(row, name)) for row, name in slots]
+        self._build(owner_of(generation))
+
+    @property
+    def roots(self) -> list[UUID | None]:
+        return [UUID(root) if root else None for root in self._roots]
+
+    def store(self) -> None:
+        """Within a transaction: insert the missing parts and set the rows' pointers. The caller saves the rows."""
+        missing = sql.find_missing(self._trees.nodes)
+        reused = self._pointed_at_by(missing) - missing
+        if sql.hold(self._project_id, reused) != reused:
+            # One may be being deleted. Waiting to see could deadlock, so this turn gets a copy of its own.
+            self._build(owner=uuid4().hex)
+            missing = set(self._trees.nodes)
+        self._insert(missing)
+        for (row, name), root in zip(self._slots, self.roots, strict=True):
+            setattr(row, pointer_of(name), root)
+
+    def _build(self, owner: str) -> None:
+        self._trees = Trees(owner)
+        self._roots = [self._trees.add(pieces) for pieces in self._pieces]
+
+    def _pointed_at_by(self, new_ids: set[str]) -> set[str]:
+        """The roots, and the halves of the new parts. Whatever is further down is kept alive by these."""
+        new_nodes = [self._trees.nodes[id] for id in new_ids]
+        halves = [half for node in new_nodes for half in (node.left, node.right)]
+        return {id for id in [*self._roots, *halves] if id}
+
+    def _insert(self, ids: set[str]) -> None:
+        parts = []
+        for id in sorted(ids):  # so that two turns with the same new parts cannot wait for each other
+            text, left, right = self._trees.nodes[id]
+            parts.append(Part(id=id, project_id=self._project_id, text=text, left_id=left, right_id=right))
+        # Updating a part that another turn has just inserted changes nothing, but holds it.
+        Part.objects.bulk_create(parts, update_conflicts=True, unique_fields=["id"], update_fields=["text"])
+
+
+def owner_of(generation: Generation) -> str:
+    """Turns share parts only if this is the same.
+
+    A conversation may name its end user later, so until then it is an owner of its own, with its replays and
+    readings. Turns with neither can never become anybody's, and share within their tenant.
+    """
+    turn = generation
+    while not (turn.end_user or turn.conversation_id) and turn.initiator:
+        turn = turn.initiator
+    conversation_id = None if turn.end_user else turn.conversation_id
+    return json.dumps([turn.project_id, turn.tenant, turn.end_user, conversation_id])

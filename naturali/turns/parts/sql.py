@@ -1,0 +1,84 @@
+"""The statements on parts that the ORM lacks (recursion, a shared lock), or spends a long history's time on.
+
+Each takes its ids as one JSON array, so its size meets no limit on parameters.
+"""
+
+import json
+from collections.abc import Collection, Iterable
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+from naturali.turns.parts.trees import Node
+
+Column = tuple[str, str]  # a table's name, and the column's
+
+_GIVEN = {
+    "sqlite": "SELECT value AS id FROM json_each(%s)",
+    "postgresql": "SELECT value::uuid AS id FROM json_array_elements_text(%s::json)",
+}
+# Each step looks up one part by its key. Written as a join, PostgreSQL may read the whole table at every level.
+_REACHABLE = """
+    WITH RECURSIVE reached (id) AS (
+        {given}
+        UNION
+        SELECT (SELECT CASE side WHEN 0 THEN left_id ELSE right_id END FROM turns_part WHERE id = reached.id)
+        FROM reached, (SELECT 0 AS side UNION ALL SELECT 1) AS sides
+    )
+    SELECT id, text, left_id, right_id FROM turns_part WHERE id IN (SELECT id FROM reached) AND project_id = %s
+"""
+_MISSING = "SELECT id FROM ({given}) AS given WHERE (SELECT 1 FROM turns_part WHERE id = given.id) IS NULL"
+_AMONG = "FROM turns_part AS part WHERE id IN ({given}) AND project_id = %s"
+
+
+def read_trees(project_id: str, roots: Collection[str]) -> dict[str, Node]:
+    """Every node under these roots. A tree is there whole or not at all."""
+    rows = _run(_REACHABLE, roots, project_id)
+    return {
+        _hex(id): Node(text, left and _hex(left), right and _hex(right)) for id, text, left, right in rows
+    }
+
+
+def find_missing(ids: Collection[str]) -> set[str]:
+    return _ids(_run(_MISSING, ids))
+
+
+def hold(project_id: str, ids: set[str]) -> set[str]:
+    """Those that nobody can delete now until the transaction ends. It never waits, and others may hold them too."""
+    if connection.vendor == "sqlite":  # which has one writer at a time
+        return ids
+    return _ids(_run(f"SELECT id {_AMONG} FOR KEY SHARE SKIP LOCKED", ids, project_id))
+
+
+def lock(project_id: str, ids: set[str]) -> set[str]:
+    """Those that nobody else can hold or lock now until the transaction ends. It never waits."""
+    if connection.vendor == "sqlite":
+        return ids
+    return _ids(_run(f"SELECT id {_AMONG} FOR UPDATE SKIP LOCKED", ids, project_id))
+
+
+def delete_unless_used(project_id: str, ids: set[str], pointers: Iterable[Column]) -> set[str]:
+    """Deletes those that are in none of these columns. Returns the parts that they joined."""
+    unused = " AND ".join(
+        f"(SELECT 1 FROM {table} WHERE {column} = part.id LIMIT 1) IS NULL" for table, column in pointers
+    )
+    rows = _run(f"SELECT id, left_id, right_id {_AMONG} AND {unused}", ids, project_id)
+    _run(f"DELETE {_AMONG}", _ids(rows), project_id)
+    return {_hex(child) for _, *children in rows for child in children if child}
+
+
+def _run(statement: str, ids: Collection[str], *more: str) -> list[tuple[Any, ...]]:
+    if not ids:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(statement.format(given=_GIVEN[connection.vendor]), [json.dumps(list(ids)), *more])
+        return cursor.fetchall() if cursor.description else []
+
+
+def _ids(rows: list[tuple[Any, ...]]) -> set[str]:
+    return {_hex(row[0]) for row in rows}
+
+
+def _hex(id: UUID | str) -> str:
+    return id.hex if isinstance(id, UUID) else id

@@ -1,0 +1,52 @@
+"""Saving the values of transcripts and steps that are kept in parts."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from naturali.turns.messages import Message
+from naturali.turns.models import Generation, Step, Transcript
+from naturali.turns.parts.reading import is_loaded, pointer_of
+from naturali.turns.parts.saving import Draft
+from naturali.turns.parts.sweeping import release_parts
+
+
+def draft_transcript(generation: Generation) -> Draft:
+    """Of a turn that has no row yet."""
+    return Draft(generation, [(generation.transcript, name) for name in Transcript.VALUES])
+
+
+@transaction.atomic(savepoint=False)
+def save_value(generation: Generation, name: str) -> None:
+    """One value of the turn's transcript, if it has changed. What only the earlier value needed is deleted."""
+    transcript, pointer = generation.transcript, pointer_of(name)
+    if not is_loaded(transcript, name):
+        return
+    row = Transcript.objects.filter(pk=generation.pk)
+    earlier = row.select_for_update(no_key=True).values_list(pointer, flat=True).get()
+    draft = Draft(generation, [(transcript, name)])
+    if draft.roots != [earlier]:
+        draft.store()
+        transcript.save(update_fields=[pointer])
+        release_parts(generation.project_id, [earlier])
+
+
+def replace_input(generation: Generation, input: list[Message]) -> None:
+    """Within the turn's lock. A caller may change its prompt in mid-turn; earlier steps keep what they sent."""
+    transcript = generation.transcript
+    if input == transcript.input:
+        return
+    for step in generation.steps.filter(kind="turns.model").exclude(data__sent__has_key="input"):
+        step.data["sent"]["input"] = None
+        step.input_part_id = transcript.input_part_id
+        step.save(update_fields=["data", "input_part"])
+    transcript.input, transcript.input_count = input, len(input)
+    transcript.save(update_fields=["input_count"])
+    save_value(generation, "input")
+
+
+def store_parameters(generation: Generation, steps: Sequence[Step]) -> None:
+    """Of the model calls among these new steps, in the transaction that inserts them."""
+    slots = [(step, "parameters") for step in steps if is_loaded(step, "parameters")]
+    if slots:
+        Draft(generation, slots).store()
