@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from naturali.agents.models import Conversation
 from naturali.turns.models import Generation
@@ -95,10 +96,9 @@ def test_the_upload_page_imports_in_the_background_and_lists_bad_lines(member, p
     assert ">12</td><td>created_at: " in page
 
 
-def test_the_trace_says_why_a_rule_was_not_in_an_imported_turns_prompt(api, send, owner, url):
+def test_the_trace_says_why_a_rule_was_not_in_an_imported_turns_prompt(api, send, owner):
     api.post("rules", {"trigger": {"type": "always"}, "action": "Be brief."})
     send(RECORDED)
     turn = Generation.objects.earliest("occurred_at")
-    step = turn.steps.get(kind__startswith="wiki.")
-    page = owner.client.get(url(f"traces/{turn.trace_id}"), {"step": step.pk})
+    page = owner.client.get(reverse("traces:detail", args=[turn.project_id, turn.trace_id]))
     assert "Not in the prompt: this turn was imported." in page.text
