@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from memory.models import Memory, MemoryConflict, Owner
-from memory.search.knowledge import Hit, Search, readable_shelves, search_shelves
+from memory.search.knowledge import Hit, Search, readable_partitions, search_partitions
 from memory.selectors.conversations import conversation_of
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
@@ -32,8 +32,8 @@ def reads_knowledge(config: dict[str, Any]) -> bool:
 def recall(turn: Turn, config: dict[str, Any]) -> list[Hit]:
     """The best hits, then any memory that is in an open conflict with one of them."""
     search = _search_for(turn, config)
-    shelves = readable_shelves(turn.project_id, search)
-    hits = search_shelves(shelves, search, _embed(turn, search.text) if shelves else None)
+    partitions = readable_partitions(turn.project_id, search)
+    hits = search_partitions(partitions, search, _embed(turn, search.text) if partitions else None)
     hits = [hit for hit in hits if hit.score >= (config.get("min_score") or 0)]
     return hits + _rivals(hits, search)
 

@@ -1,5 +1,5 @@
 from memory.models.conflicts import MemoryConflict
-from memory.models.index import Passage, Shelf
+from memory.models.index import OwnerPartition, Passage
 from memory.models.ledger import Assertion
 from memory.models.memories import Memory, Owner
 from memory.models.rules import MemoryRule, MemoryRuleRun
@@ -13,6 +13,6 @@ __all__ = [
     "MemoryRuleRun",
     "MemoryStore",
     "Owner",
+    "OwnerPartition",
     "Passage",
-    "Shelf",
 ]

@@ -12,32 +12,31 @@ from naturali.core.models import NAME_LENGTH
 from naturali.projects.models import Project
 
 
-class Shelf(Owned):
+class OwnerPartition(Owned):
     """One owner's or one conversation's part of a store, or the wiki pages of one scope.
 
-    Search never looks beyond the shelves it was given, and writers to a shelf take turns by locking its row.
+    Search never looks beyond the partitions it was given, and writers to a partition take turns by locking its row.
     """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    # Null for the wiki's shelves.
-    store = models.ForeignKey(MemoryStore, models.CASCADE, null=True, related_name="shelves")
+    # Null for the wiki's partitions.
+    store = models.ForeignKey(MemoryStore, models.CASCADE, null=True, related_name="partitions")
     agent_id = models.CharField(max_length=ID_LENGTH, blank=True)
     agent_role = models.CharField(max_length=NAME_LENGTH, blank=True)
     size = models.PositiveIntegerField(default=0)  # how many passages it holds
 
     class Meta:
-        verbose_name_plural = "shelves"
         indexes = [
-            models.Index(fields=["project", "end_user", "tenant", "private_to"], name="shelf_by_owner")
+            models.Index(fields=["project", "end_user", "tenant", "private_to"], name="partition_by_owner")
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["store", "end_user", "tenant", "private_to"], name="one_shelf_per_owner"
+                fields=["store", "end_user", "tenant", "private_to"], name="one_partition_per_owner"
             ),
             models.UniqueConstraint(
                 fields=["project", "end_user", "tenant", "agent_id", "agent_role"],
                 condition=Q(store__isnull=True),
-                name="one_shelf_per_wiki_scope",
+                name="one_partition_per_wiki_scope",
             ),
         ]
 
@@ -48,7 +47,7 @@ class Passage(models.Model):
     On SQLite, triggers copy `terms` to FTS5. A migration that rebuilds this table must create them again.
     """
 
-    shelf = models.ForeignKey(Shelf, models.CASCADE, related_name="passages")
+    partition = models.ForeignKey(OwnerPartition, models.CASCADE, related_name="passages")
     memory = models.OneToOneField(Memory, models.CASCADE, null=True, related_name="passage")
     page_id = models.CharField(max_length=ID_LENGTH, blank=True, db_index=True)
     title = models.TextField(blank=True)

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 from django.db import connection
 from django.db.models import QuerySet
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from memory.search import postgres, sqlite
 from memory.search.rows import Group, Row
 from naturali.embeddings import Embedding
@@ -12,7 +12,11 @@ from naturali.embeddings import Embedding
 
 class Dialect(Protocol):
     def nearest(
-        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+        self,
+        partitions: Sequence[OwnerPartition],
+        query: Embedding,
+        limit: int,
+        among: Collection[int] | None = None,
     ) -> list[Row]:
         """The closest passages embedded by the same model, closest first."""
 
@@ -24,8 +28,8 @@ class Dialect(Protocol):
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]: ...
 
-    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
-        """Do now whatever would otherwise slow the first search of these shelves inside a transaction."""
+    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
+        """Do now whatever would otherwise slow the first search of these partitions inside a transaction."""
 
     def prepare_for(self, dimensions: int) -> None:
         """Make sure that vectors of this length are indexed."""

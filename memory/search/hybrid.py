@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from memory.search.dialect import dialect
 from memory.search.rows import Row
-from memory.search.terms import shelved, terms_of
+from memory.search.terms import as_indexed, terms_of
 from naturali.embeddings import Embedding
 
 MAX_QUERY_TERMS = 24
@@ -29,16 +29,16 @@ class Ranked:
 
 
 def rank(
-    shelves: Sequence[Shelf],
+    partitions: Sequence[OwnerPartition],
     text: str,
     query: Embedding | None,
     limit: int,
     among: Collection[int] | None = None,
 ) -> list[Ranked]:
-    """The best passages of these shelves. Without `query`, words alone decide."""
+    """The best passages of these partitions. Without `query`, words alone decide."""
     wanted = limit + SPARE_CANDIDATES
-    rows = dialect().nearest(shelves, query, wanted, among) if query else []
-    weights, by_words = _look_up(shelves, _query_terms(text))
+    rows = dialect().nearest(partitions, query, wanted, among) if query else []
+    weights, by_words = _look_up(partitions, _query_terms(text))
     eligible = [id for id, _ in by_words.most_common() if among is None or id in among]
     if others := set(eligible[:wanted]) - {row.id for row in rows}:
         rows += dialect().fetch(others, query)
@@ -62,12 +62,12 @@ def _query_terms(text: str) -> list[str]:
     return sorted(terms_of(text), key=lambda term: not _is_exact(term))[:MAX_QUERY_TERMS]
 
 
-def _look_up(shelves: Sequence[Shelf], terms: list[str]) -> tuple[dict[str, float], Counter[int]]:
+def _look_up(partitions: Sequence[OwnerPartition], terms: list[str]) -> tuple[dict[str, float], Counter[int]]:
     """Each term's weight, and the passages that hold any, by the weight they hold."""
     if not terms:
         return {}, Counter()
     lists = [[term] for term in terms] + ([terms] if len(terms) > 1 else [])
-    groups = [[shelved(shelf.pk, each) for shelf in shelves] for each in lists]
+    groups = [[as_indexed(partition.pk, each) for partition in partitions] for each in lists]
     hits = dialect().matching(groups, COMMON_FROM)
     counts = Counter(group for group, _ in hits)
     rarity = [math.log(1 + COMMON_FROM / max(counts[n], 1)) for n in range(len(terms))]
@@ -79,7 +79,7 @@ def _look_up(shelves: Sequence[Shelf], terms: list[str]) -> tuple[dict[str, floa
 
 def _terms_in(row: Row, terms: Collection[str]) -> set[str]:
     held = set(row.terms.split())
-    return {term for term, key in zip(terms, shelved(row.shelf_id, terms), strict=True) if key in held}
+    return {term for term, key in zip(terms, as_indexed(row.partition_id, terms), strict=True) if key in held}
 
 
 def _score(cosine: float | None, words: float, exact_words: float, exact_at_stake: float) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from memory.models import Memory, Owner, Shelf
+from memory.models import Memory, Owner, OwnerPartition
 from memory.search.dialect import dialect
 from memory.search.hybrid import Ranked, rank
 from naturali.core import clock
@@ -59,28 +59,32 @@ class Hit:
 
 
 def search_project(project_id: str, search: Search) -> list[Hit]:
-    return search_shelves(readable_shelves(project_id, search), search, embed_query(search.text))
+    return search_partitions(readable_partitions(project_id, search), search, embed_query(search.text))
 
 
 def embed_query(text: str) -> Embedding | None:
     return try_embed(text) if text.strip() else None
 
 
-def readable_shelves(project_id: str, search: Search) -> list[Shelf]:
+def readable_partitions(project_id: str, search: Search) -> list[OwnerPartition]:
     """The reader's own, their conversation's, their tenant's and the project's."""
-    shelves = _shelves_within(project_id, *search.reader, search.conversation)
-    return [shelf for shelf in shelves if shelf.size and _is_wanted(shelf, search)]
+    partitions = _partitions_within(project_id, *search.reader, search.conversation)
+    return [partition for partition in partitions if partition.size and _is_wanted(partition, search)]
 
 
-def search_shelves(shelves: Sequence[Shelf], search: Search, query: Embedding | None) -> list[Hit]:
-    if not shelves:
+def search_partitions(
+    partitions: Sequence[OwnerPartition], search: Search, query: Embedding | None
+) -> list[Hit]:
+    if not partitions:
         return []
     if not search.text.strip():
-        newest = _memories_on(shelves, search.tags).order_by("-asserted_at")[: search.limit]
+        newest = _memories_in(partitions, search.tags).order_by("-asserted_at")[: search.limit]
         return [Hit(memory.content, 1.0, None, memory) for memory in newest]
-    among = set(_memories_on(shelves, search.tags).values_list("passage", flat=True)) if search.tags else None
+    among = (
+        set(_memories_in(partitions, search.tags).values_list("passage", flat=True)) if search.tags else None
+    )
     ranked = [
-        each for each in rank(shelves, search.text, query, search.limit, among) if _is_close(each, search)
+        each for each in rank(partitions, search.text, query, search.limit, among) if _is_close(each, search)
     ]
     memories = memories_by_id([each.row.memory_id for each in ranked if each.row.memory_id])
     return [
@@ -94,8 +98,10 @@ def memories_by_id(ids: list[str]) -> dict[str, Memory]:
     return Memory.objects.in_bulk(ids)
 
 
-def _shelves_within(project_id: str, tenant: str, end_user: str, conversation: str) -> QuerySet[Shelf]:
-    return Shelf.objects.filter(
+def _partitions_within(
+    project_id: str, tenant: str, end_user: str, conversation: str
+) -> QuerySet[OwnerPartition]:
+    return OwnerPartition.objects.filter(
         project_id=project_id,
         end_user__in={"", end_user},
         tenant__in={"", tenant},
@@ -103,21 +109,24 @@ def _shelves_within(project_id: str, tenant: str, end_user: str, conversation: s
     )
 
 
-def _is_wanted(shelf: Shelf, search: Search) -> bool:
-    if shelf.store_id is None:
-        in_scope = shelf.agent_id in ("", search.agent_id) and shelf.agent_role in ("", search.agent_role)
+def _is_wanted(partition: OwnerPartition, search: Search) -> bool:
+    if partition.store_id is None:
+        in_scope = partition.agent_id in ("", search.agent_id) and partition.agent_role in (
+            "",
+            search.agent_role,
+        )
         return search.include_documents and in_scope and not search.tags
     # "ana" without a tenant is not the "ana" of a tenant.
-    is_readable = not shelf.end_user or shelf.owner == search.reader
+    is_readable = not partition.end_user or partition.owner == search.reader
     return (
         search.include_memories
         and is_readable
-        and (search.store_ids is None or shelf.store_id in search.store_ids)
+        and (search.store_ids is None or partition.store_id in search.store_ids)
     )
 
 
-def _memories_on(shelves: Sequence[Shelf], tags: Mapping[str, str]) -> QuerySet[Memory]:
-    return dialect().with_tags(Memory.objects.filter(passage__shelf__in=shelves), tags)
+def _memories_in(partitions: Sequence[OwnerPartition], tags: Mapping[str, str]) -> QuerySet[Memory]:
+    return dialect().with_tags(Memory.objects.filter(passage__partition__in=partitions), tags)
 
 
 def _is_close(ranked: Ranked, search: Search) -> bool:

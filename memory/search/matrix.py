@@ -1,4 +1,4 @@
-"""The vectors of each shelf, kept in memory for exact search on SQLite.
+"""The vectors of each partition, kept in memory for exact search on SQLite.
 
 Passage ids only rise and rows never change, so catching up with any process means reading the ids above the
 last one seen. Deleted rows linger until they outnumber the rest, so callers check what they find.
@@ -11,11 +11,11 @@ import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from naturali.embeddings import Embedding, Vector
 
 MAX_CACHED_BYTES = 256 * 2**20
-MAX_CACHED_SHELVES = 1000
+MAX_CACHED_PARTITIONS = 1000
 READ_AT_ONCE = 2000
 
 Ids = NDArray[np.int64]
@@ -29,13 +29,13 @@ class Matrix:
         self.count = 0
         self.last_id = 0
 
-    def read_from(self, shelf_id: int, embedder_id: str) -> None:
+    def read_from(self, partition_id: int, embedder_id: str) -> None:
         with connection.cursor() as cursor:
             # The plus sign keeps SQLite from choosing the index on `embedder`, which every row matches.
             cursor.execute(
-                "SELECT id, vector FROM memory_passage WHERE shelf_id = %s AND id > %s"
+                "SELECT id, vector FROM memory_passage WHERE partition_id = %s AND id > %s"
                 " AND +embedder = %s ORDER BY id",
-                [shelf_id, self.last_id, embedder_id],
+                [partition_id, self.last_id, embedder_id],
             )
             while rows := cursor.fetchmany(READ_AT_ONCE):
                 ids, blobs = zip(*rows, strict=True)
@@ -58,17 +58,17 @@ _lock = threading.Lock()
 _cache: OrderedDict[tuple[str, int, str], Matrix] = OrderedDict()
 
 
-def vectors_of(shelf: Shelf, query: Embedding) -> list[tuple[Ids, Vector]]:
-    """Blocks that together hold every vector of the shelf that the query can be compared with."""
-    matrix = _cached(shelf, query)
+def vectors_of(partition: OwnerPartition, query: Embedding) -> list[tuple[Ids, Vector]]:
+    """Blocks that together hold every vector of the partition that the query can be compared with."""
+    matrix = _cached(partition, query)
     with matrix.lock:
         if not connection.in_atomic_block:
-            matrix.read_from(shelf.pk, query.embedder_id)
+            matrix.read_from(partition.pk, query.embedder_id)
             return [matrix.filled()]
         # A transaction may roll back and its ids be used again, so what it reads stays out of the cache.
         recent = Matrix(len(query.vector), 0)
         recent.last_id = matrix.last_id
-        recent.read_from(shelf.pk, query.embedder_id)
+        recent.read_from(partition.pk, query.embedder_id)
         return [matrix.filled(), recent.filled()]
 
 
@@ -77,19 +77,19 @@ def forget_all() -> None:
         _cache.clear()
 
 
-def _cached(shelf: Shelf, query: Embedding) -> Matrix:
-    key = (shelf.project_id, shelf.pk, query.embedder_id)
+def _cached(partition: OwnerPartition, query: Embedding) -> Matrix:
+    key = (partition.project_id, partition.pk, query.embedder_id)
     with _lock:
         matrix = _cache.get(key)
-        is_mostly_dead = matrix is not None and matrix.count > shelf.size * 2 + 100
+        is_mostly_dead = matrix is not None and matrix.count > partition.size * 2 + 100
         if matrix is None or is_mostly_dead:
             _make_room()
-            matrix = _cache[key] = Matrix(len(query.vector), shelf.size + shelf.size // 8)
+            matrix = _cache[key] = Matrix(len(query.vector), partition.size + partition.size // 8)
         _cache.move_to_end(key)
     return matrix
 
 
 def _make_room() -> None:
     held = sum(matrix.vectors.nbytes for matrix in _cache.values())
-    while held > MAX_CACHED_BYTES or len(_cache) >= MAX_CACHED_SHELVES:
+    while held > MAX_CACHED_BYTES or len(_cache) >= MAX_CACHED_PARTITIONS:
         held -= _cache.popitem(last=False)[1].vectors.nbytes

@@ -7,10 +7,10 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.db import connection
 from django.db.models import QuerySet
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from memory.models.fields import vector_literal
 from memory.search.rows import COLUMNS, Group, Row, id_list
-from memory.search.terms import shelf_of
+from memory.search.terms import partition_of
 from naturali.embeddings import Embedding
 
 # A graph of everyone's vectors is a poor way to find one small owner's, and reading these few is quick.
@@ -21,42 +21,48 @@ BUILD_LOCK = int.from_bytes(b"nat-hnsw")
 _COSINE = "-(vector <#> %(vector)s::vector)"
 # The concatenation keeps the planner off the index on `embedder`, which every row matches.
 _EXACT = f"""SELECT * FROM (SELECT {COLUMNS}, {_COSINE} AS cosine FROM memory_passage
-    WHERE shelf_id IN ({{shelves}}) AND embedder || '' = %(embedder)s {{among}}) AS scored
+    WHERE partition_id IN ({{partitions}}) AND embedder || '' = %(embedder)s {{among}}) AS scored
     ORDER BY cosine DESC LIMIT %(limit)s"""
 # The planner cannot tell how many rows the partial index holds, so sorting is ruled out to make it choose it.
 _GRAPH = f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 100;
     SET LOCAL enable_sort = off; SET LOCAL jit = off;
     SELECT {COLUMNS}, {_COSINE} FROM memory_passage
-    WHERE vector_dims(vector) = {{length}} AND shelf_id IN ({{shelves}}) AND embedder = %(embedder)s
+    WHERE vector_dims(vector) = {{length}} AND partition_id IN ({{partitions}}) AND embedder = %(embedder)s
     ORDER BY vector::halfvec({{length}}) <#> %(vector)s::halfvec({{length}}) LIMIT %(limit)s;
     SET LOCAL enable_sort = on"""
 # Materialised, so that the limit does not tempt the planner into a scan of the table.
-_WORDS = """(WITH hits AS MATERIALIZED (SELECT id, shelf_id FROM memory_passage
+_WORDS = """(WITH hits AS MATERIALIZED (SELECT id, partition_id FROM memory_passage
     WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT * FROM hits)"""
-_SHELVES_PER_QUERY = 10  # an OR is tested whole against every hit, whereas a union stops at its limit
+_PARTITIONS_PER_QUERY = 10  # an OR is tested whole against every hit, whereas a union stops at its limit
 
 # GIN lists every passage that holds a word before it gives the first, which takes 3 ms for each 10,000. So when
-# one shelf alone fills a word's quota, those ids are kept a minute. Any deleted meanwhile drop out in `fetch`.
+# one partition alone fills a word's quota, those ids are kept a minute. Any deleted meanwhile drop out in `fetch`.
 _common_words = LocMemCache("common-words", {"TIMEOUT": 60, "OPTIONS": {"MAX_ENTRIES": 5000}})
 
 
 class Postgres:
-    """tsvector for words; pgvector for meaning, through HNSW on large shelves and exactly on the others."""
+    """tsvector for words; pgvector for meaning, through HNSW in large partitions and exactly in the others."""
 
     def nearest(
-        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+        self,
+        partitions: Sequence[OwnerPartition],
+        query: Embedding,
+        limit: int,
+        among: Collection[int] | None = None,
     ) -> list[Row]:
         values = _values(query) | {"limit": limit}
         has_graph = among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS
-        large = _too_much_to_read(shelves) if has_graph else set()
+        large = _too_much_to_read(partitions) if has_graph else set()
         rows = (
-            _select(_GRAPH.format(shelves=id_list(large), length=len(query.vector)), values) if large else []
+            _select(_GRAPH.format(partitions=id_list(large), length=len(query.vector)), values)
+            if large
+            else []
         )
         if len(rows) < limit:  # the walk gave up among other owners' vectors
             rows, large = [], set()
-        if rest := {shelf.pk for shelf in shelves} - large:
+        if rest := {partition.pk for partition in partitions} - large:
             only = "" if among is None else f"AND id IN ({id_list(among)})"
-            rows += _select(_EXACT.format(shelves=id_list(rest), among=only), values)
+            rows += _select(_EXACT.format(partitions=id_list(rest), among=only), values)
         return sorted(rows, key=lambda row: -(row.similarity or 0))[:limit]
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
@@ -72,7 +78,7 @@ class Postgres:
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
         return rows.filter(tags__contains=tags) if tags else rows
 
-    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
+    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
         """Nothing is cached in this process."""
 
     def prepare_for(self, dimensions: int) -> None:
@@ -115,12 +121,16 @@ def _sole_builder() -> Iterator[bool]:
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [BUILD_LOCK])
 
 
-def _too_much_to_read(shelves: Sequence[Shelf]) -> set[int]:
-    """The shelves to search through the graph: those left once the smallest have filled `EXACT_UP_TO`."""
-    ascending = sorted(shelves, key=lambda shelf: shelf.size)
-    totals = accumulate(shelf.size for shelf in ascending)
-    left = [shelf for shelf, total in zip(ascending, totals, strict=True) if total > EXACT_UP_TO]
-    return {shelf.pk for shelf in left} if sum(shelf.size for shelf in left) > EXACT_UP_TO else set()
+def _too_much_to_read(partitions: Sequence[OwnerPartition]) -> set[int]:
+    """The partitions to search through the graph: those left once the smallest have filled `EXACT_UP_TO`."""
+    ascending = sorted(partitions, key=lambda partition: partition.size)
+    totals = accumulate(partition.size for partition in ascending)
+    left = [partition for partition, total in zip(ascending, totals, strict=True) if total > EXACT_UP_TO]
+    return (
+        {partition.pk for partition in left}
+        if sum(partition.size for partition in left) > EXACT_UP_TO
+        else set()
+    )
 
 
 def _known_hits(group: Group, limit: int) -> list[int]:
@@ -136,22 +146,23 @@ def _look_up(groups: Mapping[int, Group], limit: int) -> dict[int, list[int]]:
         f"(SELECT {number}, * FROM ({' UNION ALL '.join([_WORDS] * len(each))}) AS found LIMIT {limit})"
         for number, each in queries.items()
     ]
-    hits: dict[int, dict[int, int]] = {number: {} for number in groups}  # each passage's shelf, by its id
+    hits: dict[int, dict[int, int]] = {number: {} for number in groups}  # each passage's partition, by its id
     with connection.cursor() as cursor:
         cursor.execute(" UNION ALL ".join(selects), list(chain(*queries.values())))
-        for number, id, shelf_id in cursor.fetchall():
-            hits[number][id] = shelf_id
-    for number, shelves in hits.items():
+        for number, id, partition_id in cursor.fetchall():
+            hits[number][id] = partition_id
+    for number, partitions in hits.items():
         for term, *others in groups[number]:
-            if not others and list(shelves.values()) == [shelf_of(term)] * limit:
-                _common_words.set(term, list(shelves), version=limit)
-    return {number: list(shelves) for number, shelves in hits.items()}
+            if not others and list(partitions.values()) == [partition_of(term)] * limit:
+                _common_words.set(term, list(partitions), version=limit)
+    return {number: list(partitions) for number, partitions in hits.items()}
 
 
 def _tsqueries(group: Group) -> list[str]:
     lists = ["('" + "' & '".join(terms) + "')" for terms in group]
     return [
-        " | ".join(lists[at : at + _SHELVES_PER_QUERY]) for at in range(0, len(lists), _SHELVES_PER_QUERY)
+        " | ".join(lists[at : at + _PARTITIONS_PER_QUERY])
+        for at in range(0, len(lists), _PARTITIONS_PER_QUERY)
     ]
 
 

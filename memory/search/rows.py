@@ -1,7 +1,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-COLUMNS = "id, shelf_id, memory_id, page_id, title, text, terms"
+COLUMNS = "id, partition_id, memory_id, page_id, title, text, terms"
 
 Group = Sequence[Sequence[str]]  # a passage matches it by holding every term of one of these lists
 
@@ -10,7 +10,7 @@ class Row(NamedTuple):
     """A passage as search reads it: `COLUMNS`, then its cosine with the query."""
 
     id: int
-    shelf_id: int
+    partition_id: int
     memory_id: str | None
     page_id: str
     title: str

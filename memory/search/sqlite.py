@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from memory.search import matrix
 from memory.search.rows import COLUMNS, Group, Row, id_list
 from naturali.embeddings import Embedding
@@ -16,9 +16,13 @@ class Sqlite:
     """FTS5 for words, and exact search over vectors held in memory."""
 
     def nearest(
-        self, shelves: Sequence[Shelf], query: Embedding, limit: int, among: Collection[int] | None = None
+        self,
+        partitions: Sequence[OwnerPartition],
+        query: Embedding,
+        limit: int,
+        among: Collection[int] | None = None,
     ) -> list[Row]:
-        blocks = [block for shelf in shelves for block in matrix.vectors_of(shelf, query)]
+        blocks = [block for partition in partitions for block in matrix.vectors_of(partition, query)]
         ids = np.concatenate([ids for ids, _ in blocks])
         distances = -np.concatenate([vectors @ query.vector for _, vectors in blocks])
         if among is not None:
@@ -53,9 +57,9 @@ class Sqlite:
         test = f"EXISTS (SELECT 1 FROM json_each({table}.tags) WHERE key = %s AND value = %s)"
         return rows.filter(*(RawSQL(test, pair, output_field=BooleanField()) for pair in tags.items()))
 
-    def warm(self, shelves: QuerySet[Shelf], query: Embedding) -> None:
-        for shelf in shelves:
-            matrix.vectors_of(shelf, query)
+    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
+        for partition in partitions:
+            matrix.vectors_of(partition, query)
 
     def prepare_for(self, dimensions: int) -> None:
         """Exact search needs no index."""

@@ -28,17 +28,17 @@ def terms_of(text: str) -> list[str]:
     return list(dict.fromkeys(term[:MAX_TERM_LENGTH] for terms in found for term in terms))
 
 
-def shelved(shelf_id: int, terms: Iterable[str]) -> list[str]:
-    """Terms as the index holds them: each shelf has its own, so a look-up never meets another's text."""
-    return [f"{shelf_id}x{term}" for term in terms]
+def as_indexed(partition_id: int, terms: Iterable[str]) -> list[str]:
+    """Terms as the index holds them: each partition has its own, so a look-up never meets another's text."""
+    return [f"{partition_id}x{term}" for term in terms]
 
 
-def shelf_of(shelved_term: str) -> int:
-    return int(shelved_term.partition("x")[0])
+def partition_of(indexed_term: str) -> int:
+    return int(indexed_term.partition("x")[0])
 
 
-def digest_of(shelf_id: int, text: str) -> int:
-    hashed = hashlib.blake2b(f"{shelf_id} {' '.join(text.split())}".encode(), digest_size=8)
+def digest_of(partition_id: int, text: str) -> int:
+    hashed = hashlib.blake2b(f"{partition_id} {' '.join(text.split())}".encode(), digest_size=8)
     return int.from_bytes(hashed.digest(), signed=True)
 
 

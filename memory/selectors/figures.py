@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Aggregate, Count, OuterRef, Q, QuerySet, Subquery, Sum
 
-from memory.models import MemoryConflict, MemoryRule, MemoryRuleRun, MemoryStore, Shelf
+from memory.models import MemoryConflict, MemoryRule, MemoryRuleRun, MemoryStore, OwnerPartition
 from naturali.agents.models import Agent
 from naturali.core import clock
 
@@ -18,7 +18,7 @@ def with_counts(stores: QuerySet[MemoryStore]) -> QuerySet[MemoryStore]:
     open_conflicts = MemoryConflict.objects.filter(status=MemoryConflict.Status.OPEN)
     failures = _recent_runs().filter(status=Status.FAILED, rule__enabled=True)
     return stores.annotate(
-        memory_count=_per_store(Shelf.objects.all(), Sum("size")),
+        memory_count=_per_store(OwnerPartition.objects.all(), Sum("size")),
         rule_count=_per_store(MemoryRule.objects.filter(enabled=True), Count("pk")),
         conflict_count=_per_store(open_conflicts, Count("pk")),
         failure_count=_per_store(failures, Count("pk"), path="rule__store"),

@@ -1,7 +1,7 @@
 from string import punctuation
 
 from memory.models import MemoryStore
-from memory.search.knowledge import Hit, Search, embed_query, search_project, search_shelves
+from memory.search.knowledge import Hit, Search, embed_query, search_partitions, search_project
 from memory.search.terms import terms_of
 from memory.selectors.stores import access_store, only_given
 from naturali.core.actor import Actor, Can
@@ -21,17 +21,17 @@ def search_knowledge(actor: Actor, search: Search) -> list[Hit]:
 def search_store(actor: Actor, store_id: str, text: str, *, end_user: str = "", limit: int = 50) -> list[Hit]:
     """For the people who look after a store: every owner's memories, unless an end user is named."""
     store = access_store(actor, store_id)
-    shelves = store.shelves.filter(size__gt=0, **only_given(end_user=end_user))
-    searched = list(shelves[: MAX_OWNERS_SEARCHED + 1])
+    partitions = store.partitions.filter(size__gt=0, **only_given(end_user=end_user))
+    searched = list(partitions[: MAX_OWNERS_SEARCHED + 1])
     if len(searched) > MAX_OWNERS_SEARCHED:
-        searched = list(shelves.filter(pk__in=_shelves_mentioning(store, text)))
-    return search_shelves(searched, Search(text, limit=limit), embed_query(text))
+        searched = list(partitions.filter(pk__in=_partitions_mentioning(store, text)))
+    return search_partitions(searched, Search(text, limit=limit), embed_query(text))
 
 
-def _shelves_mentioning(store: MemoryStore, text: str) -> list[int]:
+def _partitions_mentioning(store: MemoryStore, text: str) -> list[int]:
     """The index is by owner, so among very many owners only those who used these words are searched."""
     words = [word.strip(punctuation) for word in text.split() if terms_of(word)]
     matches = store.memories.filter(every_word(" ".join(words), "content"), invalidated_at=None)
     return list(
-        matches.order_by("-created_at").values_list("passage__shelf", flat=True)[:MAX_OWNERS_SEARCHED]
+        matches.order_by("-created_at").values_list("passage__partition", flat=True)[:MAX_OWNERS_SEARCHED]
     )

@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from memory.models import Assertion, Memory, MemoryConflict, Shelf
+from memory.models import Assertion, Memory, MemoryConflict, OwnerPartition
 from memory.services import index, ledger, tagging
 from memory.services.ledger import Mechanism, Origin
 from naturali.core import clock
@@ -19,12 +19,12 @@ def resolve_conflict(
     *, actor: Actor, conflict_id: str, keep: str = "", keep_memory_id: str = ""
 ) -> MemoryConflict:
     """Which of the two is the newer changes when the other is stated again. An id does not."""
-    shelf, conflict = _lock(actor, conflict_id)
+    partition, conflict = _lock(actor, conflict_id)
     if conflict.status != Status.OPEN:
         message = f"{conflict.resolved_by_name} has already settled this conflict."
         raise Conflict(message, code="MEMORY_CONFLICT_ALREADY_RESOLVED")
     keep = _side_to_keep(conflict, keep, keep_memory_id)
-    settle(shelf, conflict, keep, actor)
+    settle(partition, conflict, keep, actor)
     record_event(actor, "memory_conflict.resolved", conflict, keep=keep)
     return conflict
 
@@ -42,8 +42,8 @@ def reopen_conflict(*, actor: Actor, conflict_id: str) -> MemoryConflict:
     return conflict
 
 
-def settle(shelf: Shelf, conflict: MemoryConflict, keep: str, actor: Actor) -> None:
-    """For a caller that holds the shelf's lock."""
+def settle(partition: OwnerPartition, conflict: MemoryConflict, keep: str, actor: Actor) -> None:
+    """For a caller that holds the partition's lock."""
     conflict.status, conflict.kept = Status.RESOLVED, keep
     conflict.resolved_by_name, conflict.resolved_at = actor.name[:NAME_LENGTH], clock.now()
     kept, retired = _sides(conflict, keep)
@@ -62,7 +62,7 @@ def settle(shelf: Shelf, conflict: MemoryConflict, keep: str, actor: Actor) -> N
         )
     conflict.save()  # first, since retiring a memory deletes its open conflicts
     if keep != Keep.BOTH:
-        ledger.retire(shelf, retired, successor=kept)
+        ledger.retire(partition, retired, successor=kept)
 
 
 def can_reopen(conflict: MemoryConflict) -> bool:
@@ -72,7 +72,7 @@ def can_reopen(conflict: MemoryConflict) -> bool:
 
 
 def reopen(conflict: MemoryConflict, origin: Origin, reason: str) -> None:
-    """For a caller that holds the shelf's lock and has asked `can_reopen`."""
+    """For a caller that holds the partition's lock and has asked `can_reopen`."""
     _, retired = _sides(conflict, conflict.kept)
     if not retired.is_live:
         ledger.restore(retired, origin, reason)
@@ -116,7 +116,7 @@ def _sides(conflict: MemoryConflict, keep: str) -> tuple[Memory, Memory]:
     return (conflict.older, conflict.newer) if keep == Keep.OLDER else (conflict.newer, conflict.older)
 
 
-def _lock(actor: Actor, conflict_id: str) -> tuple[Shelf, MemoryConflict]:
-    shelf = index.lock_shelf_of(access(MemoryConflict, actor, conflict_id, Can.MANAGE).newer)
+def _lock(actor: Actor, conflict_id: str) -> tuple[OwnerPartition, MemoryConflict]:
+    partition = index.lock_partition_of(access(MemoryConflict, actor, conflict_id, Can.MANAGE).newer)
     conflict = access(MemoryConflict, actor, conflict_id, Can.MANAGE)  # as it stands under the lock
-    return shelf, conflict
+    return partition, conflict

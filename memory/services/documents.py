@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from django.db import transaction
 
-from memory.models import Owner, Passage, Shelf
+from memory.models import Owner, OwnerPartition, Passage
 from memory.services import index
 from naturali.embeddings import Embedding
 from naturali.jobs.outbox import enqueue
@@ -30,14 +30,14 @@ def index_document(
     unchanged = Passage.objects.filter(page_id=page_id, title=title).exclude(embedder="")
     known = {passage.text: Embedding(passage.embedder, passage.vector) for passage in unchanged}
     remove_document(project_id=project_id, page_id=page_id)
-    shelf = index.lock_shelf(
+    partition = index.lock_partition(
         project_id, None, Owner(tenant, end_user), agent_id=agent_id, agent_role=agent_role
     )
     texts = list(_split(body)) or [title]
     passages = [
-        index.new_passage(shelf, text, known.get(text), page_id=page_id, title=title) for text in texts
+        index.new_passage(partition, text, known.get(text), page_id=page_id, title=title) for text in texts
     ]
-    index.add_passages(shelf, passages)
+    index.add_passages(partition, passages)
     enqueue("memory.fill_vectors", key="all")
 
 
@@ -45,9 +45,9 @@ def index_document(
 def remove_document(*, project_id: str, page_id: str) -> None:
     """For a page that is deleted or superseded."""
     passages = Passage.objects.filter(page_id=page_id)
-    shelves = Shelf.objects.filter(project_id=project_id, pk__in=passages.values("shelf_id"))
-    for shelf in shelves.select_for_update(no_key=True):
-        index.remove_passages(shelf, passages)
+    partitions = OwnerPartition.objects.filter(project_id=project_id, pk__in=passages.values("partition_id"))
+    for partition in partitions.select_for_update(no_key=True):
+        index.remove_passages(partition, passages)
 
 
 def _split(body: str) -> Iterator[str]:

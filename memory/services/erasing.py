@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from memory.models import Assertion, Memory, MemoryRuleRun, Shelf
+from memory.models import Assertion, Memory, MemoryRuleRun, OwnerPartition
 from memory.recall import STEP_KIND
 from memory.search.dialect import dialect
 from memory.services import index, ledger, tagging
@@ -27,9 +27,9 @@ def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> int:
         Q(generation__in=turns) | Q(anonymous_source__in=conversations_of(**theirs).values("pk"))
     )
     deleted = _erase_unnamed(unnamed)
-    shelves = Shelf.objects.filter(**theirs)
-    list(shelves.order_by("store_id").select_for_update())
-    shelves.delete()
+    partitions = OwnerPartition.objects.filter(**theirs)
+    list(partitions.order_by("store_id").select_for_update())
+    partitions.delete()
     deleted += Memory.objects.filter(**theirs).delete()[1].get(Memory._meta.label, 0)
     _blank(Assertion.objects.filter(**theirs))
     _erase_errors(turns)
@@ -50,12 +50,12 @@ def _erase_unnamed(lines: QuerySet[Assertion]) -> int:
             tagging.take_back_tags(line.memory, [line])
     _blank(lines)
     for memory in memories:
-        shelf = index.lock_shelf_of(memory)
+        partition = index.lock_partition_of(memory)
         _blank(memory.assertions.all())
         Assertion.objects.filter(superseded_memory=memory).update(reason="")
         if not memory.private_to:
             _erase_recalls(memory)
-        ledger.withdraw(shelf, memory)
+        ledger.withdraw(partition, memory)
         memory.delete()
     return len(memories)
 

@@ -1,4 +1,4 @@
-"""Putting passages on shelves and taking them off. Callers hold a transaction and the shelf's lock."""
+"""Adding passages to partitions and removing them. Callers hold a transaction and the partition's lock."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,14 +7,14 @@ from django.db import connection
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from memory.models import Memory, Owner, Passage, Shelf
-from memory.search.terms import digest_of, shelved, terms_of
+from memory.models import Memory, Owner, OwnerPartition, Passage
+from memory.search.terms import as_indexed, digest_of, terms_of
 from naturali.embeddings import Embedding
 
 
-def lock_shelf(
+def lock_partition(
     project_id: str, store_id: str | None, owner: Owner, private_to: str = "", **wiki_scope: str
-) -> Shelf:
+) -> OwnerPartition:
     identity: dict[str, Any] = {
         "project_id": project_id,
         "store_id": store_id,
@@ -22,15 +22,15 @@ def lock_shelf(
         "private_to": private_to,
         **wiki_scope,
     }
-    return Shelf.objects.select_for_update(no_key=True).get_or_create(**identity)[0]
+    return OwnerPartition.objects.select_for_update(no_key=True).get_or_create(**identity)[0]
 
 
-def lock_shelf_of(memory: Memory) -> Shelf:
-    return lock_shelf(memory.project_id, memory.store_id, memory.owner, memory.private_to)
+def lock_partition_of(memory: Memory) -> OwnerPartition:
+    return lock_partition(memory.project_id, memory.store_id, memory.owner, memory.private_to)
 
 
 def new_passage(
-    shelf: Shelf,
+    partition: OwnerPartition,
     text: str,
     embedding: Embedding | None,
     *,
@@ -39,50 +39,52 @@ def new_passage(
     title: str = "",
 ) -> Passage:
     return Passage(
-        shelf=shelf,
+        partition=partition,
         memory_id=memory_id,
         page_id=page_id,
         title=title,
         text=text,
-        digest=digest_of(shelf.pk, text),
-        terms=" ".join(shelved(shelf.pk, terms_of(f"{title} {text}"))),
+        digest=digest_of(partition.pk, text),
+        terms=" ".join(as_indexed(partition.pk, terms_of(f"{title} {text}"))),
         embedder=embedding.embedder_id if embedding else "",
         vector=embedding.vector if embedding else None,
     )
 
 
-def add_passages(shelf: Shelf, passages: Sequence[Passage]) -> None:
+def add_passages(partition: OwnerPartition, passages: Sequence[Passage]) -> None:
     Passage.objects.bulk_create(passages, batch_size=200)
-    _resize(shelf, len(passages))
+    _resize(partition, len(passages))
 
 
-def remove_passages(shelf: Shelf, passages: QuerySet[Passage]) -> None:
-    _resize(shelf, -passages.delete()[0])
+def remove_passages(partition: OwnerPartition, passages: QuerySet[Passage]) -> None:
+    _resize(partition, -passages.delete()[0])
 
 
-def move_passages(passages: Sequence[Passage], shelf_ids: Sequence[int]) -> None:
-    """Put each passage on the shelf with that id, with the vector that it has."""
-    touched = {*shelf_ids, *(passage.shelf_id for passage in passages)}
+def move_passages(passages: Sequence[Passage], partition_ids: Sequence[int]) -> None:
+    """Put each passage in the partition with that id, with the vector that it has."""
+    touched = {*partition_ids, *(passage.partition_id for passage in passages)}
     Passage.objects.filter(pk__in=[passage.pk for passage in passages]).delete()
-    for passage, shelf_id in zip(passages, shelf_ids, strict=True):
-        passage.pk, passage.shelf_id = None, shelf_id
-        passage.digest = digest_of(shelf_id, passage.text)
-        passage.terms = " ".join(shelved(shelf_id, terms_of(passage.text)))
+    for passage, partition_id in zip(passages, partition_ids, strict=True):
+        passage.pk, passage.partition_id = None, partition_id
+        passage.digest = digest_of(partition_id, passage.text)
+        passage.terms = " ".join(as_indexed(partition_id, terms_of(passage.text)))
     Passage.objects.bulk_create(passages)
-    sizes = Passage.objects.filter(shelf=OuterRef("pk")).values("shelf").annotate(size=Count("pk"))
-    Shelf.objects.filter(pk__in=touched).update(size=Coalesce(Subquery(sizes.values("size")), 0))
+    sizes = Passage.objects.filter(partition=OuterRef("pk")).values("partition").annotate(size=Count("pk"))
+    OwnerPartition.objects.filter(pk__in=touched).update(size=Coalesce(Subquery(sizes.values("size")), 0))
 
 
-def find_repeats(shelf: Shelf, text: str) -> list[str]:
-    """The ids of the live memories on this shelf that have this very text. Only their tags can differ."""
+def find_repeats(partition: OwnerPartition, text: str) -> list[str]:
+    """The ids of the live memories in this partition that have this very text. Only their tags can differ."""
     with connection.cursor() as cursor:  # as SQL, since every write asks
-        statement = "SELECT shelf_id, memory_id FROM memory_passage WHERE digest = %s ORDER BY id"
-        cursor.execute(statement, [digest_of(shelf.pk, text)])
-        return [memory_id for shelf_id, memory_id in cursor if shelf_id == shelf.pk]
+        statement = "SELECT partition_id, memory_id FROM memory_passage WHERE digest = %s ORDER BY id"
+        cursor.execute(statement, [digest_of(partition.pk, text)])
+        return [memory_id for partition_id, memory_id in cursor if partition_id == partition.pk]
 
 
-def _resize(shelf: Shelf, change: int) -> None:
+def _resize(partition: OwnerPartition, change: int) -> None:
     if change:
         with connection.cursor() as cursor:
-            cursor.execute("UPDATE memory_shelf SET size = size + %s WHERE id = %s", [change, shelf.pk])
-        shelf.size += change
+            cursor.execute(
+                "UPDATE memory_ownerpartition SET size = size + %s WHERE id = %s", [change, partition.pk]
+            )
+        partition.size += change

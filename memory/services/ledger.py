@@ -1,4 +1,4 @@
-"""The steps that every change to a memory is made of. Callers hold a transaction and the shelf's lock."""
+"""The steps that every change to a memory is made of. Callers hold a transaction and the partition's lock."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from django.db.models import Q, QuerySet
 
-from memory.models import Assertion, Memory, MemoryConflict, Passage, Shelf
+from memory.models import Assertion, Memory, MemoryConflict, OwnerPartition, Passage
 from memory.services import index
 from naturali.core import clock
 from naturali.core.actor import Actor
@@ -59,9 +59,11 @@ def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details:
     )
 
 
-def publish(shelf: Shelf, memory: Memory, embedding: Embedding | None) -> None:
+def publish(partition: OwnerPartition, memory: Memory, embedding: Embedding | None) -> None:
     """Let search find the memory, and have it checked for conflicts."""
-    index.add_passages(shelf, [index.new_passage(shelf, memory.content, embedding, memory_id=memory.id)])
+    index.add_passages(
+        partition, [index.new_passage(partition, memory.content, embedding, memory_id=memory.id)]
+    )
     if embedding is None:
         enqueue("memory.fill_vectors", key="all")
     elif memory.needs_review:
@@ -72,20 +74,20 @@ def review_later(project_id: str, store_id: str, delay: timedelta | None = None)
     enqueue("memory.review_store", project_id, store_id, project_id=project_id, key=store_id, delay=delay)
 
 
-def withdraw(shelf: Shelf, memory: Memory) -> None:
+def withdraw(partition: OwnerPartition, memory: Memory) -> None:
     """Take the memory's present text out of search and out of the open conflicts."""
-    index.remove_passages(shelf, Passage.objects.filter(memory=memory))
+    index.remove_passages(partition, Passage.objects.filter(memory=memory))
     conflicts_of(memory).filter(status=MemoryConflict.Status.OPEN).delete()
 
 
-def retire(shelf: Shelf, memory: Memory, successor: Memory | None = None) -> None:
-    withdraw(shelf, memory)
+def retire(partition: OwnerPartition, memory: Memory, successor: Memory | None = None) -> None:
+    withdraw(partition, memory)
     revise(memory, invalidated_at=clock.now(), superseded_by=successor, needs_review=False)
 
 
 def restore(memory: Memory, origin: Origin, reason: str) -> None:
     revise(memory, invalidated_at=None, superseded_by=None, needs_review=True)
-    publish(index.lock_shelf_of(memory), memory, None)
+    publish(index.lock_partition_of(memory), memory, None)
     record(origin, memory, Outcome.RESTORED, reason)
 
 

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from memory.models import Assertion, Memory, Shelf
+from memory.models import Assertion, Memory, OwnerPartition
 from memory.services import index, ledger
 from memory.services.ledger import Origin
 from memory.services.writing import MAX_CONTENT_LENGTH, require_live
@@ -29,15 +29,15 @@ def update_memory(
         changes["content"] = require_text(changes["content"], field="content", limit=MAX_CONTENT_LENGTH)
     embedding = try_embed(changes["content"]) if "content" in changes else None
     with transaction.atomic():
-        shelf, memory = _lock(actor, memory_id, expected_version)
+        partition, memory = _lock(actor, memory_id, expected_version)
         require_live(memory)
         if changes.get("content", memory.content) == memory.content:
             ledger.revise(memory, **changes)
             return memory
-        ledger.withdraw(shelf, memory)
+        ledger.withdraw(partition, memory)
         ledger.conflicts_of(memory).filter(assertion=None).delete()  # "both hold" was said of the old text
         ledger.revise(memory, **changes, asserted_at=clock.now(), needs_review=True)
-        ledger.publish(shelf, memory, embedding)
+        ledger.publish(partition, memory, embedding)
         reason = f"Edited; this is version {memory.version}."
         ledger.record(
             Origin.of_actor(actor), memory, Assertion.Outcome.EDITED, reason, stated_at=memory.asserted_at
@@ -47,9 +47,9 @@ def update_memory(
 
 @transaction.atomic
 def retract_memory(*, actor: Actor, memory_id: str, expected_version: int | None = None) -> Memory:
-    shelf, memory = _lock(actor, memory_id, expected_version)
+    partition, memory = _lock(actor, memory_id, expected_version)
     require_live(memory)
-    ledger.retire(shelf, memory)
+    ledger.retire(partition, memory)
     ledger.record(
         Origin.of_actor(actor), memory, Assertion.Outcome.RETRACTED, "Retracted: it no longer holds."
     )
@@ -59,17 +59,17 @@ def retract_memory(*, actor: Actor, memory_id: str, expected_version: int | None
 @transaction.atomic
 def delete_memory(*, actor: Actor, memory_id: str, expected_version: int | None = None) -> None:
     """The ledger keeps its lines."""
-    shelf, memory = _lock(actor, memory_id, expected_version)
+    partition, memory = _lock(actor, memory_id, expected_version)
     record_event(actor, "memory.deleted", memory)
-    ledger.withdraw(shelf, memory)
+    ledger.withdraw(partition, memory)
     memory.predecessors.update(superseded_by=memory.superseded_by_id)
     memory.delete()
 
 
-def _lock(actor: Actor, memory_id: str, expected_version: int | None) -> tuple[Shelf, Memory]:
-    shelf = index.lock_shelf_of(access(Memory, actor, memory_id, Can.MANAGE))
+def _lock(actor: Actor, memory_id: str, expected_version: int | None) -> tuple[OwnerPartition, Memory]:
+    partition = index.lock_partition_of(access(Memory, actor, memory_id, Can.MANAGE))
     memory = access(Memory, actor, memory_id, Can.MANAGE)  # as it stands now that we hold the lock
     if expected_version not in (None, memory.version):
         message = f"This memory is at version {memory.version}, not {expected_version}. Read it again."
         raise Conflict(message, code="VERSION_CONFLICT", current_version=memory.version)
-    return shelf, memory
+    return partition, memory

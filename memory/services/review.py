@@ -47,7 +47,7 @@ def review_new_memories(store_id: str) -> Iterator[Memory]:
     """Review them oldest first, yielding each when it is done. Raises `EmbedderUnavailable`."""
     embedder = get_embedder()
     waiting = Memory.objects.filter(store_id=store_id, needs_review=True, passage__embedder=embedder.id)
-    while memory := waiting.select_related("passage__shelf").order_by("created_at").first():
+    while memory := waiting.select_related("passage__partition").order_by("created_at").first():
         _review(memory, embedder)
         yield memory
 
@@ -64,7 +64,9 @@ def _review(memory: Memory, embedder: Embedder) -> None:
 
 def _neighbours(memory: Memory, passage: Passage) -> dict[Memory, float]:
     """The nearest memories and their cosines, but for pairs already judged or left to a later review."""
-    rows = dialect().nearest([passage.shelf], Embedding(passage.embedder, passage.vector), 4 * NEAREST_FEW)
+    rows = dialect().nearest(
+        [passage.partition], Embedding(passage.embedder, passage.vector), 4 * NEAREST_FEW
+    )
     cosines = {row.memory_id: row.similarity or 0 for row in rows if (row.similarity or 0) >= UNRELATED_BELOW}
     judged = {id for pair in ledger.conflicts_of(memory).values_list("older_id", "newer_id") for id in pair}
     others = Memory.objects.filter(pk__in=set(cosines) - judged - {memory.id})
@@ -100,8 +102,8 @@ def _suspect(memory: Memory, neighbours: dict[Memory, float], embedder: Embedder
 @transaction.atomic
 def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
     if not Memory.objects.filter(pk=memory.pk).exists():
-        return  # erased meanwhile; locking would put its owner's shelf back
-    shelf = index.lock_shelf_of(memory)
+        return  # erased meanwhile; locking would put its owner's partition back
+    partition = index.lock_partition_of(memory)
     as_reviewed = Memory.objects.filter(pk=memory.pk, version=memory.version, needs_review=True)
     if not as_reviewed.update(needs_review=False):
         return  # changed meanwhile, or another worker was first
@@ -123,7 +125,7 @@ def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
             reason=finding.reason,
         )
         if arbiter:
-            settle(shelf, conflict, MemoryConflict.Keep.NEWER, arbiter)
+            settle(partition, conflict, MemoryConflict.Keep.NEWER, arbiter)
 
 
 def _by_age(*memories: Memory) -> list[Memory]:

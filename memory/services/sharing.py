@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from memory.decision import Thresholds
-from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, Passage, Shelf
+from memory.models import Assertion, Memory, MemoryConflict, MemoryStore, OwnerPartition, Passage
 from memory.services import index, ledger, tagging
 from memory.services.ledger import Mechanism, Origin, Outcome
 from memory.services.writing import Fact, PreparedWrite, commit_write
@@ -18,19 +18,19 @@ BATCH_SIZE = 500
 
 def apply_sharing(actor: Actor, store: MemoryStore) -> None:
     """For a caller that holds the store's lock and has changed `share_anonymous_turns`."""
-    list(store.shelves.filter(end_user="").select_for_update(no_key=True).values_list("pk"))
+    list(store.partitions.filter(end_user="").select_for_update(no_key=True).values_list("pk"))
     taught = store.memories.exclude(anonymous_source="")
     if store.share_anonymous_turns:
         taught.update(private_to="")
         taught.filter(invalidated_at=None).update(needs_review=True)  # they have not met each other yet
         store.assertions.exclude(private_to="").update(private_to="")
-        _reshelve(store)
+        _repartition(store)
         _merge_repeats(store, Origin.of_actor(actor))
         ledger.review_later(store.project_id, store.id)
     else:
         taught.update(private_to=F("anonymous_source"))
         store.assertions.exclude(anonymous_source="").update(private_to=F("anonymous_source"))
-        _reshelve(store)
+        _repartition(store)
         separate_conversations(actor, store.id)
 
 
@@ -55,9 +55,9 @@ def _crossing_conflicts(store: MemoryStore) -> QuerySet[MemoryConflict]:
     return store.conflicts.exclude(older__private_to=F("newer__private_to"))
 
 
-def _reshelve(store: MemoryStore) -> None:
-    misplaced = Passage.objects.filter(shelf__store=store, shelf__end_user="").exclude(
-        shelf__private_to=F("memory__private_to")
+def _repartition(store: MemoryStore) -> None:
+    misplaced = Passage.objects.filter(partition__store=store, partition__end_user="").exclude(
+        partition__private_to=F("memory__private_to")
     )
     ids = list(misplaced.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH_SIZE):
@@ -65,15 +65,18 @@ def _reshelve(store: MemoryStore) -> None:
             Passage.objects.filter(pk__in=ids[start : start + BATCH_SIZE]).select_related("memory")
         )
         places = [(each.memory.tenant, each.memory.private_to) for each in passages if each.memory]
-        index.move_passages(passages, _shelf_ids(store, places))
+        index.move_passages(passages, _partition_ids(store, places))
 
 
-def _shelf_ids(store: MemoryStore, places: list[tuple[str, str]]) -> list[int]:
+def _partition_ids(store: MemoryStore, places: list[tuple[str, str]]) -> list[int]:
     """For each (tenant, private_to)."""
-    wanted = [Shelf(project_id=store.project_id, store=store, tenant=t, private_to=p) for t, p in set(places)]
-    Shelf.objects.bulk_create(wanted, ignore_conflicts=True)
-    shelves = store.shelves.filter(end_user="", private_to__in={private_to for _, private_to in places})
-    ids = {(shelf.tenant, shelf.private_to): shelf.pk for shelf in shelves}
+    wanted = [
+        OwnerPartition(project_id=store.project_id, store=store, tenant=t, private_to=p)
+        for t, p in set(places)
+    ]
+    OwnerPartition.objects.bulk_create(wanted, ignore_conflicts=True)
+    partitions = store.partitions.filter(end_user="", private_to__in={private_to for _, private_to in places})
+    ids = {(partition.tenant, partition.private_to): partition.pk for partition in partitions}
     return [ids[place] for place in places]
 
 
@@ -89,7 +92,7 @@ def _merge_repeats(store: MemoryStore, origin: Origin) -> None:
             or not tagging.fit_together(first.tags, memory.tags)
         ):
             continue
-        ledger.retire(index.lock_shelf_of(memory), memory, successor=first)
+        ledger.retire(index.lock_partition_of(memory), memory, successor=first)
         ledger.record(
             replace(origin, mechanism=Mechanism.CONFLICT),
             first,
@@ -109,7 +112,7 @@ def _bring_back(memory: Memory, origin: Origin) -> None:
     successor = memory.superseded_by
     while successor and successor.private_to not in ("", memory.private_to):
         successor = successor.superseded_by
-    successor = successor or tagging.find_repeat(index.lock_shelf_of(memory), memory.content, memory.tags)
+    successor = successor or tagging.find_repeat(index.lock_partition_of(memory), memory.content, memory.tags)
     if successor:
         ledger.revise(memory, superseded_by=successor)
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memory.models import Assertion, Memory, Shelf
+from memory.models import Assertion, Memory, OwnerPartition
 from memory.search.knowledge import memories_by_id
 from memory.services import index, ledger
 from naturali.core.tags import MAX_TAGS
@@ -15,9 +15,9 @@ def fit_together(one: Tags, other: Tags) -> bool:
     return len(one | other) <= MAX_TAGS and all(one[key] == other[key] for key in one.keys() & other.keys())
 
 
-def find_repeat(shelf: Shelf, text: str, tags: Tags) -> Memory | None:
-    """The live memory on this shelf that has this very text, and can hold these tags."""
-    repeats = memories_by_id(index.find_repeats(shelf, text)).values()
+def find_repeat(partition: OwnerPartition, text: str, tags: Tags) -> Memory | None:
+    """The live memory in this partition that has this very text, and can hold these tags."""
+    repeats = memories_by_id(index.find_repeats(partition, text)).values()
     return next((memory for memory in repeats if fit_together(memory.tags, tags)), None)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F, Max, QuerySet
 
-from memory.models import Assertion, Memory, MemoryConflict, MemoryRule, Shelf
+from memory.models import Assertion, Memory, MemoryConflict, MemoryRule, OwnerPartition
 from memory.services import conflicts, index, ledger, tagging
 from memory.services.ledger import Origin, standing
 from naturali.core import clock
@@ -45,7 +45,7 @@ def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
     counts: Counter[str] = Counter()
     for memory in Memory.objects.filter(pk__in=written.values("memory_id")).order_by("created_at"):
         with transaction.atomic():
-            shelf = index.lock_shelf_of(memory)
+            partition = index.lock_partition_of(memory)
             lines = list(written.filter(memory=memory))
             if not written.filter(memory=memory).update(undone_at=clock.now()):
                 continue
@@ -54,7 +54,7 @@ def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
                 counts["kept"] += memory.is_live
                 counts["restored"] += _revert(memory, lines, origin, reason)
             else:
-                counts += _take_back(shelf, memory, origin, reason)
+                counts += _take_back(partition, memory, origin, reason)
     return Undone(counts["retracted"], counts["restored"], counts["kept"])
 
 
@@ -84,7 +84,7 @@ def _reorder_conflicts(memory: Memory, origin: Origin, reason: str) -> int:
     return len(reopened)
 
 
-def _take_back(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> Counter[str]:
+def _take_back(partition: OwnerPartition, memory: Memory, origin: Origin, reason: str) -> Counter[str]:
     _mark_choices(memory, origin, reason)
     if successor := memory.superseded_by:
         # It leaves the chain, so that undoing its successor brings back what it replaced, and not itself.
@@ -95,11 +95,11 @@ def _take_back(shelf: Shelf, memory: Memory, origin: Origin, reason: str) -> Cou
         return Counter()
     counts = Counter(retracted=int(memory.is_live))
     if memory.is_live:
-        ledger.retire(shelf, memory)
+        ledger.retire(partition, memory)
         ledger.record(origin, memory, Outcome.RETRACTED, reason.format("it"))
     for predecessor in memory.predecessors.all():
         if repeat := tagging.find_repeat(
-            index.lock_shelf_of(predecessor), predecessor.content, predecessor.tags
+            index.lock_partition_of(predecessor), predecessor.content, predecessor.tags
         ):
             _relink(predecessor, repeat.id, origin, reason)
         else:

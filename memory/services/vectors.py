@@ -6,7 +6,7 @@ from itertools import groupby
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from memory.models import Passage, Shelf
+from memory.models import OwnerPartition, Passage
 from memory.search.dialect import dialect
 from naturali.core.db import release_connection
 from naturali.embeddings import Embedder
@@ -27,15 +27,15 @@ def embed_stale(embedder: Embedder) -> Iterator[int]:
         for passage in passages:
             passage.vector = embedder.embed(f"{passage.title}\n{passage.text}".strip())
             passage.embedder = embedder.id
-        passages.sort(key=lambda passage: passage.shelf_id)
-        for shelf_id, shelved in groupby(passages, key=lambda passage: passage.shelf_id):
-            _replace(shelf_id, list(shelved))
+        passages.sort(key=lambda passage: passage.partition_id)
+        for partition_id, group in groupby(passages, key=lambda passage: passage.partition_id):
+            _replace(partition_id, list(group))
         yield len(passages)
 
 
 @transaction.atomic
-def _replace(shelf_id: int, passages: list[Passage]) -> None:
-    Shelf.objects.select_for_update(no_key=True).filter(pk=shelf_id).first()
+def _replace(partition_id: int, passages: list[Passage]) -> None:
+    OwnerPartition.objects.select_for_update(no_key=True).filter(pk=partition_id).first()
     current = Passage.objects.filter(pk__in=[passage.pk for passage in passages])
     remaining = set(current.values_list("pk", flat=True))  # the others were retired while we embedded
     current.delete()

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
-from memory.models import Assertion, Memory, MemoryStore, Owner, Shelf
+from memory.models import Assertion, Memory, MemoryStore, Owner, OwnerPartition
 from memory.search.dialect import dialect
 from memory.search.knowledge import memories_by_id
 from memory.selectors.conversations import conversation_of
@@ -83,7 +83,7 @@ def prepare_write(store: MemoryStore, fact: Fact) -> PreparedWrite:
     check_owner(store, fact.owner)
     thresholds = resolve_thresholds(store, fact.duplicate_threshold, fact.supersede_threshold)
     if embedding := try_embed(content):
-        dialect().warm(_shelf_for(store, fact), embedding)
+        dialect().warm(_partition_for(store, fact), embedding)
     return PreparedWrite(store, replace(fact, content=content), thresholds, embedding)
 
 
@@ -103,13 +103,13 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
     """Raises `Conflict` (END_USER_ERASED) if the turn that it comes from has been erased meanwhile."""
     _refuse_erased_turn(origin.generation)
     fact = write.fact
-    shelf = _lock_shelf(write.store, fact)
+    partition = _lock_partition(write.store, fact)
     stated_at = fact.stated_at or clock.now()
-    decision, old = _declared(shelf, write) if fact.supersedes else _decide(shelf, write, stated_at)
+    decision, old = _declared(partition, write) if fact.supersedes else _decide(partition, write, stated_at)
     if old and decision.outcome is Outcome.SKIPPED:
         memory, added_tags = _confirm(old, fact, stated_at), tagging.add_tags(old, fact.tags)
     else:
-        memory, added_tags = _create(shelf, write, stated_at, replacing=old), {}
+        memory, added_tags = _create(partition, write, stated_at, replacing=old), {}
     return ledger.record(
         origin,
         memory,
@@ -127,20 +127,22 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
 
 def preview_write(write: PreparedWrite) -> Decision:
     """What `commit_write` would decide now. Writes nothing."""
-    shelf = _shelf_for(write.store, write.fact).first()
-    if shelf is None:
+    partition = _partition_for(write.store, write.fact).first()
+    if partition is None:
         return decide_write(write.fact.content, [], write.thresholds)
-    return _decide(shelf, write, write.fact.stated_at or clock.now())[0]
+    return _decide(partition, write, write.fact.stated_at or clock.now())[0]
 
 
-def _shelf_for(store: MemoryStore, fact: Fact) -> QuerySet[Shelf]:
-    return store.shelves.filter(private_to=store.private_to(fact.anonymous_source), **fact.owner._asdict())
+def _partition_for(store: MemoryStore, fact: Fact) -> QuerySet[OwnerPartition]:
+    return store.partitions.filter(private_to=store.private_to(fact.anonymous_source), **fact.owner._asdict())
 
 
-def _lock_shelf(store: MemoryStore, fact: Fact) -> Shelf:
+def _lock_partition(store: MemoryStore, fact: Fact) -> OwnerPartition:
     if fact.anonymous_source:  # read under a lock, so that nothing is shared after sharing was switched off
         store = MemoryStore.objects.select_for_update(no_key=True).get(pk=store.pk)
-    return index.lock_shelf(store.project_id, store.id, fact.owner, store.private_to(fact.anonymous_source))
+    return index.lock_partition(
+        store.project_id, store.id, fact.owner, store.private_to(fact.anonymous_source)
+    )
 
 
 def _refuse_erased_turn(generation: Generation | None) -> None:
@@ -152,15 +154,17 @@ def _refuse_erased_turn(generation: Generation | None) -> None:
         raise Conflict("The end user of this turn has been erased.", code="END_USER_ERASED")
 
 
-def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[Decision, Memory | None]:
+def _decide(
+    partition: OwnerPartition, write: PreparedWrite, stated_at: datetime
+) -> tuple[Decision, Memory | None]:
     """The decision, and the memory that it skips to or replaces."""
     content, tags = write.fact.content, write.fact.tags
-    if repeat := tagging.find_repeat(shelf, content, tags):
+    if repeat := tagging.find_repeat(partition, content, tags):
         neighbour = Neighbour(repeat.id, content, 1.0)
         return Decision(Outcome.SKIPPED, "Already known, word for word.", neighbour), repeat
     if write.embedding is None:
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
-    rows = dialect().nearest([shelf], write.embedding, NEIGHBOURS)
+    rows = dialect().nearest([partition], write.embedding, NEIGHBOURS)
     near = {row.memory_id or "": (row.text, round(min(row.similarity or 0, 1), 4)) for row in rows}
     close = memories_by_id([id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede])
     neighbours = [
@@ -179,12 +183,12 @@ def _decide(shelf: Shelf, write: PreparedWrite, stated_at: datetime) -> tuple[De
     return decision, close[decision.neighbour.id]
 
 
-def _declared(shelf: Shelf, write: PreparedWrite) -> tuple[Decision, Memory]:
+def _declared(partition: OwnerPartition, write: PreparedWrite) -> tuple[Decision, Memory]:
     old = write.store.memories.filter(pk=write.fact.supersedes).first()
     if old is None:
         message = f"This store has no memory with the id {write.fact.supersedes[:64]}."
         raise NotFound(message, field="supersedes")
-    if (old.owner, old.private_to) != (shelf.owner, shelf.private_to):
+    if (old.owner, old.private_to) != (partition.owner, partition.private_to):
         message = "A memory is replaced only by one of the same end user and tenant. Pass the same ones."
         raise Invalid(message, field="supersedes")
     require_live(old)
@@ -215,7 +219,9 @@ def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> Memory:
     return memory
 
 
-def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: Memory | None) -> Memory:
+def _create(
+    partition: OwnerPartition, write: PreparedWrite, stated_at: datetime, replacing: Memory | None
+) -> Memory:
     fact = write.fact
     memory = Memory(
         project_id=write.store.project_id,
@@ -226,9 +232,9 @@ def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: 
         source_type=fact.source_type,
         source_id=fact.source_id,
         anonymous_source=fact.anonymous_source,
-        private_to=shelf.private_to,
+        private_to=partition.private_to,
         asserted_at=stated_at,
-        needs_review=shelf.size > (1 if replacing else 0),
+        needs_review=partition.size > (1 if replacing else 0),
         **fact.owner._asdict(),
         **fact.history,
     )
@@ -238,6 +244,6 @@ def _create(shelf: Shelf, write: PreparedWrite, stated_at: datetime, replacing: 
         memory.metadata = (replacing.metadata or {}) | (fact.metadata or {}) or fact.metadata
     memory.save(force_insert=True)
     if replacing:
-        ledger.retire(shelf, replacing, successor=memory)
-    ledger.publish(shelf, memory, write.embedding)
+        ledger.retire(partition, replacing, successor=memory)
+    ledger.publish(partition, memory, write.embedding)
     return memory

@@ -28,7 +28,9 @@ def show_memories(request: PageRequest, store_id: str) -> HttpResponse:
     store = access_store(request.actor, store_id)
     filters = chosen_filters(MemoryFilterForm(request.GET))
     context = store_frame(request, store) | _find(request, store, **filters) | {"filters": filters}
-    context |= store.shelves.filter(end_user="").exclude(private_to="").aggregate(private_count=Sum("size"))
+    context |= (
+        store.partitions.filter(end_user="").exclude(private_to="").aggregate(private_count=Sum("size"))
+    )
     return render_page(request, "memory/memories.html", context, fragment="memory/_memories.html")
 
 

@@ -30,6 +30,6 @@ def store_frame(request: PageRequest, store: MemoryStore) -> dict[str, Any]:
         "title": store.name,
         "subtitle": store.description,
         "breadcrumbs": trail(request),
-        "memory_count": store.shelves.aggregate(total=Sum("size"))["total"],
+        "memory_count": store.partitions.aggregate(total=Sum("size"))["total"],
         "conflict_count": store.conflicts.filter(status=MemoryConflict.Status.OPEN).count(),
     }

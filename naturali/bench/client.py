@@ -58,7 +58,7 @@ class Client:
         send(self._connection, address, None, {"Cookie": ids["cookie"]}).read()
 
     def floor(self, write: Callable[[int], str] = texts.question) -> None:
-        body = {"text": write(next(_numbers)), "shelf": self._site.shelf}
+        body = {"text": write(next(_numbers)), "partition": self._site.partition}
         _expect(json.load(send(self._connection, "/floor", body, {}))["found"], "The floor found nothing.")
 
     def begin(self, write: Callable[[int], str] = texts.question) -> None:

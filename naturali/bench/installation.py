@@ -36,7 +36,7 @@ class Installation:
         self.is_postgres = bool(database_url)
         self.name = "PostgreSQL" if database_url else "SQLite"
         self.ids: dict[str, str] = {}
-        self.shelf: dict[str, Any] = {}
+        self.partition: dict[str, Any] = {}
         self.port = self._pid = 0
         self._log = folder / "serve.log"
         inherited = {
@@ -55,13 +55,13 @@ class Installation:
         """While no server runs."""
         twin = Installation(self._stack, self._postgres_url, template=self._database)
         shutil.copytree(self._folder, twin._folder, dirs_exist_ok=True)
-        twin.ids, twin.shelf = dict(self.ids), self.shelf
+        twin.ids, twin.partition = dict(self.ids), self.partition
         return twin
 
     def grow(self, what: str, size: int) -> "Installation":
         added = self.step(f"grow_{what}", size)
         if what == "memories":
-            self.shelf = added
+            self.partition = added
         else:
             self.ids |= added or {}
         return self

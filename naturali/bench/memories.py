@@ -10,10 +10,10 @@ import numpy as np
 from django.db import connection
 from django.db.models import F
 
-from memory.models import Assertion, Memory, MemoryStore, Owner, Passage, Shelf
+from memory.models import Assertion, Memory, MemoryStore, Owner, OwnerPartition, Passage
 from memory.models.fields import vector_literal
 from memory.search.dialect import dialect
-from memory.search.terms import digest_of, shelved, terms_of
+from memory.search.terms import as_indexed, digest_of, terms_of
 from memory.services import index
 from naturali.bench import texts
 from naturali.bench.bulk import bulk_loading, copy_row
@@ -25,7 +25,7 @@ RECALL_QUERIES = 50
 
 
 def grow_memories(total: int) -> dict[str, Any]:
-    """Nine in ten are shared; each end user owns 0.1%. Returns the shared shelf, for the floor."""
+    """Nine in ten are shared; each end user owns 0.1%. Returns the shared partition, for the floor."""
     store, embedder = MemoryStore.objects.get(), get_embedder()
     numbers = range(Memory.objects.count(), total)
     with bulk_loading(), connection.cursor() as cursor:
@@ -35,27 +35,27 @@ def grow_memories(total: int) -> dict[str, Any]:
         _add_memories(numbers)
         _add_passages(store, numbers)
     dialect().prepare_for(embedder.dimensions)
-    return dict(store.shelves.values("id", "project_id", "size").get(end_user=""))
+    return dict(store.partitions.values("id", "project_id", "size").get(end_user=""))
 
 
 def measure_recall() -> list[float]:
     """The share of the exact top ten that PostgreSQL finds: in the shared memories, then in an end user's."""
     return [
-        mean(_recall(Shelf.objects.get(end_user=owner), number) for number in range(RECALL_QUERIES))
+        mean(_recall(OwnerPartition.objects.get(end_user=owner), number) for number in range(RECALL_QUERIES))
         for owner in ("", texts.end_user(1))
     ]
 
 
-def _recall(shelf: Shelf, number: int) -> float:
+def _recall(partition: OwnerPartition, number: int) -> float:
     embedder = get_embedder()
     query = Embedding(embedder.id, embedder.embed(texts.question(number * 13)))
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT id FROM memory_passage WHERE shelf_id = %s ORDER BY vector <#> %s::vector LIMIT 10",
-            [shelf.pk, vector_literal(query.vector)],
+            "SELECT id FROM memory_passage WHERE partition_id = %s ORDER BY vector <#> %s::vector LIMIT 10",
+            [partition.pk, vector_literal(query.vector)],
         )
         exact = {id for (id,) in cursor.fetchall()}
-    return len(exact & {row.id for row in dialect().nearest([shelf], query, 10)}) / len(exact)
+    return len(exact & {row.id for row in dialect().nearest([partition], query, 10)}) / len(exact)
 
 
 def _owner(number: int) -> str:
@@ -77,17 +77,19 @@ def _add_memories(numbers: range) -> None:
 
 def _add_passages(store: MemoryStore, numbers: range) -> None:
     sizes = Counter(map(_owner, numbers))
-    shelves = {owner: index.lock_shelf(store.project_id, store.id, Owner("", owner)).pk for owner in sizes}
+    partitions = {
+        owner: index.lock_partition(store.project_id, store.id, Owner("", owner)).pk for owner in sizes
+    }
 
     def passage(number: int, vector: Any) -> tuple[Any, ...]:
-        shelf, text = shelves[_owner(number)], texts.fact(number)
-        terms = " ".join(shelved(shelf, terms_of(text)))
-        return shelf, _id(number), text, digest_of(shelf, text), terms, vector
+        partition, text = partitions[_owner(number)], texts.fact(number)
+        terms = " ".join(as_indexed(partition, terms_of(text)))
+        return partition, _id(number), text, digest_of(partition, text), terms, vector
 
-    columns = ["shelf_id", "memory_id", "text", "digest", "terms", "vector"]
+    columns = ["partition_id", "memory_id", "text", "digest", "terms", "vector"]
     copy_row(Passage.objects.earliest("id"), columns, map(passage, numbers, _vectors(numbers)))
     for owner, added in sizes.items():
-        Shelf.objects.filter(pk=shelves[owner]).update(size=F("size") + added)
+        OwnerPartition.objects.filter(pk=partitions[owner]).update(size=F("size") + added)
 
 
 def _vectors(numbers: range) -> Iterator[Any]:

@@ -74,7 +74,7 @@ def score_search(facts: Sequence[str], questions: Sequence[Sequence[str]]) -> di
     places: dict[str, list[int | None]] = defaultdict(list)
     for question, answer in questions:
         nearest = dialect().nearest(
-            [store.shelves.get()], Embedding(embedder.id, embedder.embed(question)), 10
+            [store.partitions.get()], Embedding(embedder.id, embedder.embed(question)), 10
         )
         hybrid = search_project(store.project_id, Search(question, limit=10))
         for name, texts in (("vectors", [r.text for r in nearest]), ("hybrid", [h.content for h in hybrid])):

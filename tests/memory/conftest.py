@@ -1,18 +1,21 @@
 import pytest
 
-from memory.search.terms import digest_of, shelved, terms_of
+from memory.search.terms import as_indexed, digest_of, terms_of
 from memory.services.stores import create_store
 
 
-def assert_shelved(store):
-    """Search holds each live memory once, on its owner's shelf, as a fresh write would put it there."""
+def assert_indexed(store):
+    """Search holds each live memory once, in its owner's partition, as a fresh write would put it there."""
     assert not store.memories.filter(invalidated_at=None, passage=None)
-    for shelf in store.shelves.all():
-        assert shelf.size == shelf.passages.count()
-        for passage in shelf.passages.all():
-            assert (passage.memory.owner, passage.memory.private_to) == (shelf.owner, shelf.private_to)
-            assert passage.digest == digest_of(shelf.pk, passage.text)
-            assert passage.terms.split() == shelved(shelf.pk, terms_of(passage.text))
+    for partition in store.partitions.all():
+        assert partition.size == partition.passages.count()
+        for passage in partition.passages.all():
+            assert (passage.memory.owner, passage.memory.private_to) == (
+                partition.owner,
+                partition.private_to,
+            )
+            assert passage.digest == digest_of(partition.pk, passage.text)
+            assert passage.terms.split() == as_indexed(partition.pk, terms_of(passage.text))
 
 
 @pytest.fixture

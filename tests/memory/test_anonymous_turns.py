@@ -8,7 +8,7 @@ from memory import recall
 from naturali.plugin_host.holdings import Holdings
 from naturali.turns.replay import replay_turn
 from naturali.turns.services import delete_turns
-from tests.memory.conftest import assert_shelved
+from tests.memory.conftest import assert_indexed
 
 ADDRESS = "Lives at 2 Fir Lane"
 ALLERGIC, NOT_ALLERGIC = "Customer is allergic to peanuts", "Customer is not allergic to peanuts"
@@ -38,7 +38,7 @@ def share(api, store, run_jobs):
     def share(on):
         api.patch(f"memory-stores/{store.id}", {"share_anonymous_turns": on})
         run_jobs()
-        assert_shelved(store)
+        assert_indexed(store)
 
     return share
 

@@ -138,25 +138,26 @@ def test_search_keeps_up_with_commits_and_ignores_rollbacks(api, actor, store, w
 
 
 def test_the_nearest_of_a_small_owner_are_exact_beside_a_large_one(store, monkeypatch):
-    monkeypatch.setattr(postgres, "EXACT_UP_TO", 100)  # so that the large shelf goes through the graph
+    monkeypatch.setattr(postgres, "EXACT_UP_TO", 100)  # so that the large partition goes through the graph
     random = np.random.default_rng(1)
     vectors = (random.normal(size=(312, 8)) @ random.normal(size=(8, 384))).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     for name, numbers in (("large", range(1, 300)), ("small", range(300, 312))):
-        shelf = index.lock_shelf(store.project_id, store.id, Owner("", name))
+        partition = index.lock_partition(store.project_id, store.id, Owner("", name))
         index.add_passages(
-            shelf, [index.new_passage(shelf, str(n), Embedding("test", vectors[n])) for n in numbers]
+            partition, [index.new_passage(partition, str(n), Embedding("test", vectors[n])) for n in numbers]
         )
-        found = dialect().nearest([shelf], Embedding("test", vectors[0]), 10)
+        found = dialect().nearest([partition], Embedding("test", vectors[0]), 10)
         closest_first = sorted(numbers, key=lambda n: -vectors[n] @ vectors[0])
         assert [int(row.text) for row in found] == closest_first[:10]
 
 
 def test_a_common_word_leads_only_to_the_readers_own_live_memories(actor, store, write, find):
     with transaction.atomic():
-        shelf = index.lock_shelf(actor.project_id, store.id, Owner("", "ana"))
+        partition = index.lock_partition(actor.project_id, store.id, Owner("", "ana"))
         index.add_passages(
-            shelf, [index.new_passage(shelf, f"Kettle {n}", None, page_id="page_1") for n in range(45)]
+            partition,
+            [index.new_passage(partition, f"Kettle {n}", None, page_id="page_1") for n in range(45)],
         )
     write("Kettle of Ben", end_user="ben")
     for _ in range(2):  # PostgreSQL answers the second search from what it kept of the first
@@ -164,7 +165,7 @@ def test_a_common_word_leads_only_to_the_readers_own_live_memories(actor, store,
         assert find("kettle", end_user="ben") == ["Kettle of Ben"]
 
     with transaction.atomic():
-        index.remove_passages(shelf, shelf.passages.all())
+        index.remove_passages(partition, partition.passages.all())
     write("Kettle of Ana", end_user="ana")
     assert find("kettle", end_user="ana") == ["Kettle of Ana"]
 

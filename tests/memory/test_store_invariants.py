@@ -17,7 +17,7 @@ from memory.services.stores import update_store
 from memory.services.undo import undo_turn
 from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.core.errors import Conflict
-from tests.memory.conftest import assert_shelved
+from tests.memory.conftest import assert_indexed
 
 TEXTS = [
     *(f"The refund limit for Gold customers is ${amount}" for amount in (200, 300, 500)),
@@ -105,7 +105,7 @@ def assert_consistent(store):
             chain.append(successor)
     live = {memory for memory in memories.values() if memory.is_live}
     assert set(Passage.objects.values_list("memory_id", flat=True)) == {memory.id for memory in live}
-    assert_shelved(store)
+    assert_indexed(store)
     store.refresh_from_db()
     assert all(memory.private_to == store.private_to(memory.anonymous_source) for memory in memories.values())
     for each in store.conflicts.filter(status="open"):

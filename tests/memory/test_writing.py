@@ -162,4 +162,4 @@ def test_simultaneous_corrections_form_one_chain(actor, store):
     race(*(lambda fact=fact: write_memory(actor=actor, store_id=store.id, fact=fact) for fact in facts))
     successors = list(store.memories.values_list("superseded_by_id", flat=True))
     assert len(set(successors)) == len(successors) == 6
-    assert store.shelves.get().size == 1
+    assert store.partitions.get().size == 1

@@ -23,8 +23,9 @@ MEMORY_FIELDS = ["content", "tags", "end_user", "tenant"]
 
 def test_every_table_has_as_many_rows(before, after):
     assert sum(before.rows.values()) > 500
-    private_shelf = {"memory_shelf": before.rows["memory_shelf"] + 1}  # for the fact that nobody owns
-    assert list(losses(before.rows | private_shelf, after.rows)) == []
+    expected = dict(before.rows)
+    expected["memory_ownerpartition"] = expected.pop("memory_shelf") + 1  # one for the fact that nobody owns
+    assert list(losses(expected, after.rows)) == []
 
 
 def test_the_api_says_all_that_it_said(before, after):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from memory.models import Shelf
+from memory.models import OwnerPartition
 from memory.recall import DEFAULT_CONFIDENT_SCORE
 from memory.search import knowledge
 from memory.search.terms import terms_of
@@ -25,11 +25,11 @@ def search_holdings(actor: Actor, holdings: Holdings, query: str, limit: int) ->
 
 
 def _notes(actor: Actor, holdings: Holdings, query: str) -> list[Hit]:
-    shelves = Shelf.objects.filter(project_id=actor.project_id, store=None, size__gt=0)
-    if not (searched := list(shelves.filter(agent_id__in=holdings.notes.values("space__agent_id")))):
+    partitions = OwnerPartition.objects.filter(project_id=actor.project_id, store=None, size__gt=0)
+    if not (searched := list(partitions.filter(agent_id__in=holdings.notes.values("space__agent_id")))):
         return []
     search = knowledge.Search(query, limit=CANDIDATES)
-    found = _relevant(knowledge.search_shelves(searched, search, knowledge.embed_query(query)), query)
+    found = _relevant(knowledge.search_partitions(searched, search, knowledge.embed_query(query)), query)
     notes = holdings.notes.filter(pk__in=[hit.page_id for hit in found])
     owners = {id: owner for id, *owner in notes.values_list("pk", "space__tenant", "space__end_user")}
     hits = []
