@@ -1,10 +1,10 @@
 """The arguments of a held call: their identity, and whether they fit the tool."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from approvals.models import CONTINUATION, Approval
+from approvals.models import CONTINUATION, Approval, has_customer
 from approvals.schema_checking import Uncheckable, find_problem, is_schema
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
@@ -45,14 +45,17 @@ def lineage(generation: Generation) -> list[str]:
 def call_key(generation: Generation, name: str, arguments: Any) -> str:
     """Equal for calls that are the same request: by one agent, for one customer, in one conversation."""
     owner = [generation.agent_id, generation.tenant, generation.end_user, generation.conversation_id]
-    # With nothing to tell customers apart, only a turn and its continuations count as one.
-    turn = "" if generation.end_user or generation.conversation_id else lineage(generation)[-1]
-    return digest(canonical_json([*owner, turn, name, arguments]))
+    first_turn_id = ""
+    if not has_customer(generation):  # then only a turn and its continuations count as one
+        first_turn_id = lineage(generation)[-1]
+    return digest(canonical_json([*owner, first_turn_id, name, arguments]))
 
 
 def presets(item: Approval) -> dict[str, Any]:
     """The arguments that the tool's settings fix, which no edit can change."""
-    return dict(item.tool.preset_parameters or {}) if item.tool else {}
+    if item.tool is None:
+        return {}
+    return dict(item.tool.preset_parameters or {})
 
 
 def schema_of(item: Approval) -> dict[str, Any]:
@@ -61,10 +64,11 @@ def schema_of(item: Approval) -> dict[str, Any]:
     return schema if is_schema(schema) else {}
 
 
-def in_order(names: Iterable[str], schema: dict[str, Any]) -> list[str]:
+def in_order(names: Collection[str], schema: dict[str, Any]) -> list[str]:
     """Required arguments first, as the tool lists them: PostgreSQL forgets the order of an object's keys."""
     required = schema.get("required", [])
-    return sorted(names, key=lambda name: required.index(name) if name in required else len(required))
+    others = [name for name in names if name not in required]
+    return sorted(set(names) & set(required), key=required.index) + others
 
 
 def find_misfit(item: Approval, arguments: Any) -> Misfit | None:

@@ -1,7 +1,9 @@
 """A tool call in plain words: `refund(order_id=7, amount=20)` reads "refund 20 for order 7"."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
+
+from django.utils.text import capfirst
 
 from naturali.core.text import shorten
 from wiki.parsing.words import words
@@ -20,76 +22,119 @@ _ACTING = words(
 _VERBS = {*_MAKING, *_ACTING}
 _MASS_NOUNS = {"access", "cash", "credit", "data", "feedback", "money", "to"}
 _AMOUNTS = ("amount", "total", "price", "sum")
-_RECIPIENTS = ("to", "recipient")
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _PEOPLE = ("user", "customer", "account")
 _ACRONYMS = ("id", "url", "sku")
 _VALUE_LENGTH = 40
 
 
+class _Subject(NamedTuple):
+    """What a call is about: ("order", "1042") for `order_id`."""
+
+    kind: str
+    identifier: str
+
+
 def describe_call(name: str, arguments: Any) -> str:
     values = arguments if isinstance(arguments, Mapping) else {}
-    parts = [word.lower() for word in words(name)]
-    start = next((i for i, word in enumerate(parts) if word in _VERBS), None)
-    kind, identifier = _subject(values, parts)
-    if start is None:
-        return f"use {name}" + (f" for {kind} {identifier}" if kind else "")
-    verb, noun = parts[start].replace("lookup", "look up"), parts[start + 1 :]
-    names_subject = bool(kind) and " ".join(noun).endswith(kind)
-    amount = _amount(values)
-    phrases = [
-        verb,
-        f"{' '.join(noun)} {identifier}" if names_subject else _with_article(verb, noun),
-        f"of {amount}" if amount and noun else amount,
-        next((f"to {_plain(values[key])}" for key in _RECIPIENTS if _plain(values.get(key))), ""),
-        f"for {kind} {identifier}" if kind and not names_subject else "",
-        f"in {' '.join(parts[:start])}" if start else "",
-    ]
-    return " ".join(filter(None, phrases))
+    tool_words = _lower_words(name)
+    subject = _find_subject(values, tool_words)
+    for place, word in enumerate(tool_words):
+        if word in _VERBS:
+            return _describe_deed(word, tool_words[place + 1 :], values, subject, system=tool_words[:place])
+    if subject:
+        return f"use {name} for {subject.kind} {subject.identifier}"
+    return f"use {name}"
 
 
 def label(argument: str) -> str:
     """`order_id` as "Order ID"."""
-    text = " ".join(word.upper() if word in _ACRONYMS else word for word in map(str.lower, words(argument)))
-    return text[:1].upper() + text[1:] or argument
+    spelled = [word.upper() if word in _ACRONYMS else word for word in _lower_words(argument)]
+    return capfirst(" ".join(spelled)) or argument
+
+
+def _describe_deed(
+    verb: str, noun: list[str], values: Mapping[str, Any], subject: _Subject | None, system: list[str]
+) -> str:
+    """The words of `stripe_create_refund` are a system, a verb and a noun."""
+    phrases = [verb.replace("lookup", "look up")]
+    if subject and " ".join(noun).endswith(subject.kind):
+        phrases += [*noun, subject.identifier]
+        subject = None
+    elif noun:
+        phrases.append(_with_article(verb, noun))
+    if amount := _find_amount(values):
+        phrases.append(f"of {amount}" if noun else amount)
+    if recipient := _find_recipient(values):
+        phrases.append(f"to {recipient}")
+    if subject:
+        phrases.append(f"for {subject.kind} {subject.identifier}")
+    if system:
+        phrases += ["in", *system]
+    return " ".join(phrases)
 
 
 def _with_article(verb: str, noun: list[str]) -> str:
-    if not noun or noun[0] == "to":
-        return " ".join(noun)
-    if verb in _MAKING and (noun[-1] in _MASS_NOUNS or noun[-1].endswith("s")):
-        return " ".join(noun)
-    article = "the" if verb not in _MAKING else "an" if noun[0][0] in "aeio" else "a"
-    return " ".join([article, *noun])
+    phrase = " ".join(noun)
+    if noun[0] == "to":
+        return phrase
+    if verb not in _MAKING:
+        return f"the {phrase}"
+    if noun[-1] in _MASS_NOUNS or phrase.endswith("s"):
+        return phrase
+    if phrase[0] in "aeio":
+        return f"an {phrase}"
+    return f"a {phrase}"
 
 
-def _subject(values: Mapping[str, Any], tool_words: list[str]) -> tuple[str, str]:
-    """What the call is about: ("order", "1042") for `order_id`. The card names the customer already."""
-    found = []
+def _find_subject(values: Mapping[str, Any], tool_words: list[str]) -> _Subject | None:
+    """Best is what the tool's name mentions. A person comes last, as the card names the customer already."""
+    ranked = []
     for key, value in values.items():
-        *kind, last = [word.lower() for word in words(key)] or [""]
-        if kind and last in ("id", "number") and _plain(value):
+        key_words = _lower_words(key)
+        is_identifier = len(key_words) > 1 and key_words[-1] in ("id", "number")
+        if is_identifier and _plain(value):
+            kind = key_words[:-1]
             rank = (kind[-1] not in tool_words, kind[-1] in _PEOPLE, len(kind))
-            found.append((rank, (" ".join(kind), _plain(value))))
-    return min(found)[1] if found else ("", "")
+            ranked.append((rank, _Subject(" ".join(kind), _plain(value))))
+    if not ranked:
+        return None
+    _, best = min(ranked)
+    return best
 
 
-def _amount(values: Mapping[str, Any]) -> str:
+def _find_recipient(values: Mapping[str, Any]) -> str:
+    return _plain(values.get("to")) or _plain(values.get("recipient"))
+
+
+def _find_amount(values: Mapping[str, Any]) -> str:
     """A currency is named only where the call names it."""
     for key, value in values.items():
+        if type(value) not in (int, float):
+            continue
         name, _, unit = key.lower().partition("_")
-        if (unit or name) in ("percent", "percentage") and type(value) in (int, float):
+        if (unit or name) in ("percent", "percentage"):
             return f"{value}%"
-        if name in _AMOUNTS and type(value) in (int, float) and unit.upper() in ("", *_SYMBOLS):
-            return _money(value, unit.upper() or _plain(values.get("currency")).upper())
+        if name in _AMOUNTS and unit.upper() in ("", *_SYMBOLS):
+            currency = unit or _plain(values.get("currency"))
+            return _money(value, currency.upper())
     return ""
 
 
 def _money(amount: float, currency: str) -> str:
-    is_in_cents = isinstance(amount, float) and round(amount, 2) == amount
-    figure = f"{amount:,.2f}".removesuffix(".00") if is_in_cents else f"{amount:,}"
-    return f"{_SYMBOLS[currency]}{figure}" if currency in _SYMBOLS else f"{figure} {currency}".strip()
+    figure = f"{amount:,}"
+    if isinstance(amount, float) and round(amount, 2) == amount:  # whole cents
+        figure = f"{amount:,.2f}".removesuffix(".00")
+    if currency in _SYMBOLS:
+        return f"{_SYMBOLS[currency]}{figure}"
+    return f"{figure} {currency}".strip()
 
 
 def _plain(value: Any) -> str:
-    return shorten(str(value), _VALUE_LENGTH) if type(value) in (str, int) else ""
+    if type(value) not in (str, int):
+        return ""
+    return shorten(str(value), _VALUE_LENGTH)
+
+
+def _lower_words(name: str) -> list[str]:
+    return [word.lower() for word in words(name)]

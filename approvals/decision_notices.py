@@ -7,20 +7,20 @@ from django.db.models import F, Q
 
 from approvals.models import Approval, ApprovalQuerySet, Status
 from approvals.selectors import held_before, ready_to_run, was_ever_held
-from naturali.core import clock
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Outcome
 from naturali.turns.selectors import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.wording import quote
 
-_STEP = "approvals.news"
+_STEP_KIND = "approvals.news"
 _EVENTS: dict[str, str] = {Status.REJECTED: "approval.rejected", Status.EXPIRED: "approval.expired"}
 _REFUSED = Q(status__in=[Status.REJECTED, Status.CANCELLED])
-# An item that ends before its time was overtaken by the call itself, which is no news to the agent.
+# An item that ends before its time was overtaken by the call itself, which the agent knows.
 _LAPSED = Q(status=Status.EXPIRED, resolved_at__gte=F("expires_at"))
 _SPENT = Q(status=Status.APPROVED) & (Q(released_at__isnull=False) | ~Q(outcome=""))
-_MOST = 10
+_MAX_NOTICES = 10  # of calls that have ended, and as many of calls that are ready to run
+_BRIEF_LENGTH = 500
 _RESULT_LENGTH = 4000
 
 _HEADING = "News of calls that you made earlier, which waited for approval:"
@@ -35,49 +35,47 @@ _OUTCOMES: dict[str, str] = {
 }
 
 
-def tell_news(turn: Turn) -> None:
-    if not was_ever_held(turn.generation):
+def give_notices(turn: Turn) -> None:
+    generation = turn.generation
+    if not was_ever_held(generation):
         return
-    ended = list(_untold(turn)[:_MOST])
-    items = [*ended, *ready_to_run(turn.generation, turn.transcript.tool_names)[:_MOST]]
+    ended = list(_ended_without_notice(turn)[:_MAX_NOTICES])
+    ready = ready_to_run(generation, turn.transcript.tool_names)[:_MAX_NOTICES]
+    items = ended + ready
     if not items:
         return
     for item in ended:
         if item.status in _EVENTS:
             turn.add_event(_EVENTS[item.status])
-    lines = [_line(item) for item in items]
-    turn.add_instructions("\n- ".join([_HEADING, *lines]))
+    notices = [_notice(item) for item in items]
+    turn.add_instructions("\n- ".join([_HEADING, *notices]))
     if details := [_in_full(item) for item in items if _has_free_text(item)]:
         turn.add_instructions(_WHERE_IN_FULL)
         turn.add_context("\n".join([_DETAILS_HEADING, *details]))
-    told = [{"id": item.id, "status": item.status, "outcome": item.outcome} for item in ended]
-    turn.add_step(_STEP, "Reviewers' decisions", {"lines": lines, "told": told})
+    states = [{"id": item.id, "status": item.status, "outcome": item.outcome} for item in ended]
+    turn.add_step(_STEP_KIND, "Reviewers' decisions", {"lines": notices, "told": states})
 
 
-def mark_told(turn: Turn) -> None:
-    """Only once the turn completes: if it fails, the next one is told instead. So is a change made meanwhile."""
-    if not (turn.generation.conversation_id or turn.generation.end_user):
-        return
-    for data in data_of_steps(turn.id, _STEP):
-        for state in data.get("told", []):
-            Approval.objects.filter(**state).update(told_at=clock.now())
+def notified_states(turn: Turn) -> list[dict[str, str]]:
+    """The id, status and outcome of each ended item, as this turn was told of it."""
+    return [state for data in data_of_steps(turn.id, _STEP_KIND) for state in data.get("told", [])]
 
 
-def describe_edit(item: Approval) -> str:
+def edit_notice(item: Approval) -> str:
     """For the turn that makes the call. Empty if it was approved as it stood."""
     if item.edited_arguments is None:
         return ""
-    return f"A reviewer edited your call, and approved it as {_call(item, item.edited_arguments)}.{_reason(item)}"
+    return f"A reviewer edited your call, and approved it as {_brief_call(item)}.{_their_reason(item)}"
 
 
-def _untold(turn: Turn) -> ApprovalQuerySet:
+def _ended_without_notice(turn: Turn) -> ApprovalQuerySet:
     return held_before(turn.generation).filter(_REFUSED | _LAPSED | _SPENT, told_at=None, erased_at=None)
 
 
-def _line(item: Approval) -> str:
-    call = _call(item, item.final_arguments)
+def _notice(item: Approval) -> str:
+    call = _brief_call(item)
     if item.status == Status.REJECTED:
-        return f"A reviewer rejected {call}, so it was not made.{_reason(item)}"
+        return f"A reviewer rejected {call}, so it was not made.{_their_reason(item)}"
     if item.status == Status.CANCELLED:
         return f"The request for {call} was cancelled, so it was not made."
     if item.status == Status.EXPIRED:
@@ -85,7 +83,7 @@ def _line(item: Approval) -> str:
     approval = f"A reviewer approved {call}"
     if item.edited_arguments is not None:
         approval += f", which they edited from {_brief(item.arguments)}"
-    return f"{approval}.{_reason(item)} {_next_step(item)}"
+    return f"{approval}.{_their_reason(item)} {_next_step(item)}"
 
 
 def _next_step(item: Approval) -> str:
@@ -94,20 +92,23 @@ def _next_step(item: Approval) -> str:
             "Unless you have done so since, call it again with these arguments. "
             "If the customer no longer wants it, do not."
         )
-    result = "" if item.result is None else f" Its result: {_brief(item.result)}"
-    return _OUTCOMES[item.outcome] + result
+    if item.result is None:
+        return _OUTCOMES[item.outcome]
+    return f"{_OUTCOMES[item.outcome]} Its result: {_brief(item.result)}"
 
 
-def _reason(item: Approval) -> str:
-    return f" Their reason: {quote(item.resolution_reason)}" if item.resolution_reason else ""
+def _their_reason(item: Approval) -> str:
+    if not item.resolution_reason:
+        return ""
+    return f" Their reason: {quote(item.resolution_reason)}"
 
 
-def _call(item: Approval, arguments: Any) -> str:
-    return f"{item.tool_name} {_brief(arguments)}"
+def _brief_call(item: Approval) -> str:
+    return f"{item.tool_name} {_brief(item.final_arguments)}"
 
 
 def _brief(value: Any) -> str:
-    return shorten(as_text(_without_free_text(value)), 500)
+    return shorten(as_text(_without_free_text(value)), _BRIEF_LENGTH)
 
 
 def _without_free_text(value: Any) -> Any:
@@ -116,7 +117,9 @@ def _without_free_text(value: Any) -> Any:
         return {_without_free_text(name): _without_free_text(item) for name, item in value.items()}
     if isinstance(value, list):
         return [_without_free_text(item) for item in value]
-    return "…" if isinstance(value, str) and not _ONE_WORD.fullmatch(value) else value
+    if isinstance(value, str) and not _ONE_WORD.fullmatch(value):
+        return "…"
+    return value
 
 
 def _has_free_text(item: Approval) -> bool:

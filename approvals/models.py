@@ -41,9 +41,8 @@ class ApprovalQuerySet(models.QuerySet["Approval"]):
     def corrections(self) -> Self:
         """The held calls that a person rejected or edited."""
         corrected = models.Q(status=Status.REJECTED) | models.Q(edited_arguments__isnull=False)
-        return self.filter(corrected, origin=Origin.TOOL_CALL, erased_at=None).exclude(
-            status=Status.CANCELLED
-        )
+        calls = self.filter(corrected, origin=Origin.TOOL_CALL, erased_at=None)
+        return calls.exclude(status=Status.CANCELLED)
 
 
 class Approval(ProjectModel):
@@ -134,11 +133,20 @@ class Approval(ProjectModel):
     @property
     def changed_rule_id(self) -> str:
         """For a proposal, the rule that it would change; empty if it would add one."""
-        return str(self.rule_ids[0]) if self.is_proposal and self.rule_ids else ""
+        if self.is_proposal and self.rule_ids:
+            return str(self.rule_ids[0])
+        return ""
+
+    @property
+    def readable_arguments(self) -> dict[str, Any]:
+        """None at all, if what the agent wrote was not a JSON object."""
+        return self.arguments if isinstance(self.arguments, dict) else {}
 
     @property
     def final_arguments(self) -> Any:
-        return self.arguments if self.edited_arguments is None else self.edited_arguments
+        if self.edited_arguments is None:
+            return self.arguments
+        return self.edited_arguments
 
     @property
     def final_rule(self) -> dict[str, Any]:
@@ -160,10 +168,20 @@ class Approval(ProjectModel):
         return self.status == Status.APPROVED and unspent and not self.is_proposal
 
     @property
+    def is_open(self) -> bool:
+        """Undecided, or approved and not yet run."""
+        return self.status == Status.PENDING or self.awaits_release
+
+    @property
     def can_be_cancelled(self) -> bool:
-        return (self.status == Status.PENDING or self.awaits_release) and not self.is_overdue
+        return self.is_open and not self.is_overdue
 
     @property
     def is_overdue(self) -> bool:
         """Its time is up, and that has yet to be recorded."""
-        return (self.status == Status.PENDING or self.awaits_release) and self.expires_at <= clock.now()
+        return self.is_open and self.expires_at <= clock.now()
+
+
+def has_customer(row: Generation | Approval) -> bool:
+    """Whether anything tells its customer from the others."""
+    return bool(row.conversation_id or row.end_user)

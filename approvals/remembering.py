@@ -17,10 +17,13 @@ _REJECTIONS_COMPARED = 20  # the likeliest, as each is embedded
 
 
 def _remember(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
-    if _was_turned_down(turn, arguments["text"]):
+    text = arguments["text"]
+    if _was_turned_down(turn, text):
         raise Invalid("This was not kept: a person has turned it down before. Do not try other words.")
-    remembered = remembering.remember_rule(turn, arguments["text"])
-    item = _propose(turn, remembered.proposal, arguments["text"]) if remembered.proposal else None
+    remembered = remembering.remember_rule(turn, text)
+    item = None
+    if remembered.proposal:
+        item = _propose(turn, remembered.proposal, text)
     if not (item or remembered.rule_id):
         raise Invalid(
             "This was not kept: it is a rule already, was turned down before, or too many are waiting."

@@ -1,7 +1,7 @@
 """Checking a value against a JSON Schema that a caller wrote, at a cost that the caller cannot choose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from time import thread_time
 from typing import Any
@@ -59,12 +59,20 @@ def _check_time() -> None:
 def _matches(pattern: str, text: str) -> bool | None:
     """None if RE2 cannot tell. It never backtracks, so it has no look-arounds or back-references."""
     _check_time()
-    spelled = _ESCAPE.sub(lambda found: rf"\x{{{found[1]}}}" if found[1] else found[0], pattern)
     try:
-        compiled = re2.compile(spelled, _QUIET)
+        compiled = re2.compile(_ESCAPE.sub(_respell_for_re2, pattern), _QUIET)
     except re2.error:
         return None
-    return None if compiled.programsize * len(text) > MAX_MATCH_STEPS else bool(compiled.search(text))
+    if compiled.programsize * len(text) > MAX_MATCH_STEPS:
+        return None
+    return bool(compiled.search(text))
+
+
+def _respell_for_re2(escape: re.Match[str]) -> str:
+    """It writes a code point's digits in braces. Any other escape stays."""
+    if digits := escape[1]:
+        return rf"\x{{{digits}}}"
+    return escape[0]
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Errors:
@@ -73,18 +81,25 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Errors:
 
 
 def _pattern_properties(validator: Any, patterns: dict[str, Any], value: Any, schema: Any) -> Errors:
-    for name in value if isinstance(value, dict) else ():
+    if not isinstance(value, dict):
+        return
+    for name in value:
         for pattern, part in patterns.items():
             if _matches(pattern, name):
                 yield from validator.descend(value[name], part, path=name, schema_path=pattern)
 
 
 def _additional_properties(validator: Any, allowed: Any, value: Any, schema: Any) -> Errors:
-    if isinstance(value, dict):
-        patterns = schema.get("patternProperties", {})
-        rest = {name: value[name] for name in value if all(_matches(p, name) is False for p in patterns)}
-        named = {"properties": schema.get("properties", {})}
-        yield from _STOCK["additionalProperties"](validator, allowed, rest, named)
+    if not isinstance(value, dict):
+        return
+    patterns = schema.get("patternProperties", {})
+    unmatched = {name: value[name] for name in value if _surely_matches_none(patterns, name)}
+    without_patterns = {"properties": schema.get("properties", {})}
+    yield from _STOCK["additionalProperties"](validator, allowed, unmatched, without_patterns)
+
+
+def _surely_matches_none(patterns: Iterable[str], name: str) -> bool:
+    return all(_matches(pattern, name) is False for pattern in patterns)
 
 
 def _unevaluated_properties(validator: Any, allowed: Any, value: Any, schema: Any) -> Errors:

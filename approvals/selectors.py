@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Count, Max, Q, QuerySet
 
 from approvals.drafting import Correction
-from approvals.models import Approval, ApprovalQuerySet, Origin, Status
+from approvals.models import Approval, ApprovalQuerySet, Origin, Status, has_customer
 from naturali.agents.models import Message
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
@@ -55,10 +55,19 @@ def list_unfinished(actor: Actor) -> ApprovalQuerySet:
     return items.releasable() | items.filter(status=Status.APPROVED, outcome=Outcome.UNKNOWN)
 
 
+def recent_reasons(actor: Actor, tool_name: str) -> list[str]:
+    """The last few different reasons for which calls to this tool were rejected."""
+    rejected = list_approvals(actor).filter(status=Status.REJECTED, tool_name=tool_name, erased_at=None)
+    latest = rejected.order_by("-resolved_at").values_list("resolution_reason", flat=True)[:20]
+    return list(dict.fromkeys(latest))[:3]
+
+
 def recurring_keys(actor: Actor, *, status: str = "", min_count: int = 2) -> QuerySet[Any]:
     """The keys of calls that were held more than once, most often first. Page it, then `load_recurrences`."""
     calls = list_approvals(actor).filter(origin=Origin.TOOL_CALL, erased_at=None)
-    counted = Count("pk", filter=Q(status=status) if status else None)
+    counted = Count("pk")
+    if status:
+        counted = Count("pk", filter=Q(status=status))
     groups = calls.values("dedup_key").annotate(count=counted, last=Max("created_at"))
     return groups.filter(count__gte=min_count).order_by("-count", "-last").values_list("dedup_key", flat=True)
 
@@ -72,7 +81,7 @@ def load_recurrences(actor: Actor, keys: Sequence[str]) -> list[Recurrence]:
 
 def held_before(generation: Generation) -> ApprovalQuerySet:
     """Its agent's held calls in this conversation, else for this end user, else none. Oldest first."""
-    if not (generation.conversation_id or generation.end_user):
+    if not has_customer(generation):
         return Approval.objects.none()
     return Approval.objects.filter(origin=Origin.TOOL_CALL, **_party(generation)).order_by("created_at")
 
@@ -95,7 +104,7 @@ def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Ap
 
 def _later_turns(item: Approval) -> QuerySet[Generation]:
     """The live turns of the same customer and agent since the one that made the call."""
-    if item.generation is None or not (item.conversation_id or item.end_user):
+    if item.generation is None or not has_customer(item):
         return Generation.objects.none()
     theirs = Generation.objects.filter(**_party(item.generation), door__in=LIVE_DOORS, source="")
     return theirs.filter(created_at__gt=item.generation.created_at)
@@ -117,9 +126,14 @@ def customer_messages_since_hold(item: Approval) -> list[str]:
     if held is None:
         return customer_messages_since(item, item.created_at)
     written = customer_messages_since(item, held.created_at)
-    if written and f"\n{held.input_text}".endswith(f"\n{written[0]}"):  # the turn's own
+    if written and _was_answering(held, written[0]):
         return written[1:]
     return written
+
+
+def _was_answering(turn: Generation, message: str) -> bool:
+    """A turn's input joins the messages that it answers with line breaks."""
+    return turn.input_text == message or turn.input_text.endswith(f"\n{message}")
 
 
 def customer_messages_since(item: Approval, moment: datetime) -> list[str]:
@@ -132,11 +146,13 @@ def customer_messages_since(item: Approval, moment: datetime) -> list[str]:
 
 
 def correction_of(item: Approval) -> Correction:
-    history = case_from_call(item.attempt).history if item.attempt else []
+    history = []
+    if item.attempt:
+        history = case_from_call(item.attempt).history
     return Correction(
         reason=item.resolution_reason,
         tool_name=item.tool_name,
-        arguments=item.arguments if isinstance(item.arguments, dict) else {},
+        arguments=item.readable_arguments,
         edited_arguments=item.edited_arguments,
         schema=item.tool_schema,
         history=[PastCall(**past) for past in history],

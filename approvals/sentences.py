@@ -1,5 +1,7 @@
 """An item of the queue in one line."""
 
+from django.utils.text import capfirst
+
 from approvals.call_words import describe_call
 from approvals.models import Approval, Status
 from naturali.core.text import shorten
@@ -10,9 +12,11 @@ def headline(item: Approval) -> str:
     waits = item.status == Status.PENDING
     if item.is_proposal:
         what = "changing a rule" if item.changed_rule_id else "a new rule"
-        return f"{item.requested_by} {'proposes' if waits else 'proposed'} {what}"
-    what = describe_call(item.tool_name, item.arguments)
-    return f"{item.requested_by} {'wants' if waits else 'asked'} to {what}"
+        verb = "proposes" if waits else "proposed"
+    else:
+        what = describe_call(item.tool_name, item.arguments)
+        verb = "wants to" if waits else "asked to"
+    return f"{item.requested_by} {verb} {what}"
 
 
 def summary(item: Approval) -> str:
@@ -22,5 +26,12 @@ def summary(item: Approval) -> str:
     if item.is_proposal:
         rule = item.final_rule
         return shorten(rule.get("title") or rule.get("action") or "Change a rule", 120)
-    text = describe_call(item.tool_name, item.final_arguments)
-    return text[0].upper() + text[1:] + (" (erased)" if item.erased_at else "")
+    call = call_heading(item.tool_name, item.final_arguments)
+    if item.erased_at:
+        return f"{call} (erased)"
+    return call
+
+
+def call_heading(name: str, arguments: object) -> str:
+    """Such as "Issue a refund of 240 for order 1042"."""
+    return capfirst(describe_call(name, arguments))

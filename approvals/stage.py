@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from approvals import decision_notices
+from approvals.decision_notices import give_notices
 from approvals.remembering import REMEMBER_RULE
 from approvals.services.holds import settle
+from approvals.services.notices import mark_told
 from approvals.services.releases import copy_result
 from naturali.agents.models import Agent
 from naturali.turns.facts import Call
@@ -15,11 +16,13 @@ from naturali.turns.turn import Turn
 
 class ApprovalsStage(Stage):
     def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
-        return [REMEMBER_RULE] if turn.agent and turn.agent.rule_writing != Agent.RuleWriting.OFF else []
+        if turn.agent and turn.agent.rule_writing != Agent.RuleWriting.OFF:
+            return [REMEMBER_RULE]
+        return []
 
     def begin(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):
-            decision_notices.tell_news(turn)
+            give_notices(turn)
 
     def settle_call(self, turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
         return settle(turn, attempt, call, ruling)
@@ -35,9 +38,9 @@ class ApprovalsStage(Stage):
 
     def complete(self, turn: Turn) -> None:
         if _speaks_to_the_customer(turn):
-            decision_notices.mark_told(turn)
+            mark_told(turn)
 
 
 def _speaks_to_the_customer(turn: Turn) -> bool:
-    """A continuation brings its own news, and a memory rule's handler has no use for any."""
+    """A continuation opens with its own notice, and a memory rule's handler has no use for any."""
     return turn.generation.is_live and not turn.generation.source

@@ -46,9 +46,8 @@ def synthesize_nightly() -> None:
 def review_signals() -> None:
     for project_id in list(Project.objects.values_list("pk", flat=True)):
         review_project(project_id)
-        if may_have_changed(
-            project_id, 2 * SIGNALS_INTERVAL
-        ):  # grouping rejections is too costly to repeat for nothing
+        # Grouping rejections is too costly to repeat for nothing.
+        if may_have_changed(project_id, within=2 * SIGNALS_INTERVAL):
             review_rejections(project_id)
 
 

@@ -97,9 +97,12 @@ class ApprovalsApi(Api):
         return expire_if_overdue(selectors.access_approval(self.actor, approval_id, Can.READ_OUTCOME))
 
     def _await_decision(self, item: Approval, deadline: float) -> Approval:
-        while item.status == Status.PENDING and (left := deadline - time.monotonic()) > 0:
+        while item.status == Status.PENDING:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
+                break
             release_connection()
-            time.sleep(min(_POLL_SECONDS, left))
+            time.sleep(min(_POLL_SECONDS, seconds_left))
             item = self._read(item.id)
         return item
 
@@ -108,13 +111,16 @@ class TeachingApi(Api):
     @operation("getApprovalRuleDraft", "Preview Save as rule", reply=operations.RuleDraftSerializer)
     def draft(self, request: Request, project_id: str, approval_id: str) -> Response:
         draft = teaching.preview_rule(self.actor, selectors.access_approval(self.actor, approval_id))
-        preview = {
+        preview: dict[str, object] = {
             "rule": draft.fields | draft.spec.to_json(),
             "warnings": draft.warnings,
             "catches_this_call": draft.catches_this_call,
-            "similar_rule_id": draft.similar and draft.similar.rule.id,
-            "similar_rule_changes": draft.similar and draft.similar.changes,
+            "similar_rule_id": None,
+            "similar_rule_changes": None,
         }
+        if draft.similar:
+            preview["similar_rule_id"] = draft.similar.rule.id
+            preview["similar_rule_changes"] = draft.similar.changes
         return Response(operations.RuleDraftSerializer(preview).data)
 
     @operation(

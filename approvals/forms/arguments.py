@@ -27,50 +27,60 @@ class Argument:
     @property
     def kind(self) -> str:
         """The declared type, null aside; failing that, the type of the agent's value."""
-        options = [self.schema, *(part for part in self.schema.get("anyOf", []) if isinstance(part, dict))]
-        declared = [kind for option in options for kind in _types_of(option) if kind != "null"]
+        declared = _declared_types(self.schema)
         own = _KINDS.get(type(self.value), "string")
-        return own if own in declared or not declared else declared[0]
+        if declared and own not in declared:
+            return declared[0]
+        return own
 
     @property
     def choices(self) -> list[Any]:
-        return list(self.schema.get("enum") or ([True, False] if self.kind == "boolean" else []))
+        if self.schema.get("enum"):
+            return list(self.schema["enum"])
+        if self.kind == "boolean":
+            return [True, False]
+        return []
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.kind == "string" and not self.choices
 
     @property
     def text(self) -> str:
         if self.value is _ABSENT or self.value is None:
             return ""
-        if self.kind == "string" and not self.choices:
+        if self.is_free_text:
             return as_text(self.value).replace("\r\n", "\n")
         return json.dumps(coerce(self.value, self.schema), ensure_ascii=False)
 
     def field(self) -> forms.Field:
-        options: dict[str, Any] = {"label": label(self.name), "required": False, "initial": self.text}
-        options["help_text"] = self.schema.get("description", "")
+        options: dict[str, Any] = {
+            "label": label(self.name),
+            "required": False,
+            "initial": self.text,
+            "help_text": self.schema.get("description", ""),
+        }
         if self.choices:
             choices = [(json.dumps(choice, ensure_ascii=False), display(choice)) for choice in self.choices]
             return forms.ChoiceField(choices=[("", "Not given"), *choices], **options)
         if self.kind in ("array", "object") or "\n" in self.text or len(self.text) > _LINE_LENGTH:
             return TextField(rows=3, mono=self.kind != "string", strip=False, **options)
-        widget = forms.TextInput({"inputmode": self.kind != "string" and "decimal", "autocomplete": "off"})
-        return forms.CharField(widget=widget, strip=False, **options)
+        attributes = {"autocomplete": "off"}
+        if self.kind != "string":
+            attributes["inputmode"] = "decimal"
+        return forms.CharField(widget=forms.TextInput(attributes), strip=False, **options)
 
     def read(self, text: str) -> Any:
         """A field that was left alone keeps the agent's value, which its text may only approximate."""
         if text == self.text:
             return coerce(self.value, self.schema)
-        if self.kind == "string" and not self.choices:
+        if self.is_free_text:
             return text
         if not text.strip():
             return _ABSENT
-        is_number = self.kind in ("number", "integer") and not self.choices
-        try:
-            value = coerce(text, {"type": "number"}) if is_number else load_json(text)
-        except ValueError as error:
-            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
-        if is_number and isinstance(value, str):
-            raise forms.ValidationError("Enter a number in digits, such as 30 or 29.95.")
-        return value
+        if self.kind in ("number", "integer") and not self.choices:
+            return _read_number(text)
+        return _read_json(text)
 
 
 class EditForm(Form):
@@ -82,7 +92,7 @@ class EditForm(Form):
 
     def __init__(self, item: Approval, **options: Any) -> None:
         super().__init__(auto_id="edit-%s", **options)
-        given = item.arguments if isinstance(item.arguments, dict) else {}
+        given = item.readable_arguments
         schema = schema_of(item)
         properties = schema.get("properties", {})
         declared = {name: part for name, part in properties.items() if isinstance(part, dict)}
@@ -94,7 +104,9 @@ class EditForm(Form):
             if name not in fixed
         }
         fields = {key: argument.field() for key, argument in self.arguments.items()}
-        self.fields = (fields or {"arguments": JsonObjectField(label="Arguments, as JSON")}) | self.fields
+        if not fields:
+            fields = {"arguments": JsonObjectField(label="Arguments, as JSON")}
+        self.fields = fields | self.fields  # the reason comes last
 
     def clean(self) -> dict[str, Any]:
         values = {}
@@ -110,14 +122,38 @@ class EditForm(Form):
         }
 
 
-def _types_of(schema: dict[str, Any]) -> list[str]:
-    types = schema.get("type", [])
-    return [types] if isinstance(types, str) else list(types)
-
-
 def display(value: Any) -> str:
+    """An argument's value, for a reviewer who is no programmer."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, list) and value and all(type(part) in (str, int, float) for part in value):
         return ", ".join(map(str, value))
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def _declared_types(schema: dict[str, Any]) -> list[str]:
+    """Its own and those of its `anyOf`, but for null."""
+    alternatives = [part for part in schema.get("anyOf", []) if isinstance(part, dict)]
+    types: list[str] = []
+    for part in (schema, *alternatives):
+        declared = part.get("type", [])
+        if isinstance(declared, str):
+            declared = [declared]
+        types += declared
+    return [name for name in types if name != "null"]
+
+
+def _read_number(text: str) -> Any:
+    number = coerce(text, {"type": "number"})
+    if isinstance(number, str):
+        raise forms.ValidationError("Enter a number in digits, such as 30 or 29.95.")
+    return number
+
+
+def _read_json(text: str) -> Any:
+    try:
+        return load_json(text)
+    except ValueError as error:
+        raise forms.ValidationError(f"This is not valid JSON: {error}.") from None

@@ -6,6 +6,7 @@ from approvals.models import ApprovalQuerySet, Origin, Status
 from naturali.core.search import every_word
 from naturali.web.forms import Form
 
+_COLUMNS = {"agent": "agent_id", "tool": "tool_name", "origin": "origin", "status": "status"}
 _SEARCHED = (
     "end_user",
     "tenant",
@@ -36,8 +37,9 @@ class FilterForm(Form):
 
     def apply(self, items: ApprovalQuerySet) -> ApprovalQuerySet:
         chosen = self.chosen
-        columns = {"agent": "agent_id", "tool": "tool_name", "origin": "origin", "status": "status"}
-        items = items.filter(**{column: chosen[name] for name, column in columns.items() if name in chosen})
+        for name, column in _COLUMNS.items():
+            if name in chosen:
+                items = items.filter(**{column: chosen[name]})
         if "q" not in chosen:
             return items
         found = every_word(chosen["q"], *_SEARCHED, json_columns=["arguments_text"])

@@ -22,17 +22,21 @@ class RewordForm(Form):
 
     def __init__(self, spec: RuleSpec | None, **options: Any) -> None:
         self.rule = spec.to_json() if spec else {}
-        conditions = {name: (self.rule.get(part) or {}).get(name) for name, part in _CONDITIONS.items()}
+        conditions = {name: self._condition(name) for name in _CONDITIONS}
         super().__init__(auto_id="edit-%s", initial=self.rule | conditions, **options)
         for name, condition in conditions.items():
-            if not condition or (self.is_bound and name not in self.data):
+            was_not_sent = self.is_bound and name not in self.data
+            if not condition or was_not_sent:
                 del self.fields[name]
         self.offer_difference("allow_difference" in self.data)
 
     def offer_difference(self, is_offered: bool) -> None:
         """Only once the words and the condition have been found to differ."""
-        widget = forms.CheckboxInput() if is_offered else forms.HiddenInput({"disabled": True})
-        self.fields["allow_difference"].widget = widget
+        field = self.fields["allow_difference"]
+        if is_offered:
+            field.widget = forms.CheckboxInput()
+        else:
+            field.widget = forms.HiddenInput({"disabled": True})
 
     @property
     def rule_fields(self) -> dict[str, Any]:
@@ -41,3 +45,7 @@ class RewordForm(Form):
             if name in fields:
                 fields[part] = self.rule[part] | {name: fields.pop(name)}
         return fields
+
+    def _condition(self, name: str) -> str | None:
+        part = self.rule.get(_CONDITIONS[name]) or {}
+        return part.get(name)

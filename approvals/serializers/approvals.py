@@ -49,4 +49,6 @@ class ApprovalSerializer(Shape):
 
     @extend_schema_field(ProposedActionSerializer(allow_null=True))
     def get_proposed_action(self, item: Approval) -> dict[str, Any] | None:
-        return None if item.is_proposal else dict(ProposedActionSerializer(item).data)
+        if item.is_proposal:
+            return None
+        return dict(ProposedActionSerializer(item).data)

@@ -42,19 +42,18 @@ def approve(
     reason: str = "",
 ) -> Approval:
     """`arguments` replace those of a held call; `rule` is laid over a proposed rule."""
-    reason = require_text(reason, field="reason", limit=REASON_LENGTH) if clean_text(reason).strip() else ""
+    reason = _optional_reason(reason)
     _record_expiry(actor, approval_id)
     with transaction.atomic():
         item = _lock_undecided(actor, approval_id)
-        if (arguments if item.is_proposal else rule) is not None:
+        edit_of_other_kind = arguments if item.is_proposal else rule
+        if edit_of_other_kind is not None:
             message = "Edit a held call with `arguments`, and a proposed rule with `rule`."
             raise Invalid(message, code=INVALID_EDIT)
         if item.is_proposal:
             item.saved_rule_id = adopt_proposal(actor, item, rule or {}).id
-        elif (edited := check_edit(item, arguments)) is not None:
-            _require_not_blocked(item, edited)
-            item.edited_arguments = edited
-            item.alias_key = call_key(item.generation, item.tool_name, edited) if item.generation else ""
+        else:
+            _edit_call(item, arguments)
         return _close(actor, item, Status.APPROVED, reason)
 
 
@@ -100,11 +99,25 @@ def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
 
 
 def may_decide(actor: Actor, item: Approval) -> bool:
-    return actor.can(Can.MANAGE if item.is_proposal else Can.REVIEW)
+    return actor.can(_needed_to_decide(item))
 
 
 def _require_decider(actor: Actor, item: Approval) -> None:
-    actor.require(Can.MANAGE if item.is_proposal else Can.REVIEW)
+    actor.require(_needed_to_decide(item))
+
+
+def _needed_to_decide(item: Approval) -> Can:
+    return Can.MANAGE if item.is_proposal else Can.REVIEW
+
+
+def _edit_call(item: Approval, arguments: dict[str, Any] | None) -> None:
+    edited = check_edit(item, arguments)
+    if edited is None:
+        return
+    _require_not_blocked(item, edited)
+    item.edited_arguments = edited
+    if item.generation:
+        item.alias_key = call_key(item.generation, item.tool_name, edited)
 
 
 def _require_not_blocked(item: Approval, arguments: dict[str, Any]) -> None:
@@ -116,10 +129,16 @@ def _require_not_blocked(item: Approval, arguments: dict[str, Any]) -> None:
         raise Invalid(message, code=INVALID_EDIT, rule_ids=list(today.rule_ids))
 
 
-def _require_reason(reason: str, message: str = _ASK_FOR_REASON) -> str:
+def _optional_reason(reason: str) -> str:
     if not clean_text(reason).strip():
-        raise Invalid(message, code="APPROVAL_REASON_REQUIRED", field="reason", missingFields=["reason"])
+        return ""
     return require_text(reason, field="reason", limit=REASON_LENGTH)
+
+
+def _require_reason(reason: str, message: str = _ASK_FOR_REASON) -> str:
+    if given := _optional_reason(reason):
+        return given
+    raise Invalid(message, code="APPROVAL_REASON_REQUIRED", field="reason", missingFields=["reason"])
 
 
 def _record_expiry(actor: Actor, approval_id: str) -> None:
@@ -142,8 +161,11 @@ def _too_late(item: Approval) -> AlreadyDecided:
 
 
 def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approval:
-    item.status, item.resolution_reason, item.resolved_at = status, reason, clock.now()
-    item.resolved_by, item.resolved_by_name = actor.id, shorten(actor.name, NAME_LENGTH)
+    item.status = status
+    item.resolution_reason = reason
+    item.resolved_at = clock.now()
+    item.resolved_by = actor.id
+    item.resolved_by_name = shorten(actor.name, NAME_LENGTH)
     item.save()
     record_event(actor, f"approval.{status}", item, edited=item.was_edited)
     record_resolution(item)

@@ -61,9 +61,8 @@ def forget_schemas(project_id: str, schemas: Iterable[tuple[str, Any]]) -> None:
 def rules_drawn_from(item_ids: Set[str]) -> list[str]:
     """The ids of the rules that people saved or accepted from these items. They are policy, so erasing leaves them."""
     saved = Approval.objects.filter(pk__in=item_ids).values("saved_rule_id")
-    return list(
-        ProceduralRule.objects.filter(pk__in=saved).order_by("created_at").values_list("pk", flat=True)
-    )
+    rules = ProceduralRule.objects.filter(pk__in=saved).order_by("created_at")
+    return list(rules.values_list("pk", flat=True))
 
 
 def items_of(*, project_id: str, end_user: str, tenant: str) -> set[str]:
@@ -75,14 +74,21 @@ def items_of(*, project_id: str, end_user: str, tenant: str) -> set[str]:
         | Q(end_user="", generation__end_user=end_user, generation__tenant=tenant)
         | Q(end_user="", conversation__in=conversations)
     )
-    ids = {
-        *theirs.values_list("pk", flat=True),
-        *items.filter(evidence__in=theirs).values_list("pk", flat=True),
-    }
+    ids = set(theirs.values_list("pk", flat=True))
+    ids.update(items.filter(evidence__in=theirs).values_list("pk", flat=True))
     messages = messages_of(project_id, end_user, tenant)
-    for id, rule in items.filter(origin=Origin.RULE_PROPOSAL).values_list("pk", "proposed_rule"):
-        scope, trigger = (rule or {}).get("scope") or {}, (rule or {}).get("trigger") or {}
-        is_for_them = scope.get("end_user") == end_user and scope.get("tenant", tenant) == tenant
-        if is_for_them or messages & {*trigger.get("examples", ()), *trigger.get("counter_examples", ())}:
+    proposals = items.filter(origin=Origin.RULE_PROPOSAL).values_list("pk", "proposed_rule")
+    for id, rule in proposals:
+        if rule and (_is_scoped_to(rule, end_user, tenant) or messages & _examples_of(rule)):
             ids.add(id)
     return ids
+
+
+def _is_scoped_to(rule: dict[str, Any], end_user: str, tenant: str) -> bool:
+    scope = rule.get("scope") or {}
+    return bool(scope.get("end_user") == end_user and scope.get("tenant", tenant) == tenant)
+
+
+def _examples_of(rule: dict[str, Any]) -> set[str]:
+    trigger = rule.get("trigger") or {}
+    return {*trigger.get("examples", ()), *trigger.get("counter_examples", ())}

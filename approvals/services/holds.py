@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q
 
 from approvals.arguments import call_key, lineage
-from approvals.decision_notices import describe_edit
+from approvals.decision_notices import edit_notice
 from approvals.models import CALL_LIFETIME, Approval, Origin, Status
 from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
 from approvals.services.records import announce_item
@@ -43,22 +43,30 @@ def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
     # Oldest first, which is the order in which `mark_told` locks them.
     locked = Approval.objects.filter(pk__in=ids).order_by("created_at").select_for_update(no_key=True)
     items = [expire_if_overdue(item) for item in reversed(locked)]
-    return max(items, key=lambda item: (item.awaits_release, item.status == Status.PENDING), default=None)
+    return max(items, key=_precedence, default=None)
+
+
+def _precedence(item: Approval) -> tuple[bool, bool]:
+    """An approval that has yet to be used comes first, then a request that waits."""
+    return item.awaits_release, item.status == Status.PENDING
 
 
 def _items_like(project_id: str, approval_id: str, key: str) -> list[str]:
-    same = Q(pk=approval_id) if approval_id else Q(dedup_key=key) | Q(alias_key=key)
+    same = Q(dedup_key=key) | Q(alias_key=key)
+    if approval_id:
+        same = Q(pk=approval_id)
     found = Approval.objects.filter(same, project_id=project_id).order_by("-created_at")
     return list(found.values_list("pk", flat=True)[:10])
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
     """An open item speaks for every such call. After it has closed, a later turn may ask again."""
-    if attempt.approval_id or item.status == Status.PENDING or item.awaits_release:
+    if attempt.approval_id or item.is_open:
         return True
     if item.status == Status.EXPIRED:
         return False
-    if item.released_at and attempt.call_id == item.tool_call_id and item.expires_at > clock.now():
+    repeats_released_call = item.released_at and attempt.call_id == item.tool_call_id
+    if repeats_released_call and item.expires_at > clock.now():
         return True
     return ToolCall.objects.filter(generation_id__in=lineage(turn.generation), approval_id=item.id).exists()
 
@@ -69,11 +77,14 @@ def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ru
     if item.awaits_release:
         return _release(item, turn, attempt)
     if item.released_at:
-        told = {"status": "already_released", "approval_id": item.id, "outcome": item.outcome or None}
-        return Ruling(
-            Decision.HANDLED, approval_id=item.id, result=told if item.result is None else item.result
-        )
+        return Ruling(Decision.HANDLED, approval_id=item.id, result=_earlier_result(item))
     return Ruling(Decision.BLOCK, _refusal(item), approval_id=item.id)
+
+
+def _earlier_result(item: Approval) -> object:
+    if item.result is not None:
+        return item.result
+    return {"status": "already_released", "approval_id": item.id, "outcome": item.outcome or None}
 
 
 def _refusal(item: Approval) -> str:
@@ -95,7 +106,7 @@ def _release(item: Approval, turn: Turn, attempt: ToolCall) -> Ruling:
         return replace(today, approval_id=item.id)
     if not claim(item, attempt):  # its time ran out this instant
         return Ruling(Decision.BLOCK, _refusal(expire_if_overdue(item)), approval_id=item.id)
-    return Ruling(Decision.ALLOW, describe_edit(item), approval_id=item.id, arguments=item.final_arguments)
+    return Ruling(Decision.ALLOW, edit_notice(item), approval_id=item.id, arguments=item.final_arguments)
 
 
 def _hold(item: Approval, ruling: Ruling) -> Ruling:
@@ -143,5 +154,10 @@ def _own_tool(turn: Turn, name: str) -> Tool | None:
     if not turn.generation.door_traits.runs_tools or turn.agent is None:
         return None
     tools = list(turn.agent.tools.all())
-    servers = (tool for tool in tools if tool.type == Tool.Type.MCP and name.startswith(f"{tool.name}_"))
-    return next((tool for tool in tools if tool.name == name), None) or next(servers, None)
+    for tool in tools:
+        if tool.name == name:
+            return tool
+    for tool in tools:
+        if tool.type == Tool.Type.MCP and name.startswith(f"{tool.name}_"):
+            return tool
+    return None

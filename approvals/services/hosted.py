@@ -33,7 +33,7 @@ def carry_out(approval_id: str) -> None:
     if item is None or item.generation_id is None:
         return
     turn = Turn.load(item.generation_id)
-    if item.release_key == _own_key(item) and not item.outcome:
+    if _was_cut_off(item):
         save_result(item, CUT_OFF)
     elif item.awaits_release and customer_messages_since(item, item.resolved_at or item.created_at):
         return  # the turn that reads their message is told of the approval, and makes the call or not
@@ -43,8 +43,7 @@ def carry_out(approval_id: str) -> None:
         except NotSent as error:
             _try_later(item, turn, error.message)
             return
-    taken_by_another = item.released_at and item.release_key != _own_key(item)
-    if item.told_at or taken_by_another or item.status == Status.EXPIRED or item.is_overdue:
+    if not _needs_continuation(item):
         return
     if turn.generation.status == Generation.Status.IN_PROGRESS:  # the reviewer was quicker than the model
         enqueue("approvals.carry_out", item.id, project_id=item.project_id, delay=_RETRY_DELAY)
@@ -56,12 +55,29 @@ def _own_key(item: Approval) -> str:
     return f"naturali:{item.id}"
 
 
-def _run(item: Approval, turn: Turn) -> None:
-    """A client tool is left alone: only a turn can hand it to its caller. Raises `NotSent`."""
+def _was_cut_off(item: Approval) -> bool:
+    """An earlier run of this job released the call, and died before it could save the result."""
+    return item.release_key == _own_key(item) and not item.outcome
+
+
+def _needs_continuation(item: Approval) -> bool:
+    is_taken_by_another = item.released_at is not None and item.release_key != _own_key(item)
+    has_expired = item.status == Status.EXPIRED or item.is_overdue
+    return not (item.told_at or is_taken_by_another or has_expired)
+
+
+def _find_offer(item: Approval, turn: Turn) -> OfferedTool | None:
+    if turn.agent is None:
+        return None
     try:
-        offer = find_offer(turn.agent, item.tool_name) if turn.agent else None
+        return find_offer(turn.agent, item.tool_name)
     except ToolError as error:
         raise NotSent(error.message) from None
+
+
+def _run(item: Approval, turn: Turn) -> None:
+    """A client tool is left alone: only a turn can hand it to its caller. Raises `NotSent`."""
+    offer = _find_offer(item, turn)
     if offer is None:
         _fail_unsent(item, f"The agent no longer has the tool {item.tool_name}.")
     elif offer.tool.type != Tool.Type.CLIENT:
@@ -119,7 +135,9 @@ def _begin_continuation(item: Approval, initiator: Turn) -> Turn:
     key = _own_key(item)
     if begun := Generation.objects.filter(project_id=item.project_id, idempotency_key=key).first():
         return Turn(begun)
-    events = ["approval.rejected"] if item.status == Status.REJECTED else []
+    events = []
+    if item.status == Status.REJECTED:
+        events.append("approval.rejected")
     return start_continuation(
         initiator=initiator, note=_note(item), events=events, source=CONTINUATION, idempotency_key=key
     )
@@ -133,7 +151,9 @@ def _note(item: Approval) -> str:
         "reason": item.resolution_reason or None,
         "result": item.result,
     }
-    event = "Someone has cancelled" if item.status == Status.CANCELLED else "A reviewer has decided on"
+    event = "A reviewer has decided on"
+    if item.status == Status.CANCELLED:
+        event = "Someone has cancelled"
     opening = f"This is Naturali, not the customer. {event} your {item.tool_name} call."
     return f"{opening} {_next_step(item)}\n{as_text(facts)}"
 

@@ -26,7 +26,6 @@ from wiki.services.rules import create_rule, update_rule
 from wiki.services.teaching import link_rejection
 from wiki.trials.cases import case_from_call, catches
 
-_FROM_THE_TURN = ("conversation_id", "end_user", "tenant", "metadata")
 _AS_IT_IS = {"allow_difference": True, "keep_scope": True}
 
 
@@ -49,7 +48,7 @@ def file_proposal(
     Returns None if the rule exists, if it was rejected before, or if this `dedup_key` has been decided.
     """
     actor.require(Can.REVIEW)
-    proposed = _changes(actor, rule_id, fields) if rule_id else _new_rule(actor, fields)
+    proposed = _proposed_fields(actor, rule_id, fields)
     if proposed is None:
         return None
     content_key = _content_key(rule_id, proposed)
@@ -67,8 +66,12 @@ def file_proposal(
         proposed_rule=proposed,
         proposal_source=source,
         heard_words=heard_words,
-        **{name: getattr(generation, name) for name in _FROM_THE_TURN if generation},
     )
+    if generation:
+        item.conversation_id = generation.conversation_id
+        item.end_user = generation.end_user
+        item.tenant = generation.tenant
+        item.metadata = generation.metadata
     if filed := _file_once(item):
         filed.evidence.add(*Approval.objects.filter(project_id=actor.project_id, pk__in=evidence_ids))
     return filed
@@ -89,11 +92,13 @@ def propose_rule(
 
 def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralRule:
     """Write the proposed rule as `actor`, within the transaction that approves and saves `item`."""
-    current = access_rule(actor, item.changed_rule_id) if item.changed_rule_id else None
+    current = None
+    if item.changed_rule_id:
+        current = access_rule(actor, item.changed_rule_id)
     proposed = _fields_of(draft_as_proposed(actor, item, current))
     draft = _lay_over(actor, item, current, proposed, overlay)
     fields = _fields_of(draft)
-    item.edited_rule = {name: value for name, value in fields.items() if value != proposed.get(name)} or None
+    item.edited_rule = _differences(proposed, fields) or None
     fields |= _AS_IT_IS
     if current:
         fields["expected_version"] = overlay.get("expected_version", current.version)
@@ -103,17 +108,7 @@ def adopt_proposal(actor: Actor, item: Approval, overlay: Fields) -> ProceduralR
         rule = written_since or create_rule(actor=actor, fields=fields, source=item.proposal_source)
     if item.edited_rule:  # the customer's own words were not what the person accepted
         withdraw_notes(actor, item)
-    evidence = list(item.evidence.filter(erased_at=None).select_related("attempt__generation__agent"))
-    credit_rule([case.id for case in evidence], rule.id)
-    for case in evidence:
-        if case.attempt and catches(rule.spec, case_from_call(case.attempt)):
-            link_rejection(
-                actor=actor,
-                rule_id=rule.id,
-                approval_id=case.id,
-                call=case.attempt,
-                reason=case.resolution_reason,
-            )
+    _link_evidence(actor, item, rule)
     return rule
 
 
@@ -133,29 +128,60 @@ def credit_rule(approval_ids: Sequence[str], rule_id: str) -> None:
     Approval.objects.filter(pk__in=approval_ids, saved_rule_id="").update(saved_rule_id=rule_id)
 
 
+def _link_evidence(actor: Actor, item: Approval, rule: ProceduralRule) -> None:
+    """The corrections behind the proposal now have a rule, and those that it catches become its test cases."""
+    corrections = list(item.evidence.filter(erased_at=None).select_related("attempt__generation__agent"))
+    credit_rule([correction.id for correction in corrections], rule.id)
+    for correction in corrections:
+        if correction.attempt and catches(rule.spec, case_from_call(correction.attempt)):
+            link_rejection(
+                actor=actor,
+                rule_id=rule.id,
+                approval_id=correction.id,
+                call=correction.attempt,
+                reason=correction.resolution_reason,
+            )
+
+
 def _lay_over(
     actor: Actor, item: Approval, current: ProceduralRule | None, proposed: dict[str, Any], overlay: Fields
 ) -> Draft:
     """The words and the condition follow each other, or this stops at their difference."""
     if not overlay:
         return read_draft(actor, item.proposed_rule or {}, current)
-    kept = ("scope", "space_id", "status") if "text" in overlay else proposed  # text is a whole rule
-    fields = {name: value for name, value in proposed.items() if name in kept} | dict(overlay)
-    if fields.get("title") == proposed["title"] == default_title(proposed["action"]):
+    kept = proposed
+    if "text" in overlay:  # text is a whole rule
+        kept = {name: proposed[name] for name in ("scope", "space_id", "status") if name in proposed}
+    fields = {**kept, **overlay}
+    had_default_title = proposed["title"] == default_title(proposed["action"])
+    if had_default_title and fields.get("title") == proposed["title"]:
         fields["title"] = ""  # nobody chose it, so it follows the action
     return read_draft(actor, fields, current, based_on=proposed)
 
 
 def _fields_of(draft: Draft) -> dict[str, Any]:
-    space = {"space_id": draft.space.id} if draft.space else {}
-    return draft.spec.to_json() | space | {"status": draft.status}
+    return {**_placed_fields(draft), "status": draft.status}
 
 
-def _new_rule(actor: Actor, fields: Fields) -> dict[str, Any] | None:
+def _placed_fields(draft: Draft) -> dict[str, Any]:
+    fields = draft.spec.to_json()
+    if draft.space:
+        fields["space_id"] = draft.space.id
+    return fields
+
+
+def _differences(before: Fields, after: Fields) -> dict[str, Any]:
+    return {name: value for name, value in after.items() if value != before.get(name)}
+
+
+def _proposed_fields(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any] | None:
+    """None for a new rule that exists already."""
+    if rule_id:
+        return _changes(actor, rule_id, fields)
     draft = read_draft(actor, fields)
     if find_duplicate(actor.project_id, draft.spec):
         return None
-    return draft.spec.to_json() | ({"space_id": draft.space.id} if draft.space else {})
+    return _placed_fields(draft)
 
 
 def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
@@ -166,7 +192,8 @@ def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
     draft = read_draft(actor, fields, rule)
     before = rule.spec.to_json() | {"status": rule.status}
     after = draft.spec.to_json() | {"status": draft.status}
-    if not (changes := {name: value for name, value in after.items() if value != before[name]}):
+    changes = _differences(before, after)
+    if not changes:
         raise Invalid("This would change nothing in the rule.")
     agreement = compare_edit(actor, rule.definition, draft.spec)
     if agreement.followed or agreement.differences:  # whoever proposes it has said that they may differ
@@ -176,8 +203,10 @@ def _changes(actor: Actor, rule_id: str, fields: Fields) -> dict[str, Any]:
 
 def _content_key(rule_id: str, proposed: dict[str, Any]) -> str:
     """A new title, or another case or spacing of the same words, does not make a new proposal."""
-    action = " ".join(proposed.get("action", "").casefold().split()).rstrip(".")
-    content = proposed | {"action": action} | ({} if rule_id else {"title": ""})
+    content = dict(proposed)
+    content["action"] = " ".join(proposed.get("action", "").casefold().split()).rstrip(".")
+    if not rule_id:
+        content["title"] = ""
     return digest(canonical_json([rule_id, content]))
 
 

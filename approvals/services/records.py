@@ -3,17 +3,20 @@
 from approvals.models import Approval, Status
 from approvals.sentences import headline
 from approvals.serializers.approvals import ApprovalSerializer
+from naturali.core.models import NAME_LENGTH
 from naturali.notifications.services import announce
 from naturali.turns.models import Step
 
 
 def announce_item(item: Approval) -> None:
-    is_new = item.status == Status.PENDING
+    event, subject = "approval.created", headline(item)
+    if item.status != Status.PENDING:
+        event, subject = "approval.resolved", f"{item.status.capitalize()}: {subject}"
     announce(
         project_id=item.project_id,
-        event="approval.created" if is_new else "approval.resolved",
+        event=event,
         data=dict(ApprovalSerializer(item).data),
-        subject=headline(item) if is_new else f"{item.status.capitalize()}: {headline(item)}",
+        subject=subject,
         path=f"/p/{item.project_id}/approvals/{item.id}",
     )
 
@@ -33,6 +36,6 @@ def record_resolution(item: Approval) -> None:
         project_id=item.project_id,
         generation_id=item.generation_id,
         kind="approvals.decision",
-        title=f"{item.status.capitalize()}: {item}"[:200],
+        title=f"{item.status.capitalize()}: {item}"[:NAME_LENGTH],
         data=data,
     )

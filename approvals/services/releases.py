@@ -39,7 +39,9 @@ def blocking_ruling(item: Approval, arguments: Any) -> Ruling | None:
     if item.attempt is None:
         return None
     today = pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
-    return today if today.decision == Decision.BLOCK else None
+    if today.decision == Decision.BLOCK:
+        return today
+    return None
 
 
 @transaction.atomic
@@ -92,9 +94,8 @@ def withdraw_release(item: Approval) -> None:
     if attempt is None:
         return
     Turn.load(attempt.generation_id).lock()
-    if Approval.objects.filter(pk=item.pk, outcome="", erased_at=None).update(
-        released_at=None, released_to=None, release_key=""
-    ):
+    unreported = Approval.objects.filter(pk=item.pk, outcome="", erased_at=None)
+    if unreported.update(released_at=None, released_to=None, release_key=""):
         pipeline.withdraw_release(attempt, pending_notice(item))
     item.refresh_from_db()
 
@@ -129,8 +130,9 @@ def settle_unknown_outcome(*, actor: Actor, approval_id: str, happened: bool) ->
 def save_result(item: Approval, result: ToolResult) -> bool:
     """False if the outcome was known already. `item` is then current."""
     attempt = item.released_to
-    turn = Turn.load(attempt.generation_id) if attempt else None
-    if turn:
+    turn = None
+    if attempt:
+        turn = Turn.load(attempt.generation_id)
         turn.lock()
     item.refresh_from_db()
     if item.outcome not in ("", Outcome.UNKNOWN):
@@ -147,9 +149,11 @@ def save_result(item: Approval, result: ToolResult) -> bool:
 def copy_result(turn: Turn, attempt: ToolCall) -> None:
     """A released call's result, whichever way it was reported, is its item's outcome.
 
-    It is news to the agent, unless the agent has just made the call itself, as it first asked.
+    The agent needs a notice of it, unless it has just made the call itself, as it first asked.
     """
     is_its_own = attempt.decision != Decision.HOLD and attempt.edited_arguments is None
-    told_at = clock.now() if is_its_own and turn.generation.is_open else None
+    told_at = None
+    if is_its_own and turn.generation.is_open:
+        told_at = clock.now()
     released = Approval.objects.filter(pk=attempt.approval_id, released_to=attempt)
     released.update(outcome=attempt.outcome, result=attempt.result, told_at=told_at)

@@ -40,9 +40,12 @@ def synthesize(project: Project) -> None:
 
 
 def _is_ripe(group: Group) -> bool:
+    if len(group.lessons) < MIN_CORRECTIONS or any(lesson.settled for lesson in group.lessons):
+        return False
     reason = group.lessons[0].reason
-    vacuous = bool(reason) and reason.casefold().strip(" .!-?") in _SAYS_NOTHING
-    return len(group.lessons) >= MIN_CORRECTIONS and not vacuous and not any(x.settled for x in group.lessons)
+    if not reason:  # they were edits, which speak for themselves
+        return True
+    return reason.casefold().strip(" .!-?") not in _SAYS_NOTHING
 
 
 @transaction.atomic
@@ -55,7 +58,8 @@ def _deliver(actor: Actor, group: Group, fields: dict[str, Any], *, directly: bo
         return
     if directly and fields["mode"] == "instruct":
         twin = find_duplicate(actor.project_id, prepare_rule(actor, fields))
-        credit_rule(ids, (twin or create_rule(actor=actor, fields=fields, source=SOURCE)).id)
+        rule = twin or create_rule(actor=actor, fields=fields, source=SOURCE)
+        credit_rule(ids, rule.id)
         return
     first = group.lessons[0]
     deed = describe_call(first.correction.tool_name, {})

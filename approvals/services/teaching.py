@@ -34,14 +34,16 @@ class RuleDraft:
 
 
 def can_teach(item: Approval) -> bool:
-    return item.is_correction and None not in (item.attempt_id, item.agent_id)
+    return item.is_correction and item.attempt_id is not None and item.agent_id is not None
 
 
 def preview_rule(actor: Actor, item: Approval) -> RuleDraft:
     """What Save as rule would save. Writes nothing."""
     case = case_from_call(_corrected_call(item))
     parsed = draft_rule(correction_of(item), project_tools(item.project_id))
-    fields = parsed.fields | {"scope": {"agent_id": item.agent_id}} | _relevant_space(item)
+    fields = {**parsed.fields, "scope": {"agent_id": item.agent_id}}
+    if space := _relevant_space(item):
+        fields["space_id"] = space.id
     spec = prepare_rule(actor, fields)
     return RuleDraft(
         fields, spec, parsed.warnings, catches(spec, case), find_strengthening(actor, spec, case)
@@ -51,14 +53,15 @@ def preview_rule(actor: Actor, item: Approval) -> RuleDraft:
 def save_as_rule(*, actor: Actor, approval_id: str, fields: Fields | None = None) -> ProceduralRule:
     """`fields` are laid over the draft."""
     draft = preview_rule(actor, access_approval(actor, approval_id, Can.REVIEW))
-    # Text is a whole rule: only where it belongs is kept from the draft.
-    kept = ("scope", "space_id") if "text" in (fields or {}) else draft.fields
-    base = {name: value for name, value in draft.fields.items() if name in kept}
+    fields = fields or {}
+    kept = draft.fields
+    if "text" in fields:  # text is a whole rule, so only where it belongs is kept from the draft
+        kept = {name: kept[name] for name in ("scope", "space_id") if name in kept}
     with transaction.atomic():
         item = _lock_untaught(actor, approval_id)
         rule = save_rejection_as_rule(
             actor=actor,
-            fields={**base, **(fields or {})},
+            fields={**kept, **fields},
             approval_id=item.id,
             call=_corrected_call(item),
             reason=item.resolution_reason,
@@ -106,12 +109,12 @@ def _lock_untaught(actor: Actor, approval_id: str) -> Approval:
     return item
 
 
-def _relevant_space(item: Approval) -> dict[str, str]:
-    """The agent's own procedural space, else that of the rule that held the call, else the project's."""
+def _relevant_space(item: Approval) -> Space | None:
+    """The agent's own procedural space, else that of the rule that held the call. None means the project's."""
     spaces = Space.objects.filter(
         project_id=item.project_id, type="procedural", tenant="", end_user="", is_global=False
     )
     holders = ProceduralRule.objects.filter(pk__in=item.rule_ids).values("space_id")
-    own, of_holders = spaces.filter(agent_id=item.agent_id), spaces.filter(agent_id="", pk__in=holders)
-    space = own.first() or of_holders.first()
-    return {"space_id": space.id} if space else {}
+    own = spaces.filter(agent_id=item.agent_id)
+    of_holders = spaces.filter(agent_id="", pk__in=holders)
+    return own.first() or of_holders.first()

@@ -77,7 +77,8 @@ def group_lessons(lessons: Iterable[Lesson]) -> list[Group]:
         groups = by_tool.setdefault((lesson.agent_id, lesson.correction.tool_name), [])
         group = by_key.get(lesson.key) or _nearest(groups, lesson)
         if group is None:
-            groups.append(group := Group())
+            group = Group()
+            groups.append(group)
         group.lessons.append(lesson)
         by_key[lesson.key] = group
     return [group for groups in by_tool.values() for group in groups]
@@ -85,4 +86,6 @@ def group_lessons(lessons: Iterable[Lesson]) -> list[Group]:
 
 def _nearest(groups: Iterable[Group], lesson: Lesson) -> Group | None:
     nearest = max(groups, key=lambda group: group.closeness(lesson), default=None)
-    return nearest if nearest and nearest.closeness(lesson) >= SAME_LESSON else None
+    if nearest and nearest.closeness(lesson) >= SAME_LESSON:
+        return nearest
+    return None

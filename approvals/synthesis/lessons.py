@@ -35,11 +35,12 @@ def read_lessons(project_id: str, limit: int = MAX_CORRECTIONS) -> Iterator[Less
     for item, is_cited in _corrections(project_id, limit):
         correction = correction_of(item)
         draft = draft_rule(correction, tools).fields
+        vector = None
         # Reasons that draft a gate are grouped by the gate: "over $200" and "over $500" are near in meaning.
-        vector = embed_reason(correction, embedder) if draft["mode"] == "instruct" else None
-        yield Lesson(
-            item.id, str(item.agent_id), correction, draft, is_cited or bool(item.saved_rule_id), vector
-        )
+        if draft["mode"] == "instruct":
+            vector = embed_reason(correction, embedder)
+        is_settled = is_cited or bool(item.saved_rule_id)
+        yield Lesson(item.id, str(item.agent_id), correction, draft, is_settled, vector)
 
 
 def _corrections(project_id: str, limit: int) -> list[tuple[Approval, bool]]:

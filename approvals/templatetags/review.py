@@ -2,10 +2,8 @@ from datetime import timedelta
 
 from django import template
 from django.utils.safestring import SafeString
-from django.utils.text import capfirst
 
 from approvals import sentences
-from approvals.call_words import describe_call
 from approvals.models import Approval, Status
 from naturali.core import clock
 from naturali.turns.models import Outcome, ToolCall
@@ -37,7 +35,7 @@ def state(item: Approval) -> SafeString:
 
 @register.filter
 def call_summary(call: ToolCall) -> str:
-    return str(capfirst(describe_call(call.name, call.final_arguments)))
+    return sentences.call_heading(call.name, call.final_arguments)
 
 
 @register.filter
@@ -52,4 +50,6 @@ def _state(item: Approval) -> tuple[str, str]:
         return _NOT_APPROVED[item.status]
     if item.is_proposal:
         return "Accepted", "ok"
-    return ("Approved, not yet run", "accent") if item.awaits_release else _OUTCOMES[item.outcome]
+    if item.awaits_release:
+        return "Approved, not yet run", "accent"
+    return _OUTCOMES[item.outcome]

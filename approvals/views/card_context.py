@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.forms import BaseForm
-from django.utils.text import capfirst
 
 from approvals.arguments import find_misfit, in_order, schema_of
-from approvals.call_words import describe_call, label
+from approvals.call_words import label
 from approvals.forms.arguments import EditForm, display
 from approvals.forms.decisions import RejectForm
 from approvals.models import Approval, Status
-from approvals.selectors import customer_messages_since_hold, list_approvals
+from approvals.selectors import customer_messages_since_hold, recent_reasons
+from approvals.sentences import call_heading
 from approvals.services.decisions import may_decide
 from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_teach, preview_rule
-from approvals.views.card_rows import Row, on_show, rule_rows
-from approvals.views.proposal_context import proposal_card, proposal_on_show
+from approvals.views.card_rows import Row, rule_rows, rule_state
+from approvals.views.proposal_context import proposal_card, proposal_state
 from naturali.agents.chat import text_of
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
@@ -28,8 +28,6 @@ from wiki.models import ProceduralRule
 from wiki.selectors.rules import visible_rules
 
 _MESSAGES_SHOWN = 3
-
-
 _SAVE_LABELS = {"approve": "hold such calls for approval", "block": "block such calls"}
 
 
@@ -44,29 +42,29 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
     """`mode` is view, edit or reject; `form` is that mode's, as it was sent."""
     decidable = item.status == Status.PENDING and may_decide(actor, item)
     rules = list(visible_rules(actor).filter(pk__in=item.rule_ids))
+    shows_form = decidable and mode in ("edit", "reject")
     context = {
         "item": item,
         "decidable": decidable,
-        "mode": mode if decidable and mode in ("edit", "reject") else "view",
+        "mode": mode if shows_form else "view",
         "rules": rules,
         "saved_rule": visible_rules(actor).filter(pk=item.saved_rule_id).first(),
         "reject_form": RejectForm(),
         "is_resent": form is not None,
     }
     if not item.erased_at:
-        context |= proposal_card(actor, item, rules) if item.is_proposal else _call(actor, item, rules)
-        if item.can_be_cancelled and not item.is_proposal:
-            context |= _since_the_hold(item)
-        context["conversation"] = _conversation(item, item.generation) if item.generation else []
+        context |= _details(actor, item, rules)
     if item.status != Status.PENDING:
         context["offer"] = offer(actor, item)
-    return context | ({f"{mode}_form": form} if form else {})
+    if form:
+        context[f"{mode}_form"] = form
+    return context
 
 
-def on_card(actor: Actor, item: Approval) -> guard.State:
+def card_state(actor: Actor, item: Approval) -> guard.State:
     """While a card is open, someone may edit the rule that it would change, and the customer may write again."""
     if item.is_proposal:
-        return proposal_on_show(actor, item)
+        return proposal_state(actor, item)
     return _written(customer_messages_since_hold(item))
 
 
@@ -77,7 +75,9 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         return None
     draft = preview_rule(actor, item)
     holders = rules.filter(pk__in=item.rule_ids, mode="approve", status="active")
-    rows = rule_rows(draft.similar.spec, draft.similar.rule.spec) if draft.similar else []
+    rows = []
+    if draft.similar:
+        rows = rule_rows(draft.similar.spec, draft.similar.rule.spec)
     return {
         "item": item,
         "draft": draft,
@@ -87,31 +87,32 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         "held_already": holders.first() if draft.spec.mode == "approve" else None,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rows if row.before],
-        "seen": guard.write_state(on_show([*rule_rows(draft.spec), *rows])),
+        "seen": guard.write_state(rule_state([*rule_rows(draft.spec), *rows])),
     }
 
 
-def _call(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
-    if item.status != Status.PENDING:
-        return {"rows": _argument_rows(item), "findings": _findings(item, rules)}
-    rejected = list_approvals(actor).filter(status=Status.REJECTED, tool_name=item.tool_name, erased_at=None)
-    recent = rejected.order_by("-resolved_at").values_list("resolution_reason", flat=True)[:20]
-    return {
-        "rows": _argument_rows(item),
-        "findings": _findings(item, rules),
-        "misfit": find_misfit(item, item.arguments),
-        "recent_reasons": list(dict.fromkeys(recent))[:3],
-        "edit_form": EditForm(item),
-    }
+def _details(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[str, Any]:
+    """All that erasing removes."""
+    details: dict[str, Any] = {"conversation": _conversation(item)}
+    if item.is_proposal:
+        return details | proposal_card(actor, item)
+    details["rows"] = _argument_rows(item)
+    details["findings"] = _findings(item, rules)
+    if item.status == Status.PENDING:
+        details["misfit"] = find_misfit(item, item.arguments)
+        details["recent_reasons"] = recent_reasons(actor, item.tool_name)
+        details["edit_form"] = EditForm(item)
+    if item.can_be_cancelled:
+        details |= _since_the_hold(item)
+    return details
 
 
 def _since_the_hold(item: Approval) -> dict[str, Any]:
     written = customer_messages_since_hold(item)
-    blocking = blocking_ruling(item, item.final_arguments)
     return {
         "written_since": written,
         "seen": guard.write_state(_written(written)),
-        "blocked_because": blocking and blocking.reason,
+        "blocking": blocking_ruling(item, item.final_arguments),
     }
 
 
@@ -129,31 +130,52 @@ def _findings(item: Approval, rules: list[ProceduralRule]) -> str:
 
 
 def _argument_rows(item: Approval) -> list[Row]:
-    before = item.arguments if isinstance(item.arguments, dict) else {"unreadable text": item.arguments}
-    after = before if item.edited_arguments is None else item.edited_arguments
-    rows = []
-    for name in in_order(before | after, schema_of(item)):
-        old, new = (display(values[name]) if name in values else "not given" for values in (before, after))
-        rows.append(Row(label(name), new, old if old != new else None))
-    return rows
+    before = item.arguments
+    if not isinstance(before, dict):
+        before = {"unreadable text": before}
+    after = before
+    if item.edited_arguments is not None:
+        after = item.edited_arguments
+    names = in_order(before | after, schema_of(item))
+    return [Row.comparing(label(name), _shown(before, name), _shown(after, name)) for name in names]
 
 
-def _conversation(item: Approval, turn: Generation) -> list[Message]:
+def _shown(arguments: dict[str, Any], name: str) -> str:
+    if name not in arguments:
+        return "not given"
+    return display(arguments[name])
+
+
+def _conversation(item: Approval) -> list[Message]:
     """What led up to the request: the last things said, and the calls made just before it."""
+    turn, attempt = item.generation, item.attempt
+    if turn is None:
+        return []
+    messages = _spoken(item, turn)[-_MESSAGES_SHOWN:]
+    if attempt is None:
+        return messages
+    earlier_calls = list(turn.calls.filter(position__lt=attempt.position, made=True))
+    messages += map(_call_message, earlier_calls[-_MESSAGES_SHOWN:])
+    if attempt.assistant_text:
+        messages.append(Message("assistant", turn.agent_name, attempt.assistant_text))
+    return messages
+
+
+def _spoken(item: Approval, turn: Generation) -> list[Message]:
     authors = {"user": item.end_user or "Customer", "assistant": turn.agent_name}
-    spoken = [(message["role"], text_of(message.get("content"))) for message in turn.transcript.input]
-    messages = [Message(role, authors[role], text) for role, text in spoken if role in authors and text]
-    if item.attempt is None:
-        return messages[-_MESSAGES_SHOWN:]
-    earlier = list(turn.calls.filter(position__lt=item.attempt.position, made=True))[-_MESSAGES_SHOWN:]
-    remark = item.attempt.assistant_text
-    remarks = [Message("assistant", turn.agent_name, remark)] if remark else []
-    return [*messages[-_MESSAGES_SHOWN:], *map(_call_message, earlier), *remarks]
+    messages = []
+    for message in turn.transcript.input:
+        role, text = message["role"], text_of(message.get("content"))
+        if role in authors and text:
+            messages.append(Message(role, authors[role], text))
+    return messages
 
 
 def _call_message(call: ToolCall) -> Message:
+    heading = call_heading(call.name, call.final_arguments)
+    if not call.outcome:
+        return Message("tool", heading, "No result yet")
     result = call.result
     if isinstance(result, dict):
         result = " · ".join(f"{label(name)}: {as_text(value)}" for name, value in result.items())
-    text = shorten(as_text(result), 400) if call.outcome else "No result yet"
-    return Message("tool", str(capfirst(describe_call(call.name, call.final_arguments))), text)
+    return Message("tool", heading, shorten(as_text(result), 400))

@@ -15,10 +15,21 @@ class Row:
     value: str
     before: str | None = None  # set where the value was changed
 
+    @classmethod
+    def comparing(cls, label: str, old: str, new: str) -> "Row":
+        if old == new:
+            return cls(label, new)
+        return cls(label, new, before=old)
+
+    def __str__(self) -> str:
+        if self.before:
+            return f"{self.label}: {self.value} (now: {self.before})"
+        return f"{self.label}: {self.value}"
+
 
 def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
     new, old = _rule_words(rule), _rule_words(before or rule)
-    rows = [Row(name, text, old[name] if old[name] != text else None) for name, text in new.items()]
+    rows = [Row.comparing(name, old[name], new[name]) for name in new]
     needless = {
         "Title": rule.title.rstrip(".") == rule.action.rstrip("."),
         "Check": rule.check is None,
@@ -28,9 +39,9 @@ def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
     return [row for row in rows if row.before is not None or (row.value and not needless.get(row.label))]
 
 
-def on_show(rows: list[Row]) -> guard.State:
-    lines = [f"{row.label}: {row.value}" + (f" (now: {row.before})" if row.before else "") for row in rows]
-    return guard.facts({"The rule": "\n".join(lines)})
+def rule_state(rows: list[Row]) -> guard.State:
+    """What a person has been shown of a rule, to notice if it changes before they act."""
+    return guard.facts({"The rule": "\n".join(map(str, rows))})
 
 
 def _rule_words(rule: RuleSpec) -> dict[str, str]:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.forms import BaseForm
 from django.http import HttpResponse, HttpResponseRedirect
+from django.template.defaultfilters import pluralize
 from django_htmx.http import replace_url, trigger_client_event
 
 from approvals.forms.arguments import EditForm
@@ -54,7 +55,8 @@ def edit_item(request: PageRequest, approval_id: str) -> HttpResponse:
 
 @action(Can.REVIEW)
 def reject_item(request: PageRequest, approval_id: str) -> HttpResponse:
-    item, form = access_approval(request.actor, approval_id), RejectForm(data=request.POST)
+    item = access_approval(request.actor, approval_id)
+    form = RejectForm(data=request.POST)
 
     def reject() -> Approval:
         return decisions.reject(actor=request.actor, approval_id=item.id, **form.cleaned_data)
@@ -70,21 +72,24 @@ def reject_several(request: PageRequest) -> HttpResponse:
     rejected = decisions.reject_several(
         actor=request.actor, approval_ids=ids, reason=request.POST.get("reason", "")
     )
-    note = f"Rejected {len(rejected)} request{'' if len(rejected) == 1 else 's'}."
+    note = f"Rejected {len(rejected)} request{pluralize(len(rejected))}."
     if late := len(ids) - len(rejected):
         note += f" {late} had already been decided or had expired."
-    return _move_on(request, rejected[0] if rejected else None, note)
+    if not rejected:
+        return _move_on(request, None, note)
+    return _move_on(request, rejected[0], note)
 
 
 def _has_changed(request: PageRequest, item: Approval) -> bool:
     if item.status != Status.PENDING:
         return False
-    return bool(compare(read_seen(request), card_context.on_card(request.actor, item)))
+    return bool(compare(read_seen(request), card_context.card_state(request.actor, item)))
 
 
 def _what_changed(item: Approval) -> str:
-    what = "The rule has changed" if item.is_proposal else "The customer has written again"
-    return f"{what} since you opened this. Read it again."
+    if item.is_proposal:
+        return "The rule has changed since you opened this. Read it again."
+    return "The customer has written again since you opened this. Read it again."
 
 
 def _accept_reworded(request: PageRequest, item: Approval) -> HttpResponse:
@@ -117,21 +122,37 @@ def _decide(request: PageRequest, item: Approval, decide: Callable[[], Approval]
     except decisions.AlreadyDecided as error:
         item.refresh_from_db()
         return render_desk(request, item, status=409, too_late=error.message)
-    is_accepted = decided.is_proposal and decided.status == Status.APPROVED
-    verb = "Accepted" if is_accepted else decided.status.capitalize()
-    edited = " with changes" if decided.was_edited else ""
-    return _move_on(request, decided, f"{verb}{edited}: {summary(decided)}")
+    return _move_on(request, decided, _describe_decision(decided))
+
+
+def _describe_decision(item: Approval) -> str:
+    decision = item.status.capitalize()
+    if item.is_proposal and item.status == Status.APPROVED:
+        decision = "Accepted"
+    if item.was_edited:
+        decision += " with changes"
+    return f"{decision}: {summary(item)}"
+
+
+def _following(request: PageRequest, decided: Approval | None) -> Approval | None:
+    """The next of its kind or, after the last of those, the first in the queue."""
+    waiting = waiting_items(request)
+    if decided is None:
+        return waiting.first()
+    later = waiting.filter(origin=decided.origin, created_at__gt=decided.created_at)
+    return later.first() or waiting.first()
 
 
 def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpResponse:
     """Open the item that followed the decided one, under a receipt."""
-    waiting = waiting_items(request)
-    later = waiting.filter(origin=decided.origin, created_at__gt=decided.created_at) if decided else waiting
-    following = later.first() or waiting.first()
-    offer = card_context.offer(request.actor, decided) if decided else None
+    following = _following(request, decided)
+    offer = None
+    if decided:
+        offer = card_context.offer(request.actor, decided)
     if not is_htmx(request):
         messages.success(request, note)
-        return HttpResponseRedirect(_address(request, decided if offer else following))
+        shown_next = decided if offer else following
+        return HttpResponseRedirect(_address(request, shown_next))
     receipt: dict[str, Any] = {"item": decided, "text": note, "offer": offer}
     if decided and decided.edited_rule:
         receipt["changes"] = proposal_context.accepted_changes(request.actor, decided)
@@ -140,6 +161,10 @@ def _move_on(request: PageRequest, decided: Approval | None, note: str) -> HttpR
 
 
 def _address(request: PageRequest, item: Approval | None) -> str:
-    place = ("approvals:item", item.id) if item else ("approvals:queue",)
-    path = project_url(request, *place)
-    return f"{path}?{urlencode(FilterForm(request.GET).chosen)}".removesuffix("?")
+    """Of the item or else the queue, under the same filters."""
+    address = project_url(request, "approvals:queue")
+    if item:
+        address = project_url(request, "approvals:item", item.id)
+    if filters := FilterForm(request.GET).chosen:
+        address += f"?{urlencode(filters)}"
+    return address

@@ -14,7 +14,7 @@ from approvals.models import Approval, ApprovalQuerySet, Status
 from approvals.selectors import access_approval, list_approvals
 from approvals.services.expiry import expire_if_overdue
 from approvals.views import card_context
-from approvals.views.tab_context import filter_choices, tab_counts
+from approvals.views.page_context import filter_choices, tab_counts
 from naturali.core import clock
 from naturali.core.crypto import digest
 from naturali.web.pages import PageRequest, is_htmx, page, render_page
@@ -43,7 +43,8 @@ def poll_queue(request: PageRequest) -> HttpResponse:
         return HttpResponse(status=204)
     if context["queue"] and not context["open_id"]:
         first = access_approval(request.actor, context["queue"][0].id)
-        context |= card_context.card(request.actor, first) | {"open_id": first.id}
+        context |= card_context.card(request.actor, first)
+        context["open_id"] = first.id
     return trigger_client_event(render(request, "approvals/_poll.html", context), "counts-changed")
 
 
@@ -58,7 +59,8 @@ def render_desk(
     **more: Any,
 ) -> HttpResponse:
     """`is_open`: the reviewer asked for this item, so it takes the focus and, on a phone, the screen."""
-    context = _queue_context(request, item.id if item else "")
+    open_id = item.id if item else ""
+    context = _queue_context(request, open_id)
     context |= {"title": "Approvals", "is_open": is_open}
     if item:
         context |= card_context.card(request.actor, item, mode, form)
@@ -74,7 +76,9 @@ def render_desk(
 def _queue_context(request: PageRequest, open_id: str) -> dict[str, Any]:
     waiting = waiting_items(request)
     queue = list(waiting.annotate(said=Substr("generation__user_text", 1, 200))[:ROWS_SHOWN])
-    counts, chosen, total = tab_counts(request.actor), FilterForm(request.GET).chosen, waiting.count()
+    total = waiting.count()
+    counts = tab_counts(request.actor)
+    chosen = FilterForm(request.GET).chosen
     minute = clock.now().strftime("%M")  # ages are shown to the minute
     return {
         "queue": queue,

@@ -6,6 +6,7 @@ from approvals.models import Approval
 from approvals.selectors import access_approval
 from approvals.services.proposals import propose_rule
 from approvals.services.teaching import preview_rule, save_as_rule
+from approvals.views.page_context import item_trail
 from naturali.core.actor import Actor, Can
 from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, crumb, page, redirect_to
@@ -24,10 +25,7 @@ def edit_draft(request: PageRequest, approval_id: str) -> HttpResponse:
     if form.is_valid():
         with service_errors(form):
             return redirect_to(request, "approvals:queue", message=_save(request.actor, item, form))
-    breadcrumbs = [
-        crumb(request, "Approvals", "approvals:queue"),
-        crumb(request, "Request", "approvals:item", item.id),
-    ]
+    breadcrumbs = item_trail(request, item)
     return render_editor(
         request, form, "Save as rule", template="approvals/editor.html", item=item, breadcrumbs=breadcrumbs
     )
@@ -37,16 +35,16 @@ def edit_draft(request: PageRequest, approval_id: str) -> HttpResponse:
 def propose(request: PageRequest) -> HttpResponse:
     """Where the editor posts for a reviewer, whose rules and changes wait for a member."""
     rule_id = request.POST.get("rule_id", "").replace("\0", "")
-    form = RuleForm(
-        request.actor, request.POST, editing=traced_rule(request.actor, rule_id) if rule_id else None
-    )
+    title, editing = "Propose a rule", None
+    if rule_id:
+        title, editing = "Propose a change", traced_rule(request.actor, rule_id)
+    form = RuleForm(request.actor, request.POST, editing=editing)
     if form.is_valid():
         with service_errors(form):
             item = propose_rule(actor=request.actor, fields=form.rule_fields, rule_id=rule_id)
             return redirect_to(
                 request, "approvals:item", item.id, message="Proposed. A member will decide on it."
             )
-    title = "Propose a change" if rule_id else "Propose a rule"
     return render_editor(request, form, title, breadcrumbs=[crumb(request, "Approvals", "approvals:queue")])
 
 
@@ -54,6 +52,7 @@ def _save(actor: Actor, item: Approval, form: RuleForm) -> str:
     """A reviewer who widens the rule beyond this agent makes a proposal of it."""
     fields = form.rule_fields
     if actor.can(Can.MANAGE) or form.spec.scope.agent_id == item.agent_id:
-        return f"Saved the rule “{save_as_rule(actor=actor, approval_id=item.id, fields=fields).title}”."
+        rule = save_as_rule(actor=actor, approval_id=item.id, fields=fields)
+        return f"Saved the rule “{rule.title}”."
     propose_rule(actor=actor, fields=fields, reasoning=item.resolution_reason, evidence_ids=[item.id])
     return "Proposed. A member will decide on it, as it reaches beyond this agent."

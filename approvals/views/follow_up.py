@@ -6,11 +6,11 @@ from approvals.forms.decisions import CancelForm
 from approvals.selectors import access_approval, list_unfinished
 from approvals.services.decisions import cancel_approval
 from approvals.services.releases import settle_unknown_outcome
-from approvals.views.tab_context import render_tab
+from approvals.views.page_context import item_trail, render_tab
 from naturali.core.actor import Can
 from naturali.turns.doubts import calls_in_doubt, settle_call
 from naturali.web.forms import bind, service_errors
-from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_form
+from naturali.web.pages import PageRequest, action, page, paginate, redirect_to, render_form
 
 CALLS_SHOWN = 50
 
@@ -48,15 +48,11 @@ def cancel_item(request: PageRequest, approval_id: str) -> HttpResponse:
             cancel_approval(actor=request.actor, approval_id=approval_id, **form.cleaned_data)
             return redirect_to(request, "approvals:item", approval_id, message="Cancelled. It will not run.")
     item = access_approval(request.actor, approval_id)
-    breadcrumbs = [
-        crumb(request, "Approvals", "approvals:queue"),
-        crumb(request, "Request", "approvals:item", item.id),
-    ]
     return render_form(
         request,
         form,
         "Cancel this call?",
         template="approvals/cancel.html",
         item=item,
-        breadcrumbs=breadcrumbs,
+        breadcrumbs=item_trail(request, item),
     )

@@ -4,17 +4,9 @@ from django.http import HttpResponse
 
 from approvals.forms.filters import FilterForm
 from approvals.models import Status
-from approvals.selectors import (
-    list_approvals,
-    load_recurrences,
-    recurring_keys,
-)
-from approvals.views.tab_context import filter_choices, render_tab
-from naturali.web.pages import (
-    PageRequest,
-    page,
-    paginate,
-)
+from approvals.selectors import list_approvals, load_recurrences, recurring_keys
+from approvals.views.page_context import filter_choices, render_tab
+from naturali.web.pages import PageRequest, page, paginate
 
 
 @page()

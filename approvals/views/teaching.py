@@ -47,7 +47,9 @@ def show_backtest(request: PageRequest, approval_id: str) -> HttpResponse:
         spec = proposed_spec(request.actor, item, rule_to_change(request.actor, item))
     else:
         spec = teaching.preview_rule(request.actor, item).spec
-    result = spec and backtest_rule(item.project_id, spec, agent_id=spec.scope.agent_id, limit=BACKTEST_TURNS)
+    result = None
+    if spec:
+        result = backtest_rule(item.project_id, spec, agent_id=spec.scope.agent_id, limit=BACKTEST_TURNS)
     return render(request, "approvals/_backtest.html", {"backtest": result})
 
 

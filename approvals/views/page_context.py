@@ -1,17 +1,17 @@
-"""What the desk's tabs share: their counts, and the choices in their filters."""
+"""What the desk's pages share: the tabs' counts, the choices in their filters, and breadcrumbs."""
 
 from typing import Any
 
 from django.http import HttpResponse
 
-from approvals.models import ApprovalQuerySet
+from approvals.models import Approval, ApprovalQuerySet
 from approvals.selectors import count_waiting, list_unfinished
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.turns.doubts import calls_in_doubt
 from naturali.web.forms import named_choices
-from naturali.web.pages import PageRequest, render_page
+from naturali.web.pages import PageRequest, crumb, render_page
 
 
 def tab_counts(actor: Actor) -> dict[str, int]:
@@ -29,3 +29,10 @@ def filter_choices(actor: Actor, items: ApprovalQuerySet) -> dict[str, Any]:
 def render_tab(request: PageRequest, name: str, context: dict[str, Any]) -> HttpResponse:
     shared = {"title": "Approvals", "counts": tab_counts(request.actor)}
     return render_page(request, f"approvals/{name}.html", shared | context)
+
+
+def item_trail(request: PageRequest, item: Approval) -> list[tuple[str, str]]:
+    return [
+        crumb(request, "Approvals", "approvals:queue"),
+        crumb(request, "Request", "approvals:item", item.id),
+    ]
