@@ -130,8 +130,9 @@ def find_silent_rules(project_id: str) -> Iterator[Finding]:
 
 def _forbids(rule: ProceduralRule) -> bool:
     """Such a rule fires only when it is broken, so its silence is good news."""
-    check = rule.spec.check
-    return check.always_fails if check else rule.mode == "block"
+    if check := rule.spec.check:
+        return check.always_fails
+    return rule.mode == "block"
 
 
 def _turns_in(project_id: str, scope: Scope) -> QuerySet[Generation]:

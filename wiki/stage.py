@@ -1,5 +1,7 @@
 """Procedural rules in a turn: matched at its start, enforced on each call, judged at its end."""
 
+from collections.abc import Iterable
+
 from naturali.core import clock
 from naturali.turns.facts import Call
 from naturali.turns.models import Decision, ToolCall
@@ -10,18 +12,20 @@ from wiki.engine.conflicts import rank
 from wiki.engine.match import Match, match_event, match_turn
 from wiki.engine.prompt import Prompt, write_addition, write_prompt
 from wiki.engine.ruleset import RuleSet
-from wiki.models import Firing
-from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+from wiki.runtime.encoding import encode_message, load_encoder
+from wiki.runtime.rulesets import load_rules
 from wiki.runtime.turn_vectors import vectors_row
+from wiki.selectors.firings import firings_on
 from wiki.services import firings
 from wiki.services.verdicts import finish_firings
 
-_DECISIONS = {gate.ALLOW: Decision.ALLOW, gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
+_DECISIONS = {gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
 
 
 class RulesStage(Stage):
     def begin(self, turn: Turn) -> None:
-        started, facts, encoder = clock.now(), turn.facts, load_encoder()
+        started = clock.now()
+        facts, encoder = turn.facts, load_encoder()
         rules = load_rules(turn.project_id, encoder)
         # Embedded even when no rule needs it yet: the first semantic rule is backtested on these vectors.
         parts = encode_message(encoder, facts.message, turn.embed)
@@ -29,18 +33,19 @@ class RulesStage(Stage):
             turn.keep(vectors_row(turn.project_id, turn.id, encoder, parts))
         match = match_turn(rules, facts, parts)
         prompt = write_prompt(rules, facts, match)
-        data = _apply(turn, rules, match, prompt) | {"event": "", "error": match.problem}
-        turn.add_step(
-            firings.STEP, "Rules", data, since=started, failed=bool(match.unjudged) and parts is None
-        )
+        data = _apply(turn, rules, match, prompt)
+        missed_the_embedder = parts is None and bool(match.unjudged)
+        turn.add_step(firings.STEP, "Rules", data, since=started, failed=missed_the_embedder)
 
     def rule_on_call(self, turn: Turn, call: Call) -> Ruling:
         judged = load_rules(turn.project_id).judge_call(call, turn.facts)
         judged.sort(key=lambda firing: -rank(firing.rule))
         effect = gate.strictest(judged)
-        stopping = [firing for firing in judged if firing.effect == effect != gate.ALLOW]
-        reason = "\n".join(dict.fromkeys(firing.reason for firing in stopping))
-        evidence = "\n".join(dict.fromkeys(firing.outcome.evidence for firing in stopping if firing.outcome))
+        if effect == gate.ALLOW:
+            return Ruling(Decision.ALLOW, findings=judged)
+        stopping = [firing for firing in judged if firing.effect == effect]
+        reason = _distinct_lines(firing.reason for firing in stopping)
+        evidence = _distinct_lines(firing.outcome.evidence for firing in stopping if firing.outcome)
         rule_ids = [firing.rule.id for firing in stopping]
         return Ruling(_DECISIONS[effect], reason, rule_ids, findings=judged, evidence=evidence)
 
@@ -50,16 +55,17 @@ class RulesStage(Stage):
 
     def react(self, turn: Turn, event: str) -> None:
         rules = load_rules(turn.project_id)
-        if not (hits := match_event(rules, turn.facts, event)):
+        hits = match_event(rules, turn.facts, event)
+        if not hits:
             return
         turn.flush()
-        before = dict(
-            Firing.objects.filter(generation_id=turn.id, call_key="").values_list("rule_id", "injected")
-        )
-        hits = [hit for hit in hits if hit.rule.id not in before]
-        in_force = [rules.rules[id] for id, injected in before.items() if injected and id in rules.rules]
-        prompt = write_addition([hit.rule for hit in hits], in_force)
-        data = _apply(turn, rules, Match(hits), prompt) | {"event": event, "error": ""}
+        earlier = firings_on(turn.id)
+        fired_ids = {firing.rule_id for firing in earlier}
+        given_ids = [firing.rule_id for firing in earlier if firing.injected]
+        new_hits = [hit for hit in hits if hit.rule.id not in fired_ids]
+        in_force = [rules.rules[id] for id in given_ids if id in rules.rules]
+        prompt = write_addition([hit.rule for hit in new_hits], in_force)
+        data = _apply(turn, rules, Match(new_hits), prompt, event)
         turn.add_step(firings.STEP, f"Rules after {event}", data)
 
     def complete(self, turn: Turn) -> None:
@@ -67,11 +73,15 @@ class RulesStage(Stage):
         finish_firings(turn)
 
 
-def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt) -> dict[str, object]:
+def _apply(turn: Turn, rules: RuleSet, match: Match, prompt: Prompt, event: str = "") -> dict[str, object]:
     """Give the agent the prompt and keep the firings. Returns the data for the trace."""
     if not turn.generation.door_traits.is_past:
         turn.add_instructions(prompt.text)
         turn.add_context(prompt.notes)
     fired = firings.fire_on_turn(turn, match, prompt)
     turn.keep(*fired)
-    return firings.describe_step(fired, prompt, rules.rules)
+    return {**firings.describe_step(fired, prompt, rules.rules), "event": event, "error": match.problem}
+
+
+def _distinct_lines(lines: Iterable[str]) -> str:
+    return "\n".join(dict.fromkeys(lines))

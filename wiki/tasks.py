@@ -1,7 +1,7 @@
 from datetime import timedelta
 
 from naturali.jobs.registry import job
-from wiki.runtime import rulesets
+from wiki.runtime import rule_vectors
 from wiki.selectors.firings import untallied
 from wiki.services import backtests, judging
 from wiki.services.signals import review_new_firings
@@ -9,7 +9,7 @@ from wiki.services.signals import review_new_firings
 
 @job("wiki.embed_rule")
 def embed_rule(rule_id: str) -> None:
-    rulesets.embed_rule(rule_id)
+    rule_vectors.embed_rule(rule_id)
 
 
 @job("wiki.run_backtest", retries=1)

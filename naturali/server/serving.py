@@ -20,7 +20,7 @@ from naturali.api.hangups import SocketGateway
 from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.jobs.worker import Worker, start_scheduler
 from naturali.server.threads import GrowingPool
-from wiki.runtime.rulesets import load_encoder
+from wiki.runtime.encoding import load_encoder
 
 logger = logging.getLogger(__name__)
 

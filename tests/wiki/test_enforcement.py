@@ -10,7 +10,7 @@ from naturali.embeddings import EmbedderUnavailable
 from naturali.turns import pipeline
 from wiki.engine.spec import read_rule
 from wiki.models import Firing, ProceduralRule, TurnVectors
-from wiki.runtime import rulesets
+from wiki.runtime import encoding, rulesets
 from wiki.services.rules import create_rule, delete_rule, update_rule
 from wiki.trials.backtest import backtest_every_rule, backtest_rule
 
@@ -159,7 +159,7 @@ def test_unchanged_rules_cost_one_query_and_a_new_process_embeds_none(
     rule, project, django_assert_num_queries
 ):
     rule(ASKS_FOR_REFUND)
-    encoder = rulesets.load_encoder()
+    encoder = encoding.load_encoder()
     rulesets.load_rules(project.id, encoder)
     with django_assert_num_queries(1):
         rulesets.load_rules(project.id, encoder)
@@ -175,7 +175,7 @@ def test_an_embedder_outage_shows_in_the_trace_and_ends_by_itself(rule, play, mo
 
     rule(ASKS_FOR_REFUND)
     with monkeypatch.context() as patch:
-        patch.setattr(rulesets, "get_embedder", unavailable)
+        patch.setattr(encoding, "get_embedder", unavailable)
         turn = play("I want my money back")
     assert "When the user asks for a refund" in turn.instructions
     assert (verdicts(turn), step(turn).failed) == ([], True)
@@ -209,7 +209,7 @@ def test_a_backtest_embeds_turns_that_another_model_embedded(play, project):
     TurnVectors.objects.update(embedder_id="another", vectors=b"xx")
     result = backtest_rule(project.id, read_rule({"trigger": ASKS_FOR_REFUND, "action": "Be kind."}))
     assert (result.fired, result.unjudged_turns) == (1, 0)
-    assert TurnVectors.objects.get().embedder_id == rulesets.load_encoder().id
+    assert TurnVectors.objects.get().embedder_id == encoding.load_encoder().id
 
 
 def test_the_backtest_api_lists_ignored_findings_first(api, play):
@@ -268,7 +268,7 @@ def test_the_match_api_shows_a_near_miss_and_records_nothing(api, agent_api, rul
 def test_a_saved_semantic_rule_is_embedded_in_the_background(rule, run_jobs):
     saved = rule(ASKS_FOR_REFUND)
     run_jobs()
-    assert ProceduralRule.objects.get().vectors_key == rulesets.load_encoder().key_of(saved.spec.trigger)
+    assert ProceduralRule.objects.get().vectors_key == encoding.load_encoder().key_of(saved.spec.trigger)
 
 
 def test_a_long_system_prompt_reaches_the_provider_first_and_unchanged(rule, api, hosted_agent, model):

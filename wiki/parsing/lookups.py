@@ -51,9 +51,9 @@ def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
     named = _subjects(_without_key(tool)) | (_subjects(tool.spoken) & {IDENTITY})
     in_name = sought & named
     described = (sought & _subjects(tool.description[:500])) - in_name
-    # A phrase such as "look it up" seeks nothing by name, so only a shared id speaks for the tool.
-    fits_otherwise = described == sought if sought else is_related
-    if not (in_name or fits_otherwise):
+    if not sought and not is_related:
+        return None  # "look it up" names nothing, so only a shared id can speak for a tool
+    if not in_name and described != sought:
         return None
     unasked = named - sought - _GENERAL - {USER}
     if is_related:

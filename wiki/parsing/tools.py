@@ -34,7 +34,10 @@ class Tool:
         properties = (self.parameters or {}).get("properties")
         if not isinstance(properties, Mapping):
             return {}
-        return {name: schema if isinstance(schema, Mapping) else {} for name, schema in properties.items()}
+        arguments: dict[str, Mapping[str, Any]] = {}
+        for name, schema in properties.items():
+            arguments[name] = schema if isinstance(schema, Mapping) else {}  # `true` is a schema too
+        return arguments
 
     @cached_property
     def spoken(self) -> str:

@@ -125,10 +125,6 @@ def sentence(text: str) -> str:
     return f"{text}."
 
 
-def lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]
-
-
 def title_for(text: str) -> str:
     """A sentence cut to the length of a title, between words."""
     whole_words = textwrap.shorten(text[:400], 80, placeholder="…").rstrip(".").removeprefix("…")

@@ -1,3 +1,5 @@
+"""What a match amounts to, as a turn records it and as a preview shows it."""
+
 from typing import Any
 
 from wiki.engine.conflicts import rank
@@ -12,9 +14,11 @@ def unsaved_firings(match: Match, prompt: Prompt) -> list[Firing]:
     """Highest priority first. They belong to no turn yet."""
     firings = []
     for hit in sorted(match.hits, key=lambda hit: -rank(hit.rule)):
-        firing, winner = new_firing(hit.rule, hit.matched), prompt.overridden.get(hit.rule.id)
-        firing.score, firing.injected = hit.score, hit.rule.id in prompt.given
-        firing.overridden_by_id = winner.id if winner else None
+        firing = new_firing(hit.rule, hit.matched)
+        firing.score = hit.score
+        firing.injected = hit.rule.id in prompt.given
+        if winner := prompt.overridden.get(hit.rule.id):
+            firing.overridden_by_id = winner.id
         firings.append(firing)
     return firings
 

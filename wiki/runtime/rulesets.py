@@ -2,22 +2,22 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
-from naturali.embeddings import EmbedderUnavailable, Vector, get_embedder
-from wiki.engine.encoder import Encoder, Matrix, encoder_for, pack
+from naturali.embeddings import EmbedderUnavailable
+from wiki.engine.encoder import Encoder, Matrix
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import RuleSpec
 from wiki.kinds.trigger import MeaningTrigger
 from wiki.models import ProceduralRule, RuleSetVersion
+from wiki.runtime.rule_vectors import read_vectors, save_vectors
 
 MAX_PROJECTS = 200
 _BATCH = 500
-_VECTOR_COLUMNS = ["vectors", "vectors_key"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +28,11 @@ class _Compiled:
     fully_encoded: bool = False
 
     def serves(self, tokens: frozenset[str], encoder: Encoder | None) -> bool:
-        return tokens == self.tokens and (
-            not encoder or (self.fully_encoded and encoder.id == self.encoder_id)
-        )
+        if tokens != self.tokens:
+            return False
+        if encoder is None:
+            return True
+        return self.fully_encoded and encoder.id == self.encoder_id
 
 
 @dataclass(slots=True)
@@ -43,46 +45,23 @@ _slots: OrderedDict[str, _Slot] = OrderedDict()
 _slots_lock = threading.Lock()
 
 
-def load_encoder() -> Encoder | None:
-    try:
-        return encoder_for(get_embedder())
-    except EmbedderUnavailable:
-        return None
-
-
-def encode_message(
-    encoder: Encoder | None, message: str, embed: Callable[[str], Vector] | None = None
-) -> Matrix | None:
-    """None if the embedder is unavailable."""
-    with suppress(EmbedderUnavailable):
-        return encoder.encode_message(message, embed) if encoder else None
-    return None
-
-
 def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
     """One query, unless a rule has changed. In a transaction, pass no encoder: nothing is embedded then."""
     tokens = frozenset(_tokens_of(project_id))
     slot = _slot_of(project_id)
-    if (compiled := slot.compiled).serves(tokens, encoder):
+    compiled = slot.compiled  # read once, as another thread may replace it
+    if compiled.serves(tokens, encoder):
         return compiled.rules
     if encoder is None:
         slot.compiled = compiled = _compile(project_id, tokens, compiled, None, [])
         return compiled.rules
     unsaved: list[ProceduralRule] = []
     with slot.embedding:  # turns that arrive together embed new rules once
-        if not (compiled := slot.compiled).serves(tokens, encoder):
+        compiled = slot.compiled
+        if not compiled.serves(tokens, encoder):
             slot.compiled = compiled = _compile(project_id, tokens, compiled, encoder, unsaved)
-    ProceduralRule.objects.bulk_update(unsaved, _VECTOR_COLUMNS, batch_size=100)
+    save_vectors(unsaved)
     return compiled.rules
-
-
-def embed_rule(rule_id: str) -> None:
-    """Queued when a semantic rule is saved, so that a large import does not fall on the next turn."""
-    rule = ProceduralRule.objects.filter(pk=rule_id).first()
-    if rule and isinstance(trigger := rule.spec.trigger, MeaningTrigger) and (encoder := load_encoder()):
-        with suppress(EmbedderUnavailable):
-            if _refresh_vectors(rule, trigger, encoder):
-                ProceduralRule.objects.bulk_update([rule], _VECTOR_COLUMNS)
 
 
 def _tokens_of(project_id: str) -> QuerySet[RuleSetVersion, str]:
@@ -107,16 +86,22 @@ def _compile(
     unsaved: list[ProceduralRule],
 ) -> _Compiled:
     specs = _read_specs(project_id, old.rules)
+    triggers = {rule.id: rule.trigger for rule in specs if isinstance(rule.trigger, MeaningTrigger)}
     encoder_id = encoder.id if encoder else old.encoder_id
-    known = old.rules.vectors if encoder_id == old.encoder_id else {}
-    vectors = {
-        s.id: known[s.id] for s in specs if s.id in known and s.trigger == old.rules.rules[s.id].trigger
-    }
-    wanted = {s.id: s.trigger for s in specs if isinstance(s.trigger, MeaningTrigger) and s.id not in vectors}
+    vectors = {}
+    if encoder_id == old.encoder_id:
+        vectors = _unchanged_vectors(triggers, old.rules)
     if encoder:
+        missing = [id for id in triggers if id not in vectors]
         with suppress(EmbedderUnavailable):  # the rest stay unjudged, and the next turn tries again
-            vectors.update(_read_vectors(wanted, encoder, unsaved))
-    return _Compiled(RuleSet(specs, vectors, old.rules), tokens, encoder_id, wanted.keys() <= vectors.keys())
+            for ids in _batches(missing):
+                vectors.update(read_vectors({id: triggers[id] for id in ids}, encoder, unsaved))
+    fully_encoded = triggers.keys() <= vectors.keys()
+    return _Compiled(RuleSet(specs, vectors, old.rules), tokens, encoder_id, fully_encoded)
+
+
+def _unchanged_vectors(triggers: dict[str, MeaningTrigger], old: RuleSet) -> dict[str, Matrix]:
+    return {id: rows for id, rows in old.vectors.items() if old.rules[id].trigger == triggers.get(id)}
 
 
 def _read_specs(project_id: str, old: RuleSet) -> list[RuleSpec]:
@@ -127,25 +112,6 @@ def _read_specs(project_id: str, old: RuleSet) -> list[RuleSpec]:
     for ids in _batches(list(versions.keys() - specs.keys())):
         specs |= {row.id: row.spec for row in active.filter(pk__in=ids).defer("vectors", "body")}
     return [specs[id] for id in sorted(specs)]
-
-
-def _read_vectors(
-    triggers: dict[str, MeaningTrigger], encoder: Encoder, unsaved: list[ProceduralRule]
-) -> Iterator[tuple[str, Matrix]]:
-    for ids in _batches(list(triggers)):
-        for row in ProceduralRule.objects.filter(pk__in=ids).only(*_VECTOR_COLUMNS):
-            if _refresh_vectors(row, triggers[row.pk], encoder):
-                unsaved.append(row)
-            yield row.pk, encoder.unpack(row.vectors or b"")
-
-
-def _refresh_vectors(row: ProceduralRule, trigger: MeaningTrigger, encoder: Encoder) -> bool:
-    """Whether they were stale. Their key is saved with them, so a late write does no harm."""
-    key = encoder.key_of(trigger)
-    if row.vectors_key == key:
-        return False
-    row.vectors, row.vectors_key = pack(encoder.encode_trigger(trigger)), key
-    return True
 
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -6,7 +6,7 @@ from naturali.turns.models import Generation
 from naturali.turns.recorded import RecordedTurn
 from wiki.engine.encoder import Encoder, Matrix, pack
 from wiki.models import TurnVectors
-from wiki.runtime.rulesets import encode_message
+from wiki.runtime.encoding import encode_message
 
 # Turns lack vectors after an outage or a change of embedder. Each backtest makes up this many, newest first.
 MAX_CATCH_UP = 300
@@ -19,6 +19,8 @@ def vectors_row(project_id: str, generation_id: str, encoder: Encoder, parts: Ma
 
 
 class StoredVectors:
+    """Those of a window of turns. `missing` counts the turns with a message that `of` had none for."""
+
     def __init__(self, project_id: str, window: QuerySet[Generation], encoder: Encoder | None) -> None:
         self.missing = 0
         self._project_id, self._encoder = project_id, encoder
@@ -29,10 +31,11 @@ class StoredVectors:
             self._stored = dict(rows.values_list("generation_id", "vectors"))
 
     def of(self, turn: RecordedTurn) -> Matrix | None:
-        parts = self._find(turn, self._encoder) if self._encoder else None
+        parts = self._find(turn)
         if parts is not None and len(parts):
             return parts
-        self.missing += bool(turn.facts.message.strip())
+        if turn.facts.message.strip():
+            self.missing += 1
         return None
 
     def save(self) -> None:
@@ -43,10 +46,15 @@ class StoredVectors:
             update_fields=["embedder_id", "vectors"],
         )
 
-    def _find(self, turn: RecordedTurn, encoder: Encoder) -> Matrix | None:
+    def _find(self, turn: RecordedTurn) -> Matrix | None:
+        encoder = self._encoder
+        if encoder is None:
+            return None
         if turn.id in self._stored:
             return encoder.unpack(self._stored[turn.id])
-        parts = encode_message(encoder, turn.facts.message) if len(self._fresh) < MAX_CATCH_UP else None
+        if len(self._fresh) >= MAX_CATCH_UP:
+            return None
+        parts = encode_message(encoder, turn.facts.message)
         if parts is not None:
             self._fresh.append(vectors_row(self._project_id, turn.id, encoder, parts))
         return parts

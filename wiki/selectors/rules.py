@@ -15,6 +15,7 @@ def visible_rules(actor: Actor, need: Can = Can.READ) -> QuerySet[ProceduralRule
 
 
 def within_sight(project_id: str) -> Q:
+    """The rules that a project can see, and that can fire in it."""
     return Q(project_id=project_id) | Q(is_global=True)
 
 

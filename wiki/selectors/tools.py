@@ -1,4 +1,4 @@
-from django.db.models import Q
+from typing import Any
 
 from naturali.core.access import visible
 from naturali.core.actor import Actor
@@ -9,6 +9,7 @@ from wiki.kinds.fields import Holds
 from wiki.kinds.kind import marked_fields
 from wiki.models import Page, ProceduralRule
 from wiki.parsing.tools import Tool
+from wiki.selectors.rules import within_sight
 from wiki.selectors.scopes import UNSCOPED
 from wiki.triggers.tool import ToolUse
 
@@ -17,11 +18,12 @@ def always_ask_rules(actor: Actor) -> list[ProceduralRule]:
     """The rules that hold every call of one tool for a person, whoever makes it. Active or not."""
     rules = visible(ProceduralRule, actor).filter(UNSCOPED, mode="approve", check_json__isnull=True)
     rules = rules.filter(trigger__type=ToolUse.type)
-    return [
-        rule
-        for rule in rules.exclude(status=Page.Status.SUPERSEDED).defer("vectors").order_by("-created_at")
-        if len(rule.trigger["tools"]) == 1 and not (rule.trigger["when"] or rule.trigger["except_tools"])
-    ]
+    rules = rules.exclude(status=Page.Status.SUPERSEDED).defer("vectors").order_by("-created_at")
+    return [rule for rule in rules if _is_every_call_of_one_tool(rule.trigger)]
+
+
+def _is_every_call_of_one_tool(trigger: dict[str, Any]) -> bool:
+    return len(trigger["tools"]) == 1 and not trigger["when"] and not trigger["except_tools"]
 
 
 def always_asked_tools(actor: Actor) -> set[str]:
@@ -37,7 +39,7 @@ def project_tools(project_id: str) -> list[Tool]:
 
 def limited_arguments(project_id: str) -> set[str]:
     """The arguments that calls are counted by, as in "once per order_id". An inactive rule may come back."""
-    rules = ProceduralRule.objects.filter(Q(project_id=project_id) | Q(is_global=True))
+    rules = ProceduralRule.objects.filter(within_sight(project_id))
     counting = [kind.type for kind in CHECKS if Holds.COUNTED_BY in marked_fields(kind).values()]
     checks = rules.filter(check_json__type__in=counting).values_list("check_json", flat=True)
     return {name for check in checks for name in CHECKS.items_in(check, Holds.COUNTED_BY)}

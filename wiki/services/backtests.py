@@ -9,7 +9,8 @@ from naturali.jobs.outbox import enqueue
 from wiki.engine.spec import RuleSpec
 from wiki.models import BacktestRun
 from wiki.selectors.backtests import RuleResult
-from wiki.trials.backtest import Backtest, backtest_every_rule
+from wiki.trials.backtest import backtest_every_rule
+from wiki.trials.findings import Backtest
 
 
 @transaction.atomic

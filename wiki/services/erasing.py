@@ -22,7 +22,7 @@ from wiki.services.pages import delete_page
 from wiki.services.remembering import TOOL_NAME
 from wiki.services.revisions import save_revision
 from wiki.services.rules import columns_of, hide_rule, touch_rules
-from wiki.services.teaching import as_example
+from wiki.services.teaching import as_example, without_examples
 from wiki.triggers import TRIGGERS
 from wiki.triggers.always import Always
 
@@ -71,13 +71,13 @@ def _written_by_agents(turns: QuerySet[Generation]) -> list[str]:
     calls = ToolCall.objects.filter(generation__in=turns, name=TOOL_NAME, result__has_key="rule_id")
     edited = Revision.objects.filter(change=Revision.Change.EDITED, actor_kind__in=["user", "api_key"])
     rules = ProceduralRule.with_deleted.filter(source__startswith="agent:").exclude(revisions__in=edited)
-    return [
-        call.result["rule_id"]
-        for call in calls
-        if rules.filter(
-            project_id=call.project_id, pk=call.result["rule_id"], created_at__gte=call.created_at
-        )
-    ]
+    rule_ids = []
+    for call in calls:
+        rule_id = call.result["rule_id"]
+        # A call that only repeated an older rule is answered with that rule's id too.
+        if rules.filter(project_id=call.project_id, pk=rule_id, created_at__gte=call.created_at).exists():
+            rule_ids.append(rule_id)
+    return rule_ids
 
 
 def _erase_signals(project_id: str, rule_ids: Set[str]) -> set[str]:
@@ -107,9 +107,8 @@ def _erase_spaces(actor: Actor, spaces: list[Space]) -> None:
         delete_page(actor=actor, page_id=page_id)
     for space in spaces:
         save_fields(space, {"name": f"{ERASED} {space.pk}", "end_user": NOBODY})
-    AuditEvent.objects.filter(target_id__in=[*page_ids, *(space.pk for space in spaces)]).update(
-        target_name=ERASED
-    )
+    space_ids = [space.pk for space in spaces]
+    AuditEvent.objects.filter(target_id__in=page_ids + space_ids).update(target_name=ERASED)
 
 
 def _forget_scopes(project_id: str, end_user: str, tenant: str) -> None:
@@ -137,8 +136,7 @@ def _forget_examples(actor: Actor, messages: Set[str]) -> None:
 def _without_examples(fields: dict[str, Any], messages: Set[str]) -> dict[str, Any] | None:
     """None if the rule holds none of these messages."""
     trigger = fields["trigger"]
-    kept = trigger | {
-        name: [example for example in trigger[name] if example not in messages]
-        for name in ("examples", "counter_examples")
-    }
-    return None if kept == trigger else fields | {"trigger": kept}
+    kept = without_examples(trigger, messages)
+    if kept == trigger:
+        return None
+    return fields | {"trigger": kept}

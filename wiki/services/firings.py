@@ -35,8 +35,11 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
         firing = new_firing(found.rule, found.matched)
         firing.injected = found.rule.id in given or (stopped and found.rule.gates)  # a refusal quotes it
         _attach(firing, turn)
-        firing.call, firing.call_key, firing.tool_call_id = attempt, str(attempt.pk), attempt.call_id
-        firing.approval_id, firing.is_repeat = attempt.approval_id, found.rule.id in fired_before
+        firing.call = attempt
+        firing.call_key = str(attempt.pk)
+        firing.tool_call_id = attempt.call_id
+        firing.approval_id = attempt.approval_id
+        firing.is_repeat = found.rule.id in fired_before
         firing.overridden_by_id = overridden.get(found.rule.id)
         firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
         if found.outcome:
@@ -51,10 +54,13 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
 def judge_finished_turn(turn: Turn, rules: RuleSet) -> None:
     """Apply the checks that wait for the turn's end, each as it stood when its rule fired."""
     turn.flush()
-    undecided = [firing for firing in open_firings(turn.id) if firing.overridden_by_id is None]
-    due = [
-        (firing, check) for firing in undecided if isinstance(check := _check_of(firing, rules), TurnCheck)
-    ]
+    due = []
+    for firing in open_firings(turn.id):
+        if firing.overridden_by_id:
+            continue
+        check = _check_of(firing, rules)
+        if isinstance(check, TurnCheck):
+            due.append((firing, check))
     if not due:
         return
     said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.generation.output_text)
@@ -82,14 +88,16 @@ def _attach(firing: Firing, turn: Turn) -> Firing:
     generation = turn.generation
     firing.project_id, firing.generation_id = turn.project_id, turn.id
     firing.live, firing.occurred_at = generation.is_live, generation.occurred_at
-    firing.injected &= not generation.door_traits.is_past
+    if generation.door_traits.is_past:
+        firing.injected = False  # its agent was given nothing by us
     return firing
 
 
 def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
     """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
     step = next(iter(data_of_steps(turn.id, STEP)), None) or {}
-    return {entry["rule_id"] for entry in step.get("in_context", ())}, dict(step.get("overridden", {}))
+    given = {entry["rule_id"] for entry in step.get("in_context", ())}
+    return given, step.get("overridden", {})
 
 
 def _decide(firing: Firing, outcome: Outcome, by: str = Firing.Decider.CHECK) -> None:
@@ -111,5 +119,7 @@ def _check_of(firing: Firing, rules: RuleSet) -> Check | None:
     rule = rules.rules.get(firing.rule_id)
     if rule and rule.version == firing.rule_version:
         return rule.check
-    revisions = Revision.objects.filter(page_id=firing.rule_id, version=firing.rule_version)
-    return read_stored_check((revisions.values_list("rule", flat=True).first() or {}).get("check"))
+    revision = Revision.objects.filter(page_id=firing.rule_id, version=firing.rule_version).first()
+    if revision is None:
+        return None
+    return read_stored_check(revision.rule["check"])

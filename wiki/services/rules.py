@@ -32,6 +32,10 @@ from wiki.trials.cases import missed_cases
 # Core rules are in every prompt and no budget drops them. Global ones are counted apart.
 MAX_CORE_RULES = 20
 Change = Revision.Change
+_STATUS_CHANGES: dict[str, Change] = {
+    Page.Status.ACTIVE: Change.ACTIVATED,
+    Page.Status.INACTIVE: Change.DEACTIVATED,
+}
 
 
 @transaction.atomic
@@ -74,7 +78,7 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     Page.objects.filter(pk=old.pk).update(superseded_by=successor)
     for project_id, is_global in sorted(pass_marks_on(actor, old, successor)):
         touch_rules(project_id, is_global)
-    for case in old.cases.all():
+    for case in old.cases.all():  # saved as copies, so the old rule keeps its own
         case.pk, case.rule = None, successor
         case.save()
     successor.warnings = [*draft.warnings, *missed_cases(successor, draft.spec)]
@@ -90,7 +94,9 @@ def delete_rule(*, actor: Actor, rule_id: str, expected_version: int | None = No
 
 def touch_rules(project_id: str, is_global: bool = False) -> None:
     """Tell every process that the rules have changed. Until the commit, other writers of them wait here."""
-    keys = [project_id, RuleSetVersion.GLOBAL] if is_global else [project_id]
+    keys = [project_id]
+    if is_global:
+        keys.append(RuleSetVersion.GLOBAL)
     RuleSetVersion.objects.bulk_create(
         [RuleSetVersion(key=key, token=uuid4().hex) for key in keys],
         update_conflicts=True,
@@ -152,12 +158,14 @@ def _lock_rule(actor: Actor, rule_id: str) -> ProceduralRule:
 
 
 def _revise(actor: Actor, rule: ProceduralRule, draft: Draft, change: Change) -> ProceduralRule:
-    moved = {"space_id": draft.space.id} if draft.space else {}
-    changes = changed_fields(rule, columns_of(draft.spec) | moved | {"status": draft.status})
+    columns = columns_of(draft.spec) | {"status": draft.status}
+    if draft.space:
+        columns["space_id"] = draft.space.id
+    changes = changed_fields(rule, columns)
     if changes:
         _admit(actor, rule, draft)
         if set(changes) == {"status"}:
-            change = Change.ACTIVATED if draft.status == Page.Status.ACTIVE else Change.DEACTIVATED
+            change = _STATUS_CHANGES[draft.status]
         save_revision(actor, rule, change, changes)
     if "trigger" in changes:
         _embed_soon(rule)
@@ -190,5 +198,7 @@ def _embed_soon(rule: ProceduralRule) -> None:
 
 
 def _require_rank(actor: Actor, is_global: bool, tier: str) -> None:
-    if is_global or tier == "core":
-        actor.require_superadmin(f"write or retire a {'global' if is_global else 'core'} rule")
+    if is_global:
+        actor.require_superadmin("write or retire a global rule")
+    elif tier == "core":
+        actor.require_superadmin("write or retire a core rule")

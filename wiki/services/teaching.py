@@ -1,5 +1,6 @@
 """Rules that come from people's reactions: a rejection, a wrong firing, the Always ask switch."""
 
+from collections.abc import Set
 from typing import Any
 
 from django.db import transaction
@@ -60,11 +61,20 @@ def taught_fields(rule: ProceduralRule, message: str, should_fire: bool) -> dict
         )
     if not (example := as_example(message)):
         raise Invalid("This turn has no message to learn from.", field="message")
-    lists = {
-        name: [other for other in rule.trigger[name] if other != example] + [example] * gains
-        for name, gains in (("examples", should_fire), ("counter_examples", not should_fire))
-    }
-    return {"trigger": rule.trigger | lists}
+    trigger = without_examples(rule.trigger, {example})
+    if should_fire:
+        trigger["examples"].append(example)
+    else:
+        trigger["counter_examples"].append(example)
+    return {"trigger": trigger}
+
+
+def without_examples(trigger: dict[str, Any], unwanted: Set[str]) -> dict[str, Any]:
+    """A copy of the trigger that has these texts neither as examples nor as counter-examples."""
+    copy = dict(trigger)
+    for name in ("examples", "counter_examples"):
+        copy[name] = [example for example in trigger[name] if example not in unwanted]
+    return copy
 
 
 def as_example(message: str) -> str:

@@ -67,13 +67,13 @@ class RuleFile:
     def skipped(self) -> list[SkippedLine]:
         """Each line that is not blank and is in no rule, whether or not a reader thought to report it."""
         used = {line for candidate in self.candidates for line in candidate.lines}
-        lines = range(1, len(self.source) + 1)
-        reasons = {line: USED if line in used else "Holds no rule." for line in lines} | self.reasons
-        return [
-            SkippedLine(line, reasons[line], text.strip())
-            for line, text in enumerate(self.source, 1)
-            if text.strip() and reasons[line]
-        ]
+        skipped = []
+        for line, text in enumerate(self.source, 1):
+            unreported = USED if line in used else "Holds no rule."
+            reason = self.reasons.get(line, unreported)
+            if text.strip() and reason != USED:
+                skipped.append(SkippedLine(line, reason, text.strip()))
+        return skipped
 
 
 def too_long() -> Invalid:
@@ -89,7 +89,8 @@ def read_file(filename: str, content: str, tools: Sequence[Tool] = ()) -> RuleFi
         raise Invalid("The file is empty.", field="content")
     if text.startswith("{\\rtf"):
         raise Invalid("This is rich text. Save it as a text file first.", field="content")
-    items = list(_reader(filename, text)(text))
+    read = _reader(filename, text)
+    items = list(read(text))
     if sum(isinstance(item, Entry) for item in items) > MAX_RULES:
         raise Invalid(f"The file holds more than {MAX_RULES:,} rules. Split it.", field="content")
     file = RuleFile(text.split("\n"))
@@ -110,8 +111,9 @@ def _reader(filename: str, text: str) -> Callable[[str], Iterable[Entry | SpaceE
         return read_markdown
     if suffix in (".yaml", ".yml", ".json") or _EXPORT_OPENING.match(text[:1000]):
         return read_yaml
-    tabular = any(header_score(cells) > 1 for cells in _first_rows(text))
-    return read_csv if suffix in (".csv", ".tsv") or tabular else read_markdown
+    if suffix in (".csv", ".tsv") or any(header_score(cells) > 1 for cells in _first_rows(text)):
+        return read_csv
+    return read_markdown
 
 
 def _first_rows(text: str) -> Iterator[list[str]]:
@@ -121,13 +123,17 @@ def _first_rows(text: str) -> Iterator[list[str]]:
 def _candidate(entry: Entry, tools: Sequence[Tool]) -> Candidate | Skip:
     parsed = parse_rule(entry.text, tools) if entry.text else Parsed()
     fields = {**entry.defaults, **parsed.fields, **entry.fields}
-    notes = {name: str(value) for name in _NOTES if (value := fields.pop(name, None))}
+    notes = {}
+    for name in _NOTES:
+        if value := fields.pop(name, None):
+            notes[name] = str(value)
     if notes.get("status", "active") not in ("active", "inactive"):
         return Skip(entry.lines, "Only active and inactive rules can be imported.")
     try:
         rule = read_rule(fields)
     except SpecError as error:
         return Skip(entry.lines, " ".join([error.message, *parsed.warnings[-1:]]))
-    # A rule that names no scope takes that of the space it goes to.
-    valid = {name: value for name, value in rule.to_json().items() if name != "scope" or name in fields}
+    valid = rule.to_json()
+    if "scope" not in fields:
+        del valid["scope"]  # so that it takes that of the space it goes to
     return Candidate(entry.lines, valid, notes, parsed.warnings, parsed.suggested_mode, entry)

@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
+from wiki.engine.wording import lower_first
 from wiki.parsing.quoting import has
 from wiki.parsing.template import label_of, write_value
-from wiki.parsing.words import IMPERATIVE, NEVER, lower_first
+from wiki.parsing.words import IMPERATIVE, NEVER
 from wiki.transfer.blocks import Block, read_blocks
 from wiki.transfer.entries import Entry, Skip, field_named
 from wiki.transfer.tables import header_score, read_table

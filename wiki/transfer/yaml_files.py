@@ -65,7 +65,9 @@ class _Dumper(yaml.SafeDumper):
 
 
 def write_yaml(rules: Sequence[Mapping[str, Any]], spaces: Sequence[Mapping[str, Any]] = ()) -> str:
-    document = {"format": FORMAT, "rules": list(rules)} | ({"spaces": list(spaces)} if spaces else {})
+    document = {"format": FORMAT, "rules": list(rules)}
+    if spaces:
+        document["spaces"] = list(spaces)
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
@@ -78,40 +80,56 @@ def load_value(text: str) -> Any:
 
 
 def read_yaml(text: str) -> Iterator[Entry | SpaceEntry | Skip]:
-    advice = " Indent with spaces, not tabs." if re.search(r"(?m)^ *\t", text) else ""
-    # What pasting from a chat or a web page adds: a code fence, tabs, and no-break spaces after keys.
-    text = re.sub(r"(?m)^```\w*$", "", text).replace(":\u00a0", ": ")
-    text = re.sub(r"(?m)^[\t\u00a0]+", lambda indent: indent[0].expandtabs(2).replace("\u00a0", " "), text)
     try:
-        for document in yaml.compose_all(text, _Loader):
+        for document in yaml.compose_all(_undo_pasting(text), _Loader):
             yield from _read_document(document)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
-        place = f"Line {mark.line + 1}" if mark else "The file"
-        raise Invalid(f"{place} is not valid YAML: {problem}.{advice}", field="content") from None
+        raise Invalid(_explain(error, text), field="content") from None
+
+
+def _undo_pasting(text: str) -> str:
+    """Pasting from a chat or a web page adds a code fence, tabs, and no-break spaces after keys."""
+    text = re.sub(r"(?m)^```\w*$", "", text).replace(":\u00a0", ": ")
+    return re.sub(r"(?m)^[\t\u00a0]+", lambda indent: indent[0].expandtabs(2).replace("\u00a0", " "), text)
+
+
+def _explain(error: Exception, text: str) -> str:
+    mark = getattr(error, "problem_mark", None)
+    place = f"Line {mark.line + 1}" if mark else "The file"
+    problem = getattr(error, "problem", None) or getattr(error, "reason", "it is nested too deeply")
+    message = f"{place} is not valid YAML: {problem}."
+    if re.search(r"(?m)^ *\t", text):
+        message += " Indent with spaces, not tabs."
+    return message
 
 
 def _read_document(node: yaml.Node) -> Iterator[Entry | SpaceEntry | Skip]:
+    """A list of rules, an export or an API reply that holds one, or a single rule."""
     if isinstance(node, yaml.SequenceNode):
         yield from map(_entry, node.value)
     elif isinstance(node, yaml.MappingNode) and any(key.value in ("rules", "data") for key, _ in node.value):
-        is_dated = any(key.value == "format" for key, _ in node.value)
-        for key, value in node.value:
-            if key.value in ("rules", "data"):
-                items = _read_document(value)
-                yield from items if is_dated or key.value == "data" else map(_from_first_release, items)
-                yield Skip(_lines(key), USED)
-            elif key.value == "format":
-                yield Skip(_lines(key), USED)
-            elif key.value == "spaces" and isinstance(value, yaml.SequenceNode):
-                yield from map(_space, value.value)
-                yield Skip(range(_lines(key).start, _lines(value).stop), USED)
-            else:
-                lines = range(_lines(key).start, _lines(value).stop)
-                yield Skip(lines, "Stands outside the list of rules.")
+        yield from _read_sections(node)
     elif node.value:
         yield _entry(node)
+
+
+def _read_sections(node: yaml.MappingNode) -> Iterator[Entry | SpaceEntry | Skip]:
+    names_its_format = any(key.value == "format" for key, _ in node.value)
+    for key, value in node.value:
+        section = range(_lines(key).start, _lines(value).stop)
+        if key.value in ("rules", "data"):
+            items = _read_document(value)
+            if key.value == "rules" and not names_its_format:
+                items = map(_from_first_release, items)
+            yield from items
+            yield Skip(_lines(key), USED)
+        elif key.value == "format":
+            yield Skip(_lines(key), USED)
+        elif key.value == "spaces" and isinstance(value, yaml.SequenceNode):
+            yield from map(_space, value.value)
+            yield Skip(section, USED)
+        else:
+            yield Skip(section, "Stands outside the list of rules.")
 
 
 def _from_first_release(item: Entry | SpaceEntry | Skip) -> Entry | SpaceEntry | Skip:
@@ -139,11 +157,23 @@ def _space(node: yaml.Node) -> SpaceEntry:
 
 
 def _lines(node: yaml.Node) -> range:
-    last = node
-    while isinstance(last, yaml.CollectionNode) and last.value and not last.flow_style:
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
-    first, end = node.start_mark.line + 1, last.end_mark
-    return range(first, max(first, end.line + bool(end.column)) + 1)
+    """Counted from 1, where marks count from 0."""
+    first = node.start_mark.line + 1
+    end = _last_value(node).end_mark
+    last = end.line + 1
+    if end.column == 0:
+        last -= 1  # it ended with the line before
+    return range(first, max(first, last) + 1)
+
+
+def _last_value(node: yaml.Node) -> yaml.Node:
+    """A block's own end lies after the comments that follow it."""
+    while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
+        if isinstance(node, yaml.MappingNode):
+            _key, node = node.value[-1]
+        else:
+            node = node.value[-1]
+    return node
 
 
 def _entry(node: yaml.Node) -> Entry | Skip:
@@ -159,8 +189,10 @@ def entry_from(lines: range, values: Mapping[str, Any]) -> Entry:
     """Fields in the API's shape stay as they are. Where the trigger is in words, all words are parsed."""
     if isinstance(values.get("trigger"), dict):
         return Entry(lines, fields=values)
-    named = {key: field_named(key) for key, value in values.items() if isinstance(value, str)}
-    words = {name: values[key] for key, name in named.items() if name}
-    return Entry(
-        lines, as_template(words), {key: value for key, value in values.items() if not named.get(key)}
-    )
+    words, fields = {}, {}
+    for key, value in values.items():
+        if isinstance(value, str) and (name := field_named(key)):
+            words[name] = value
+        else:
+            fields[key] = value
+    return Entry(lines, as_template(words), fields)

@@ -1,94 +1,30 @@
 """What rules would have done on past turns. The same functions judge a live turn."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import QuerySet
 
 from naturali.turns.models import Generation
-from naturali.turns.recorded import RecordedAttempt, RecordedTurn, backtest_window, recorded_turns
+from naturali.turns.recorded import RecordedTurn, backtest_window, recorded_turns
 from wiki.engine.encoder import Matrix
 from wiki.engine.gate import ALLOW, judge_watched_call
 from wiki.engine.match import match_turn
-from wiki.engine.ruleset import RuleSet
+from wiki.engine.ruleset import RuleSet, has_vectors
 from wiki.engine.semantic import SemanticIndex, topic_of
 from wiki.engine.spec import RuleSpec
 from wiki.kinds.check import FinishedTurn, Outcome, TurnCheck, all_said
 from wiki.kinds.trigger import MeaningTrigger
-from wiki.runtime.rulesets import load_encoder, load_rules
+from wiki.runtime.encoding import load_encoder
+from wiki.runtime.rulesets import load_rules
 from wiki.runtime.turn_vectors import StoredVectors
-from wiki.trials.drafts import DRAFT_ID, rules_with
+from wiki.trials.drafts import rules_with, with_an_id
+from wiki.trials.findings import Backtest, Finding
 
 DEFAULT_LIMIT = 10_000
 MAX_FINDINGS = 1000
 PROGRESS_STEP = 1000  # turns
-
-
-@dataclass(slots=True)
-class Finding:
-    """One firing that would have been."""
-
-    turn: RecordedTurn
-    rule: RuleSpec
-    message_index: int
-    verdict: str
-    evidence: str
-    call: RecordedAttempt | None = None
-    effect: str = ALLOW  # what the gate would have done with the call: allow, hold or block
-
-
-@dataclass(slots=True)
-class Backtest:
-    turns: int = 0
-    unjudged_turns: int = 0  # of those, the ones that there were no vectors for
-    fired_turns: set[str] = field(default_factory=set)
-    verdicts: Counter[str] = field(default_factory=Counter)
-    stopped: int = 0  # calls
-    approval_ids: set[str] = field(default_factory=set)  # of the stopped calls that did go to a reviewer
-    approved_ids: set[str] = field(default_factory=set)  # of those, the ones approved and run
-    findings: list[Finding] = field(default_factory=list)
-    _held_ids: set[str] = field(default_factory=set)
-
-    @property
-    def fired(self) -> int:
-        return self.verdicts.total()
-
-    @property
-    def ignored(self) -> int:
-        return self.verdicts["ignored"]
-
-    @property
-    def followed(self) -> int:
-        return self.verdicts["followed"]
-
-    @property
-    def summary(self) -> str:
-        text = f"Would have fired on {len(self.fired_turns):,} of {_count(self.turns, 'turn')}"
-        if self.stopped:
-            text += f" and stopped {_count(self.stopped, 'call')}"
-            text += f", {len(self.approved_ids):,} of which a reviewer approved" if self.approved_ids else ""
-        elif self.ignored:
-            text += f" and been ignored {_count(self.ignored, 'time')}"
-        if self.unjudged_turns:
-            text += f". {_count(self.unjudged_turns, 'turn')} could not be matched by meaning"
-        return f"{text}."
-
-    def count(self, finding: Finding) -> None:
-        """A held call that the agent made again counts once."""
-        approval_id = finding.call.approval_id if finding.call else ""
-        is_stopped = finding.call is not None and finding.effect != ALLOW
-        if approval_id not in self._held_ids:
-            self.fired_turns.add(finding.turn.id)
-            self.verdicts[finding.verdict] += 1
-        if is_stopped and approval_id not in self.approval_ids:
-            self.stopped += 1
-        if finding.call and approval_id:
-            self._held_ids.add(approval_id)
-            if is_stopped:
-                self.approval_ids.add(approval_id)
-                self.approved_ids.update([approval_id] if finding.call.made else [])
 
 
 def backtest_rule(
@@ -106,7 +42,7 @@ def backtest_rule(
     if isinstance(draft.trigger, MeaningTrigger):
         findings, result.unjudged_turns = _find_by_meaning(project_id, draft, window, turns)
     else:
-        alone = RuleSet([replace(draft, id=draft.id or DRAFT_ID)], {})
+        alone = RuleSet([with_an_id(draft)], {})
         findings = [finding for turn in turns for finding in _replay(alone, turn, None)]
     for finding in findings:
         result.count(finding)
@@ -126,19 +62,24 @@ class Progress:
 def backtest_every_rule(project_id: str) -> Iterator[Progress]:
     """The counts so far for each active rule, ever more complete, from one pass over the newest turns."""
     encoder = load_encoder()
-    rules, window = load_rules(project_id, encoder), backtest_window(project_id)[:DEFAULT_LIMIT]
+    rules = load_rules(project_id, encoder)
+    if not rules.vectors:
+        encoder = None  # no rule goes by meaning, so no turn's vectors are needed
+    window = backtest_window(project_id)[:DEFAULT_LIMIT]
     turns = list(recorded_turns(project_id, window))
-    vectors = StoredVectors(project_id, window, encoder if rules.vectors else None)
+    vectors = StoredVectors(project_id, window, encoder)
     results = {id: Backtest() for id in rules.rules}
-    for start in range(0, len(turns) or 1, PROGRESS_STEP):
+    for start in range(0, max(len(turns), 1), PROGRESS_STEP):  # once even without turns
         for turn in turns[start : start + PROGRESS_STEP]:
             for finding in _replay(rules, turn, vectors.of(turn)):
                 results[finding.rule.id].count(finding)
         done = min(start + PROGRESS_STEP, len(turns))
         for id, result in results.items():
             result.turns = done
-            if isinstance(rules.rules[id].trigger, MeaningTrigger):
-                result.unjudged_turns = vectors.missing if len(rules.vectors.get(id, ())) else done
+            if has_vectors(rules.vectors, id):
+                result.unjudged_turns = vectors.missing
+            elif isinstance(rules.rules[id].trigger, MeaningTrigger):
+                result.unjudged_turns = done
         yield Progress(done, len(turns), rules.rules, results)
     vectors.save()
 
@@ -146,18 +87,23 @@ def backtest_every_rule(project_id: str) -> Iterator[Progress]:
 def _find_by_meaning(
     project_id: str, draft: RuleSpec, window: QuerySet[Generation], turns: Sequence[RecordedTurn]
 ) -> tuple[list[Finding], int]:
-    """The project's other semantic rules take part, as the rivals that they would be in a turn."""
+    """The findings, and the number of turns that could not be judged.
+
+    The project's other semantic rules take part, as the rivals that they would be in a turn.
+    """
     encoder = load_encoder()
     every, draft = rules_with(project_id, draft, encoder)
-    semantic = [rule for rule in every.rules.values() if len(every.vectors.get(rule.id, ()))]
+    semantic = [rule for rule in every.rules.values() if has_vectors(every.vectors, rule.id)]
     if draft not in semantic:
         return [], len(turns)
     topic = topic_of(draft)
-    rules, vectors = RuleSet(semantic, every.vectors), StoredVectors(project_id, window, encoder)
+    rules = RuleSet(semantic, every.vectors)
+    vectors = StoredVectors(project_id, window, encoder)
     twins = SemanticIndex([rule for rule in semantic if topic_of(rule) == topic], every.vectors)
     findings = []
     for turn in turns:
-        if (parts := vectors.of(turn)) is not None and twins.could_fire(turn.facts.message, parts):
+        parts = vectors.of(turn)
+        if parts is not None and twins.could_fire(turn.facts.message, parts):
             findings += [found for found in _replay(rules, turn, parts) if found.rule.id == draft.id]
     vectors.save()
     return findings, vectors.missing
@@ -165,26 +111,27 @@ def _find_by_meaning(
 
 def _replay(rules: RuleSet, turn: RecordedTurn, parts: Matrix | None) -> Iterator[Finding]:
     for hit in match_turn(rules, turn.facts, parts).hits:
-        outcome = _judge_end(hit.rule, turn)
-        index = turn.output_index if outcome else turn.input_index
-        outcome = outcome or Outcome(None, hit.matched)
+        if outcome := _judge_end(hit.rule, turn):
+            index = turn.output_index
+        else:
+            outcome, index = Outcome(None, hit.matched), turn.input_index
         yield Finding(turn, hit.rule, index, outcome.verdict, outcome.evidence)
-    scopes = rules.scopes_for(turn.facts) if turn.attempts else []
+    if turn.attempts:
+        yield from _replay_calls(rules, turn)
+
+
+def _replay_calls(rules: RuleSet, turn: RecordedTurn) -> Iterator[Finding]:
+    scopes = rules.scopes_for(turn.facts)
     for attempt in turn.attempts:
         watching = [rule for scope in scopes for rule in scope.watching(attempt.name)]
-        call = turn.describe(attempt) if watching else None
+        if not watching:
+            continue  # which spares describing most calls
+        call = turn.describe(attempt)
         for rule in watching:
-            if call and (firing := judge_watched_call(rule, call, turn.facts)):
+            if firing := judge_watched_call(rule, call, turn.facts):
                 outcome = firing.outcome or _judge_end(rule, turn) or Outcome(None, firing.matched)
-                yield Finding(
-                    turn,
-                    rule,
-                    attempt.message_index,
-                    outcome.verdict,
-                    outcome.evidence,
-                    attempt,
-                    firing.effect,
-                )
+                index = attempt.message_index
+                yield Finding(turn, rule, index, outcome.verdict, outcome.evidence, attempt, firing.effect)
 
 
 def _judge_end(rule: RuleSpec, turn: RecordedTurn) -> Outcome | None:
@@ -192,7 +139,3 @@ def _judge_end(rule: RuleSpec, turn: RecordedTurn) -> Outcome | None:
         return None
     said = all_said((attempt.assistant_text for attempt in turn.attempts), turn.output_text)
     return rule.check.decide(FinishedTurn(turn.facts, said, turn.made_calls))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

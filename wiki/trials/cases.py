@@ -1,6 +1,6 @@
 """The rejected calls that rules were saved for, and whether a rule as it is now would catch them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from naturali.core.text import shorten
 from naturali.turns import history
@@ -45,43 +45,47 @@ def catches(rule: RuleSpec, case: RuleCase) -> bool:
     if any(wanted not in ("", actual) for wanted, actual in filters):
         return False
     firing = judge_call(rule, _call(case), facts)
-    return firing is not None and not (firing.outcome and firing.outcome.passed)
+    if firing is None:
+        return False
+    return firing.outcome is None or not firing.outcome.passed
 
 
 def missed_cases(rule: ProceduralRule, edited: RuleSpec) -> list[str]:
     """A warning for each of the rule's cases that `edited` lets through."""
     if not (edited.trigger.on_calls or rule.spec.trigger.on_calls):
         return []  # it never was about the call
-    return [
-        f"This no longer catches the {case.tool_name} call that a reviewer turned down"
-        + (f" (“{shorten(case.reason, 120)}”)." if case.reason else ".")
-        for case in rule.cases.select_related("generation__agent")
-        if not catches(edited, case)
-    ]
+    cases = rule.cases.select_related("generation__agent")
+    return [_warning(case) for case in cases if not catches(edited, case)]
+
+
+def _warning(case: RuleCase) -> str:
+    warning = f"This no longer catches the {case.tool_name} call that a reviewer turned down"
+    if case.reason:
+        warning += f" (“{shorten(case.reason, 120)}”)"
+    return f"{warning}."
 
 
 def _facts(case: RuleCase) -> TurnFacts:
+    """A case outlives its turn, and a turn its agent."""
+    facts = TurnFacts(message=case.message, tenant=case.tenant, end_user=case.end_user)
     turn = case.generation
-    agent = turn.agent if turn else None
-    return TurnFacts(
-        message=case.message,
-        agent_id=agent.id if agent else "",
-        agent_role=agent.role if agent else "",
-        tenant=case.tenant,
-        end_user=case.end_user,
-        metadata=(turn.metadata if turn else None) or {},
-    )
+    if turn and turn.metadata:
+        facts = replace(facts, metadata=turn.metadata)
+    if turn and turn.agent:
+        facts = replace(facts, agent_id=turn.agent.id, agent_role=turn.agent.role)
+    return facts
 
 
 def _call(case: RuleCase) -> Call:
+    agent_id, counter = None, None
+    if turn := case.generation:
+        agent_id, counter = turn.agent_id, PastCounter(turn)
     return Call(
         name=case.tool_name,
         args=case.arguments if isinstance(case.arguments, dict) else None,
         assistant_text=case.assistant_text,
         parallel_calls=case.parallel_calls,
         history=[PastCall(**past) for past in case.history],
-        schema=tool_schema(
-            case.project_id, case.tool_name, case.generation.agent_id if case.generation else None
-        ),
-        count_earlier=PastCounter(case.generation) if case.generation else None,
+        schema=tool_schema(case.project_id, case.tool_name, agent_id),
+        count_earlier=counter,
     )

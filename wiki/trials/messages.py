@@ -10,7 +10,8 @@ from wiki.engine.ruleset import RuleSet
 from wiki.engine.semantic import THRESHOLD
 from wiki.engine.spec import RuleSpec
 from wiki.engine.wording import quote
-from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+from wiki.runtime.encoding import encode_message, load_encoder
+from wiki.runtime.rulesets import load_rules
 from wiki.trials.drafts import rules_with
 
 
@@ -36,20 +37,20 @@ def try_message(project_id: str, draft: RuleSpec, message: str, *, facts: TurnFa
     """A saved rule or a draft beside the active rules. Without `facts`, on a turn that is in its scope."""
     encoder = load_encoder()
     rules, draft = rules_with(project_id, draft, encoder)
-    scope = draft.scope
-    facts = replace(
-        facts or TurnFacts("", scope.agent_id, scope.role, scope.tenant, scope.end_user),
-        message=message,
-        new_input="",
-    )
+    if facts is None:
+        scope = draft.scope
+        facts = TurnFacts("", scope.agent_id, scope.role, scope.tenant, scope.end_user)
+    facts = replace(facts, message=message, new_input="")
     if not any(draft in index.rules for index in rules.scopes_for(facts)):
         return Trial(False, "The turn is outside the rule's scope.", in_context=False)
     match, prompt = _run(rules, facts, encoder)
     hit = next((hit for hit in match.hits if hit.rule.id == draft.id), None)
-    trial = Trial(bool(hit), hit.matched if hit else _why_not(draft, match), draft.id in prompt.given)
+    reason = hit.matched if hit else _why_not(draft, match)
+    trial = Trial(fired=hit is not None, reason=reason, in_context=draft.id in prompt.given)
     if encoder and match.contest and (found := match.contest.score_of(draft.id)):
-        clause = encoder.split(message)[found.part] if found.part else ""
-        trial = replace(trial, reason=found.reason, score=found.score, clause=clause, rival=found.rival)
+        trial = replace(trial, reason=found.reason, score=found.score, rival=found.rival)
+        if found.part > 0:  # the first part is the whole message
+            trial = replace(trial, clause=encoder.split(message)[found.part])
     if winner := prompt.overridden.get(draft.id):
         left_out = f"It gives way to a rule of higher priority: {quote(winner.title or winner.action)}."
         trial = replace(trial, reason=f"{trial.reason} {left_out}", overridden_by=winner)
@@ -62,4 +63,6 @@ def _run(rules: RuleSet, facts: TurnFacts, encoder: Encoder | None) -> tuple[Mat
 
 
 def _why_not(rule: RuleSpec, match: Match) -> str:
-    return match.problem if rule in match.unjudged else rule.trigger.explain_trial()
+    if rule in match.unjudged:
+        return match.problem
+    return rule.trigger.explain_trial()

@@ -92,17 +92,14 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
     actor, rule = request.actor, traced_rule(request.actor, rule_id)
     spec, is_home = rule.spec, rule.project_id == actor.project_id
     firings = rule.firings.filter(project_id=actor.project_id).select_related("generation")
-    cases = rule.cases.select_related("generation__agent").order_by("created_at") if is_home else []
     context = {
         "title": rule.title,
         "rule": rule,
         "sentence": as_sentences(actor, [rule])[0],
         "check": rule_words.describe_check(spec.check),
         "effect": rule_words.describe_mode(spec.mode, spec.check),
-        "tool_warnings": _tool_warnings(actor, rule) if is_home else [],
         "agent_text": rule_words.word_for_agent(spec),
         "linked": _marks(actor, rule),
-        "cases": [(case, catches(spec, case)) for case in cases],
         "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],
         "backtested": latest_result(actor, rule),
         "entries": list_changes(actor, rule, 0, RECENT_REVISIONS),
@@ -111,6 +108,10 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "within_reach": can_change(actor, rule),
         "breadcrumbs": [crumb(request, "Rules", "wiki:rules")],
     }
+    if is_home:
+        cases = rule.cases.select_related("generation__agent").order_by("created_at")
+        context["cases"] = [(case, catches(spec, case)) for case in cases]
+        context["tool_warnings"] = _tool_warnings(actor, rule)
     return render_page(request, "wiki/rule.html", context)
 
 

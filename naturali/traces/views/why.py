@@ -16,7 +16,8 @@ from wiki.engine.match import Match, match_turn
 from wiki.engine.spec import RuleSpec
 from wiki.kinds.trigger import CallTrigger, TurnTrigger
 from wiki.models import Page, ProceduralRule
-from wiki.runtime.rulesets import encode_message, load_encoder, load_rules
+from wiki.runtime.encoding import encode_message, load_encoder
+from wiki.runtime.rulesets import load_rules
 from wiki.selectors.pages import search_pages
 from wiki.selectors.rules import visible_rules
 

@@ -1,0 +1,87 @@
+"""What a backtest found, and its counts."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from django.template.defaultfilters import pluralize
+
+from naturali.turns.recorded import RecordedAttempt, RecordedTurn
+from wiki.engine.gate import ALLOW
+from wiki.engine.spec import RuleSpec
+
+
+@dataclass(slots=True)
+class Finding:
+    """One firing that would have been."""
+
+    turn: RecordedTurn
+    rule: RuleSpec
+    message_index: int
+    verdict: str
+    evidence: str
+    call: RecordedAttempt | None = None
+    effect: str = ALLOW  # what the gate would have done with the call: allow, hold or block
+
+
+@dataclass(slots=True)
+class Backtest:
+    turns: int = 0
+    unjudged_turns: int = 0  # of those, the ones that there were no vectors for
+    fired_turns: set[str] = field(default_factory=set)
+    verdicts: Counter[str] = field(default_factory=Counter)
+    stopped: int = 0  # calls
+    approval_ids: set[str] = field(default_factory=set)  # of the stopped calls that did go to a reviewer
+    approved_ids: set[str] = field(default_factory=set)  # of those, the ones approved and run
+    findings: list[Finding] = field(default_factory=list)
+    _held_ids: set[str] = field(default_factory=set)
+
+    @property
+    def fired(self) -> int:
+        return self.verdicts.total()
+
+    @property
+    def ignored(self) -> int:
+        return self.verdicts["ignored"]
+
+    @property
+    def followed(self) -> int:
+        return self.verdicts["followed"]
+
+    @property
+    def summary(self) -> str:
+        text = f"Would have fired on {len(self.fired_turns):,} of {_count(self.turns, 'turn')}"
+        if self.stopped:
+            text += f" and stopped {_count(self.stopped, 'call')}"
+            if self.approved_ids:
+                text += f", {len(self.approved_ids):,} of which a reviewer approved"
+        elif self.ignored:
+            text += f" and been ignored {_count(self.ignored, 'time')}"
+        if self.unjudged_turns:
+            text += f". {_count(self.unjudged_turns, 'turn')} could not be matched by meaning"
+        return f"{text}."
+
+    def count(self, finding: Finding) -> None:
+        """A held call that the agent made again counts once."""
+        call = finding.call
+        is_repeat = call is not None and call.approval_id in self._held_ids
+        if not is_repeat:
+            self.fired_turns.add(finding.turn.id)
+            self.verdicts[finding.verdict] += 1
+        if call is None:
+            return
+        if call.approval_id:
+            self._held_ids.add(call.approval_id)
+        if finding.effect != ALLOW:
+            self._count_stopped(call)
+
+    def _count_stopped(self, call: RecordedAttempt) -> None:
+        if call.approval_id not in self.approval_ids:
+            self.stopped += 1
+        if call.approval_id:
+            self.approval_ids.add(call.approval_id)
+            if call.made:
+                self.approved_ids.add(call.approval_id)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{pluralize(number)}"
