@@ -3,8 +3,8 @@ from collections.abc import Iterable
 from naturali.core.actor import Actor
 from naturali.core.erasure import Erasure, Footprint
 from naturali.core.hooks import Hooks
-from naturali.doors import services
 from naturali.doors.models import UploadedRow
+from naturali.doors.services import uploads
 
 
 class DoorsHooks(Hooks):
@@ -15,4 +15,4 @@ class DoorsHooks(Hooks):
         return [Footprint(row.conversation.get("tenant", "")) for row in waiting]
 
     def erase_end_user(self, erasure: Erasure) -> None:
-        services.erase_end_user(**erasure.owner)
+        uploads.erase_end_user(**erasure.owner)

@@ -6,7 +6,7 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.doors.forms import TranscriptsForm
 from naturali.doors.models import Upload
-from naturali.doors.services import start_upload
+from naturali.doors.services.uploads import start_upload
 from naturali.web import pages
 from naturali.web.forms import bind, named_choices, service_errors
 from naturali.web.pages import PageRequest, page

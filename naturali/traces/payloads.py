@@ -7,7 +7,7 @@ from typing import Any
 from django.urls import reverse
 
 from naturali.traces.selectors.trace import Entry
-from naturali.turns.driving.model_calls import model_reply, sent_prompt
+from naturali.turns.driving.prompts import received_message, sent_prompt
 
 PREVIEW_CHARACTERS = 4000
 
@@ -45,7 +45,7 @@ def _parts_of_kind(entry: Entry) -> dict[str, Any]:
             return {"messages": turn.transcript.input, "metadata": turn.metadata}
         case "turns.model":
             request = {**step.parameters, "messages": sent_prompt(step)}
-            return {"data": None, "request": request, "response": model_reply(step)}
+            return {"data": None, "request": request, "response": received_message(step)}
         case "turns.reply":
             return {"reply": turn.output_text, "messages": turn.transcript.output}
         case "wiki.rules":

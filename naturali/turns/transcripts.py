@@ -4,7 +4,7 @@ from typing import Any
 
 from naturali.agents.chat import text_of
 from naturali.core.text import as_text
-from naturali.turns.driving.model_calls import model_reply, sent_prompt
+from naturali.turns.driving.prompts import received_message, sent_prompt
 from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
 from naturali.turns.models import Decision, Generation, Outcome, Step
 from naturali.turns.parts.reading import read_values
@@ -98,4 +98,4 @@ def _model_call_data(step: Step) -> dict[str, Any]:
     data = {**step.data, "parameters": step.parameters}
     if "input" in data["sent"]:
         data["sent"] = {**data["sent"], "input": step.input}
-    return {**data, "messages": sent_prompt(step), "reply": model_reply(step)}
+    return {**data, "messages": sent_prompt(step), "reply": received_message(step)}

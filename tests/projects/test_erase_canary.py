@@ -12,7 +12,7 @@ from approvals.models import Approval
 from approvals.services.synthesis import synthesize
 from naturali.agents.services.agents import update_agent
 from naturali.core import clock
-from naturali.doors.services import start_upload
+from naturali.doors.services.uploads import start_upload
 from naturali.jobs.outbox import enqueue, run_due
 from naturali.jobs.registry import job
 from naturali.turns.models import Generation

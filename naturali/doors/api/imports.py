@@ -5,11 +5,11 @@ from naturali.agents.selectors import refer_to_agent
 from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
-from naturali.doors.imports.playing import import_conversations
 from naturali.doors.serializers.imports import (
     ConversationImportSerializer,
     ImportTallySerializer,
 )
+from naturali.doors.services.importing import import_conversations
 
 
 class ImportApi(Api):

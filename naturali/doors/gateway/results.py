@@ -1,7 +1,6 @@
 """The results in a request's messages, and the turns whose calls they answer."""
 
 import re
-from itertools import takewhile
 
 from django.db import transaction
 
@@ -29,39 +28,53 @@ def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Tur
 
     System messages may come with the results. A user message begins a new turn, so that rules read it.
     """
-    ending = [*takewhile(lambda message: message["role"] not in ("assistant", "user"), reversed(messages))][
-        ::-1
-    ]
+    ending = _after_last_speaker(messages)
     results = _results_by_id(ending)
-    turn_id = _turn_named_by(next(reversed(results), ""))
-    for generation in Generation.objects.filter(pk=turn_id, agent=agent, door=Door.GATEWAY):
-        turn = Turn(generation)
-        with transaction.atomic():
-            if _answers_latest_calls(turn, results) and pipeline.resume_turn(turn, repeat_key=repeat_key):
-                if _take_results(turn, results):
-                    turn.transcript.output += [message for message in ending if message["role"] != "tool"]
-                turn.save_output()
-                replace_input(turn.generation, messages[: _first_own_index(turn, messages)])
-                return turn
-    return None
+    if not results:
+        return None
+    turn_id = _turn_named_by(list(results)[-1])
+    generation = Generation.objects.filter(pk=turn_id, agent=agent, door=Door.GATEWAY).first()
+    if generation is None:
+        return None
+    turn = Turn(generation)
+    with transaction.atomic():
+        if not _answers_latest_calls(turn, results):
+            return None
+        if not pipeline.resume_turn(turn, repeat_key=repeat_key):
+            return None
+        if _take_results(turn, results):
+            turn.transcript.output += [message for message in ending if message["role"] != "tool"]
+        turn.save_output()
+        replace_input(turn.generation, messages[: _first_own_index(turn, messages)])
+    return turn
 
 
 def take_passed_results(agent: Agent, messages: list[Message]) -> None:
     """Results that the conversation has moved on from are recorded, and their turns end there."""
     results = _results_by_id(messages)
-    ours = [call_id for call_id in results if _turn_named_by(call_id)][-_LOOKED_BACK:]
+    ours = [call_id for call_id in results if _turn_named_by(call_id)]
     if not ours:
         return
     unanswered = ToolCall.objects.filter(
-        project_id=agent.project_id, call_id__in=ours, outcome="", generation__agent=agent
+        project_id=agent.project_id, call_id__in=ours[-_LOOKED_BACK:], outcome="", generation__agent=agent
     )
-    for turn_id in dict.fromkeys(unanswered.order_by("id").values_list("generation_id", flat=True)):
+    turn_ids = unanswered.order_by("id").values_list("generation_id", flat=True)
+    for turn_id in dict.fromkeys(turn_ids):  # each once, oldest first
         turn = Turn.load(turn_id)
         with transaction.atomic():
             was_waiting = pipeline.resume_turn(turn)
             _take_results(turn, results)
             if was_waiting:
                 pipeline.complete_turn(turn, finish_reason="tool_calls")
+
+
+def _after_last_speaker(messages: list[Message]) -> list[Message]:
+    """The results and system messages that follow the last message of the user or the assistant."""
+    start = 0
+    for index, message in enumerate(messages):
+        if message["role"] in ("assistant", "user"):
+            start = index + 1
+    return messages[start:]
 
 
 def _results_by_id(messages: list[Message]) -> dict[str, Message]:
@@ -111,7 +124,12 @@ def _delivered_calls(turn: Turn) -> list[ToolCall]:
 def _first_own_index(turn: Turn, messages: list[Message]) -> int:
     """Where the turn's own exchanges start. From there on our record, which has the hidden ones too, is used."""
     for index, message in enumerate(messages):
-        ids = [call["id"] for call in message.get("tool_calls") or []] or [message.get("tool_call_id")]
-        if any(_turn_named_by(str(id)) == turn.id for id in ids):
+        if any(_turn_named_by(call_id) == turn.id for call_id in _call_ids_in(message)):
             return index
     return len(messages)
+
+
+def _call_ids_in(message: Message) -> list[str]:
+    if message["role"] == "tool":
+        return [message["tool_call_id"]]
+    return [call["id"] for call in message.get("tool_calls") or []]

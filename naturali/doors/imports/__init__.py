@@ -1,1 +1,1 @@
-"""Importing the logs of an existing agent as ordinary turns."""
+"""Reading the logs of an existing agent, which `services.importing` plays as ordinary turns."""

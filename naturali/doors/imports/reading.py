@@ -12,6 +12,7 @@ from naturali.core.json_rows import read_rows
 from naturali.core.text import canonical_json, clean_json
 
 MAX_BATCH = 100
+_LATEST_SECOND = 1e11  # in the year 5138, so a larger time is in milliseconds
 _LIST_OF_ROWS = re.compile(r'(\{\s*"conversations"\s*:\s*)?\[(?!\s*\{\s*"(role|content)")')
 
 
@@ -24,11 +25,12 @@ class Row:
 
 def read_conversations(text: str) -> list[Row]:
     """JSON Lines or a JSON array. A row that cannot be read is reported, and reading goes on after it."""
-    rows = read_rows(text, _LIST_OF_ROWS)
-    return [Row(line, problem=problem) if problem else _row(line, value) for line, value, problem in rows]
+    return [_row(line, value, problem) for line, value, problem in read_rows(text, _LIST_OF_ROWS)]
 
 
-def _row(line: int, value: Any) -> Row:
+def _row(line: int, value: Any, problem: str) -> Row:
+    if problem:
+        return Row(line, problem=problem)
     try:
         return Row(line, _conversation(clean_json(value)))
     except ValueError as error:
@@ -64,14 +66,20 @@ def _first(row: dict[str, Any], *keys: str) -> Any:
 
 
 def _name(value: Any) -> Any:
+    """An id that was logged as a number becomes text."""
     if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return str(value) if type(value) is int else value
+        return str(int(value))
+    if type(value) is int:  # not a bool
+        return str(value)
+    return value
 
 
 def _time(value: Any) -> Any:
     """Unix time in seconds or milliseconds becomes ISO 8601. Anything else is left for the import to judge."""
+    if value == "":
+        return None
     if type(value) in (int, float):
         with suppress(OverflowError, OSError, ValueError):
-            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC).isoformat()
-    return None if value == "" else value
+            seconds = value / 1000 if value > _LATEST_SECOND else value
+            return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return value

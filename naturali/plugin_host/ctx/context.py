@@ -5,6 +5,7 @@ from typing import Annotated, Any, Unpack
 from naturali.agents import models
 from naturali.agents.services.agents import create_agent
 from naturali.core.access import visible
+from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH
 from naturali.plugin_host.ctx.memory import Memory
 from naturali.plugin_host.ctx.session import Session
@@ -32,12 +33,12 @@ class Agents:
         with refusing_with(PluginError):
             given = _AgentFields.read(fields).given()
             agent = create_agent(actor=actor, fields=given | {"plugin_id": self._session.manifest.id})
-        return _present(agent)
+        return _present_agent(agent)
 
     def list(self) -> builtins.list[Agent]:
         """The agents that the plugin created in this project."""
         agents = visible(models.Agent, self._session.authorize("agents:write")).order_by("name")
-        return [_present(agent) for agent in agents.filter(plugin_id=self._session.manifest.id)]
+        return [_present_agent(agent) for agent in agents.filter(plugin_id=self._session.manifest.id)]
 
 
 class Jobs:
@@ -53,13 +54,18 @@ class Context:
     """What each handler receives. `caller` is None in a job and in an anonymous request."""
 
     def __init__(self, session: Session, enqueue: Enqueue) -> None:
-        who = session.caller
         self.project = Project(session.project.pk, session.project.name)
-        self.caller = Caller(who.id, who.name, who.role, who.is_superadmin) if who else None
+        self.caller = _present_caller(session.caller)
         self.memory = Memory(session)
         self.agents = Agents(session)
         self.jobs = Jobs(enqueue)
 
 
-def _present(agent: models.Agent) -> Agent:
+def _present_caller(actor: Actor | None) -> Caller | None:
+    if actor is None:
+        return None
+    return Caller(actor.id, actor.name, actor.role, actor.is_superadmin)
+
+
+def _present_agent(agent: models.Agent) -> Agent:
     return Agent(agent.id, agent.name, agent.role or None)

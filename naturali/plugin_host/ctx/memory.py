@@ -63,12 +63,15 @@ class Memory:
         """The names of an agent's or a project's memory files or, with `name`, that file."""
         seen = self._session.holdings()
         with refusing_with(PluginMemoryError):
-            scope, target = read_value(FileScope, scope, "scope"), read_name(target, "target")
+            scope = read_value(FileScope, scope, "scope")
+            target = read_name(target, "target")
             if scope == "agent":
                 holdings = seen.of_agent(find_agent(self._session, seen, target))
             else:
                 holdings = self._of_project(target)
-            return list_files(holdings) if name is None else read_file(holdings, read_name(name, "name"))
+            if name is None:
+                return list_files(holdings)
+            return read_file(holdings, read_name(name, "name"))
 
     def _of_project(self, name: str) -> Holdings:
         if self._session.is_job:
@@ -78,5 +81,6 @@ class Memory:
 
 def _present(item: Approval) -> Proposal:
     """A proposed change may leave the action alone, and then its reason has to speak for it."""
-    text = (item.proposed_rule or {}).get("action") or item.reasoning
-    return Proposal(item.id, text, item.agent.name if item.agent else None, item.created_at)
+    proposed = item.proposed_rule or {}
+    agent_name = item.agent.name if item.agent else None
+    return Proposal(item.id, proposed.get("action") or item.reasoning, agent_name, item.created_at)

@@ -62,7 +62,8 @@ class Rules:
             session, scope = _find_target(self._session, given, "memory:write")
             if session.is_job and not session.holdings("memory:write").agents.filter(pk=scope.agent_id):
                 raise _no_agent(session, given["agent"])
-            return present_rules(session, [_create(session, scope, given)])[0]
+            [added] = present_rules(session, [_create(session, scope, given)])
+            return added
 
     def list(self, /, **filters: Unpack[RuleFilter]) -> builtins.list[Rule]:
         """Oldest first, inactive ones too. A target selects the rules written for it, not the wider ones."""
@@ -73,14 +74,17 @@ class Rules:
             if named := [name for name in TARGETS if name in filters]:
                 session, scope = _find_target(session, {"scope": named[0], **given}, "memory:read")
                 return present_rules(session, session.holdings().rules_on(scope))
-        return [rule for rule in present_rules(session, rules) if given.get("scope") in (None, rule.scope)]
+        presented = present_rules(session, rules)
+        if wanted := given.get("scope"):
+            return [rule for rule in presented if rule.scope == wanted]
+        return presented
 
     def rm(self, rule_id: str) -> None:
         """Delete one of the plugin's rules or, for a superadmin, anybody's."""
         self._session.authorize("memory:write")
         with refusing_with(PluginMemoryError):
             rule_id = read_name(rule_id, "rule_id")
-            session = _at_home_of(self._session, rule_id)
+            session = _in_project_of_rule(self._session, rule_id)
             actor = session.authorize("memory:write")
             rule = session.holdings("memory:write").rules.filter(pk=rule_id).first()
             if rule is None:
@@ -91,9 +95,10 @@ class Rules:
 
 
 def find_agent(session: Session, holdings: Holdings, name: str) -> Agent:
-    for agent in holdings.agents.filter(name=name):
-        return agent
-    raise _no_agent(session, name)
+    agent = holdings.agents.filter(name=name).first()
+    if agent is None:
+        raise _no_agent(session, name)
+    return agent
 
 
 def present_rules(session: Session, rules: Iterable[ProceduralRule]) -> list[Rule]:
@@ -122,7 +127,11 @@ def present_rules(session: Session, rules: Iterable[ProceduralRule]) -> list[Rul
 def _scope_of(rule: ProceduralRule) -> RuleScope:
     if rule.is_global:
         return "global"
-    return "agent" if rule.agent_id else "role" if rule.role else "project"
+    if rule.agent_id:
+        return "agent"
+    if rule.role:
+        return "role"
+    return "project"
 
 
 def _create(session: Session, scope: Scope, given: Mapping[str, Any]) -> ProceduralRule:
@@ -154,19 +163,22 @@ def _find_target(session: Session, given: Mapping[str, Any], permission: str) ->
             raise NotFound(f"No agent has the role “{name}”.")
         return session, Scope(role=name)
     known = Q(pk__in=seen.agents.values("pk")) | Q(pk__in=seen.rules.values("agent_id"))
-    for agent in Agent.objects.filter(known, project=session.project, name=name):
-        return session, Scope(agent.pk)
-    raise _no_agent(session, name)
+    agent = Agent.objects.filter(known, project=session.project, name=name).first()
+    if agent is None:
+        raise _no_agent(session, name)
+    return session, Scope(agent.pk)
 
 
-def _at_home_of(session: Session, rule_id: str) -> Session:
+def _in_project_of_rule(session: Session, rule_id: str) -> Session:
     """In the rule's own project if that is within reach, so that what `add` returns can be removed."""
-    for project_id in ProceduralRule.objects.filter(pk=rule_id).values_list("project_id", flat=True):
+    project_id = ProceduralRule.objects.filter(pk=rule_id).values_list("project_id", flat=True).first()
+    if project_id:
         with suppress(NotFound):
             return session.in_project(project_id)
     return session
 
 
 def _no_agent(session: Session, name: str) -> NotFound:
-    holder = f"{session.manifest.id} has created" if session.is_job else "This project has"
-    return NotFound(f"{holder} no agent named “{name}”.")
+    if session.is_job:
+        return NotFound(f"{session.manifest.id} has created no agent named “{name}”.")
+    return NotFound(f"This project has no agent named “{name}”.")

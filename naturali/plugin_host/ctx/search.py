@@ -21,7 +21,9 @@ def search_holdings(actor: Actor, holdings: Holdings, query: str, limit: int) ->
         Hit("rule", rule.id, rule.action, rule.title, rule.tenant or None, rule.end_user or None)
         for rule in search_pages(holdings.rules, query).reverse()[:limit]
     ]
-    return [*rules, *_notes(actor, holdings, query)[:limit], *_facts(actor, holdings, query)[:limit]]
+    notes = _notes(actor, holdings, query)
+    facts = _facts(actor, holdings, query)
+    return [*rules, *notes[:limit], *facts[:limit]]
 
 
 def _notes(actor: Actor, holdings: Holdings, query: str) -> list[Hit]:
@@ -31,11 +33,13 @@ def _notes(actor: Actor, holdings: Holdings, query: str) -> list[Hit]:
     search = knowledge.Search(query, limit=CANDIDATES)
     found = _relevant(knowledge.search_partitions(searched, search, knowledge.embed_query(query)), query)
     notes = holdings.notes.filter(pk__in=[hit.page_id for hit in found])
-    owners = {id: owner for id, *owner in notes.values_list("pk", "space__tenant", "space__end_user")}
+    columns = notes.values_list("pk", "space__tenant", "space__end_user")
+    owners = {id: (tenant, end_user) for id, tenant, end_user in columns}
     hits = []
     for hit in found:
-        if owner := owners.pop(hit.page_id, None):  # so only each note's best passage
-            hits.append(Hit("note", hit.page_id, hit.content, hit.title, owner[0] or None, owner[1] or None))
+        if hit.page_id in owners:
+            tenant, end_user = owners.pop(hit.page_id)  # so only each note's best passage is kept
+            hits.append(Hit("note", hit.page_id, hit.content, hit.title, tenant or None, end_user or None))
     return hits
 
 
@@ -56,7 +60,8 @@ def _relevant(hits: Iterable[knowledge.Hit], query: str) -> list[knowledge.Hit]:
     words = set(terms_of(query))
 
     def is_relevant(hit: knowledge.Hit) -> bool:
-        is_close = hit.score >= DEFAULT_CONFIDENT_SCORE
-        return is_close or (bool(words) and words <= set(terms_of(f"{hit.title} {hit.content}")))
+        if hit.score >= DEFAULT_CONFIDENT_SCORE:
+            return True
+        return bool(words) and words.issubset(terms_of(f"{hit.title} {hit.content}"))
 
     return sorted(filter(is_relevant, hits), key=lambda hit: -hit.score)

@@ -1,4 +1,4 @@
-"""One call to the agent's model within a turn, for the doors where Naturali makes it."""
+"""One call to the agent's model within a turn."""
 
 from collections.abc import Generator
 from dataclasses import KW_ONLY, dataclass
@@ -13,8 +13,8 @@ from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
 from naturali.turns.driving import gemini
 from naturali.turns.driving.assembly import Assembly
-from naturali.turns.messages import Message, build_prompt, check_messages
-from naturali.turns.models import Step, Transcript
+from naturali.turns.driving.prompts import mark_sent, prompt_at
+from naturali.turns.messages import Message, check_messages
 from naturali.turns.turn import Turn
 
 
@@ -48,12 +48,10 @@ def provider_of(agent: Agent | None) -> Provider:
 
 def call_model(turn: Turn, request: ModelRequest) -> Generator[Json, None, ModelReply]:
     """Yields the chunks, if streaming. The reply's message joins the transcript."""
-    provider, parameters = request.provider, request.parameters
-    transcript, started = turn.transcript, clock.now()
-    # The prompt is a prefix of what the transcript holds in the end, so two lengths record it exactly.
-    sent = {"outputs": len(transcript.output), "instructions": len(transcript.instructions)}
-    sent["gemini"] = gemini.is_gemini(provider, parameters["model"])
-    body = {**parameters, "messages": _prompt(transcript, transcript.input, sent)}
+    started = clock.now()
+    provider, parameters, transcript = request.provider, request.parameters, turn.transcript
+    sent = mark_sent(transcript, to_gemini=gemini.is_gemini(provider, parameters["model"]))
+    body = {**parameters, "messages": prompt_at(transcript, transcript.input, sent)}
     data: Json = {"provider": provider.name, "parameters": None, "sent": sent}
     add_step = partial(turn.add_step, "turns.model", "Model call", since=started, parameters=parameters)
     try:
@@ -63,29 +61,12 @@ def call_model(turn: Turn, request: ModelRequest) -> Generator[Json, None, Model
     except ProviderError as error:
         add_step(data | {"error": error.message}, failed=True)
         raise
-    transcript.output.append(_for_history(choice["message"]))
-    data |= {"finish_reason": choice.get("finish_reason"), "usage": _count(turn, completion, parameters)}
-    add_step(data)
-    return ModelReply(completion, transcript.output[-1], str(choice.get("finish_reason") or "stop"))
-
-
-def sent_prompt(step: Step) -> list[Message]:
-    """The exact messages that a `turns.model` step sent."""
-    transcript, sent = step.generation.transcript, step.data["sent"]
-    return _prompt(transcript, step.input if "input" in sent else transcript.input, sent)
-
-
-def model_reply(step: Step) -> Message | None:
-    """The message that a `turns.model` step got back."""
-    rest = step.generation.transcript.output[step.data["sent"]["outputs"] :]
-    return rest[0] if rest and not step.failed else None
-
-
-def _prompt(transcript: Transcript, input: list[Message], sent: Json) -> list[Message]:
-    instructions = transcript.instructions[: sent["instructions"]]
-    messages = build_prompt(input, instructions, transcript.context)
-    messages += transcript.output[: sent["outputs"]]
-    return gemini.adapt(messages) if sent["gemini"] else messages
+    message = _for_history(choice["message"])
+    transcript.output.append(message)
+    usage = _usage_of(completion)
+    turn.note_usage(str(completion.get("model") or parameters["model"]), **usage)
+    add_step(data | {"finish_reason": choice.get("finish_reason"), "usage": usage})
+    return ModelReply(completion, message, finish_reason=str(choice.get("finish_reason") or "stop"))
 
 
 def _send(request: ModelRequest, body: Json) -> Generator[Json, None, Json]:
@@ -105,19 +86,24 @@ def _send(request: ModelRequest, body: Json) -> Generator[Json, None, Json]:
 
 
 def _usable(message: Message) -> Message:
-    """Some servers leave call ids out, or give two calls the same one."""
     message = {**message, "role": "assistant"}
-    calls = message.get("tool_calls")
+    if isinstance(message.get("tool_calls"), list):
+        _give_unique_ids(message["tool_calls"])
+    try:
+        check_messages([message], field="reply")
+    except Invalid as error:
+        raise ProviderError(f"The model's answer is not in OpenAI's format: {error.message}") from None
+    return message
+
+
+def _give_unique_ids(calls: list[Any]) -> None:
+    """Some servers leave call ids out, or give two calls the same one."""
     taken: list[Any] = []
-    for call in calls if isinstance(calls, list) else []:
+    for call in calls:
         if isinstance(call, dict):
             if not call.get("id") or call["id"] in taken:
                 call["id"] = new_id("call")
             taken.append(call["id"])
-    try:
-        return check_messages([message], field="reply")[0]
-    except Invalid as error:
-        raise ProviderError(f"The model's answer is not in OpenAI's format: {error.message}") from None
 
 
 def _for_history(message: Message) -> Message:
@@ -125,9 +111,19 @@ def _for_history(message: Message) -> Message:
     return {key: value for key, value in message.items() if value or key == "content"}
 
 
-def _count(turn: Turn, completion: Json, parameters: Json) -> dict[str, int]:
-    reported = completion["usage"] if isinstance(completion.get("usage"), dict) else {}
-    counts = (reported.get("prompt_tokens"), reported.get("completion_tokens"))
-    read, written = (count if isinstance(count, int) and 0 < count < 2**31 else 0 for count in counts)
-    turn.note_usage(str(completion.get("model") or parameters["model"]), read, written)
-    return {"input_tokens": read, "output_tokens": written}
+def _usage_of(completion: Json) -> dict[str, int]:
+    return {
+        "input_tokens": _token_count(completion, "prompt_tokens"),
+        "output_tokens": _token_count(completion, "completion_tokens"),
+    }
+
+
+def _token_count(completion: Json, name: str) -> int:
+    """0 unless the provider reported one that can be true."""
+    usage = completion.get("usage")
+    if not isinstance(usage, dict):
+        return 0
+    count = usage.get(name)
+    if isinstance(count, int) and 0 < count < 2**31:
+        return count
+    return 0

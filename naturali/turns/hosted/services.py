@@ -32,7 +32,9 @@ def start_turn(
         raise Invalid(
             "A system message is not accepted here. Set the agent's instructions.", field="messages"
         )
-    system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
+    system = []
+    if agent.instructions:
+        system.append({"role": "system", "content": agent.instructions})
     request = pipeline.TurnRequest(
         agent=agent,
         door=Door.HOSTED,
@@ -41,7 +43,8 @@ def start_turn(
         **options,
     )
     if not (request.idempotency_key or request.source):
-        party = [request.end_user, request.tenant, request.conversation and request.conversation.id]
+        conversation_id = request.conversation.id if request.conversation else None
+        party = [request.end_user, request.tenant, conversation_id]
         request.repeat_key = repeats.key_of(agent, Door.HOSTED, party, messages, request.metadata)
         if undelivered := repeats.find_undelivered(request.repeat_key, arrived_at or clock.now()):
             return undelivered
@@ -79,10 +82,11 @@ def start_continuation(*, initiator: Turn, note: str, events: Sequence[str] = ()
     provider_of(earlier.agent)
     assert earlier.agent is not None
     if earlier.conversation:
-        messages, history = conversation_history(earlier.conversation), None
+        messages = conversation_history(earlier.conversation)
+        history = None
     else:
-        messages = [m for m in initiator.transcript.input if m["role"] not in SYSTEM_ROLES]
-        messages += _answered(initiator.transcript.output)
+        messages = [each for each in initiator.transcript.input if each["role"] not in SYSTEM_ROLES]
+        messages += _without_unanswered_calls(initiator.transcript.output)
         history = initiator.made_calls
     return start_turn(
         actor=initiator.actor,
@@ -133,8 +137,9 @@ def conversation_history(conversation: Conversation) -> list[Message]:
     for message in said:
         generation = getattr(message, "generation", None)
         if generation and generation.door_traits.runs_tools and generation.transcript.output:
-            output = generation.transcript.output
-            history += [released.get((generation.id, each.get("tool_call_id")), each) for each in output]
+            for added in generation.transcript.output:
+                call = (generation.id, added.get("tool_call_id"))
+                history.append(released.get(call, added))
         elif message.content:
             history.append({"role": message.role, "content": message.content})
     return history
@@ -146,10 +151,12 @@ def _released_results(conversation: Conversation) -> dict[tuple[str, str | None]
     return {(call.generation_id, call.call_id): result_message(call) for call in calls.exclude(outcome="")}
 
 
-def _answered(output: list[Message]) -> list[Message]:
+def _without_unanswered_calls(output: list[Message]) -> list[Message]:
     """Providers refuse a call without its result, which a turn that failed or paused can leave behind."""
     for index in reversed(range(len(output))):
         if calls := output[index].get("tool_calls"):
             results = sum(message["role"] == "tool" for message in output[index:])
-            return output if results >= len(calls) else output[:index]
+            if results < len(calls):
+                return output[:index]
+            break
     return output

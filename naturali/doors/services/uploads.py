@@ -1,12 +1,17 @@
+from typing import Any
+
 from django.db import transaction
 
 from naturali.agents.selectors import refer_to_agent
+from naturali.api.serializers import validate
 from naturali.core.actor import Actor, Can
-from naturali.core.errors import Invalid
+from naturali.core.errors import Invalid, ServiceError
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, shorten
 from naturali.doors.imports.reading import read_conversations
 from naturali.doors.models import Upload, UploadedRow
+from naturali.doors.serializers.imports import RecordedConversationSerializer
+from naturali.doors.services.importing import Tally, import_conversations
 from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 
@@ -17,8 +22,10 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
     rows = read_conversations(text)
     readable = [row for row in rows if row.conversation]
     if not readable:
-        cause = f" Line {rows[0].line}: {rows[0].problem}" if rows else ""
-        raise Invalid(f"No conversation was found in this file.{cause}", field="content")
+        message = "No conversation was found in this file."
+        if rows:
+            message += f" Line {rows[0].line}: {rows[0].problem}"
+        raise Invalid(message, field="content")
     with transaction.atomic():
         upload = Upload.objects.create(
             project_id=actor.project_id,
@@ -35,6 +42,34 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
         record_event(actor, "transcripts.uploaded", upload)
         enqueue("transcripts.import_upload", upload.id, project_id=actor.project_id)
     return upload
+
+
+def import_row(row: UploadedRow) -> None:
+    """Import a waiting conversation, and add the result to its upload's counts or problems."""
+    upload = row.upload
+    try:
+        recorded = validate(RecordedConversationSerializer, row.conversation)
+        actor = Actor.system(upload.project_id)
+        tally = import_conversations(
+            actor=actor, agent=upload.agent, conversations=[recorded], extract=upload.extract
+        )
+    except ServiceError as error:
+        _finish_row(row, Tally(), problems=[{"line": row.line, "problem": error.message}])
+    else:
+        _finish_row(row, tally, problems=[])
+
+
+@transaction.atomic
+def _finish_row(row: UploadedRow, tally: Tally, *, problems: list[dict[str, Any]]) -> None:
+    upload = Upload.objects.select_for_update(no_key=True).get(pk=row.upload_id)
+    deleted, _ = UploadedRow.objects.filter(pk=row.pk).delete()
+    if not deleted:  # another run of the job has counted it, or it was erased
+        return
+    upload.imported += tally.imported
+    upload.skipped += tally.skipped
+    upload.turns += tally.turns
+    upload.problems += problems
+    upload.save()
 
 
 def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
