@@ -18,8 +18,10 @@ _CODES = {401: "UNAUTHORIZED", 403: "FORBIDDEN", 405: "METHOD_NOT_ALLOWED", 429:
 
 
 def error_body(error: ServiceError) -> dict[str, Any]:
-    meta = {"meta": error.meta} if error.meta else {}
-    return {"error": {"code": error.code, "message": error.message, **meta}}
+    detail: dict[str, Any] = {"code": error.code, "message": error.message}
+    if error.meta:
+        detail["meta"] = error.meta
+    return {"error": detail}
 
 
 def handle_exception(exception: Exception, context: dict[str, Any]) -> Response:
@@ -40,15 +42,14 @@ def as_service_error(exception: Exception) -> ServiceError:
     if isinstance(exception, SuspiciousOperation):
         return Invalid(str(exception))
     if isinstance(exception, exceptions.APIException):
-        error = ServiceError(
-            str(exception.detail), code=_CODES.get(exception.status_code, Invalid.default_code)
-        )
+        code = _CODES.get(exception.status_code, Invalid.default_code)
+        error = ServiceError(str(exception.detail), code=code)
         error.status = exception.status_code
         return error
     logger.error("Unexpected error in the API", exc_info=exception)
-    return as_outage(exception) or ServiceError(
-        "Something went wrong on the server. Its log has the details."
-    )
+    if outage := as_outage(exception):
+        return outage
+    return ServiceError("Something went wrong on the server. Its log has the details.")
 
 
 @csrf_exempt

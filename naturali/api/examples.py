@@ -4,10 +4,14 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_PROJECT, _AGENT, _STORE, _MEMORY_RULE, _RULE, _TURN, _TRACE, _APPROVAL = (
-    f"{prefix}_V1StGXR8Z5jdHi6B"
-    for prefix in ("proj", "agent", "mstore", "mrule", "page", "gen", "trace", "apr")
-)
+_PROJECT = "proj_V1StGXR8Z5jdHi6B"
+_AGENT = "agent_V1StGXR8Z5jdHi6B"
+_STORE = "mstore_V1StGXR8Z5jdHi6B"
+_MEMORY_RULE = "mrule_V1StGXR8Z5jdHi6B"
+_RULE = "page_V1StGXR8Z5jdHi6B"
+_TURN = "gen_V1StGXR8Z5jdHi6B"
+_TRACE = "trace_V1StGXR8Z5jdHi6B"
+_APPROVAL = "apr_V1StGXR8Z5jdHi6B"
 _TIME = "2026-10-04T01:34:56.916Z"
 _LOOK_UP_FIRST = {
     "trigger": {"type": "tool", "tools": ["issue_refund"], "when": "args.amount > 50"},

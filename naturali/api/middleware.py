@@ -65,8 +65,8 @@ def _take_chunks(request: HttpRequest) -> None:
             if body.tell() > limit:
                 raise _refuse(stream, limit)
         # Left unread by cheroot, the closing blank line would hold a thread until the next request.
-        for _ in getattr(stream, "read_trailer_lines", list)():
-            pass
+        if hasattr(stream, "read_trailer_lines"):
+            list(stream.read_trailer_lines())
     except (OSError, ValueError):
         raise Invalid("The chunked request body is broken or was cut off.") from None
     request.META["CONTENT_LENGTH"] = str(body.tell())

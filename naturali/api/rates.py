@@ -17,7 +17,7 @@ from naturali.core.crypto import digest
 from naturali.projects.models import ApiKey
 
 WINDOW_SECONDS = 60
-STRANGERS = "strangers"
+UNKNOWN_KEYS = "unknown"  # the name of their allowance
 
 _lock = threading.Lock()
 _allowances: dict[str, tuple[float, float]] = {}  # by key: the requests left, and when they were counted
@@ -32,26 +32,32 @@ class KeyRateLimit(BaseThrottle):
 
 def count_request(key: ApiKey) -> None:
     limit = settings.NATURALI_RATE_LIMIT
-    if limit > 0 and (wait := _wait(key.pk, limit, spend=True)):
+    if not limit:
+        return
+    if wait := _seconds_to_wait(key.pk, limit, spend=True):
         raise Throttled(wait, f"This key has used its {limit:,} requests a minute.")
 
 
-def count_stranger() -> None:
-    if limit := _strangers_limit():
-        _wait(STRANGERS, limit, spend=True)
+def count_unknown_key() -> None:
+    if limit := _limit_for_unknown_keys():
+        _seconds_to_wait(UNKNOWN_KEYS, limit, spend=True)
 
 
-def shed_stranger(token: str) -> None:
-    """Once strangers have used their allowance, only a key that exists gets as far as the database."""
-    limit = _strangers_limit()
-    wait = limit and _wait(STRANGERS, limit, spend=False)
+def throttle_unknown_key(token: str) -> None:
+    """Once unknown keys have used their allowance, only a key that exists gets as far as the database."""
+    limit = _limit_for_unknown_keys()
+    if not limit:
+        return
+    wait = _seconds_to_wait(UNKNOWN_KEYS, limit, spend=False)
     if wait and digest(token) not in _key_hashes(int(monotonic())):
         raise Throttled(wait, "This request has no known API key, and too many like it have arrived.")
 
 
-def _strangers_limit() -> int:
+def _limit_for_unknown_keys() -> int:
     limit: int = settings.NATURALI_RATE_LIMIT
-    return limit and max(1, limit // 10)
+    if not limit:
+        return 0
+    return max(1, limit // 10)
 
 
 @lru_cache(maxsize=1)
@@ -60,7 +66,7 @@ def _key_hashes(second: int) -> frozenset[str]:
     return frozenset(ApiKey.objects.values_list("token_hash", flat=True))
 
 
-def _wait(name: str, limit: int, *, spend: bool) -> float:
+def _seconds_to_wait(name: str, limit: int, *, spend: bool) -> float:
     """The seconds until the allowance has a request. If it has one now, `spend` takes it."""
     with _lock:
         now = monotonic()

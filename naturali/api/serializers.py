@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import models
 from rest_framework import serializers
@@ -46,32 +46,50 @@ class ErrorSerializer(Shape):
     error = ErrorDetailSerializer()
 
 
+class _Problem(NamedTuple):
+    path: str  # dotted, and empty for the input as a whole
+    message: str
+    is_missing: bool  # a required field is absent, null or empty
+
+    def __str__(self) -> str:
+        if self.is_missing:
+            return f"{self.path} is required."
+        if self.path:
+            return f"{self.path}: {self.message}"
+        return str(self.message)
+
+
 def validate(shape: type[serializers.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
     """The validated input, or `Invalid` naming every unknown, missing and malformed field."""
-    serializer = _narrowed(shape, data) if partial else _kept(shape)
-    unknown, problems = list(_unknown_fields(serializer, data)), []
+    serializer = _narrowed(shape, data) if partial else _shared(shape)
+    unknown = list(_unknown_fields(serializer, data))
     try:
-        fields = dict(serializer.run_validation(data))
-        if not unknown:
-            return fields
+        fields = serializer.run_validation(data)
     except serializers.ValidationError as error:
-        problems = list(_flatten(error.detail, serializer))
-    missing = [path for path, _, is_missing in problems if is_missing]
-    sentences = [f"Unknown field: {path}." for path in unknown] + [
-        f"{path} is required." if is_missing else f"{path}: {detail}".removeprefix(": ")
-        for path, detail, is_missing in problems
-    ]
-    meta: dict[str, Any] = {"unknownFields": unknown, "missingFields": missing}
-    raise Invalid(" ".join(sentences[:10]), **{key: paths for key, paths in meta.items() if paths})
+        raise _refusal(unknown, list(_problems(error.detail, serializer))) from None
+    if unknown:
+        raise _refusal(unknown, [])
+    return dict(fields)
+
+
+def _refusal(unknown: list[str], problems: list[_Problem]) -> Invalid:
+    sentences = [f"Unknown field: {path}." for path in unknown]
+    sentences += [str(problem) for problem in problems]
+    meta: dict[str, Any] = {}
+    if unknown:
+        meta["unknownFields"] = unknown
+    if missing := [problem.path for problem in problems if problem.is_missing]:
+        meta["missingFields"] = missing
+    return Invalid(" ".join(sentences[:10]), **meta)
 
 
 def render(shape: type[serializers.Serializer[Any]], instance: Any) -> dict[str, Any]:
-    """`shape(instance).data`, sooner."""
-    return dict(_kept(shape).to_representation(instance))
+    """Like `shape(instance).data`, without building the fields again."""
+    return dict(_shared(shape).to_representation(instance))
 
 
 @cache
-def _kept(shape: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+def _shared(shape: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
     """Building the fields costs more than using them, and ours keep no state."""
     return shape()
 
@@ -96,14 +114,16 @@ def _unknown_fields(field: Any, data: Any, prefix: str = "") -> Iterator[str]:
             yield from _unknown_fields(field.child, item, f"{prefix}{index}.")
 
 
-def _flatten(errors: Any, field: Any, path: str = "") -> Iterator[tuple[str, str, bool]]:
-    """Each error as (dotted path, message, whether a required field is absent, null or empty)."""
+def _problems(errors: Any, field: Any, path: str = "") -> Iterator[_Problem]:
+    """DRF's nested errors as a flat list."""
     if isinstance(errors, str):
-        yield path, errors, getattr(errors, "code", "") in _MISSING_CODES and field.required
+        is_missing = getattr(errors, "code", "") in _MISSING_CODES and field.required
+        yield _Problem(path, errors, is_missing)
         return
-    for key, nested in errors.items() if isinstance(errors, Mapping) else enumerate(errors):
+    entries = errors.items() if isinstance(errors, Mapping) else enumerate(errors)
+    for key, nested in entries:
         if isinstance(nested, str) or key == "non_field_errors":
-            yield from _flatten(nested, field, path)
+            yield from _problems(nested, field, path)
         else:
             child = field.child if hasattr(field, "child") else field.fields[key]
-            yield from _flatten(nested, child, f"{path}.{key}".lstrip("."))
+            yield from _problems(nested, child, f"{path}.{key}".lstrip("."))

@@ -60,11 +60,12 @@ class Api(ViewSetMixin, GenericAPIView):  # type: ignore[type-arg]
     def query(self, shape: ShapeClass) -> dict[str, Any]:
         """The values of the query parameters that `shape` declares."""
         fields = shape().fields
-        given = {
-            name: values if isinstance(fields.get(name), serializers.ListField) else values[-1]
-            for name, values in self.request.query_params.lists()
-            if name in fields
-        }
+        given: dict[str, Any] = {}
+        for name, values in self.request.query_params.lists():
+            if isinstance(fields.get(name), serializers.ListField):
+                given[name] = values
+            elif name in fields:
+                given[name] = values[-1]
         return validate(shape, given)
 
     def page(self, rows: Iterable[Any], shape: ShapeClass) -> Response:
@@ -73,7 +74,9 @@ class Api(ViewSetMixin, GenericAPIView):  # type: ignore[type-arg]
 
 def _check_query(request: Request, declared: Query) -> None:
     fields = (declared.shape or Shape)().fields
-    known = {*fields, *(_PAGING if declared.is_paged else ())}
+    known = set(fields)
+    if declared.is_paged:
+        known.update(_PAGING)
     if unknown := [name for name in request.query_params if name not in known]:
         raise Invalid(f"Unknown query parameter: {', '.join(unknown[:10])}.", unknownFields=unknown)
     for name, values in request.query_params.lists():
@@ -161,11 +164,14 @@ class CrudApi(Api):
         ]
 
     def declared_query(self) -> Query:
-        return Query(self.filter_shape, is_paged=True) if self.action == "list" else super().declared_query()
+        if self.action == "list":
+            return Query(self.filter_shape, is_paged=True)
+        return super().declared_query()
 
     def create(self, request: Request, **ids: str) -> Response:
         row = self.add(self.body(self.create_shape or self.serializer_class))
-        return Response((self.created_shape or self.serializer_class)(row).data, status=201)
+        shape = self.created_shape or self.serializer_class
+        return Response(shape(row).data, status=201)
 
     def retrieve(self, request: Request, **ids: str) -> Response:
         return Response(self.serializer_class(self.find(ids[self.id_parameter()])).data)

@@ -15,8 +15,12 @@ def diff_text(old: str, new: str) -> list[Line]:
     before, after = old.splitlines(), new.splitlines()
     lines: list[Line] = []
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
-        lines += [Line("", "⋯")] if lines else []
+        if lines:
+            lines.append(Line("", "⋯"))
         for tag, old_start, old_end, new_start, new_end in group:
-            lines += [Line("" if tag == "equal" else "removed", text) for text in before[old_start:old_end]]
-            lines += [Line("added", text) for text in after[new_start:new_end] if tag != "equal"]
+            if tag == "equal":
+                lines += [Line("", text) for text in before[old_start:old_end]]
+            else:
+                lines += [Line("removed", text) for text in before[old_start:old_end]]
+                lines += [Line("added", text) for text in after[new_start:new_end]]
     return lines

@@ -15,9 +15,11 @@ def read_rows(text: str, list_of_rows: re.Pattern[str]) -> Iterator[tuple[int, A
     `list_of_rows` matches the opening of an array of rows. Its first group is an object's key before that.
     """
     text = re.sub(r"\r\n?", "\n", text)
-    line, counted = 1, 0
+    line = 1
+    previous = 0
     for position, value, problem in _values(text, list_of_rows):
-        line, counted = line + text.count("\n", counted, position), position
+        line += text.count("\n", previous, position)
+        previous = position
         yield line, value, problem
 
 
@@ -26,7 +28,7 @@ def _values(text: str, list_of_rows: re.Pattern[str]) -> Iterator[tuple[int, Any
     position = _skip(text, 0)
     if opening := list_of_rows.match(text, position):
         position = _skip(text, opening.end())
-        text = re.sub(r"\]\s*\}?$" if opening[1] else r"\]$", "", _trim(text))
+        text = _without_closing(text, is_in_object=bool(opening[1]))
     while position < len(text):
         try:
             value, end = _decoder.raw_decode(text, position)
@@ -47,8 +49,13 @@ def _end_of_broken_row(text: str, start: int) -> int:
 
 
 def _skip(text: str, position: int) -> int:
-    return match.end() if (match := _BETWEEN_ROWS.match(text, position)) else position
+    between = _BETWEEN_ROWS.match(text, position)
+    return between.end() if between else position
 
 
-def _trim(text: str) -> str:
-    return text.rstrip(" \t\n\x1a\0`")
+def _without_closing(text: str, *, is_in_object: bool) -> str:
+    """Without the bracket that ends the list of rows, and the brace of an object round it."""
+    text = text.rstrip(" \t\n\x1a\0`")
+    if is_in_object:
+        return re.sub(r"\]\s*\}?$", "", text)
+    return text.removesuffix("]")

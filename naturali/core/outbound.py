@@ -29,10 +29,10 @@ _NOT_PUBLIC = [
 def check_url(url: str, *, field: str) -> str:
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        usable = False
-    if not usable:
+        is_usable = False
+    if not is_usable:
         raise Invalid(f"{field} must start with http:// or https://.", field=field)
     return url
 
@@ -66,7 +66,9 @@ def _is_public(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> bool:
         return _is_public(ipaddress.IPv4Address(address.packed[-4:]))
     if address.version == 6 and address not in _GLOBAL_UNICAST:
         return False
-    return address.is_global and not address.is_multicast and not any(address in n for n in _NOT_PUBLIC)
+    if any(address in network for network in _NOT_PUBLIC):
+        return False
+    return address.is_global and not address.is_multicast
 
 
 class _Backend(httpcore2.SyncBackend):

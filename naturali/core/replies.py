@@ -33,4 +33,7 @@ def _without_reasoning(reply: str) -> str:
     if text.startswith(("{", "[", "```")):
         return text
     _, closed, answer = text.partition("</think>")
-    return answer if closed else text.partition("<think>")[0]
+    if closed:
+        return answer
+    before_reasoning, _, _ = text.partition("<think>")
+    return before_reasoning

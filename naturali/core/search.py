@@ -28,10 +28,14 @@ def every_word(query: str, *columns: str, json_columns: Sequence[str] = ()) -> Q
     """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON, cast to text."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:
-        in_text, in_json = word_pattern(word), word_pattern(word, in_json=True)
-        places = [(f"{column}__regex", in_text) for column in columns]
-        places += [(f"{column}__regex", in_json) for column in json_columns]
-        every &= Q(*places, _connector=Q.OR)
+        in_text = word_pattern(word)
+        in_json = word_pattern(word, in_json=True)
+        anywhere = Q()
+        for column in columns:
+            anywhere |= Q((f"{column}__regex", in_text))
+        for column in json_columns:
+            anywhere |= Q((f"{column}__regex", in_json))
+        every &= anywhere
     return every
 
 
@@ -53,11 +57,14 @@ def word_pattern(word: str, *, in_json: bool = False) -> str:
 
 def _any_of(characters: str, in_json: bool) -> str:
     plain = f"[{re.escape(characters)}]"
+    if not in_json:
+        return plain
     # SQLite keeps anything but ASCII in JSON as an escape.
-    escapes = [json.dumps(each)[1:-1] for each in characters if in_json and json.dumps(each)[1] == "\\"]
+    spellings = [json.dumps(character)[1:-1] for character in characters]
+    escapes = [re.escape(each[1:]) for each in spellings if each.startswith("\\")]
     if not escapes:
         return plain
-    return f"(?:{plain}|\\\\(?:{'|'.join(re.escape(escape[1:]) for escape in escapes)}))"
+    return rf"(?:{plain}|\\(?:{'|'.join(escapes)}))"
 
 
 @cache

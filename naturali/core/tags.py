@@ -3,7 +3,9 @@ from typing import Any
 
 from naturali.core.errors import Invalid
 
-MAX_TAGS, MAX_KEY_LENGTH, MAX_VALUE_LENGTH = 50, 128, 256
+MAX_TAGS = 50
+MAX_KEY_LENGTH = 128
+MAX_VALUE_LENGTH = 256
 
 
 def check_tags(tags: Any) -> dict[str, str]:

@@ -26,15 +26,14 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a"))
 
 
-def telling_lines(text: str, count: int = 4, length: int = 100) -> list[str]:
+def telling_lines(text: str, count: int = 4, length: int = 120) -> list[str]:
     """Excerpts that show whether a file was read in the right encoding: those that are not plain ASCII."""
     excerpts: list[str] = []
     position = 0
     while len(excerpts) < count and (found := _NOT_ASCII.search(text, position)):
-        before = text[max(position, found.start() - length // 2) : found.start()]
-        before = _EXCERPT_END.split(before)[-1]
-        after = text[found.start() : found.start() + length - len(before)]
-        after = _EXCERPT_END.split(after)[0]
+        start = max(position, found.start() - length // 2)
+        before = _EXCERPT_END.split(text[start : found.start()])[-1]
+        after = _EXCERPT_END.split(text[found.start() : found.start() + length // 2])[0]
         excerpts.append(before + after)
         position = found.start() + len(after)
     lines = excerpts or text[: count * length].splitlines()[:count]
@@ -89,7 +88,9 @@ def _whole_if_possible(digits: str) -> float:
 def shorten(text: str, length: int) -> str:
     """One line of at most `length` characters."""
     line = " ".join(text[: length * 4].split())
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+    if len(line) <= length:
+        return line
+    return line[: length - 1].rstrip() + "…"
 
 
 def require_text(text: str, *, field: str, limit: int) -> str:

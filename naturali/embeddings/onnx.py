@@ -25,14 +25,15 @@ class OnnxEmbedder:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        model, tokenizer_file, pooling = _locate(source, (filename,) if filename else USUAL_FILES)
+        candidates = (filename,) if filename else USUAL_FILES
+        model, tokenizer_file, pooling = _locate(source, candidates)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # requests run side by side already
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._pools_first = bool(pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token"))
+        self._pools_first = _pools_by_first_token(pooling)
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.padding = None
         tokenizer.truncation = Truncation(MAX_TOKENS)
@@ -70,6 +71,12 @@ class OnnxEmbedder:
         return list(self._tokenizer.encode(clean_text(text[:MAX_CHARACTERS])).ids)
 
 
+def _pools_by_first_token(pooling_file: Path | None) -> bool:
+    if pooling_file is None:
+        return False
+    return bool(json.loads(pooling_file.read_bytes()).get("pooling_mode_cls_token"))
+
+
 def _unknown_token_ids(tokenizer_file: Path) -> set[int]:
     special = json.loads(tokenizer_file.read_bytes()).get("added_tokens", [])
     return {token["id"] for token in special if token["content"] in ("[UNK]", "<unk>")}
@@ -80,17 +87,25 @@ def _locate(source: str, candidates: tuple[str, ...]) -> tuple[Path, Path, Path 
     folder = Path(source).expanduser()
     finders: list[Callable[[str], Path | None]]
     if folder.is_dir():
-        finders = [lambda name: folder / name if (folder / name).is_file() else None]
+        finders = [partial(_in_folder, folder)]
     elif folder.is_absolute() or source.startswith("."):
         raise FileNotFoundError("there is no such folder")
     else:
         finders = [partial(_cached, source), partial(_download, source)]
     for find in finders:
         for name in candidates:
-            if (model := find(name)) and (tokenizer := find("tokenizer.json")):
+            model = find(name)
+            if model is None:
+                continue
+            if tokenizer := find("tokenizer.json"):
                 find(f"{name}_data")  # a large model keeps its weights beside it
                 return model, tokenizer, find("1_Pooling/config.json")
     raise FileNotFoundError(f"it needs tokenizer.json and {' or '.join(candidates)}")
+
+
+def _in_folder(folder: Path, name: str) -> Path | None:
+    path = folder / name
+    return path if path.is_file() else None
 
 
 def _cached(repository: str, name: str) -> Path | None:

@@ -59,7 +59,8 @@ def enqueue(
 def withdraw(name: str, *, project_id: str, where: Callable[[list[Any]], bool]) -> None:
     """Delete the job's entries, failed ones too, whose arguments pass `where`."""
     entries = OutboxEntry.objects.filter(name=all_jobs()[name].name, project_id=project_id)
-    entries.filter(pk__in=[pk for pk, args in entries.values_list("pk", "args") if where(args)]).delete()
+    unwanted = [pk for pk, args in entries.values_list("pk", "args") if where(args)]
+    entries.filter(pk__in=unwanted).delete()
 
 
 def forget_errors(project_id: str) -> None:
@@ -74,9 +75,11 @@ def run_entry(entry_id: int) -> None:
     if entry is None:
         return
     job = all_jobs().get(entry.name)
-    if job is None or entry.attempts > job.retries + MAX_LOST_LEASES:
-        why = "Its worker kept dying." if job else "No such job is installed."
-        OutboxEntry.objects.filter(pk=entry.pk).update(status=Status.FAILED, error=why, error_kind=why)
+    if job is None:
+        _give_up(entry, "No such job is installed.")
+        return
+    if entry.attempts > job.retries + MAX_LOST_LEASES:
+        _give_up(entry, "Its worker kept dying.")
         return
     try:
         with _heartbeat.keeping(entry.pk):
@@ -92,7 +95,10 @@ def run_entry(entry_id: int) -> None:
 def run_due(*, limit: int = 10_000) -> list[OutboxEntry]:
     """Run due work, and what it causes, in this thread. Returns the entries that raised."""
     ran: list[int] = []
-    while len(ran) < limit and (entry := OutboxEntry.objects.filter(_claimable()).order_by("id").first()):
+    while len(ran) < limit:
+        entry = OutboxEntry.objects.filter(_claimable()).order_by("id").first()
+        if entry is None:
+            break
         run_entry(entry.pk)
         ran.append(entry.pk)
     return [entry for entry in OutboxEntry.objects.exclude(error="") if entry.pk in ran]
@@ -109,7 +115,8 @@ def sweep() -> None:
         )
     for pk, name, project_id, lane in entries:
         job = all_jobs().get(name)
-        broker.send(pk, job.queue if job else Queue.BACKGROUND, project_id, lane)
+        queue = job.queue if job else Queue.BACKGROUND
+        broker.send(pk, queue, project_id, lane)
 
 
 def forget_old_failures() -> None:
@@ -129,6 +136,10 @@ def _claim(entry_id: int) -> OutboxEntry | None:
     return entry.first() if claimed else None
 
 
+def _give_up(entry: OutboxEntry, why: str) -> None:
+    OutboxEntry.objects.filter(pk=entry.pk).update(status=Status.FAILED, error=why, error_kind=why)
+
+
 def _retry_or_give_up(entry: OutboxEntry, job: Job, error: Exception) -> None:
     kind = type(error).__name__
     failure = {"error": clean_text(f"{kind}: {error}"), "error_kind": kind}
@@ -136,5 +147,6 @@ def _retry_or_give_up(entry: OutboxEntry, job: Job, error: Exception) -> None:
     if entry.attempts > job.retries:
         row.update(status=Status.FAILED, **failure)
         return
-    run_at = clock.now() + min(FIRST_RETRY_DELAY * 4 ** min(entry.attempts - 1, 10), MAX_RETRY_DELAY)
+    earlier_retries = min(entry.attempts - 1, 10)  # more would overflow a timedelta
+    run_at = clock.now() + min(FIRST_RETRY_DELAY * 4**earlier_retries, MAX_RETRY_DELAY)
     row.update(status=Status.PENDING, run_at=run_at, sweep_at=run_at, **failure)

@@ -76,13 +76,16 @@ class Worker:
 
 
 def start_scheduler() -> None:
-    broker.app.conf.beat_schedule = {
-        "sweep": {"task": "naturali.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
-        **{
-            job.name: {"task": "naturali.enqueue_scheduled", "schedule": job.every, "args": [job.name]}
-            for job in all_jobs().values()
-            if job.every
-        },
+    schedule: dict[str, dict[str, Any]] = {
+        "sweep": {"task": "naturali.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 30}}
     }
+    for job in all_jobs().values():
+        if job.every:
+            schedule[job.name] = {
+                "task": "naturali.enqueue_scheduled",
+                "schedule": job.every,
+                "args": [job.name],
+            }
+    broker.app.conf.beat_schedule = schedule
     service = Service(broker.app, scheduler_cls=Scheduler)
     threading.Thread(target=service.start, name="scheduler", daemon=True).start()

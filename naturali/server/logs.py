@@ -42,7 +42,10 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
-        return json.dumps({k: redact(v) if isinstance(v, str) else v for k, v in line.items()})
+        for name, value in line.items():
+            if isinstance(value, str):
+                line[name] = redact(value)
+        return json.dumps(line)
 
 
 def log_requests(get_response: View) -> View:

@@ -60,8 +60,9 @@ def listening(host: str, port: int) -> Iterator[Server]:
     try:
         server.prepare()
     except OSError as error:
-        taken = f"Errno {errno.EADDRINUSE}" in str(error)
-        cause = "another program is using that port. Choose one with --port" if taken else str(error)
+        cause = str(error)  # cheroot keeps only the words of the first error
+        if f"Errno {errno.EADDRINUSE}" in cause:
+            cause = "another program is using that port. Choose one with --port"
         raise CommandError(f"Cannot listen on {host}:{port}: {cause}.") from None
     try:
         yield server

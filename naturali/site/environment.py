@@ -90,7 +90,9 @@ def broker_url() -> str:
     url = text("NATURALI_BROKER_URL", "memory://localhost")
     if not url.startswith(("redis://", "rediss://", "memory://")):
         raise ImproperlyConfigured("NATURALI_BROKER_URL must look like redis://host:6379/0.")
-    return _checking_certificates(url) if url.startswith("rediss://") else url
+    if url.startswith("rediss://"):
+        return _checking_certificates(url)
+    return url
 
 
 def _checking_certificates(url: str) -> str:
@@ -129,7 +131,8 @@ def replace_secret_key(data_dir: Path, key: str) -> None:
 def last_url(data_dir: Path) -> str:
     """Where `naturali serve` last listened, so that other commands print links that work."""
     path = data_dir / "last_url"
-    return (path.read_text().strip() if path.exists() else "") or "http://127.0.0.1:8000"
+    stored = path.read_text().strip() if path.exists() else ""
+    return stored or "http://127.0.0.1:8000"
 
 
 def allowed_networks() -> list[str]:
@@ -149,4 +152,6 @@ def allowed_networks() -> list[str]:
 def local_networks(public_url: str, host: str) -> list[str]:
     """Loopback, while only this machine can reach a server that listens on `host`, so that local models work."""
     names = {urlsplit(public_url).hostname, host, *items("NATURALI_ALLOWED_HOSTS")}
-    return ["127.0.0.0/8", "::1/128"] if names <= {"localhost", "127.0.0.1", "::1", "[::1]"} else []
+    if names <= {"localhost", "127.0.0.1", "::1", "[::1]"}:
+        return ["127.0.0.0/8", "::1/128"]
+    return []

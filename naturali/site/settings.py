@@ -46,7 +46,6 @@ NATURALI_ALLOWED_NETWORKS = env.allowed_networks()
 NATURALI_OWN_ADDRESS: tuple[str, int] | None = None  # set by `serve --demo`, whose tool calls this server
 
 INSTALLED_APPS = [
-    *(["naturali.bench"] if IS_CHECKOUT else []),
     "naturali.server",
     "naturali.plugin_host",
     "naturali.doors",
@@ -72,6 +71,8 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "rest_framework",
 ]
+if IS_CHECKOUT:
+    INSTALLED_APPS.insert(0, "naturali.bench")  # the wheel leaves it out
 
 MIDDLEWARE = [
     "naturali.server.logs.log_requests",
@@ -198,13 +199,13 @@ SPECTACULAR_SETTINGS = {
 env.forget("CELERY_")
 CELERY_BROKER_URL = env.broker_url()
 CELERY_TASK_DEFAULT_QUEUE = "naturali"
-_redis_options = {
-    "socket_connect_timeout": 2,
-    "global_keyprefix": env.broker_key_prefix(SECRET_KEY, _database["NAME"]),
-}
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"polling_interval": 0.02} if CELERY_BROKER_URL.startswith("memory://") else _redis_options
-)
+if CELERY_BROKER_URL.startswith("memory://"):
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"polling_interval": 0.02}
+else:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "socket_connect_timeout": 2,
+        "global_keyprefix": env.broker_key_prefix(SECRET_KEY, _database["NAME"]),
+    }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True

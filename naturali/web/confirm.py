@@ -25,8 +25,11 @@ def confirm(
     For a button on another page, `carry` names the values that it posts.
     """
     form = bind(request, Form)
-    form.fields |= {name: forms.CharField(required=False, widget=forms.HiddenInput) for name in carry}
-    guard.watch(request, form, {**guard.facts({"Question": title, "Effect": consequence}), **(state or {})})
+    for name in carry:
+        form.fields[name] = forms.CharField(required=False, widget=forms.HiddenInput)
+    shown = guard.facts({"Question": title, "Effect": consequence})
+    shown.update(state or {})
+    guard.watch(request, form, shown)
     if form.is_valid():
         with service_errors(form):
             return proceed()

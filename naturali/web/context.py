@@ -17,11 +17,18 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     if not isinstance(user, User):
         return {}
-    project, actor = getattr(request, "project", None), getattr(request, "actor", None)
+    project = getattr(request, "project", None)
     return {
         "project": project,
-        "can": {need.name.lower(): actor.can(need) for need in Can} if actor else {},
+        "can": _permissions(request),
         "navigation": partial(build_navigation, request, project),
         "recent_projects": user_projects(user).order_by("-created_at")[:PROJECTS_IN_SWITCHER],
         "embedder_problem": embedder_problem,
     }
+
+
+def _permissions(request: HttpRequest) -> dict[str, bool]:
+    actor = getattr(request, "actor", None)
+    if actor is None:
+        return {}
+    return {need.name.lower(): actor.can(need) for need in Can}

@@ -70,7 +70,11 @@ class Cards(forms.RadioSelect):
 
 class TextField(forms.CharField):
     def __init__(self, *, rows: int = 4, mono: bool = False, placeholder: str = "", **options: Any) -> None:
-        attrs = {"rows": rows, "class": mono and "mono", "placeholder": placeholder or False}
+        attrs: dict[str, Any] = {"rows": rows}
+        if mono:
+            attrs["class"] = "mono"
+        if placeholder:
+            attrs["placeholder"] = placeholder
         super().__init__(widget=forms.Textarea(attrs), **options)
 
     def to_python(self, value: Any) -> Any:
@@ -85,7 +89,9 @@ class JsonObjectField(TextField):
         super().__init__(**{"required": False, "mono": True, **options})
 
     def prepare_value(self, value: Any) -> Any:
-        return json.dumps(value, indent=2, ensure_ascii=False) if isinstance(value, dict) else value
+        if isinstance(value, dict):
+            return json.dumps(value, indent=2, ensure_ascii=False)
+        return value
 
     def clean(self, value: Any) -> dict[str, Any] | None:
         text = super().clean(value)
@@ -103,7 +109,7 @@ class JsonObjectField(TextField):
 def bind(request: HttpRequest, form_class: type[F], **options: Any) -> F:
     """The form with the posted data, or unbound on GET."""
     if request.method == "POST":
-        options |= {"data": request.POST, "files": request.FILES}
+        options.update(data=request.POST, files=request.FILES)
     return form_class(**options)
 
 
@@ -114,7 +120,9 @@ def service_errors(form: forms.BaseForm) -> Iterator[None]:
         yield
     except (Invalid, Conflict, TooLarge, UpstreamError) as error:
         field = _field_for(form, error.field)
-        message = error.message.removeprefix(f"{error.field}: ") if field else error.message
+        message = error.message
+        if field:
+            message = message.removeprefix(f"{error.field}: ")
         code = "conflict" if error.status == 409 else "refused"
         form.add_error(field, forms.ValidationError(_with_labels(form, message, error.field), code))
 
@@ -131,12 +139,16 @@ def _with_labels(form: forms.BaseForm, message: str, at_fault: str) -> str:
     """The form's own labels in place of the API's names. What the message quotes is left alone."""
 
     def relabel(found: re.Match[str]) -> str:
-        name, opens = found[0], found.start() == 0
-        is_api_name = "_" in name or "." in name or (opens and name == at_fault)
-        field = _field_for(form, name) if is_api_name else None
+        name = found[0]
+        opens_message = found.start() == 0
+        is_api_name = "_" in name or "." in name or (opens_message and name == at_fault)
+        if not is_api_name:
+            return name
+        field = _field_for(form, name)
         if field is None:
             return name
-        return str(form[field].label) if opens else f"“{form[field].label}”"
+        label = str(form[field].label)
+        return label if opens_message else f"“{label}”"
 
     return _NAME_OR_QUOTATION.sub(relabel, message)
 
@@ -144,4 +156,6 @@ def _with_labels(form: forms.BaseForm, message: str, at_fault: str) -> str:
 def status_of(form: forms.BaseForm) -> int:
     if not form.errors:
         return 200
-    return 409 if any(form.has_error(field, "conflict") for field in form.errors) else 422
+    if any(form.has_error(field, "conflict") for field in form.errors):
+        return 409
+    return 422

@@ -53,16 +53,15 @@ def bind_edit(request: HttpRequest, form_class: type[F], **options: Any) -> F:
 def take_in(request: HttpRequest, form: Form, seen: State, stored: State, who: str = "") -> None:
     """Stop the form if what is stored is not what its user saw. `who` changed it, if that is known."""
     typed = state_of(form)
-    known = [name for name in stored if name in seen]
-    theirs = [name for name in known if stored[name].values not in (seen[name].values, typed[name].values)]
-    theirs = [name for name in theirs if not form.fields[name].disabled]
+    editable = [name for name in stored if name in seen and not form.fields[name].disabled]
+    theirs = [name for name in editable if stored[name].values not in (seen[name].values, typed[name].values)]
     if not theirs:
         return
-    data, contested = request.POST.copy(), []
+    data = request.POST.copy()
+    contested = []
     for name in theirs:
-        versions = [state[name].values for state in (seen, typed, stored)]
         if isinstance(form.fields[name], forms.MultipleChoiceField):
-            data.setlist(name, merge_lists(*versions))
+            data.setlist(name, merge_lists(seen[name].values, typed[name].values, stored[name].values))
         elif typed[name].values == seen[name].values:
             data.setlist(name, stored[name].values)
         else:
@@ -93,12 +92,12 @@ def refuse(form: Form, message: str) -> None:
 def only_changed(form: Form, fields: Mapping[str, Any]) -> dict[str, Any]:
     """`fields` without those that come straight from a field which its user left alone."""
     stored, typed = read_state(form.seen), state_of(form)
-    alone = {name for name in stored if stored[name].values == typed[name].values}
-    return {
-        name: value
-        for name, value in fields.items()
-        if name not in alone or value != form.cleaned_data.get(name)
-    }
+    changed = dict(fields)
+    for name in stored.keys() & fields.keys():
+        is_left_alone = stored[name].values == typed[name].values
+        if is_left_alone and fields[name] == form.cleaned_data.get(name):
+            del changed[name]
+    return changed
 
 
 def merge(seen: Any, mine: Any, theirs: Any) -> tuple[Any, bool]:
@@ -111,9 +110,17 @@ def merge(seen: Any, mine: Any, theirs: Any) -> tuple[Any, bool]:
     if all(isinstance(version, list) for version in versions):
         return merge_lists(*versions), False
     if all(isinstance(version, dict) and version.keys() == seen.keys() for version in versions):
-        parts = {name: merge(*(version[name] for version in versions)) for name in seen}
-        return {name: value for name, (value, _) in parts.items()}, any(lost for _, lost in parts.values())
+        return _merge_objects(seen, mine, theirs)
     return mine, True
+
+
+def _merge_objects(seen: dict[str, Any], mine: dict[str, Any], theirs: dict[str, Any]) -> tuple[Any, bool]:
+    merged = {}
+    replaces_theirs = False
+    for name in seen:
+        merged[name], replaces = merge(seen[name], mine[name], theirs[name])
+        replaces_theirs = replaces_theirs or replaces
+    return merged, replaces_theirs
 
 
 def merge_lists(seen: list[Any], mine: list[Any], theirs: list[Any]) -> list[Any]:
@@ -143,9 +150,13 @@ def facts(texts: Mapping[str, object]) -> dict[str, Shown]:
 
 
 def _shown(field: forms.BoundField) -> Shown:
-    widget, label, value = field.field.widget, str(field.label), field.value()
+    widget = field.field.widget
+    label = str(field.label)
+    value = field.value()
     if isinstance(widget, forms.CheckboxInput):
-        return Shown(label, ["on"], "On") if widget.check_test(value) else Shown(label, [], "Off")
+        if widget.check_test(value):
+            return Shown(label, ["on"], "On")
+        return Shown(label, [], "Off")
     if isinstance(widget, forms.widgets.ChoiceWidget):
         values = sorted(filter(None, widget.format_value(value) or []))
         names = {str(choice): str(name) for choice, name in widget.choices}
@@ -159,27 +170,31 @@ def _plain(text: str) -> str:
 
 
 def write_state(state: State) -> str:
-    # A typed text is its own value, and may be long.
-    rows = {name: shown._replace(values=[]) if shown.is_typed else shown for name, shown in state.items()}
+    rows = dict(state)
+    for name, shown in state.items():
+        if shown.is_typed:
+            rows[name] = shown._replace(values=[])  # a typed text is its own value, and may be long
     return json.dumps(rows, ensure_ascii=False)
 
 
 def read_state(text: str) -> dict[str, Shown]:
     try:
-        rows = load_json(text).items()
-        return {
-            name: Shown(
-                str(label), [str(words)] if is_typed else list(map(str, values)), str(words), is_typed
-            )
-            for name, (label, values, words, is_typed) in rows
-        }
+        return {name: _read_shown(*row) for name, row in load_json(text).items()}
     except (ValueError, TypeError, AttributeError):
         raise Invalid("The form did not arrive whole. Go back, and load it again.") from None
 
 
+def _read_shown(label: Any, values: Any, text: Any, is_typed: Any) -> Shown:
+    if is_typed:
+        values = [text]
+    return Shown(str(label), [str(value) for value in values], str(text), bool(is_typed))
+
+
 def read_seen(request: HttpRequest) -> dict[str, Shown]:
     """Empty unless the request is a guarded form's."""
-    return read_state(request.POST[SEEN]) if request.POST.get(SEEN) else {}
+    if not request.POST.get(SEEN):
+        return {}
+    return read_state(request.POST[SEEN])
 
 
 def typed_texts(seen: State, data: QueryDict) -> dict[str, str]:

@@ -58,13 +58,19 @@ def _is_api(request: HttpRequest) -> bool:
 def _refusal(request: HttpRequest, error: ServiceError) -> HttpResponse:
     if is_htmx(request):
         return HttpResponse(error.message, content_type="text/plain; charset=utf-8", status=error.status)
-    referrer = request.headers.get("Referer")
     context = {
         "title": ERROR_TITLES.get(error.status, "That did not work"),
         "subtitle": error.message,
-        "back_url": referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else "",
+        "back_url": _back_url(request),
     }
     return render(request, "errors/error.html", context, status=error.status)
+
+
+def _back_url(request: HttpRequest) -> str:
+    referrer = request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(referrer, request.get_host()):
+        return referrer
+    return ""
 
 
 def _gone(request: HttpRequest, typed: dict[str, str]) -> HttpResponse:

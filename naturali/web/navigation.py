@@ -60,11 +60,21 @@ def build_navigation(request: HttpRequest, project: Project | None) -> list[Link
     current = next((section for section in sections if view_name.startswith(section.prefixes)), None)
     args = [project.pk] if project else []
     return [
-        Link(s.group, s.label, s.icon, reverse(s.url_name, args=args), s is current, s.key) for s in sections
+        Link(
+            group=section.group,
+            label=section.label,
+            icon=section.icon,
+            url=reverse(section.url_name, args=args),
+            is_current=section is current,
+            key=section.key,
+        )
+        for section in sections
     ]
 
 
 def _sections_of(project: Project | None) -> tuple[Section, ...]:
     if project is None:
         return OUTSIDE_A_PROJECT
-    return (*SECTIONS, TOUR) if project.is_demo else SECTIONS
+    if project.is_demo:
+        return (*SECTIONS, TOUR)
+    return SECTIONS

@@ -71,7 +71,9 @@ def render_page(
     form = (context or {}).get("form")
     if status is None and isinstance(form, BaseForm):
         status = status_of(form)
-    return render(request, fragment if fragment and is_htmx(request) else template, context, status=status)
+    if fragment and is_htmx(request):
+        template = fragment
+    return render(request, template, context, status=status)
 
 
 def render_form(
@@ -103,7 +105,9 @@ def redirect_to(request: PageRequest, name: str, *args: object, message: str = "
     if message:
         messages.success(request, message)
     url = project_url(request, name, *args)
-    return HttpResponseClientRedirect(url) if is_htmx(request) else HttpResponseRedirect(url)
+    if is_htmx(request):
+        return HttpResponseClientRedirect(url)
+    return HttpResponseRedirect(url)
 
 
 def paginate(request: HttpRequest, rows: QuerySet[M], size: int = PAGE_SIZE) -> "Page[M]":

@@ -65,5 +65,5 @@ def test_a_file_that_is_not_text_is_refused(data):
 
 def test_a_sample_shows_the_letters_that_could_be_wrong_however_deep_they_lie():
     text = "Plain.\r\n" * 1000 + "x" * 500 + " Łódź\r\nPlain.\r\nKraków\r\n"
-    assert telling_lines(text) == ["x" * 49 + " Łódź", "Kraków"]
+    assert telling_lines(text) == ["x" * 59 + " Łódź", "Kraków"]
     assert telling_lines("One.\nTwo.\n") == ["One.", "Two."]

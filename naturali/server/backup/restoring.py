@@ -75,13 +75,14 @@ def _saved_key(archive: ZipFile, key_file: Path) -> tuple[str, str]:
     """The key that was saved with the backup, if any, and where it was looked for."""
     if KEY_INSIDE in archive.namelist():
         return archive.read(KEY_INSIDE).decode(), f"the backup's own file “{KEY_INSIDE}”"
-    key = key_file.read_text(errors="replace").strip() if key_file.is_file() else ""
-    return key, str(key_file)
+    if not key_file.is_file():
+        return "", str(key_file)
+    return key_file.read_text(errors="replace").strip(), str(key_file)
 
 
 def _migrate_to(executor: MigrationExecutor, wanted: set[MigrationKey]) -> None:
     whole_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    plan = [step for step in whole_plan if (step[0].app_label, step[0].name) in wanted]
+    plan = [(step, backwards) for step, backwards in whole_plan if (step.app_label, step.name) in wanted]
     executor.migrate(sorted(wanted), plan)
 
 

@@ -35,7 +35,8 @@ def load_rows(table: Table, lines: Iterable[bytes]) -> int:
     """By plain SQL, which keeps every id and also works for a model that spans two tables."""
     fields, quote = _columns(table), connection.ops.quote_name
     names = ", ".join(quote(str(field.column)) for field in fields)
-    sql = f"INSERT INTO {quote(table._meta.db_table)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+    places = ", ".join(["%s"] * len(fields))
+    sql = f"INSERT INTO {quote(table._meta.db_table)} ({names}) VALUES ({places})"
     rows = ([_to_database(field, row[field.column]) for field in fields] for row in map(json.loads, lines))
     count = 0
     with connection.cursor() as cursor:
@@ -57,4 +58,6 @@ def _to_json(field: "Field[Any, Any]", value: Any) -> Any:
 
 
 def _to_database(field: "Field[Any, Any]", value: Any) -> Any:
-    return None if value is None else field.get_db_prep_save(field.to_python(value), connection)
+    if value is None:
+        return None
+    return field.get_db_prep_save(field.to_python(value), connection)

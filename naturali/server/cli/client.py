@@ -66,7 +66,9 @@ class Client:
         except HTTPError as error:
             raise Refused(error.code, error.read().decode(errors="replace")) from None
         except (OSError, HTTPException, ValueError) as error:
-            cause = str(getattr(error, "reason", error)).replace(self.token or "\0", "…")
+            cause = str(getattr(error, "reason", error))
+            if self.token:
+                cause = cause.replace(self.token, "…")
             raise Failure(
                 f"Naturali is not reachable at {self.base_url} ({cause}). Set NATURALI_BASE_URL."
             ) from None

@@ -35,11 +35,15 @@ class Flag:
     def help(self) -> str:
         # The descriptions of enums only list their values again.
         description = str(self.schema.get("description", "")).split("* `")[0].strip()
-        return f"{'(required) ' if self.required else ''}{description}".replace("%", "%%")
+        if self.required:
+            description = f"(required) {description}"
+        return description.replace("%", "%%")  # argparse formats it
 
     def value(self, given: str | list[str]) -> Any:
         try:
-            return self._read_list(given) if isinstance(given, list) else _read(given, self.schema)
+            if isinstance(given, list):
+                return self._read_list(given)
+            return _read(given, self.schema)
         except ValueError as error:
             raise Failure(f"{self.option} takes {self.placeholder}: {error}") from None
 

@@ -37,13 +37,12 @@ def load_commands(client: Client) -> dict[str, Command]:
 
 
 def _commands_in(document: Json) -> dict[str, Command]:
-    return {
-        _kebab(operation["operationId"]): Command(
-            method.upper(), path, operation, flags_of(operation, document)
-        )
-        for path, methods in document["paths"].items()
-        for method, operation in methods.items()
-    }
+    commands = {}
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            name = _kebab(operation["operationId"])
+            commands[name] = Command(method.upper(), path, operation, flags_of(operation, document))
+    return commands
 
 
 def print_help(document: Json, server_commands: list[str]) -> None:
@@ -68,8 +67,9 @@ def run(client: Client, name: str, arguments: list[str]) -> None:
 
 def _find(commands: dict[str, Command], name: str) -> Command:
     if name not in commands:
-        close = difflib.get_close_matches(name, commands)
-        advice = f"Did you mean {' or '.join(close)}?" if close else "See: naturali --help"
+        advice = "See: naturali --help"
+        if close := difflib.get_close_matches(name, commands):
+            advice = f"Did you mean {' or '.join(close)}?"
         raise Failure(f"There is no command {name}. {advice}")
     return commands[name]
 
@@ -109,11 +109,13 @@ def _values(command: Command, given: Json, place: str) -> Json:
 def _address(command: Command, given: Json) -> str:
     ids = {name: quote(str(value), safe="") for name, value in _values(command, given, "path").items()}
     path = command.path.format(**ids)
-    query = {
-        name: str(value).lower() if isinstance(value, bool) else value
-        for name, value in _values(command, given, "query").items()
-    }
-    return f"{path}?{urlencode(query, doseq=True)}" if query else path
+    query = _values(command, given, "query")
+    if not query:
+        return path
+    for name, value in query.items():
+        if isinstance(value, bool):
+            query[name] = json.dumps(value)
+    return f"{path}?{urlencode(query, doseq=True)}"
 
 
 def _body(command: Command, given: Json) -> Any:

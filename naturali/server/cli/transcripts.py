@@ -30,7 +30,8 @@ def import_transcripts(client: Client, arguments: list[str]) -> None:
         raise Failure(f"{options.file} holds no conversation.")
     sender = _Sender(client, options.project_id, {"agent_id": options.agent_id, "extract": options.extract})
     sender.send_all([row for row in rows if row.conversation])
-    problems = sorted([*(row for row in rows if row.problem), *sender.refused], key=lambda row: row.line)
+    unreadable = [row for row in rows if row.problem]
+    problems = sorted(unreadable + sender.refused, key=lambda row: row.line)
     errors = [{"line": row.line, "reason": row.problem} for row in problems]
     print(json.dumps({**sender.tally, "errors": errors}, indent=2))
     if problems:

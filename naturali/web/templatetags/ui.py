@@ -58,8 +58,9 @@ def badge(state: object, label: object = "", **options: str) -> SafeString:
 def tab(context: template.Context, url: str, label: str, count: object = "", current: Any = None) -> str:
     if not url:  # `{% url … as url %}` keeps quiet about a wrong name
         raise NoReverseMatch(f"The tab “{label}” has no address.")
-    is_current = context["request"].path == url if current is None else current
-    marker = mark_safe(' aria-current="page"' if is_current else "")
+    if current is None:
+        current = context["request"].path == url
+    marker = mark_safe(' aria-current="page"' if current else "")
     return format_html('<a href="{}"{}>{}<span class="count">{}</span></a>', url, marker, label, count or "")
 
 
@@ -72,7 +73,9 @@ def empty_state(content: str, icon_name: str, title: str, text: str = "", tone: 
 
 @register.inclusion_tag("components/_code.html")
 def code(value: object) -> dict[str, str]:
-    return {"text": value if isinstance(value, str) else pretty_json(value)}
+    if isinstance(value, str):
+        return {"text": value}
+    return {"text": pretty_json(value)}
 
 
 @register.simple_block_tag  # type: ignore[attr-defined,untyped-decorator,unused-ignore]
@@ -92,9 +95,8 @@ def pretty_json(value: object) -> str:
 
 @register.filter
 def markdown(text: str | None) -> SafeString:
-    return format_html(
-        '<div class="prose" hx-disable>{}</div>', mark_safe(nh3.clean(_MARKDOWN.render(text or "")))
-    )
+    sanitised = nh3.clean(_MARKDOWN.render(text or ""))
+    return format_html('<div class="prose" hx-disable>{}</div>', mark_safe(sanitised))
 
 
 @register.filter
@@ -122,19 +124,25 @@ def percent(share: float | None) -> str:
     """A share of 1 as a percentage, which reads 0% or 100% only when it is exactly that."""
     if not isinstance(share, int | float):
         return "—"
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+    if 0 < share < 1:
+        share = min(max(share, 0.01), 0.99)
+    return f"{share:.0%}"
 
 
 @register.filter
 def number(value: float | None) -> str:
-    return f"{value:,}" if isinstance(value, int | float) else "—"
+    if not isinstance(value, int | float):
+        return "—"
+    return f"{value:,}"
 
 
 @register.filter
 def duration(milliseconds: float | None) -> str:
     if not isinstance(milliseconds, int | float):
         return "—"
-    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.1f} s"
+    if milliseconds < 1000:
+        return f"{milliseconds:.0f} ms"
+    return f"{milliseconds / 1000:,.1f} s"
 
 
 @register.filter

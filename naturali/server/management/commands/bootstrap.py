@@ -34,10 +34,11 @@ class Command(BaseCommand):
 @transaction.atomic
 def _bootstrap(email: str, name: str) -> dict[str, str]:
     user = ensure_user(email)
-    if not User.objects.filter(is_superadmin=True).exclude(email=OWNER_EMAIL).exists():
-        update_account(
-            user=user, fields={"is_superadmin": True}
-        )  # the demo's account does not count as the first
+    superadmins = User.objects.filter(is_superadmin=True).exclude(
+        email=OWNER_EMAIL
+    )  # the demo's does not count
+    if not superadmins.exists():
+        update_account(user=user, fields={"is_superadmin": True})
     owned = Project.objects.filter(name=name, memberships__user=user, memberships__role=Role.OWNER)
     project = owned.first() or create_project(user=user, fields={"name": name})
     _, token = create_account_key(user=user, name="Bootstrap")

@@ -29,19 +29,15 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path, base_url: str, **options: Any) -> None:
         if not (token := options["token"] or os.environ.get("NATURALI_TOKEN")):
             raise CommandError("Give an account key with --token. `naturali bootstrap` prints one.")
+        headers = {"Authorization": f"Bearer {token}"}
+        agreed = []
         try:
-            with httpx2.Client(
-                base_url=base_url, headers={"Authorization": f"Bearer {token}"}, timeout=120
-            ) as client:
-                agreed = [
-                    self._report(
-                        name,
-                        compare_set(
-                            client, folder, name, limit=options["limit"], imported=options["imported"]
-                        ),
+            with httpx2.Client(base_url=base_url, headers=headers, timeout=120) as client:
+                for name in SETS:
+                    rows = compare_set(
+                        client, folder, name, limit=options["limit"], imported=options["imported"]
                     )
-                    for name in SETS
-                ]
+                    agreed.append(self._report(name, rows))
         except (httpx2.HTTPError, httpx2.InvalidURL, ServerError) as error:
             raise CommandError(f"The server at {base_url} failed: {error}") from error
         except (OSError, ValueError, KeyError) as error:
@@ -53,6 +49,7 @@ class Command(BaseCommand):
         rows = list(comparisons)
         self.stdout.write(_ROW.format(name, "oracle", "live", "backtest", "same messages"))
         for row in rows:
-            counts = (row.expected, "-" if row.live is None else row.live, row.backtest)
-            self.stdout.write(_ROW.format(f"  {row.oracle}", *counts, "yes" if row.agrees else "NO"))
+            live = "-" if row.live is None else row.live
+            agrees = "yes" if row.agrees else "NO"
+            self.stdout.write(_ROW.format(f"  {row.oracle}", row.expected, live, row.backtest, agrees))
         return all(row.agrees for row in rows)

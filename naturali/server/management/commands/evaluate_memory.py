@@ -27,7 +27,10 @@ class Command(BaseCommand):
         with memory.scratch_database():
             for file in files:
                 self.stdout.write(f"\n{file.parent.name}/{file.name}")
-                self._report_facts(file) if file.suffix == ".txt" else self._report_pairs(file)
+                if file.suffix == ".txt":
+                    self._report_facts(file)
+                else:
+                    self._report_pairs(file)
 
     def _report_pairs(self, file: Path) -> None:
         self.stdout.write(f"{'':26}  pairs  " + "  ".join(f"{name:>6}" for name in memory.RESULTS))

@@ -23,5 +23,6 @@ class Command(BaseCommand):
             split = score.total - len(score.misses)
             share = f" ({split / score.total:.0%})" if score.total else ""
             self.stdout.write(f"{score.form}: {split} of {score.total}{share}")
-            for text in score.misses if misses else ():
-                self.stdout.write(f"  {text}")
+            if misses:
+                for text in score.misses:
+                    self.stdout.write(f"  {text}")

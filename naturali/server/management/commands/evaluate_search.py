@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -26,6 +25,7 @@ class Command(BaseCommand):
             raise CommandError(error) from None
         self.stdout.write(f"{len(questions)} questions about {len(facts)} facts")
         for name, places in results.items():
-            tops = (f"top {n}: {mean((place or 11) <= n for place in places):.3f}" for n in (1, 5, 10))
-            rank = mean(1 / place if place else 0 for place in places)
+            found = [place for place in places if place]
+            tops = (f"top {n}: {sum(place <= n for place in found) / len(places):.3f}" for n in (1, 5, 10))
+            rank = sum(1 / place for place in found) / len(places)
             self.stdout.write(f"{name:9}{'  '.join(tops)}  mean reciprocal rank: {rank:.3f}")

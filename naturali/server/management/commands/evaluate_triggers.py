@@ -29,7 +29,8 @@ class Command(BaseCommand):
                 raise CommandError(f"The set in {path} cannot be read: {error!r}") from error
 
     def _report(self, data: TriggerSet, broad: str) -> None:
-        alone, taught = (data.measure(examples=count, broad_topic=broad) for count in (0, EXAMPLES))
+        alone = data.measure(examples=0, broad_topic=broad)
+        taught = data.measure(examples=EXAMPLES, broad_topic=broad)
         self.stdout.write(f"{data.name:<50}{'trigger':>9}{'+examples':>11}")
         for name, value in alone.items():
             if value is not None:

@@ -51,9 +51,8 @@ class Command(BaseCommand):
         name = _reachable_name(host)
         settings.NATURALI_OWN_ADDRESS = (name.strip("[]"), port)
         settings.ALLOWED_HOSTS.append(name)
-        return (
-            f"Sign in with this link, which works once: {sign_in_url(ensure_demo(f'http://{name}:{port}'))}"
-        )
+        owner = ensure_demo(f"http://{name}:{port}")
+        return f"Sign in with this link, which works once: {sign_in_url(owner)}"
 
     def _say(self, text: str) -> None:
         self.stdout.write(text.strip())
@@ -77,4 +76,10 @@ def _adopt_address(host: str, port: int) -> None:
 
 
 def _reachable_name(host: str) -> str:
-    return {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    """The host as an address names it. One that listens everywhere is reached on loopback."""
+    if host == "0.0.0.0":
+        return "127.0.0.1"
+    if host == "::":
+        return "[::1]"
+    is_ipv6 = ":" in host
+    return f"[{host}]" if is_ipv6 else host
