@@ -25,9 +25,9 @@ class Strengthening:
 
 
 def find_strengthening(actor: Actor, draft: RuleSpec, case: RuleCase) -> Strengthening | None:
-    agent = case.generation.agent if case.generation else None
-    rules = rules_for_agent(actor, agent).filter(trigger__type=ToolUse.type) if agent else ()
-    for rule in rules:
+    if case.generation is None or case.generation.agent is None:
+        return None
+    for rule in rules_for_agent(actor, case.generation.agent).filter(trigger__type=ToolUse.type):
         old = rule.spec
         if not (can_change(actor, rule) and _is_about_the_same(old, draft, case.tool_name)):
             continue
@@ -46,30 +46,42 @@ def _is_about_the_same(old: RuleSpec, draft: RuleSpec, tool_name: str) -> bool:
         return False
     if old.check != draft.check and (old.check or old.gates):
         return False  # it enforces something else, which it must go on doing
-    same_limit = _limit(old) is not None and _limit(old) == _limit(draft)
     same_check = old.check is not None and not old.check.always_fails
-    return same_limit or same_check or _say_the_same(old.action, draft.action)
+    return same_check or _limit_the_same(old, draft) or _say_the_same(old.action, draft.action)
 
 
 def _changes(old: RuleSpec, draft: RuleSpec, case: RuleCase) -> dict[str, Any]:
     assert isinstance(old.trigger, ToolUse) and isinstance(draft.trigger, ToolUse)
     changes: dict[str, Any] = {}
-    moves_limit = _limit(old) is not None and _limit(old) == _limit(draft)
-    if not catches(replace(old, check=None, mode="instruct"), case):
-        either = old.trigger.when and draft.trigger.when and f"({old.trigger.when}) || ({draft.trigger.when})"
-        when = draft.trigger.when if moves_limit else either
+    trigger_misses_the_call = not catches(replace(old, check=None, mode="instruct"), case)
+    if trigger_misses_the_call:
+        when = _either(old.trigger.when, draft.trigger.when)
+        if _limit_the_same(old, draft):  # the limit moves, and the old words name the old one
+            when = draft.trigger.when
+            changes = {"title": draft.title, "action": draft.action}
         changes["trigger"] = old.trigger.to_json() | {"when": when}
-        if moves_limit:  # the old words name the old limit
-            changes |= {"title": draft.title, "action": draft.action}
     elif old.trigger != draft.trigger and draft.gates and draft.trigger.when:
         return {}  # enforcing the old rule would stop more calls than the reviewer asked for
     if MODES.index(draft.mode) > MODES.index(old.mode):
         changes["mode"] = draft.mode
     if draft.check and not old.check:
         changes["check"] = draft.check.to_json()
-    if not (draft.gates or old.gates or "action" in changes or draft.action in old.action):
+    both_only_instruct = not (draft.gates or old.gates)
+    if both_only_instruct and "action" not in changes and draft.action not in old.action:
         changes["action"] = f"{old.action} {draft.action}"
     return changes
+
+
+def _either(one: str | None, other: str | None) -> str | None:
+    """No condition means every call."""
+    if one and other:
+        return f"({one}) || ({other})"
+    return None
+
+
+def _limit_the_same(old: RuleSpec, draft: RuleSpec) -> bool:
+    """Whether both limit the same argument in the same direction."""
+    return _limit(old) is not None and _limit(old) == _limit(draft)
 
 
 def _limit(rule: RuleSpec) -> tuple[str, ...] | None:

@@ -37,8 +37,12 @@ class Correction:
         before, after = self.arguments, self.edited_arguments
         if after is None:
             return {}
-        pairs = {name: (before.get(name), after.get(name)) for name in {**before, **after}}
-        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+        changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+        return {name: (before.get(name), after.get(name)) for name in changed}
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (int, float)  # which leaves out booleans
 
 
 def as_number(value: object) -> Decimal | None:
@@ -50,5 +54,8 @@ def as_number(value: object) -> Decimal | None:
 
 
 def _schema_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    kinds = {name: "number" if type(value) in (int, float) else "string" for name, value in arguments.items()}
-    return {"properties": {name: {"type": kind} for name, kind in kinds.items()}}
+    return {"properties": {name: {"type": _json_type(value)} for name, value in arguments.items()}}
+
+
+def _json_type(value: object) -> str:
+    return "number" if is_number(value) else "string"

@@ -1,6 +1,7 @@
 """Putting a draft together: the gate that the reason states, and the words for it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from approvals.drafting.correction import Correction
 from approvals.drafting.reasons import Reason
@@ -27,16 +28,19 @@ def draft_rule(correction: Correction, tools: Iterable[Tool] = ()) -> Parsed:
 
 
 def _draft(correction: Correction, gate: Gate | None) -> Parsed:
-    act = gate.act if gate else Act([correction.tool_name])
-    demand = gate.demand if gate else None
     title, action = word_draft(correction, gate)
-    fields = {
+    fields: dict[str, Any] = {
         "title": title,
-        "trigger": act.trigger,
+        "trigger": Act([correction.tool_name]).trigger,
         "action": action,
-        "check": demand.check if demand else None,
-        "mode": demand.mode if demand else "instruct",
+        "check": None,
+        "mode": "instruct",
     }
+    if gate:
+        fields["trigger"] = gate.act.trigger
+    if gate and gate.demand:
+        fields["check"] = gate.demand.check
+        fields["mode"] = gate.demand.mode
     return Parsed(fields, _warnings(gate))
 
 

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
-from approvals.drafting.correction import Correction, as_number
+from approvals.drafting.correction import Correction, as_number, is_number
+from naturali.turns.facts import PastCall
 from wiki.parsing.acts import Act, narrow
-from wiki.parsing.amounts import find_limit, write_number
+from wiki.parsing.amounts import Limit, find_limit, write_number
 from wiki.parsing.conditions import compare_text, field_path
 from wiki.parsing.counts import read_extent
 from wiki.parsing.demands import Demand, called_before, read_demand
@@ -33,6 +35,11 @@ _OMISSION = (
 _AGAIN = r"\b(?:duplicate|double|twice|(?:only|just) once|(?:once|one(?: \w+)?) per|second time)\b"
 _OVER_THE_TOTAL = r"\b(?:(?:more|higher) than|exceeds?|over|above)(?: \w+){0,3} (?:total|paid|value)\b"
 _TOO_MUCH = r"\btoo (?:much|high|large|big|generous|many)\b"
+_ONLY_THIS_CASE = r"\bthis (?:customer|user|client|order|account|one|time)$"
+_ALREADY_DONE = r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)"
+_DONE_ALREADY = r"\b(?P<verb>\w+) already\b"
+_NOT_YET = r"(?:\bnot|n't) (?:yet |been )*(?P<state>[a-z]+ed|pending|paid)(?: yet)?\b"
+_KNOWN_STATE = r"\b(?:delivered|shipped|paid|pending|returned|received|completed)$"
 
 
 class Reason:
@@ -47,9 +54,12 @@ class Reason:
     def gate(self) -> Gate | None:
         """The general rule that the reason states, if it states one."""
         gate = self._stated_gate()
-        if gate and gate.demand == NEVER_ALLOWED and not gate.act.when and not self._bans_every_call():
+        if gate is None or has(_ONLY_THIS_CASE, self.text):
             return None
-        return None if has(r"\bthis (?:customer|user|client|order|account|one|time)$", self.text) else gate
+        blocks_every_call = gate.demand == NEVER_ALLOWED and not gate.act.when
+        if blocks_every_call and not self._bans_every_call():
+            return None
+        return gate
 
     def _bans_every_call(self) -> bool:
         """As "Never refund" and "No refunds" do. "Don't refund, offer a swap" is about the case in hand."""
@@ -59,10 +69,8 @@ class Reason:
     def _stated_gate(self) -> Gate | None:
         if gate := self._written_as_a_rule():
             return gate
-        demand = self._repeat() or self._wrong_state() or self._over_the_total() or self._need()
-        demand = demand or self._missed_step()
-        act = Act(self.tools, when=self.limit or None)
-        if demand:
+        act = Act(self.tools, when=self.limit)
+        if demand := self._demand():
             return Gate(act, demand)
         if ban := self._ban(act):
             return ban
@@ -70,12 +78,21 @@ class Reason:
             return Gate(replace(act, when=when), NEEDS_APPROVAL)
         return None
 
+    def _demand(self) -> Demand | None:
+        """The first of these readings that fits."""
+        for read in (self._repeat, self._wrong_state, self._over_the_total, self._need, self._missed_step):
+            if demand := read():
+                return demand
+        return None
+
     def _written_as_a_rule(self) -> Gate | None:
         for sentence in split(r"[.!;](?: |$)", self.text):
             gate = read_gate(sentence, self.toolbox)
-            if not gate or not gate.demand or gate.act.unchecked or (self.limit and not gate.act.when):
+            if not gate or not gate.demand or gate.act.unchecked:
                 continue
-            if self.tools[0] in gate.act.tools or gate.act.tools == ["*"]:
+            loses_the_limit = self.limit and not gate.act.when
+            covers_this_tool = self.correction.tool_name in gate.act.tools or gate.act.tools == ["*"]
+            if covers_this_tool and not loses_the_limit:
                 return gate
         return None
 
@@ -85,54 +102,61 @@ class Reason:
         for clause in self.clauses:
             if not (limit := find_limit(clause)):
                 continue
-            permits = has(_PERMITS, clause[: limit.start].strip()) or has(_PERMITS, clause[limit.end :])
-            objects = has(_BAN, clause) or has(r"\b(?:manager|supervisor|approval)", clause)
-            allows = (permits and not objects) or has(r"\b(?:fine|ok|okay) without\b", clause)
-            ceiling = limit.operator == "<=" and not has(r"\bor (?:less|under|below)\b", clause)
-            wrong_side = limit.opposite() if allows or ceiling else limit
-            if cel := self.toolbox.limit_condition(wrong_side, clause, self.tools):
+            if _names_the_allowed_side(clause, limit):
+                limit = limit.opposite()
+            if cel := self.toolbox.limit_condition(limit, clause, self.tools):
                 return cel
         return None
 
     def _repeat(self) -> Demand | None:
         """Such as "Already refunded", "duplicate", "only one per order"."""
-        done = find(r"\balready (?:been |was |got |had |received |an? |their |the )*(?P<verb>\w+)", self.text)
-        done = done or find(r"\b(?P<verb>\w+) already\b", self.text)
-        ours = {self._tool.deed, *senses("done did issued processed sent paid one")}
-        if not (has(_AGAIN, self.text) or (done and sense(done["verb"]) in ours)):
+        if not (has(_AGAIN, self.text) or self._says_it_was_done()):
             return None
-        if not self._was_called(self.tools[0]) and (state := self._wrong_state()):
+        if not self._was_called(self.correction.tool_name) and (state := self._wrong_state()):
             return state  # it was done in another conversation, which only the lookup can show
-        named = find(r"\b(?P<extent>per [\w ]+)", self.text) or {"extent": ""}
-        first_thing = " ".join(named["extent"].split()[:2])
-        extents = (
-            read_extent(words, self.toolbox, self.tools) for words in (named["extent"], first_thing) if words
-        )
-        its_id = {"per": list(self.toolbox.shared_ids(self.tools, self.tools))[:1]}
-        return Demand(
-            {"type": "at_most", "count": 1, "count_failed": False} | next(filter(None, extents), its_id)
-        )
+        return Demand({"type": "at_most", "count": 1, "count_failed": False, **self._extent()})
+
+    def _says_it_was_done(self) -> bool:
+        done = find(_ALREADY_DONE, self.text) or find(_DONE_ALREADY, self.text)
+        if done is None:
+            return False
+        return sense(done["verb"]) in {self._tool.deed, *senses("done did issued processed sent paid one")}
+
+    def _extent(self) -> dict[str, Any]:
+        """What "once" is counted by: what the reason names, as in "per order", or else the call's own id."""
+        if named := find(r"\b(?P<extent>per [\w ]+)", self.text):
+            first_thing = " ".join(named["extent"].split()[:2])
+            for phrase in (named["extent"], first_thing):
+                if extent := read_extent(phrase, self.toolbox, self.tools):
+                    return extent
+        own_ids = list(self.toolbox.shared_ids(self.tools, self.tools))
+        return {"per": own_ids[:1]}
 
     def _wrong_state(self) -> Demand | None:
         """Such as "It has already shipped" or "not delivered yet", where an earlier result gave a status."""
         for call in reversed(self.correction.history):
-            status = call.result.get("status") if isinstance(call.result, Mapping) else None
+            status = _from_result(call, "status")
             if not isinstance(status, str) or call.name in self.tools:
                 continue
-            wanted = find(
-                r"(?:\bnot|n't) (?:yet |been )*(?P<state>[a-z]+ed|pending|paid)(?: yet)?\b", self.text
-            )
-            if senses(status) and set(senses(status)) <= set(senses(self.text)) and not wanted:
-                result = compare_text("result.status", "!=", status)
-            elif wanted and has(
-                r"\b(?:delivered|shipped|paid|pending|returned|received|completed)$", wanted["state"]
-            ):
-                result = compare_text("result.status", "==", wanted["state"].lower())
-            else:
-                return None
-            same_args = self.toolbox.shared_ids(self.tools, [call.name])
-            return Demand(called_before([call.name], same_args, result=result))
+            if condition := self._status_condition(status):
+                return self._called_before(call, condition)
+            return None
         return None
+
+    def _status_condition(self, status: str) -> str | None:
+        """CEL for the status that the call should have waited for, or for any but the one that it met."""
+        if wanted := find(_NOT_YET, self.text):
+            if has(_KNOWN_STATE, wanted["state"]):
+                return compare_text("result.status", "==", wanted["state"].lower())
+            return None
+        status_words = set(senses(status))
+        if status_words and status_words <= set(senses(self.text)):
+            return compare_text("result.status", "!=", status)
+        return None
+
+    def _called_before(self, call: PastCall, condition: str) -> Demand:
+        same_args = self.toolbox.shared_ids(self.tools, [call.name])
+        return Demand(called_before([call.name], same_args, result=condition))
 
     def _over_the_total(self) -> Demand | None:
         """Such as "More than the order total", where an earlier result gave a total."""
@@ -140,10 +164,8 @@ class Reason:
         if not amount or self.limit or not has(_OVER_THE_TOTAL, self.text):
             return None
         for call in reversed(self.correction.history):
-            if isinstance(call.result, Mapping) and type(call.result.get("total")) in (int, float):
-                same_args = self.toolbox.shared_ids(self.tools, [call.name])
-                result = f"{field_path('args', amount)} <= result.total"
-                return Demand(called_before([call.name], same_args, result=result))
+            if is_number(_from_result(call, "total")):
+                return self._called_before(call, f"{field_path('args', amount)} <= result.total")
         return None
 
     def _need(self) -> Demand | None:
@@ -164,7 +186,9 @@ class Reason:
             ordered = has(_ORDERING, clause)
             if not found or not (ordered or has(_OMISSION, clause) or found["step"] == clause):
                 continue
-            step = (cut(rf" {_ORDERING}", found["step"]) or (found["step"], ""))[0]
+            step = found["step"]
+            if halves := cut(rf" {_ORDERING}", step):
+                step, _ = halves
             demand = read_demand(step, self.toolbox, self.tools)
             if not demand or not demand.check or demand.check["type"] != "called_before":
                 continue
@@ -178,13 +202,15 @@ class Reason:
         if clause is None:
             return None
         rest = drop(rf"{_BAN}|\b(?:again|at all|automatically|anything|go)\b", clause)
-        if limit := find_limit(rest) if act.when else None:
+        if act.when and (limit := find_limit(rest)):
             rest = limit.removed_from(rest)
         narrowed = self._by_value(narrow(act, rest, self.toolbox))
         if not narrowed.unchecked:
             return Gate(narrowed, NEVER_ALLOWED)
         # Refusing more than was meant does harm; asking a person about more does little.
-        return Gate(narrowed, NEEDS_APPROVAL) if act.when else None
+        if act.when:
+            return Gate(narrowed, NEEDS_APPROVAL)
+        return None
 
     def _by_value(self, act: Act) -> Act:
         """Such as "Never refund to gift cards", of a call whose method was "gift_card"."""
@@ -200,7 +226,9 @@ class Reason:
             return None
         for name, pair in self.correction.changes.items():
             before, after = map(as_number, pair)
-            if before is not None and after is not None and after < before and self._is_quantity(name):
+            if before is None or after is None:
+                continue
+            if after < before and self._is_quantity(name):
                 return f"{field_path('args', name)} > {write_number(after)}"
         return None
 
@@ -209,3 +237,19 @@ class Reason:
 
     def _was_called(self, name: str) -> bool:
         return any(call.name == name for call in self.correction.history)
+
+
+def _names_the_allowed_side(clause: str, limit: Limit) -> bool:
+    """As "Up to $50 is fine" does, whereas "Over $50 needs a manager" names the side to stop."""
+    is_ceiling = limit.operator == "<=" and not has(r"\bor (?:less|under|below)\b", clause)
+    if is_ceiling or has(r"\b(?:fine|ok|okay) without\b", clause):
+        return True
+    permits = has(_PERMITS, clause[: limit.start].strip()) or has(_PERMITS, clause[limit.end :])
+    objects = has(_BAN, clause) or has(r"\b(?:manager|supervisor|approval)", clause)
+    return permits and not objects
+
+
+def _from_result(call: PastCall, name: str) -> Any:
+    if not isinstance(call.result, Mapping):
+        return None
+    return call.result.get(name)

@@ -1,7 +1,9 @@
 """A draft's title and action, for an agent that never saw the call and a reviewer who is no programmer."""
 
+from typing import Any
+
 from approvals.call_words import describe_call, label
-from approvals.drafting.correction import Correction
+from approvals.drafting.correction import Correction, is_number
 from naturali.core.text import shorten
 from wiki.checks import CHECKS
 from wiki.checks.at_most import AtMost
@@ -19,12 +21,17 @@ def word_draft(correction: Correction, gate: Gate | None) -> tuple[str, str]:
     reason = correction.reason.strip()[:_LONGEST_REASON]
     deed = describe_call(correction.tool_name, {})
     if _is_an_instruction(reason, correction.tool_name):
-        stands_alone = _names_the_tool(reason, correction.tool_name) or (gate and gate.act.tools == ["*"])
-        return title_for(sentence(reason) if stands_alone else f"Before you {deed}: {reason}"), reason
+        covers_every_tool = gate is not None and gate.act.tools == ["*"]
+        if covers_every_tool or _names_the_tool(reason, correction.tool_name):
+            return title_for(sentence(reason)), reason
+        return title_for(f"Before you {deed}: {reason}"), reason
     if gate and gate.demand:
-        lesson = _demand(gate, deed if gate.act.tools == [correction.tool_name] else "do this")
+        if gate.act.tools != [correction.tool_name]:
+            deed = "do this"
+        lesson = _demand(gate, deed)
     elif correction.changes:
-        lesson = f"Check the {_listed(list(map(_name, correction.changes)))} before you {deed}."
+        names = [_name(argument) for argument in correction.changes]
+        lesson = f"Check the {_listed(names)} before you {deed}."
     else:
         return title_for(f"Do not {deed}: {reason}"), f"Do not {deed} when this applies: “{reason}”"
     return title_for(lesson), f"{lesson} {_what_happened(correction, reason)}"
@@ -32,8 +39,10 @@ def word_draft(correction: Correction, gate: Gate | None) -> tuple[str, str]:
 
 def _is_an_instruction(reason: str, tool_name: str) -> bool:
     """Both "Ask for a photo first" and "No refunds on sale items" are. "No receipt" describes one case."""
+    if has(_GENERAL, reason):
+        return True
     plurals = {sense(word) for word in words(reason) if word.endswith("s")}
-    return has(_GENERAL, reason) or (has(r"^no\b", reason) and bool(plurals & set(senses(tool_name))))
+    return has(r"^no\b", reason) and not plurals.isdisjoint(senses(tool_name))
 
 
 def _names_the_tool(reason: str, tool_name: str) -> bool:
@@ -52,24 +61,33 @@ def _demand(gate: Gate, deed: str) -> str:
             demand = f"call {' or '.join(tools)} first, and {deed} only if its result allows it"
         case _:
             demand = f"do not {deed}"
-    return sentence(f"if {describe_condition(gate.act.when)}, {demand}" if gate.act.when else demand)
+    if gate.act.when:
+        return sentence(f"if {describe_condition(gate.act.when)}, {demand}")
+    return sentence(demand)
 
 
 def _what_happened(correction: Correction, reason: str) -> str:
     if not correction.changes:
         return f"A reviewer said: “{reason}”"
-    # Only numbers are repeated: other values may be one customer's details, and the rule reaches them all.
-    changes = [
-        f"{_name(name)} from {old} to {new}" if {type(old), type(new)} <= {int, float} else _name(name)
-        for name, (old, new) in correction.changes.items()
-    ]
-    return f"A reviewer once changed the {_listed(changes)}" + (f": “{reason}”" if reason else ".")
+    changes = [_describe_change(name, old, new) for name, (old, new) in correction.changes.items()]
+    if reason:
+        return f"A reviewer once changed the {_listed(changes)}: “{reason}”"
+    return f"A reviewer once changed the {_listed(changes)}."
+
+
+def _describe_change(argument: str, old: Any, new: Any) -> str:
+    """Only numbers are repeated: other values may be one customer's details, and the rule reaches them all."""
+    if is_number(old) and is_number(new):
+        return f"{_name(argument)} from {old} to {new}"
+    return _name(argument)
 
 
 def _name(argument: str) -> str:
     """`order_id` as "order ID"."""
     first, space, rest = label(argument).partition(" ")
-    return (first if first.isupper() else first.lower()) + space + rest
+    if not first.isupper():  # an acronym keeps its capitals
+        first = first.lower()
+    return first + space + rest
 
 
 def _listed(parts: list[str]) -> str:

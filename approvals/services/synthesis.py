@@ -50,7 +50,7 @@ def _is_ripe(group: Group) -> bool:
 
 @transaction.atomic
 def _deliver(actor: Actor, group: Group, fields: dict[str, Any], *, directly: bool) -> None:
-    ids = [lesson.item_id for lesson in group.lessons]
+    ids = group.item_ids
     # While the model was writing, a reviewer may have saved a rule, or an end user have been erased.
     evidence = Approval.objects.filter(pk__in=ids).corrections().select_for_update(no_key=True).order_by("pk")
     agent = Agent.objects.filter(pk=group.lessons[0].agent_id).first()

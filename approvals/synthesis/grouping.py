@@ -47,6 +47,10 @@ class Lesson:
 class Group:
     lessons: list[Lesson] = field(default_factory=list)
 
+    @property
+    def item_ids(self) -> list[str]:
+        return [lesson.item_id for lesson in self.lessons]
+
     def closeness(self, lesson: Lesson) -> float:
         vectors = [other.vector for other in self.lessons if other.vector is not None]
         if not vectors or lesson.vector is None:

@@ -45,7 +45,6 @@ def rule_state(rows: list[Row]) -> guard.State:
 
 
 def _rule_words(rule: RuleSpec) -> dict[str, str]:
-    agent = Agent.objects.filter(pk=rule.scope.agent_id).first() if rule.scope.agent_id else None
     linked = ProceduralRule.objects.values_list("title", flat=True)
     return {
         "Title": rule.title,
@@ -55,10 +54,16 @@ def _rule_words(rule: RuleSpec) -> dict[str, str]:
         "Then": rule.action,
         "Check": rule_words.describe_check(rule.check),
         "Effect": rule_words.describe_mode(rule.mode, rule.check),
-        "Applies to": rule_words.describe_scope(rule.scope, agent.name if agent else "(deleted)"),
+        "Applies to": rule_words.describe_scope(rule.scope, _agent_name(rule.scope.agent_id)),
         "Priority": rule.priority.capitalize(),
         "Kind": rule.kind.capitalize(),
         "Tier": "Core: in every prompt" if rule.tier == "core" else "",
         "Conflicts with": "; ".join(linked.filter(pk__in=rule.conflicts_with)),
         "Compatible with": "; ".join(linked.filter(pk__in=rule.compatible_with)),
     }
+
+
+def _agent_name(agent_id: str) -> str:
+    if not agent_id:
+        return ""
+    return Agent.objects.filter(pk=agent_id).values_list("name", flat=True).first() or "(deleted)"

@@ -6,6 +6,7 @@ import pytest
 import time_machine
 
 from naturali.core import clock
+from naturali.turns.doors import Door
 from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.tasks import fail_abandoned_turns
 from tests.support.http import Raw, call, calls
@@ -57,7 +58,7 @@ def test_the_same_customers_next_request_keeps_the_key(generate, model, endpoint
 
 
 def test_a_call_that_was_under_way_when_the_server_died_waits_for_a_person(play, project):
-    play(door="hosted").gate("issue_refund", {"order_id": "A1", "amount": 20})
+    play(door=Door.HOSTED).gate("issue_refund", {"order_id": "A1", "amount": 20})
     with time_machine.travel(clock.now() + timedelta(minutes=1)):
         fail_abandoned_turns.function()
     assert [(each.name, each.outcome) for each in calls_in_doubt(project.id)] == [("issue_refund", "unknown")]
