@@ -33,8 +33,11 @@ def recall(turn: Turn, config: dict[str, Any]) -> list[Hit]:
     """The best hits, then any memory that is in an open conflict with one of them."""
     search = _search_for(turn, config)
     partitions = readable_partitions(turn.project_id, search)
-    hits = search_partitions(partitions, search, _embed(turn, search.text) if partitions else None)
-    hits = [hit for hit in hits if hit.score >= (config.get("min_score") or 0)]
+    if not partitions:
+        return []
+    found = search_partitions(partitions, search, _embed(turn, search.text))
+    min_score = config.get("min_score") or 0
+    hits = [hit for hit in found if hit.score >= min_score]
     return hits + _rivals(hits, search)
 
 
@@ -53,12 +56,15 @@ def recalled_in(generation: Generation) -> list[dict[str, Any]]:
 
 def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
     facts = turn.facts
-    store_ids, tags = config.get("memory_store_ids"), config.get("tags") or {}
+    tags = config.get("tags") or {}
+    # Tags with no list of stores search them all. An empty list is what deleting the last store leaves.
+    store_ids = config.get("memory_store_ids")
+    if store_ids is None and not tags:
+        store_ids = []
     return Search(
         facts.message,
         Owner(facts.tenant, facts.end_user),
-        # An empty list is what deleting the last store leaves, and must not open all the others.
-        store_ids=store_ids if store_ids is not None or tags else [],
+        store_ids=store_ids,
         tags=tags,
         limit=config.get("limit") or DEFAULT_LIMIT,
         include_documents=config.get("include_documents") is not False,
@@ -69,8 +75,10 @@ def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
 
 
 def _embed(turn: Turn, text: str) -> Embedding | None:
+    if not text.strip():
+        return None
     try:
-        return Embedding(get_embedder().id, turn.embed(text)) if text.strip() else None
+        return Embedding(get_embedder().id, turn.embed(text))
     except EmbedderUnavailable:
         return None
 
@@ -82,11 +90,15 @@ def _rivals(hits: Sequence[Hit], search: Search) -> list[Hit]:
         return []
     scores = {}
     for older_id, newer_id in _contradictions(list(found)):
-        if (older_id in found) != (newer_id in found):
-            hit_id, rival_id = (older_id, newer_id) if older_id in found else (newer_id, older_id)
-            scores[rival_id] = found[hit_id].score
-    rivals = Memory.objects.filter(pk__in=scores).order_by("-asserted_at")[: search.limit] if scores else []
-    return [Hit(m.content, scores[m.id], None, m) for m in rivals if search.tags.items() <= m.tags.items()]
+        if newer_id not in found:
+            scores[newer_id] = found[older_id].score
+        elif older_id not in found:
+            scores[older_id] = found[newer_id].score
+    if not scores:
+        return []
+    rivals = Memory.objects.filter(pk__in=scores).order_by("-asserted_at")[: search.limit]
+    tagged = [rival for rival in rivals if search.tags.items() <= rival.tags.items()]
+    return [Hit(rival.content, scores[rival.id], None, rival) for rival in tagged]
 
 
 def _contradictions(memory_ids: list[str]) -> QuerySet[MemoryConflict, tuple[str, str]]:

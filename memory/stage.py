@@ -9,7 +9,7 @@ from memory.ingestion import handlers, screening
 from memory.search.knowledge import Hit
 from memory.selectors.stores import access_store
 from memory.services.ledger import Origin
-from memory.services.runs import on_turn_completed
+from memory.services.runs import queue_rules
 from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.agents.chat import text_of
 from naturali.core import clock
@@ -66,15 +66,19 @@ class MemoryStage(Stage):
             return
         if hits:
             turn.add_context(recall.as_context(hits))
+        problem = embedder_problem()
+        if problem:
+            problem += " Only words were matched."
         data = {
             "hits": [hit.as_json() for hit in hits],
             "events": _raise_events(turn, hits, config),
-            "problem": (problem := embedder_problem()) and f"{problem} Only words were matched.",
+            "problem": problem,
         }
         turn.add_step(recall.STEP_KIND, _title(hits), data, since=started)
 
     def complete(self, turn: Turn) -> None:
-        on_turn_completed(turn.generation)
+        if turn.generation.is_live:  # imports and replays feed no memory by themselves
+            queue_rules(turn.generation)
 
 
 def _config(turn: Turn) -> dict[str, Any]:
@@ -85,7 +89,9 @@ def _raise_events(turn: Turn, hits: Sequence[Hit], config: dict[str, Any]) -> li
     confident = config.get("confident_score")
     if confident is None:
         confident = recall.DEFAULT_CONFIDENT_SCORE
-    events = [] if hits else ["retrieval.empty"]
+    events = []
+    if not hits:
+        events.append("retrieval.empty")
     if max((hit.score for hit in hits), default=0) < confident:
         events.append("retrieval.low_confidence")
     for event in events:
@@ -96,6 +102,9 @@ def _raise_events(turn: Turn, hits: Sequence[Hit], config: dict[str, Any]) -> li
 def _title(hits: Sequence[Hit]) -> str:
     memories = sum(hit.memory is not None for hit in hits)
     passages = len(hits) - memories
-    parts = [f"{memories} memor{pluralize(memories, 'y,ies')}"] if memories else []
-    parts += [f"{passages} wiki passage{pluralize(passages)}"] if passages else []
+    parts = []
+    if memories:
+        parts.append(f"{memories} memor{pluralize(memories, 'y,ies')}")
+    if passages:
+        parts.append(f"{passages} wiki passage{pluralize(passages)}")
     return f"Recalled {' and '.join(parts) or 'nothing'}"

@@ -6,7 +6,7 @@ from memory.models import Memory
 from memory.services import sharing
 from memory.services.ledger import review_later
 from memory.services.review import review_lease, review_new_memories
-from memory.services.runs import fire_rule
+from memory.services.runs import attempt_run
 from memory.services.vectors import embed_stale
 from naturali.core.actor import Actor
 from naturali.embeddings import EmbedderUnavailable, get_embedder
@@ -36,8 +36,11 @@ def review_store(project_id: str, store_id: str) -> None:
     with review_lease(store_id) as is_free, suppress(EmbedderUnavailable):
         if not is_free:
             review_later(project_id, store_id, delay=timedelta(seconds=1))
-        elif any(time.monotonic() > deadline for _ in review_new_memories(store_id)):
-            review_later(project_id, store_id)
+            return
+        for _ in review_new_memories(store_id):
+            if time.monotonic() > deadline:
+                review_later(project_id, store_id)
+                return
 
 
 @job("memory.separate_conversations")
@@ -48,4 +51,4 @@ def separate_conversations(project_id: str, store_id: str) -> None:
 
 @job("memory.run_rule", queue=Queue.HANDLERS)
 def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
-    fire_rule(rule_id, generation_id, attempts)
+    attempt_run(rule_id, generation_id, attempts)

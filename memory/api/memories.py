@@ -60,7 +60,8 @@ class MemoryApi(CrudApi):
             "action": written.outcome,
             "reason": written.reason,
         }
-        return Response(reply, status=201 if written.outcome == Assertion.Outcome.CREATED else 200)
+        is_created = written.outcome == Assertion.Outcome.CREATED
+        return Response(reply, status=201 if is_created else 200)
 
     @operation("retractMemory", "Retract a memory", body=ExpectedVersionSerializer, reply=MemorySerializer)
     def retract(self, request: Request, memory_id: str, **ids: str) -> Response:

@@ -80,5 +80,14 @@ class MemoryRuleApi(CrudApi):
         body = self.body(MemoryRuleDryRunRequestSerializer)
         with long_request():
             trial = dry_run_memory_rule(actor=self.actor, rule_id=memory_rule_id, fields={}, **body)
-        facts = [vars(fact) | vars(decision) for fact, decision in trial.facts]
-        return Response(MemoryRuleDryRunSerializer(vars(trial) | {"facts": facts}).data)
+        facts = [
+            {
+                "content": fact.content,
+                "tags": fact.tags,
+                "outcome": decision.outcome,
+                "reason": decision.reason,
+            }
+            for fact, decision in trial.facts
+        ]
+        reply = {"facts": facts, "dropped": trial.dropped, "error": trial.error}
+        return Response(MemoryRuleDryRunSerializer(reply).data)

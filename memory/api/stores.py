@@ -64,9 +64,13 @@ class MemoryStoreApi(CrudApi):
     def export(self, request: Request, memory_store_id: str, **ids: str) -> StreamingHttpResponse:
         """One memory a line, oldest first. Ledger filters keep the memories with a matching assertion."""
         filters = self.query(ExportFilterSerializer)
-        own = {name: filters.pop(name) for name in ("tags", "include_invalidated") if name in filters}
-        memories = list_memories(self.actor, memory_store_id, **own)
-        if filters:
+        memories = list_memories(
+            self.actor,
+            memory_store_id,
+            tags=filters.pop("tags", None),
+            include_invalidated=filters.pop("include_invalidated", False),
+        )
+        if filters:  # those that are left are the ledger's
             written = list_assertions(self.actor, memory_store_id, **filters)
             memories = memories.filter(pk__in=written.values("memory_id"))
         return StreamingHttpResponse(transfer.export_memories(memories), content_type=NDJSON)

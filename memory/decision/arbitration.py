@@ -38,14 +38,17 @@ def parse_rulings(reply: str, count: int) -> dict[int, Suspicion] | None:
     """The model's findings by the other fact's place, from 0. None unless the whole answer makes sense."""
     for value in json_values(reply):
         if isinstance(value, dict) and isinstance(value.get("conflicts"), list):
-            rulings = [_read(entry, count) for entry in value["conflicts"]]
-            return None if None in rulings else dict(filter(None, rulings))
+            return _read_entries(value["conflicts"], count)
     return None
 
 
-def _read(entry: Any, count: int) -> tuple[int, Suspicion] | None:
-    match entry:
-        case {"number": int(n), "relation": "contradiction" | "duplicate" as relation} if 0 < n <= count:
-            reason = shorten(str(entry.get("reason") or f"The model found a {relation}."), 300)
-            return n - 1, Suspicion(relation == "duplicate", reason)
-    return None
+def _read_entries(entries: list[Any], count: int) -> dict[int, Suspicion] | None:
+    rulings = {}
+    for entry in entries:
+        match entry:
+            case {"number": int(n), "relation": "contradiction" | "duplicate" as relation} if 0 < n <= count:
+                reason = shorten(str(entry.get("reason") or f"The model found a {relation}."), 300)
+                rulings[n - 1] = Suspicion(is_twin=relation == "duplicate", reason=reason)
+            case _:
+                return None
+    return rulings

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from enum import Enum, auto
 from functools import cached_property
+from itertools import pairwise
 
 from memory.decision import lexicon
 from memory.decision.statement import Kind, Span, Statement, Token, keys, quote, read
@@ -47,6 +48,16 @@ class Pair:
     def added(self) -> Span:
         return _missing(self.new.claim, self.old.claim)
 
+    @property
+    def is_replacement(self) -> bool:
+        """Some words went and others came."""
+        return bool(self.dropped and self.added)
+
+    @property
+    def longer(self) -> Statement:
+        """Of a pair that is no replacement."""
+        return self.new if self.added else self.old
+
     @cached_property
     def edits(self) -> list[tuple[Span, Span]]:
         """Each place where the claims differ, as (stored words, new words)."""
@@ -66,15 +77,14 @@ class Pair:
             return self._compare_same_words()
         if other := self._other_subject():
             return Finding(Relation.SEPARATE, other)
-        if self.dropped and self.added:
+        if self.is_replacement:
             return self._compare_replacement()
         return self._compare_lengths()
 
     def _has_same_words(self) -> bool:
-        longer = self.new if self.added else self.old
-        return not (self.added and self.dropped) and all(
-            _only_classifies(longer, token) for token in self.added or self.dropped
-        )
+        if self.is_replacement:
+            return False
+        return all(_only_classifies(self.longer, token) for token in self.added or self.dropped)
 
     def _compare_same_words(self) -> Finding:
         if self._roles_differ():
@@ -92,7 +102,8 @@ class Pair:
     def _compare_replacement(self) -> Finding:
         change = f"says {quote(self.added)} instead of {quote(self.dropped)}"
         values_only = all(token.kind is Kind.VALUE for token in self.dropped + self.added)
-        if values_only and len(self.edits) == 1 and self.old.negations == self.new.negations == 0:
+        is_affirmative = not (self.old.negations or self.new.negations)
+        if values_only and is_affirmative and len(self.edits) == 1:
             before, after = self.edits[0]
             if _is_sole_value(self.old, before[0]) and _is_sole_value(self.new, after[0]):
                 return Finding(Relation.REVALUED, change)
@@ -100,27 +111,36 @@ class Pair:
 
     def _compare_lengths(self) -> Finding:
         extra = self.added or self.dropped
-        change = f"{'adds' if self.added else 'leaves out'} {quote(extra)}"
+        verb = "adds" if self.added else "leaves out"
+        change = f"{verb} {quote(extra)}"
         alike = _denied(self.old) == _denied(self.new) and not self._roles_differ()
         if not alike or any(token.among(lexicon.QUALIFIERS | lexicon.RELATIONS) for token in extra):
             return Finding(Relation.UNCLEAR, change)
         if self.old.negations:  # "Does not eat raw fish" says less than "does not eat fish"
             return Finding(Relation.UNCLEAR, change)
-        if _is_sign(self.new if self.added else self.old, extra):
+        if _is_sign(self.longer, extra):
             return Finding(Relation.REVALUED, "gives the amount another sign")
         if self.added and self._leaves_claim_standing() and not self._may_change_subject():
             return Finding(Relation.LONGER, change)
-        if self.dropped and len(self.edits) == 1 and _is_list_item(self.old, self.new, self.edits[0][0]):
+        if self.dropped and self._drops_one_list_item():
             return Finding(Relation.SHORTER, change)
         return Finding(Relation.UNCLEAR, change)
 
+    def _drops_one_list_item(self) -> bool:
+        if len(self.edits) != 1:
+            return False
+        dropped, _ = self.edits[0]
+        return _is_list_item(self.old, self.new, dropped)
+
     def _leaves_claim_standing(self) -> bool:
         """Most added words can make it another thing: "peanut oil", "pine nuts", "an iPhone 15 case"."""
-        subject = self.new.claim[0] if self.new.claim[0].lower in lexicon.ROLES else None
-        added = tuple(t for t in self.added if t != subject and t.lower not in lexicon.INTENSIFIERS)
+        added = {token for token in self.added if token.lower not in lexicon.INTENSIFIERS}
+        opening = self.new.claim[0]
+        if opening.lower in lexicon.ROLES:  # "Customer likes tea" says no more than "Likes tea"
+            added.discard(opening)
         if not added:
             return True
-        edits = [after for _, after in self.edits if set(after) & set(added)]
+        edits = [after for _, after in self.edits if added.intersection(after)]
         if len(edits) != 1:
             return False
         item = edits[0]
@@ -155,7 +175,7 @@ class Pair:
 
     def _roles_differ(self) -> bool:
         """Whether two words have changed sides around a third, as in "A reports to B"."""
-        possessors = {keys(statement.possessor) for statement in (self.old, self.new)} - {()}
+        possessors = {keys(each.possessor) for each in (self.old, self.new) if each.possessor}
         if len(possessors) > 1:
             return True
         fixed = {key for possessor in possessors for key in possessor}
@@ -210,7 +230,12 @@ def _positions(statement: Statement, skip: set[str]) -> dict[tuple[str, int], in
 
 
 def _has_crossing(order: list[int]) -> bool:
-    return any(max(order[:i]) > order[i] > min(order[i + 1 :]) for i in range(1, len(order) - 1))
+    """Whether some word has a later one before it and an earlier one after it."""
+    for place in range(1, len(order) - 1):
+        before, word, after = order[:place], order[place], order[place + 1 :]
+        if max(before) > word and min(after) < word:
+            return True
+    return False
 
 
 def _is_exchange(old: Statement, new: Statement) -> bool:
@@ -218,9 +243,13 @@ def _is_exchange(old: Statement, new: Statement) -> bool:
     if len(old.tokens) != len(new.tokens):
         return False
     moved = [(a, b) for a, b in zip(old.tokens, new.tokens, strict=True) if a.key != b.key]
-    if len(moved) != 2 or keys(moved[0]) != keys(moved[1])[::-1]:
+    if len(moved) != 2:
         return False
-    return keys(old.tokens[moved[0][0].index + 1 : moved[1][0].index]) != ("and",)
+    (old_first, new_first), (old_second, new_second) = moved
+    if old_first.key != new_second.key or old_second.key != new_first.key:
+        return False
+    between = old.tokens[old_first.index + 1 : old_second.index]
+    return keys(between) != ("and",)
 
 
 def _denied(statement: Statement) -> list[str]:
@@ -233,19 +262,18 @@ def _denied(statement: Statement) -> list[str]:
 
 def _verb_differs(old: Statement, new: Statement) -> bool:
     """As in "is a manager" and "has a manager"."""
-    verbs = lexicon.COPULAS | lexicon.HAVE
-    return any(
-        {a.lower, b.lower} <= verbs and (a.lower in lexicon.HAVE) != (b.lower in lexicon.HAVE)
-        for a, b in zip(old.tokens, new.tokens, strict=False)
-    )
+    for one, other in zip(old.tokens, new.tokens, strict=False):
+        both = {one.lower, other.lower}
+        if both & lexicon.COPULAS and both & lexicon.HAVE:
+            return True
+    return False
 
 
 def _labels(statement: Statement) -> dict[str, Token]:
     """Numbers that say which thing is meant ("order 1001", "Room 4 is"), by the noun before them."""
     found: dict[str, Token] = {}
     words = [token for token in statement.tokens if token.lower not in {"#", "number", "id"}]
-    for place, token in enumerate(words[1:], start=1):
-        noun = words[place - 1]
+    for noun, token in pairwise(words):
         if not any(map(str.isdigit, token.text)) or noun.kind not in (Kind.WORD, Kind.NAME):
             continue
         is_subject = statement.copula is not None and token.index < statement.copula
@@ -256,21 +284,21 @@ def _labels(statement: Statement) -> dict[str, Token]:
 
 def _relatives(statement: Statement) -> set[str]:
     """The "brother" of "Ana's brother" and "her older brother"."""
-    return {
-        token.key
-        for token in statement.claim[:4]
-        if token.among(lexicon.RELATIONS)
-        and statement.is_verb_at(token.index + 1)  # not the "dog" of "her dog food"
-        and {"'s", "my", "his", "her", "their"} & {statement.word_at(token.index - back) for back in (1, 2)}
-    }
+    found = set()
+    for token in statement.claim[:4]:
+        two_before = {statement.word_at(token.index - 1), statement.word_at(token.index - 2)}
+        is_possessed = not two_before.isdisjoint({"'s", "my", "his", "her", "their"})
+        is_subject = statement.is_verb_at(token.index + 1)  # not the "dog" of "her dog food"
+        if token.among(lexicon.RELATIONS) and is_possessed and is_subject:
+            found.add(token.key)
+    return found
 
 
 def _is_sole_value(statement: Statement, value: Token) -> bool:
     """Whether the statement gives the one present value of something, which another value must replace."""
     before = statement.tokens[: value.index]
-    if statement.is_past or any(
-        token.lower in {"a", "an"} or token.among(lexicon.NUMBERED) for token in before[-3:]
-    ):
+    is_one_of_many = any(token.lower in {"a", "an"} or token.among(lexicon.NUMBERED) for token in before[-3:])
+    if statement.is_past or is_one_of_many:
         return False
     skipped = lexicon.FILLERS | lexicon.PREPOSITIONS
     verb = next((t for t in reversed(before) if t.kind is not Kind.VALUE and t.lower not in skipped), None)

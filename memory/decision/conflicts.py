@@ -45,8 +45,10 @@ def suspect_conflict(older: str, newer: str, *, cosine: float, similarity: Simil
 
 def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | None:
     if pair.old.negations != pair.new.negations:
-        is_denial = cosine >= SAME_STATEMENT and not (pair.added and pair.dropped and len(pair.edits) == 1)
-        return "One seems to deny what the other says." if is_denial else None
+        swaps_one_phrase = pair.is_replacement and len(pair.edits) == 1
+        if cosine >= SAME_STATEMENT and not swaps_one_phrase:
+            return "One seems to deny what the other says."
+        return None
     if len(pair.edits) == 1:
         before, after = pair.edits[0]
         if _is_rival_word(pair, before, after, similarity):
@@ -54,7 +56,8 @@ def _contradiction(pair: Pair, cosine: float, similarity: Similarity) -> str | N
     if _gives_another_value(pair) or (cosine >= SAME_STATEMENT and _resizes_value(pair)):
         return f"The newer one {pair.finding.words}."
     if rivals := _rival_names(pair, similarity):
-        return f"The newer one gives {quote(rivals[1])} where the older gives {quote(rivals[0])}."
+        old_name, new_name = rivals
+        return f"The newer one gives {quote(new_name)} where the older gives {quote(old_name)}."
     return None
 
 
@@ -72,12 +75,12 @@ def _is_rival_word(pair: Pair, before: Span, after: Span, similarity: Similarity
     if {token.kind for token in before + after} <= {Kind.NAME, Kind.VALUE}:
         return not shares_only_subject or old.copula is not None
     if shares_only_subject:  # "Ana is single" and "Ana is married", but not "Ana is tall" and "Ana is vegan"
-        return len(before) == len(after) == 1 and similarity(_text(before), _text(after)) >= CLOSE_KIND
+        are_single_words = len(before) == 1 and len(after) == 1
+        return are_single_words and similarity(_text(before), _text(after)) >= CLOSE_KIND
     if old.subject and min(len(before), len(after)) > 1:
         return False  # of a named person, another phrase is usually another fact
-    return (
-        len(shared) >= min(len(before), len(after)) and similarity(_text(before), _text(after)) >= SAME_KIND
-    )
+    shares_enough = len(shared) >= min(len(before), len(after))
+    return shares_enough and similarity(_text(before), _text(after)) >= SAME_KIND
 
 
 def _gives_another_value(pair: Pair) -> bool:
@@ -86,51 +89,53 @@ def _gives_another_value(pair: Pair) -> bool:
     if old.copula is None or keys(old.tokens[: old.copula + 1]) != keys(new.tokens[: old.copula + 1]):
         return False
     attribute = (token for token in old.tokens[: old.copula] if token.kind is Kind.WORD)
-    values = (*old.tokens[old.copula + 1 :][:1], *new.tokens[old.copula + 1 :][:1])
-    return (
-        any(not token.among(_PEOPLE | lexicon.PRONOUNS) for token in attribute)
-        and all(token.kind in (Kind.NAME, Kind.VALUE) for token in values)
-        and bool(pair.added and pair.dropped)
-    )
+    names_attribute = any(not token.among(_PEOPLE | lexicon.PRONOUNS) for token in attribute)
+    values = _word_after(old, old.copula) + _word_after(new, old.copula)
+    gives_values = all(token.kind in (Kind.NAME, Kind.VALUE) for token in values)
+    return names_attribute and gives_values and pair.is_replacement
 
 
 def _resizes_value(pair: Pair) -> bool:
     """As between "Pixel 7" and "Pixel 7 Pro": a correction, or the same thing said in short."""
-    if pair.finding.relation is not Relation.UNCLEAR or (pair.added and pair.dropped):
+    if pair.finding.relation is not Relation.UNCLEAR or pair.is_replacement:
         return False
     if pair.dropped:
         return any(token.kind is not Kind.WORD for token in pair.dropped)
-    is_the_subject = pair.new.claim[:1] == pair.added[:1]
-    return (
-        bool(pair.added) and not is_the_subject and all(token.kind is not Kind.WORD for token in pair.added)
-    )
+    if not pair.added:
+        return False
+    is_the_subject = pair.added[0] == pair.new.claim[0]
+    return not is_the_subject and all(token.kind is not Kind.WORD for token in pair.added)
 
 
 def _rival_names(pair: Pair, similarity: Similarity) -> tuple[Span, Span] | None:
     """Reworded, but with much the same relation to a different name of much the same kind."""
     old, new = pair.old, pair.new
-    before = [name for name in old.names if not new.mentions(name)]
-    after = [name for name in new.names if not old.mentions(name)]
-    if len(before) != 1 or len(after) != 1 or _takes_many(old, before[0]) or _takes_many(new, after[0]):
+    only_old = [name for name in old.names if not new.mentions(name)]
+    only_new = [name for name in new.names if not old.mentions(name)]
+    if len(only_old) != 1 or len(only_new) != 1:
         return None
-    if _names_an_attribute(old, before[0]) or any(t.kind is Kind.VALUE for t in pair.added + pair.dropped):
+    before, after = only_old[0], only_new[0]
+    if _takes_many(old, before) or _takes_many(new, after) or _names_an_attribute(old, before):
         return None
-    one, other = _text(before[0]), _text(after[0])
-    if _relation_similarity(pair, similarity) + similarity(one, other) < RIVAL_EVIDENCE:
+    if any(token.kind is Kind.VALUE for token in pair.added + pair.dropped):
         return None
-    is_paraphrase = similarity(old.text, new.text.replace(other, one)) >= SAME_STATEMENT
-    return (before[0], after[0]) if is_paraphrase else None
+    old_name, new_name = _text(before), _text(after)
+    if _relation_similarity(pair, similarity) + similarity(old_name, new_name) < RIVAL_EVIDENCE:
+        return None
+    is_paraphrase = similarity(old.text, new.text.replace(new_name, old_name)) >= SAME_STATEMENT
+    if not is_paraphrase:
+        return None
+    return before, after
 
 
 def _are_twins(pair: Pair, similarity: Similarity) -> bool:
     dropped, added = pair.dropped, pair.added
-    if (
-        any(token.kind is not Kind.WORD for token in dropped + added)
-        or pair.old.negations != pair.new.negations
-    ):
+    differ_in_plain_words = all(token.kind is Kind.WORD for token in dropped + added)
+    if not differ_in_plain_words or pair.old.negations != pair.new.negations:
         return False
-    is_swap = len(dropped) == len(added) == 1 and dropped[0].index == added[0].index
-    if (is_swap and _names_an_attribute(pair.old, dropped)) or len(pair.old.claim) < 2 * len(dropped):
+    is_swap = len(dropped) == 1 and len(added) == 1 and dropped[0].index == added[0].index
+    is_mostly_dropped = 2 * len(dropped) > len(pair.old.claim)
+    if is_mostly_dropped or (is_swap and _names_an_attribute(pair.old, dropped)):
         return False
     if len(pair.old.names) == 1:  # a long name alone makes any two facts about its bearer look alike
         return _relation_similarity(pair, similarity) >= SAME_STATEMENT
@@ -144,9 +149,13 @@ def _takes_many(statement: Statement, span: Span) -> bool:
     opening = predicate[:4]
     has_one = any(t.lower in lexicon.HAVE and statement.word_at(t.index + 1) in {"a", "an"} for t in opening)
     verbs = [t for t in opening if t.among(lexicon.MANY_VALUED) and not t.lower.endswith("ing")]
+    if has_one:
+        return True
     if not verbs:
-        return has_one
-    return has_one or not any(t.lower in lexicon.PREPOSITIONS for t in before[verbs[-1].index + 2 :])
+        return False
+    # A preposition further on, as in "buys milk at", leads to something else than the verb's object.
+    further_on = before[verbs[-1].index + 2 :]
+    return not any(token.lower in lexicon.PREPOSITIONS for token in further_on)
 
 
 def _names_an_attribute(statement: Statement, span: Span) -> bool:
@@ -154,7 +163,7 @@ def _names_an_attribute(statement: Statement, span: Span) -> bool:
     if statement.copula is None or span[-1].index > statement.copula:
         return False
     before = {token.lower for token in statement.tokens[: span[0].index]}
-    value = statement.tokens[statement.copula + 1 :][:1]
+    value = _word_after(statement, statement.copula)
     return "'s" in before or (span[0].kind is Kind.WORD and any(token.kind is Kind.VALUE for token in value))
 
 
@@ -167,6 +176,11 @@ def _relation_similarity(pair: Pair, similarity: Similarity) -> float:
         return _text(tuple(words))
 
     return similarity(relation(pair.old), relation(pair.new))
+
+
+def _word_after(statement: Statement, index: int) -> Span:
+    """Empty at the end of the statement."""
+    return statement.tokens[index + 1 : index + 2]
 
 
 def _text(span: Span) -> str:

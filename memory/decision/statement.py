@@ -26,6 +26,10 @@ _CONTRACTIONS = {"cannot": "can not", "can't": "can not", "won't": "will not"}
 _CONTRACTED = re.compile(rf"\b(?:{'|'.join(_CONTRACTIONS)})\b", re.IGNORECASE)
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<!s)s|es|(?<!e)ed|e)$")
 _SHORT_SYLLABLE = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
+# The modals are left out for Will and May.
+_NEVER_A_NAME = (
+    lexicon.ROLES | lexicon.PRONOUNS | lexicon.PREPOSITIONS | (lexicon.QUALIFIERS - lexicon.MODALS)
+)
 
 
 class Kind(Enum):
@@ -60,7 +64,9 @@ class Token:
             return _normalise_value(self.text)
         if self.kind is Kind.NEGATION:
             return "not"
-        return _stem(self.lower) if self.kind is Kind.WORD else self.lower
+        if self.kind is Kind.WORD:
+            return _stem(self.lower)
+        return self.lower
 
     def among(self, words: frozenset[str]) -> bool:
         return self.kind is not Kind.NAME and not self.forms.isdisjoint(words)
@@ -114,9 +120,7 @@ class Statement:
     def possessor(self) -> Span:
         """The X of "X's plan" or "the plan of X"."""
         for name in self.names:
-            before = [token.lower for token in self.tokens[: name[0].index]]
-            of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
-            if self.word_at(name[-1].index + 1) == "'s" or (of and not {"a", "an"} & set(before[-3:])):
+            if self.word_at(name[-1].index + 1) == "'s" or self._follows_of(name):
                 return name
         return ()
 
@@ -127,20 +131,30 @@ class Statement:
             return self.possessor
         first = self.names[0]
         is_titled = first[0].index == 1 and self.word_at(0) == "the" and self.is_verb_at(first[-1].index + 1)
-        return first if first[0].index == 0 or is_titled else ()
+        if first[0].index == 0 or is_titled:
+            return first
+        return ()
 
     @cached_property
     def copula(self) -> int | None:
         return next((token.index for token in self.tokens if token.lower in lexicon.COPULAS), None)
 
     def word_at(self, index: int) -> str:
-        return self.tokens[index].lower if 0 <= index < len(self.tokens) else ""
+        if 0 <= index < len(self.tokens):
+            return self.tokens[index].lower
+        return ""
 
     def is_verb_at(self, index: int) -> bool:
         return _looks_like_verb(self.word_at(index))
 
     def mentions(self, span: Span) -> bool:
         return {token.lower for token in span} <= {token.lower for token in self.tokens}
+
+    def _follows_of(self, name: Span) -> bool:
+        """As in "the plan of Acme", but not in "a fan of Acme"."""
+        before = [token.lower for token in self.tokens[: name[0].index]]
+        is_after_of = before[-1:] == ["of"] or before[-2:] == ["of", "the"]
+        return is_after_of and {"a", "an"}.isdisjoint(before[-3:])
 
     def _is_in_name(self, token: Token) -> bool:
         if token.lower not in lexicon.NAME_LINKS or not 0 < token.index < len(self.tokens) - 1:
@@ -177,15 +191,15 @@ def _looks_like_verb(word: str) -> bool:
 
 def _opens_with_name(words: list[str], text: str) -> bool:
     """A first word is capitalised anyway, so what follows it must show that it is a name."""
-    first, second = words[0].casefold(), words[1] if len(words) > 1 else ""
-    if first in lexicon.ROLES | lexicon.PRONOUNS | lexicon.PREPOSITIONS | lexicon.QUALIFIERS - lexicon.MODALS:
+    first = words[0].casefold()
+    second = words[1] if len(words) > 1 else ""
+    if first in _NEVER_A_NAME:
         return False
     if second in lexicon.COPULAS | lexicon.HAVE | lexicon.PAST | {"'s"} or text.startswith(f"{words[0]},"):
         return True
-    is_inflected = re.search(r"[^aeious]s$|[^e]e[sd]$", first) is not None  # "Prefers Visa", "Likes dogs"
-    return not is_inflected and (
-        second[:1].isupper() or second in lexicon.NAME_LINKS or _looks_like_verb(second)
-    )
+    if re.search(r"[^aeious]s$|[^e]e[sd]$", first):  # a verb's ending: "Prefers Visa", "Likes dogs"
+        return False
+    return second[:1].isupper() or second in lexicon.NAME_LINKS or _looks_like_verb(second)
 
 
 def _stem(word: str) -> str:
@@ -202,4 +216,6 @@ def _stem(word: str) -> str:
 def _normalise_value(text: str) -> str:
     if text.isalpha():
         return lexicon.NUMBER_WORDS.get(text.casefold(), text.casefold())
-    return text.casefold() if "@" in text else text
+    if "@" in text:  # an email address
+        return text.casefold()
+    return text

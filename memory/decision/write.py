@@ -48,7 +48,10 @@ def decide_write(content: str, neighbours: Sequence[Neighbour], thresholds: Thre
         return Decision(Outcome.CREATED, "New: there was no memory to compare it with.")
     nearest_first = sorted(neighbours, key=lambda neighbour: -neighbour.similarity)
     decisions = [_decide_against(content, neighbour, thresholds) for neighbour in nearest_first]
-    return next((each for each in decisions if each.outcome is not Outcome.CREATED), decisions[0])
+    for decision in decisions:
+        if decision.outcome is not Outcome.CREATED:
+            return decision
+    return decisions[0]
 
 
 def _decide_against(content: str, neighbour: Neighbour, thresholds: Thresholds) -> Decision:

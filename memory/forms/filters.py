@@ -5,6 +5,8 @@ from django import forms
 from memory.models import Assertion
 from naturali.web.forms import Form
 
+_OUTCOME_LABELS = dict(Assertion.Outcome.choices) | {"superseded": "Replacement"}
+
 
 class MemoryFilterForm(Form):
     q = forms.CharField(required=False)
@@ -14,10 +16,7 @@ class MemoryFilterForm(Form):
 
 class LedgerFilterForm(Form):
     outcome = forms.ChoiceField(
-        choices=[
-            ("", "Any outcome"),
-            *(dict(Assertion.Outcome.choices) | {"superseded": "Replacement"}).items(),
-        ],
+        choices=[("", "Any outcome"), *_OUTCOME_LABELS.items()],
         required=False,
         widget=forms.Select({"aria-label": "Outcome"}),
     )

@@ -15,6 +15,16 @@ from naturali.turns.selectors import list_generations
 from naturali.web.forms import Cards, Form, JsonObjectField, SwitchField, TextField, named_choices
 
 OFFERED_TURNS = 30
+_WITHOUT_HANDLER: dict[str, Any] = {
+    "on": MemoryRule.Event.GENERATION_COMPLETED,
+    "prompt": "",
+    "model": "",
+    "ai_provider_id": None,
+    "agent_id": None,
+    "tool_id": None,
+    "action": "",
+    "preset_parameters": None,
+}
 
 
 class MemoryRuleForm(Form):
@@ -92,27 +102,39 @@ class MemoryRuleForm(Form):
     def rule_fields(self) -> dict[str, Any]:
         """For the services. What was typed for another kind of handler is left behind."""
         data = self.cleaned_data
-        is_built_in, is_tool = data["handler"] == "extractor", data["handler"] == "tool"
-        return {
-            "enabled": data["enabled"],
-            "on": (not is_built_in and data["on"]) or MemoryRule.Event.GENERATION_COMPLETED,
-            "source_agent_ids": data["source_agents"] if data["sources"] == "some" else None,
-            "prompt": data["prompt"] if is_built_in else "",
-            "model": data["model"] if is_built_in else "",
-            "ai_provider_id": (is_built_in and data["ai_provider"]) or None,
-            "agent_id": data["agent"] if data["handler"] == "agent" else None,
-            "tool_id": data["tool"] if is_tool else None,
-            "action": data["action"] if is_tool else "",
-            "preset_parameters": data["preset_parameters"] if is_tool else None,
-        }
+        fields = {**_WITHOUT_HANDLER, "enabled": data["enabled"], "source_agent_ids": None}
+        if data["sources"] == "some":
+            fields["source_agent_ids"] = data["source_agents"]
+        if data["handler"] == "extractor":
+            fields.update(
+                prompt=data["prompt"], model=data["model"], ai_provider_id=data["ai_provider"] or None
+            )
+            return fields
+        if data["on"]:
+            fields["on"] = data["on"]
+        if data["handler"] == "agent":
+            fields.update(agent_id=data["agent"])
+        else:
+            fields.update(
+                tool_id=data["tool"], action=data["action"], preset_parameters=data["preset_parameters"]
+            )
+        return fields
 
 
 def _initial(rule: MemoryRule) -> dict[str, Any]:
     return forms.model_to_dict(rule, exclude=["source_agents"]) | {
-        "handler": "agent" if rule.agent_id else "tool" if rule.tool_id else "extractor",
+        "handler": _handler_of(rule),
         "sources": "all" if rule.reads_all_agents else "some",
         "source_agents": rule.source_agent_ids,
     }
+
+
+def _handler_of(rule: MemoryRule) -> str:
+    if rule.agent_id:
+        return "agent"
+    if rule.tool_id:
+        return "tool"
+    return "extractor"
 
 
 def _recent_turns(actor: Actor, rule: MemoryRule) -> list[tuple[str, str]]:
@@ -121,4 +143,10 @@ def _recent_turns(actor: Actor, rule: MemoryRule) -> list[tuple[str, str]]:
     if not rule.reads_all_agents:
         turns = turns.filter(agent__in=rule.source_agents.all())
     rows = turns.values_list("pk", "end_user", "input_text")[:OFFERED_TURNS]
-    return [(id, shorten(f"{end_user}: {text}" if end_user else text, 70)) for id, end_user, text in rows]
+    return [(id, _turn_label(end_user, text)) for id, end_user, text in rows]
+
+
+def _turn_label(end_user: str, text: str) -> str:
+    if end_user:
+        text = f"{end_user}: {text}"
+    return shorten(text, 70)

@@ -14,13 +14,14 @@ class TagsField(TextField):
         super().__init__(rows=2, required=False, help_text="Optional. One a line, as in “kind: preference”.")
 
     def prepare_value(self, value: Any) -> Any:
-        return (
-            "\n".join(f"{key}: {text}" for key, text in value.items()) if isinstance(value, dict) else value
-        )
+        if not isinstance(value, dict):  # it is what was typed
+            return value
+        return "\n".join(f"{key}: {text}" for key, text in value.items())
 
     def clean(self, value: Any) -> dict[str, str]:
+        lines = [line for line in super().clean(value).split("\n") if line.strip()]
         try:
-            tags = parse_tag_filters(filter(str.strip, super().clean(value).split("\n")))
+            tags = parse_tag_filters(lines)
         except Invalid:
             raise forms.ValidationError("Write each tag as key: value, on a line of its own.") from None
         return {key.strip(): text.strip() for key, text in tags.items()}

@@ -39,29 +39,42 @@ def write_transcript(user_text: str, reply: str) -> str:
 
 def read_candidates(answer: Any) -> list[Candidate]:
     """The facts in a handler's answer, which is JSON or text that holds JSON. Raises `HandlerError`."""
-    values = list(json_values(answer)) if isinstance(answer, str) else [answer]
-    # Prose has brackets of its own, so a bare list counts only where there is no {"facts": …}.
-    lists = [value["facts"] for value in values if isinstance(value, dict) and "facts" in value] or values
+    lists = _lists_in(answer)
     for items in lists:
-        if isinstance(items, list) and (candidates := list(filter(None, map(_read_candidate, items)))):
+        candidates = [candidate for candidate in map(_read_candidate, items) if candidate]
+        if candidates:
             return candidates[:MAX_CANDIDATES]
-    if [] in lists:
+    if [] in lists:  # it says that there are none
         return []
     quoted = shorten(as_text(answer), 200)
     raise HandlerError(f'The handler did not answer with {{"facts": [...]}}. It said: {quoted or "nothing"}')
 
 
+def _lists_in(answer: Any) -> list[list[Any]]:
+    """Prose has brackets of its own, so a bare list counts only where there is no {"facts": …}."""
+    values = [answer]
+    if isinstance(answer, str):
+        values = list(json_values(answer))
+    labelled = [value["facts"] for value in values if isinstance(value, dict) and "facts" in value]
+    return [value for value in labelled or values if isinstance(value, list)]
+
+
 def _read_candidate(item: Any) -> Candidate | None:
-    content, tags = (item.get("content"), item.get("tags")) if isinstance(item, dict) else (item, None)
+    content, tags = item, None
+    if isinstance(item, dict):
+        content, tags = item.get("content"), item.get("tags")
     if not isinstance(content, str) or not any(character.isalnum() for character in content):
         return None
-    return Candidate(content.strip(), _usable_tags(tags) if isinstance(tags, dict) else {})
+    return Candidate(content.strip(), _usable_tags(tags))
 
 
-def _usable_tags(tags: dict[str, Any]) -> dict[str, str]:
+def _usable_tags(tags: Any) -> dict[str, str]:
     """A bad tag is no reason to lose the fact."""
+    if not isinstance(tags, dict):
+        return {}
     flat = {key: as_text(value) for key, value in tags.items() if isinstance(value, str | int | float)}
-    return dict([(key, value) for key, value in flat.items() if _is_allowed(key, value)][:MAX_TAGS])
+    allowed = [(key, value) for key, value in flat.items() if _is_allowed(key, value)]
+    return dict(allowed[:MAX_TAGS])
 
 
 def _is_allowed(key: str, value: str) -> bool:

@@ -50,10 +50,13 @@ def extract(rule: MemoryRule, generation: Generation, deadline: float) -> Propos
         return Proposal()
     provider, model = choose_model(rule, generation.agent)
     body = {"model": model, "messages": _messages(rule, generation), "temperature": 0}
-    candidates = read_candidates(_ask(provider, body, deadline))
-    faults = [_fault(candidate, rule, generation) for candidate in candidates]
-    kept = (candidate for candidate, fault in zip(candidates, faults, strict=True) if not fault)
-    return Proposal(list(kept), list(filter(None, faults)))
+    proposal = Proposal()
+    for candidate in read_candidates(_ask(provider, body, deadline)):
+        if fault := _fault(candidate, rule, generation):
+            proposal.dropped.append(fault)
+        else:
+            proposal.candidates.append(candidate)
+    return proposal
 
 
 def choose_model(rule: MemoryRule, source: Agent | None) -> tuple[Provider, str]:
@@ -68,9 +71,10 @@ def choose_model(rule: MemoryRule, source: Agent | None) -> tuple[Provider, str]
 
 def _messages(rule: MemoryRule, generation: Generation) -> list[Json]:
     messages = [{"role": "system", "content": f"{rule.prompt or TASK}\n\n{CONTRACT}"}]
-    for said, reply, facts in [] if rule.prompt else EXAMPLES:  # they would teach it our task, not the rule's
-        answer = {"role": "assistant", "content": json.dumps({"facts": facts})}
-        messages += [_turn_message(EXAMPLE_DAY, said, reply), answer]
+    if not rule.prompt:  # with one, the examples would teach it our task and not the rule's
+        for said, reply, facts in EXAMPLES:
+            answer = {"role": "assistant", "content": json.dumps({"facts": facts})}
+            messages += [_turn_message(EXAMPLE_DAY, said, reply), answer]
     return [*messages, _turn_message(generation.occurred_at, generation.input_text, generation.output_text)]
 
 
@@ -87,7 +91,8 @@ def _ask(provider: Provider, body: Json, deadline: float) -> str:
             reply = chat.complete(provider, body, timeout_seconds=deadline - time.monotonic(), retries=0)
             return chat.text_of(reply["choices"][0]["message"].get("content"))
         except ProviderError as error:
-            if "temperature" in body and error.upstream_status == 400 and "temperature" in error.body:
+            refuses_temperature = error.upstream_status == 400 and "temperature" in error.body
+            if refuses_temperature and "temperature" in body:
                 del body["temperature"]  # reasoning models take only their default
             elif error.is_transient and pauses and time.monotonic() + pauses[0] + 1 < deadline:
                 time.sleep(pauses.pop(0))

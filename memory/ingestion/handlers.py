@@ -84,7 +84,9 @@ def _call_tool(rule: MemoryRule, tool: Tool, generation: Generation, transcript:
     }
     if rule.action and tool.type == Tool.Type.HTTP:
         reserved["action"] = rule.action  # HTTP has no operations of its own, so the service is told which
-    arguments = (rule.preset_parameters or {}) | (tool.preset_parameters or {}) | reserved
+    arguments: dict[str, Any] = {}
+    for layer in (rule.preset_parameters, tool.preset_parameters, reserved):  # a later one wins
+        arguments.update(layer or {})
     action = resolve_action(tool, rule.action)  # before the gate, as rules know an operation by its own name
     _pass_gate(Turn(generation), offered_name(tool, action), arguments, tool.parameters)
     tool = copy(tool)

@@ -22,7 +22,7 @@ class Reading:
     writes: list[PreparedWrite] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     error: str = ""
-    may_pass: bool = False  # the error is a provider's hiccup
+    is_transient: bool = False  # the error is a provider's, and may pass
 
 
 def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
@@ -30,7 +30,8 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
     try:
         proposal = propose(rule, generation)
     except ServiceError as error:
-        return Reading(error=error.message, may_pass=isinstance(error, ProviderError) and error.is_transient)
+        is_transient = isinstance(error, ProviderError) and error.is_transient
+        return Reading(error=error.message, is_transient=is_transient)
     except DATABASE_OUTAGES:
         raise  # no fault of the handler, so the job runs again
     except Exception:
@@ -40,9 +41,8 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
     for candidate in proposal.candidates:
         try:
             screening.refuse_credential(candidate.content, generation.input_text)
-            fact = Fact.from_turn(
-                generation, candidate.content, screening.without_credentials(candidate.tags)
-            )
+            tags = screening.without_credentials(candidate.tags)
+            fact = Fact.from_turn(generation, candidate.content, tags)
             reading.writes.append(prepare_write(rule.store, fact))
         except Invalid as error:
             reading.dropped.append(error.message)

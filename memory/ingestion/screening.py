@@ -125,7 +125,8 @@ def _looks_secret(match: re.Match[str]) -> bool:
 def _is_spelt_out(match: re.Match[str]) -> bool:
     """As in "The password is sunflower", or "…is long winter river stone"."""
     value = _value(match)
-    if match["link"].strip(" ,-–—\n") in _WEAK_LINKS or len(value) < 4 or _STATE.fullmatch(value):
+    link = match["link"].strip(" ,-–—\n")
+    if link in _WEAK_LINKS or len(value) < 4 or _STATE.fullmatch(value):
         return False
     return bool(match["more_words"]) or not _QUALITY.fullmatch(value.lower())
 
@@ -141,9 +142,16 @@ def _holds_card_number(text: str) -> bool:
 def _leading_numbers(run: str) -> list[str]:
     """An expiry date or a security code may follow the number."""
     groups = re.findall(r"\d+", run)
-    return ["".join(groups[:end]) for end in range(max(len(groups) - 3, 1), len(groups) + 1)]
+    fewest = max(len(groups) - 3, 1)
+    return ["".join(groups[:count]) for count in range(fewest, len(groups) + 1)]
 
 
 def _passes_luhn(digits: str) -> bool:
-    weighted = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
-    return sum(sum(divmod(value, 10)) for value in weighted) % 10 == 0
+    """Every second digit from the right is doubled, and then all the digits must add up to a multiple of ten."""
+    total = 0
+    for place, digit in enumerate(reversed(digits)):
+        value = int(digit)
+        if place % 2:
+            value *= 2
+        total += value // 10 + value % 10
+    return total % 10 == 0

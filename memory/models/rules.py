@@ -62,7 +62,9 @@ class MemoryRule(EditableModel):
 
     @property
     def source_agent_ids(self) -> list[str] | None:
-        return None if self.reads_all_agents else [agent.id for agent in self.source_agents.all()]
+        if self.reads_all_agents:
+            return None
+        return [agent.id for agent in self.source_agents.all()]
 
 
 class MemoryRuleRun(models.Model):

@@ -39,4 +39,6 @@ class Dialect(Protocol):
 
 
 def dialect() -> Dialect:
-    return postgres.Postgres() if connection.vendor == "postgresql" else sqlite.Sqlite()
+    if connection.vendor == "postgresql":
+        return postgres.Postgres()
+    return sqlite.Sqlite()

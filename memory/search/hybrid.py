@@ -37,24 +37,32 @@ def rank(
 ) -> list[Ranked]:
     """The best passages of these partitions. Without `query`, words alone decide."""
     wanted = limit + SPARE_CANDIDATES
-    rows = dialect().nearest(partitions, query, wanted, among) if query else []
+    rows = []
+    if query:
+        rows = dialect().nearest(partitions, query, wanted, among)
     weights, by_words = _look_up(partitions, _query_terms(text))
     eligible = [id for id, _ in by_words.most_common() if among is None or id in among]
-    if others := set(eligible[:wanted]) - {row.id for row in rows}:
-        rows += dialect().fetch(others, query)
+    if only_by_words := set(eligible[:wanted]) - {row.id for row in rows}:
+        rows += dialect().fetch(only_by_words, query)
+    ranked = _score_rows(rows, weights)
+    return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
+
+
+def _score_rows(rows: list[Row], weights: dict[str, float]) -> list[Ranked]:
     held = {row: _terms_in(row, weights) for row in rows}
     anywhere = set().union(*held.values())
     exact = {term: weight for term, weight in weights.items() if _is_exact(term)}
     # An id that no passage holds counts against none of them.
     at_stake = _share(anywhere, exact)
-    ranked = [
-        Ranked(row, _score(row.similarity, _share(held[row], weights), _share(held[row], exact), at_stake))
-        for row in rows
-    ]
-    return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
+    ranked = []
+    for row in rows:
+        score = _score(row.similarity, _share(held[row], weights), _share(held[row], exact), at_stake)
+        ranked.append(Ranked(row, score))
+    return ranked
 
 
 def _is_exact(term: str) -> bool:
+    """An id, a number or a non-Latin word."""
     return not term.isascii() or (len(term) > 2 and not term.isalpha())
 
 
@@ -66,14 +74,18 @@ def _look_up(partitions: Sequence[OwnerPartition], terms: list[str]) -> tuple[di
     """Each term's weight, and the passages that hold any, by the weight they hold."""
     if not terms:
         return {}, Counter()
-    lists = [[term] for term in terms] + ([terms] if len(terms) > 1 else [])
-    groups = [[as_indexed(partition.pk, each) for partition in partitions] for each in lists]
+    # One group for each term, and a last one for the passages that hold them all.
+    term_lists = [[term] for term in terms]
+    if len(terms) > 1:
+        term_lists.append(terms)
+    groups = [[as_indexed(partition.pk, each) for partition in partitions] for each in term_lists]
     hits = dialect().matching(groups, COMMON_FROM)
     counts = Counter(group for group, _ in hits)
     rarity = [math.log(1 + COMMON_FROM / max(counts[n], 1)) for n in range(len(terms))]
+    group_weights = [*rarity, sum(rarity)]
     by_words: Counter[int] = Counter()
     for group, id in hits:
-        by_words[id] += round(100 * (rarity[group] if group < len(terms) else sum(rarity)))
+        by_words[id] += round(100 * group_weights[group])
     return dict(zip(terms, rarity, strict=True)), by_words
 
 
@@ -84,9 +96,14 @@ def _terms_in(row: Row, terms: Collection[str]) -> set[str]:
 
 def _score(cosine: float | None, words: float, exact_words: float, exact_at_stake: float) -> float:
     """The shares are of the query's weight: what this passage holds, and what any passage does."""
-    score = words if cosine is None else 1 - (1 - min(max(cosine, 0), 1)) * (1 - WORD_WEIGHT * words)
+    score = words
+    if cosine is not None:
+        distance = 1 - min(max(cosine, 0), 1)
+        score = 1 - distance * (1 - WORD_WEIGHT * words)
     return score + EXACT_WEIGHT * (exact_words - score * exact_at_stake)
 
 
 def _share(found: set[str], weights: dict[str, float]) -> float:
-    return sum(weight for term, weight in weights.items() if term in found) / (sum(weights.values()) or 1)
+    if not weights:
+        return 0
+    return sum(weight for term, weight in weights.items() if term in found) / sum(weights.values())

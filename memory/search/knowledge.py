@@ -26,7 +26,7 @@ class Search:
     include_documents: bool = True
     agent_id: str = ""  # pages can be scoped to an agent or a role
     agent_role: str = ""
-    conversation: str = ""  # whose private memories the reader has too: see `selectors.conversation_of`
+    conversation: str = ""  # whose private memories the reader has too: see `conversation_of`
 
 
 @dataclass(frozen=True)
@@ -40,22 +40,39 @@ class Hit:
 
     def as_json(self) -> dict[str, Any]:
         """For the API and the trace."""
-        memory = self.memory
-        return {
-            "source_type": "memory" if memory else "document",
-            "memory_id": memory and memory.id,
-            "memory_store_id": memory and memory.store_id,
+        fields: dict[str, Any] = {
+            "source_type": "document",
+            "memory_id": None,
+            "memory_store_id": None,
             "page_id": self.page_id or None,
             "title": self.title or None,
             "content": self.content,
-            "tags": memory.tags if memory else {},
-            "end_user": (memory and memory.end_user) or None,
-            "tenant": (memory and memory.tenant) or None,
-            "private_to": (memory and memory.private_to) or None,
-            "asserted_at": memory and clock.iso(memory.asserted_at.astimezone(UTC)),
+            "tags": {},
+            "end_user": None,
+            "tenant": None,
+            "private_to": None,
+            "asserted_at": None,
             "score": round(self.score, 4),
-            "similarity_score": None if self.similarity is None else round(min(self.similarity, 1), 4),
+            "similarity_score": None,
         }
+        if self.similarity is not None:
+            fields["similarity_score"] = round(min(self.similarity, 1), 4)
+        if self.memory:
+            fields |= _memory_fields(self.memory)
+        return fields
+
+
+def _memory_fields(memory: Memory) -> dict[str, Any]:
+    return {
+        "source_type": "memory",
+        "memory_id": memory.id,
+        "memory_store_id": memory.store_id,
+        "tags": memory.tags,
+        "end_user": memory.end_user or None,
+        "tenant": memory.tenant or None,
+        "private_to": memory.private_to or None,
+        "asserted_at": clock.iso(memory.asserted_at.astimezone(UTC)),
+    }
 
 
 def search_project(project_id: str, search: Search) -> list[Hit]:
@@ -68,7 +85,12 @@ def embed_query(text: str) -> Embedding | None:
 
 def readable_partitions(project_id: str, search: Search) -> list[OwnerPartition]:
     """The reader's own, their conversation's, their tenant's and the project's."""
-    partitions = _partitions_within(project_id, *search.reader, search.conversation)
+    partitions = OwnerPartition.objects.filter(
+        project_id=project_id,
+        end_user__in={"", search.reader.end_user},
+        tenant__in={"", search.reader.tenant},
+        private_to__in={"", search.conversation},
+    )
     return [partition for partition in partitions if partition.size and _is_wanted(partition, search)]
 
 
@@ -80,49 +102,41 @@ def search_partitions(
     if not search.text.strip():
         newest = _memories_in(partitions, search.tags).order_by("-asserted_at")[: search.limit]
         return [Hit(memory.content, 1.0, None, memory) for memory in newest]
-    among = (
-        set(_memories_in(partitions, search.tags).values_list("passage", flat=True)) if search.tags else None
-    )
-    ranked = [
-        each for each in rank(partitions, search.text, query, search.limit, among) if _is_close(each, search)
-    ]
-    memories = memories_by_id([each.row.memory_id for each in ranked if each.row.memory_id])
-    return [
-        Hit(each.row.text, each.score, each.row.similarity, memory, each.row.page_id, each.row.title)
-        for each in ranked
-        if (memory := memories.get(each.row.memory_id or "")) or each.row.page_id
-    ]
+    tagged = None
+    if search.tags:
+        tagged = set(_memories_in(partitions, search.tags).values_list("passage", flat=True))
+    ranked = rank(partitions, search.text, query, search.limit, among=tagged)
+    return _as_hits([each for each in ranked if _is_close(each, search)])
 
 
-def memories_by_id(ids: list[str]) -> dict[str, Memory]:
-    return Memory.objects.in_bulk(ids)
-
-
-def _partitions_within(
-    project_id: str, tenant: str, end_user: str, conversation: str
-) -> QuerySet[OwnerPartition]:
-    return OwnerPartition.objects.filter(
-        project_id=project_id,
-        end_user__in={"", end_user},
-        tenant__in={"", tenant},
-        private_to__in={"", conversation},
-    )
+def _as_hits(ranked: list[Ranked]) -> list[Hit]:
+    memories = Memory.objects.in_bulk([each.row.memory_id for each in ranked if each.row.memory_id])
+    hits = []
+    for each in ranked:
+        row = each.row
+        memory = memories.get(row.memory_id)
+        if memory or row.page_id:  # otherwise its memory was deleted just now
+            hits.append(Hit(row.text, each.score, row.similarity, memory, row.page_id, row.title))
+    return hits
 
 
 def _is_wanted(partition: OwnerPartition, search: Search) -> bool:
     if partition.store_id is None:
-        in_scope = partition.agent_id in ("", search.agent_id) and partition.agent_role in (
-            "",
-            search.agent_role,
-        )
-        return search.include_documents and in_scope and not search.tags
+        return _wants_pages(partition, search)
+    return _wants_memories(partition, search)
+
+
+def _wants_pages(partition: OwnerPartition, search: Search) -> bool:
+    fits_agent = partition.agent_id in ("", search.agent_id)
+    fits_role = partition.agent_role in ("", search.agent_role)
+    return search.include_documents and fits_agent and fits_role and not search.tags
+
+
+def _wants_memories(partition: OwnerPartition, search: Search) -> bool:
     # "ana" without a tenant is not the "ana" of a tenant.
     is_readable = not partition.end_user or partition.owner == search.reader
-    return (
-        search.include_memories
-        and is_readable
-        and (search.store_ids is None or partition.store_id in search.store_ids)
-    )
+    fits_stores = search.store_ids is None or partition.store_id in search.store_ids
+    return search.include_memories and is_readable and fits_stores
 
 
 def _memories_in(partitions: Sequence[OwnerPartition], tags: Mapping[str, str]) -> QuerySet[Memory]:
@@ -130,5 +144,8 @@ def _memories_in(partitions: Sequence[OwnerPartition], tags: Mapping[str, str]) 
 
 
 def _is_close(ranked: Ranked, search: Search) -> bool:
-    similarity = ranked.score if ranked.row.similarity is None else ranked.row.similarity
-    return search.min_similarity is None or similarity >= search.min_similarity
+    if search.min_similarity is None:
+        return True
+    if ranked.row.similarity is None:  # found by its words alone
+        return ranked.score >= search.min_similarity
+    return ranked.row.similarity >= search.min_similarity

@@ -50,8 +50,10 @@ class Matrix:
             capacity = end + end // 4
             self.ids = np.resize(self.ids, capacity)
             self.vectors = np.resize(self.vectors, (capacity, vectors.shape[1]))
-        self.ids[self.count : end], self.vectors[self.count : end] = ids, vectors
-        self.count, self.last_id = end, ids[-1]
+        self.ids[self.count : end] = ids
+        self.vectors[self.count : end] = vectors
+        self.count = end
+        self.last_id = ids[-1]
 
 
 _lock = threading.Lock()
@@ -92,4 +94,5 @@ def _cached(partition: OwnerPartition, query: Embedding) -> Matrix:
 def _make_room() -> None:
     held = sum(matrix.vectors.nbytes for matrix in _cache.values())
     while held > MAX_CACHED_BYTES or len(_cache) >= MAX_CACHED_PARTITIONS:
-        held -= _cache.popitem(last=False)[1].vectors.nbytes
+        _, least_recent = _cache.popitem(last=False)
+        held -= least_recent.vectors.nbytes

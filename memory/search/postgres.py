@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from memory.models import OwnerPartition
 from memory.models.fields import vector_literal
-from memory.search.rows import COLUMNS, Group, Row, id_list
+from memory.search.rows import COLUMNS, Group, Row, closest_first, id_list
 from memory.search.terms import partition_of
 from naturali.embeddings import Embedding
 
@@ -50,29 +50,28 @@ class Postgres:
         limit: int,
         among: Collection[int] | None = None,
     ) -> list[Row]:
-        values = _values(query) | {"limit": limit}
+        rows: list[Row] = []
+        to_read = {partition.pk for partition in partitions}
         has_graph = among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS
-        large = _too_much_to_read(partitions) if has_graph else set()
-        rows = (
-            _select(_GRAPH.format(partitions=id_list(large), length=len(query.vector)), values)
-            if large
-            else []
-        )
-        if len(rows) < limit:  # the walk gave up among other owners' vectors
-            rows, large = [], set()
-        if rest := {partition.pk for partition in partitions} - large:
-            only = "" if among is None else f"AND id IN ({id_list(among)})"
-            rows += _select(_EXACT.format(partitions=id_list(rest), among=only), values)
-        return sorted(rows, key=lambda row: -(row.similarity or 0))[:limit]
+        if has_graph and (large := _too_much_to_read(partitions)):
+            found = _walk_graph(large, query, limit)
+            if len(found) >= limit:  # otherwise the walk gave up among other owners' vectors
+                rows = found
+                to_read -= large
+        if to_read:
+            rows += _read_exactly(to_read, query, limit, among)
+        return closest_first(rows)[:limit]
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
-        cosine = f"CASE WHEN embedder = %(embedder)s THEN {_COSINE} END" if query else "NULL"
-        statement = f"SELECT {COLUMNS}, {cosine} FROM memory_passage WHERE id IN ({id_list(ids)})"
-        return _select(statement, _values(query) if query else {})
+        cosine, values = "NULL", {}
+        if query:
+            cosine, values = f"CASE WHEN embedder = %(embedder)s THEN {_COSINE} END", _values(query)
+        return _select(f"SELECT {COLUMNS}, {cosine} FROM memory_passage WHERE id IN ({id_list(ids)})", values)
 
     def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
         found = {number: _known_hits(group, limit) for number, group in enumerate(groups)}
-        found |= _look_up({number: groups[number] for number in found if not found[number]}, limit)
+        unknown = {number: groups[number] for number in found if not found[number]}
+        found |= _look_up(unknown, limit)
         return [(number, id) for number, ids in found.items() for id in ids]
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
@@ -126,15 +125,28 @@ def _too_much_to_read(partitions: Sequence[OwnerPartition]) -> set[int]:
     ascending = sorted(partitions, key=lambda partition: partition.size)
     totals = accumulate(partition.size for partition in ascending)
     left = [partition for partition, total in zip(ascending, totals, strict=True) if total > EXACT_UP_TO]
-    return (
-        {partition.pk for partition in left}
-        if sum(partition.size for partition in left) > EXACT_UP_TO
-        else set()
-    )
+    if sum(partition.size for partition in left) <= EXACT_UP_TO:
+        return set()
+    return {partition.pk for partition in left}
+
+
+def _walk_graph(partition_ids: set[int], query: Embedding, limit: int) -> list[Row]:
+    statements = _GRAPH.format(partitions=id_list(partition_ids), length=len(query.vector))
+    return _select(statements, _values(query) | {"limit": limit})
+
+
+def _read_exactly(
+    partition_ids: set[int], query: Embedding, limit: int, among: Collection[int] | None
+) -> list[Row]:
+    restriction = ""
+    if among is not None:
+        restriction = f"AND id IN ({id_list(among)})"
+    statement = _EXACT.format(partitions=id_list(partition_ids), among=restriction)
+    return _select(statement, _values(query) | {"limit": limit})
 
 
 def _known_hits(group: Group, limit: int) -> list[int]:
-    known = _common_words.get_many([terms[0] for terms in group if len(terms) == 1], version=limit)
+    known = _common_words.get_many(_single_terms(group), version=limit)
     return next(iter(known.values()), [])
 
 
@@ -151,19 +163,34 @@ def _look_up(groups: Mapping[int, Group], limit: int) -> dict[int, list[int]]:
         cursor.execute(" UNION ALL ".join(selects), list(chain(*queries.values())))
         for number, id, partition_id in cursor.fetchall():
             hits[number][id] = partition_id
-    for number, partitions in hits.items():
-        for term, *others in groups[number]:
-            if not others and list(partitions.values()) == [partition_of(term)] * limit:
-                _common_words.set(term, list(partitions), version=limit)
-    return {number: list(partitions) for number, partitions in hits.items()}
+    for number, found in hits.items():
+        _keep_if_common(groups[number], found, limit)
+    return {number: list(found) for number, found in hits.items()}
+
+
+def _keep_if_common(group: Group, found: dict[int, int], limit: int) -> None:
+    """`found` has each passage's partition, by its id."""
+    partition_ids = set(found.values())
+    if len(found) != limit or len(partition_ids) != 1:
+        return
+    for term in _single_terms(group):
+        if partition_of(term) in partition_ids:
+            _common_words.set(term, list(found), version=limit)
+
+
+def _single_terms(group: Group) -> list[str]:
+    return [terms[0] for terms in group if len(terms) == 1]
 
 
 def _tsqueries(group: Group) -> list[str]:
-    lists = ["('" + "' & '".join(terms) + "')" for terms in group]
-    return [
-        " | ".join(lists[at : at + _PARTITIONS_PER_QUERY])
-        for at in range(0, len(lists), _PARTITIONS_PER_QUERY)
-    ]
+    conjunctions = [_all_of(terms) for terms in group]
+    starts = range(0, len(conjunctions), _PARTITIONS_PER_QUERY)
+    return [" | ".join(conjunctions[start : start + _PARTITIONS_PER_QUERY]) for start in starts]
+
+
+def _all_of(terms: Sequence[str]) -> str:
+    quoted = [f"'{term}'" for term in terms]
+    return f"({' & '.join(quoted)})"
 
 
 def _values(query: Embedding) -> dict[str, Any]:

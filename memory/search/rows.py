@@ -22,3 +22,7 @@ class Row(NamedTuple):
 def id_list(ids: Collection[int]) -> str:
     """For `IN (...)`. Written into the statement, because SQLite limits the number of parameters."""
     return ",".join(str(int(id)) for id in ids) or "NULL"
+
+
+def closest_first(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -(row.similarity or 0))

@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from memory.models import OwnerPartition
 from memory.search import matrix
-from memory.search.rows import COLUMNS, Group, Row, id_list
+from memory.search.rows import COLUMNS, Group, Row, closest_first, id_list
 from naturali.embeddings import Embedding
 
 
@@ -29,26 +29,31 @@ class Sqlite:
             allowed = np.isin(ids, list(among))
             ids, distances = ids[allowed], distances[allowed]
         wanted = limit + 4
-        while True:  # some of the closest may have been deleted since they were cached
-            closest = ids[np.argpartition(distances, wanted)[:wanted]] if wanted < len(ids) else ids
+        while wanted < len(ids):
+            closest = ids[np.argpartition(distances, wanted)[:wanted]]
             rows = self.fetch(closest.tolist(), query)
-            if len(rows) >= limit or wanted >= len(ids):
-                return sorted(rows, key=lambda row: -(row.similarity or 0))[:limit]
-            wanted *= 4
+            if len(rows) >= limit:
+                return closest_first(rows)[:limit]
+            wanted *= 4  # some of the closest have been deleted since they were cached
+        return closest_first(self.fetch(ids.tolist(), query))[:limit]
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
         with connection.cursor() as cursor:
             cursor.execute(
                 f"SELECT {COLUMNS}, embedder, vector FROM memory_passage WHERE id IN ({id_list(ids)})"
             )
-            return [Row._make((*row, _cosine(query, by, blob))) for *row, by, blob in cursor.fetchall()]
+            return [
+                Row._make([*columns, _cosine(query, embedder_id, blob)])
+                for *columns, embedder_id, blob in cursor.fetchall()
+            ]
 
     def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
         select = """SELECT * FROM (SELECT {}, rowid FROM memory_passage_words
             WHERE memory_passage_words MATCH %s ORDER BY rowid DESC LIMIT {})"""
-        queries = [" OR ".join('("' + '" AND "'.join(terms) + '")' for terms in group) for group in groups]
+        selects = [select.format(number, limit) for number in range(len(groups))]
+        queries = [" OR ".join(map(_all_of, group)) for group in groups]
         with connection.cursor() as cursor:
-            cursor.execute(" UNION ALL ".join(select.format(n, limit) for n in range(len(groups))), queries)
+            cursor.execute(" UNION ALL ".join(selects), queries)
             return list(cursor.fetchall())
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
@@ -68,6 +73,11 @@ class Sqlite:
         matrix.forget_all()
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO memory_passage_words(memory_passage_words) VALUES ('optimize')")
+
+
+def _all_of(terms: Sequence[str]) -> str:
+    quoted = [f'"{term}"' for term in terms]
+    return f"({' AND '.join(quoted)})"
 
 
 def _cosine(query: Embedding | None, embedder_id: str, blob: bytes) -> float | None:

@@ -11,7 +11,7 @@ import snowballstemmer
 # Thai, Lao, Myanmar, Khmer, kana, Chinese and Hangul do not set every word apart with spaces.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"  # with the vowel signs of Indic scripts
-_RUN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}+(?:[-_./@]{_LETTER}+)*")
+_RUN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_LETTER}+(?:[-_./@]{_LETTER}+)*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 MAX_TERM_LENGTH = 64
 _STOP_WORDS = """a about am an and any are as at be been but by can could did do does for from had has have he
@@ -23,9 +23,13 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 def terms_of(text: str) -> list[str]:
     """Distinct terms, in order. They hold no ASCII punctuation or space."""
-    plain = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
-    found = (_pairs(run[0]) if run[1] else _words(run[0]) for run in _RUN.finditer(plain))
-    return list(dict.fromkeys(term[:MAX_TERM_LENGTH] for terms in found for term in terms))
+    terms: list[str] = []
+    for run in _RUN.finditer(_without_accents(text).casefold()):
+        if run["unspaced"]:
+            terms += _pairs(run[0])
+        else:
+            terms += _words(run[0])
+    return list(dict.fromkeys(term[:MAX_TERM_LENGTH] for term in terms))
 
 
 def as_indexed(partition_id: int, terms: Iterable[str]) -> list[str]:
@@ -42,7 +46,13 @@ def digest_of(partition_id: int, text: str) -> int:
     return int.from_bytes(hashed.digest(), signed=True)
 
 
+def _without_accents(text: str) -> str:
+    decomposed = unicodedata.normalize("NFKD", text)
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+
+
 def _pairs(run: str) -> Iterator[str]:
+    """Each two neighbouring characters, then each one alone."""
     yield from (run[start : start + 2] for start in range(len(run) - 1))
     yield from run
 
@@ -56,5 +66,7 @@ def _words(run: str) -> Iterator[str]:
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
+    if not word.isalpha():
+        return word
     # A stemmer holds state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word)) if word.isalpha() else word
+    return str(snowballstemmer.stemmer("english").stemWord(word))

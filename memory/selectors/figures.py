@@ -25,6 +25,12 @@ def with_counts(stores: QuerySet[MemoryStore]) -> QuerySet[MemoryStore]:
     )
 
 
+def count_private_memories(store: MemoryStore) -> int:
+    """The live ones that only one conversation recalls."""
+    private = store.partitions.filter(end_user="").exclude(private_to="")
+    return private.aggregate(total=Sum("size"))["total"] or 0
+
+
 def recent_yields(rules: Iterable[MemoryRule]) -> dict[str, dict[str, Any]]:
     """By rule id. A rule that has read nothing lately is missing."""
     rows = (
@@ -58,7 +64,9 @@ def agents_using(store: MemoryStore) -> dict[str, list[Agent]]:
 def _reads(config: dict[str, Any], store: MemoryStore) -> bool:
     """An agent that names tags and no stores looks in every store."""
     store_ids = config.get("memory_store_ids")
-    return bool(config.get("tags")) if store_ids is None else store.pk in store_ids
+    if store_ids is None:
+        return bool(config.get("tags"))
+    return store.pk in store_ids
 
 
 def _recent_runs() -> QuerySet[MemoryRuleRun]:

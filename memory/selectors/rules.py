@@ -8,7 +8,9 @@ from naturali.core.actor import Actor
 
 def list_memory_rules(actor: Actor, *, store_id: str = "") -> QuerySet[MemoryRule]:
     rules = visible(MemoryRule, actor).prefetch_related("source_agents").order_by("-created_at")
-    return rules.filter(store=access_store(actor, store_id)) if store_id else rules
+    if store_id:
+        rules = rules.filter(store=access_store(actor, store_id))
+    return rules
 
 
 def access_memory_rule(actor: Actor, rule_id: str) -> MemoryRule:
@@ -17,7 +19,9 @@ def access_memory_rule(actor: Actor, rule_id: str) -> MemoryRule:
 
 def list_runs(actor: Actor, rule_id: str, *, status: str = "") -> QuerySet[MemoryRuleRun]:
     runs = access_memory_rule(actor, rule_id).runs.order_by("-created_at")
-    return runs.filter(status=status) if status else runs
+    if status:
+        runs = runs.filter(status=status)
+    return runs
 
 
 def rule_names(store: MemoryStore) -> dict[str, str]:

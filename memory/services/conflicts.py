@@ -44,25 +44,26 @@ def reopen_conflict(*, actor: Actor, conflict_id: str) -> MemoryConflict:
 
 def settle(partition: OwnerPartition, conflict: MemoryConflict, keep: str, actor: Actor) -> None:
     """For a caller that holds the partition's lock."""
-    conflict.status, conflict.kept = Status.RESOLVED, keep
-    conflict.resolved_by_name, conflict.resolved_at = actor.name[:NAME_LENGTH], clock.now()
+    conflict.status = Status.RESOLVED
+    conflict.kept = keep
+    conflict.resolved_by_name = actor.name[:NAME_LENGTH]
+    conflict.resolved_at = clock.now()
+    if keep == Keep.BOTH:
+        conflict.save()
+        return
     kept, retired = _sides(conflict, keep)
-    if keep != Keep.BOTH:
-        reason = f"{actor.name} kept the {keep} of two memories. {conflict.reason}"
-        origin = Origin.of_actor(actor, Mechanism.CONFLICT)
-        added_tags = tagging.add_tags(kept, retired.tags)
-        conflict.assertion = ledger.record(
-            origin,
-            kept,
-            Assertion.Outcome.SUPERSEDED,
-            reason,
-            superseded_memory=retired,
-            declared=True,
-            added_tags=added_tags,
-        )
+    added_tags = tagging.add_tags(kept, retired.tags)
+    conflict.assertion = ledger.record(
+        Origin.of_actor(actor, Mechanism.CONFLICT),
+        kept,
+        Assertion.Outcome.SUPERSEDED,
+        f"{actor.name} kept the {keep} of two memories. {conflict.reason}",
+        superseded_memory=retired,
+        declared=True,
+        added_tags=added_tags,
+    )
     conflict.save()  # first, since retiring a memory deletes its open conflicts
-    if keep != Keep.BOTH:
-        ledger.retire(partition, retired, successor=kept)
+    ledger.retire(partition, retired, successor=kept)
 
 
 def can_reopen(conflict: MemoryConflict) -> bool:
@@ -77,7 +78,8 @@ def reopen(conflict: MemoryConflict, origin: Origin, reason: str) -> None:
     if not retired.is_live:
         ledger.restore(retired, origin, reason)
     undo_choice(conflict, origin)
-    conflict.status, conflict.kept, conflict.resolved_by_name = Status.OPEN, "", ""
+    conflict.status = Status.OPEN
+    conflict.kept = conflict.resolved_by_name = ""
     conflict.resolved_at = conflict.assertion = conflict.undone_at = None
     conflict.save()
 
@@ -113,7 +115,10 @@ def _side_to_keep(conflict: MemoryConflict, keep: str, memory_id: str) -> str:
 
 
 def _sides(conflict: MemoryConflict, keep: str) -> tuple[Memory, Memory]:
-    return (conflict.older, conflict.newer) if keep == Keep.OLDER else (conflict.newer, conflict.older)
+    """The memory to keep, and the other."""
+    if keep == Keep.OLDER:
+        return conflict.older, conflict.newer
+    return conflict.newer, conflict.older
 
 
 def _lock(actor: Actor, conflict_id: str) -> tuple[OwnerPartition, MemoryConflict]:

@@ -28,9 +28,10 @@ def erase_end_user(*, project_id: str, end_user: str, tenant: str = "") -> int:
     )
     deleted = _erase_unnamed(unnamed)
     partitions = OwnerPartition.objects.filter(**theirs)
-    list(partitions.order_by("store_id").select_for_update())
+    list(partitions.order_by("store_id").select_for_update())  # read only for their locks
     partitions.delete()
-    deleted += Memory.objects.filter(**theirs).delete()[1].get(Memory._meta.label, 0)
+    _, deleted_by_model = Memory.objects.filter(**theirs).delete()
+    deleted += deleted_by_model.get(Memory._meta.label, 0)
     _blank(Assertion.objects.filter(**theirs))
     _erase_errors(turns)
     dialect().purge()

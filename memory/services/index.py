@@ -22,7 +22,8 @@ def lock_partition(
         "private_to": private_to,
         **wiki_scope,
     }
-    return OwnerPartition.objects.select_for_update(no_key=True).get_or_create(**identity)[0]
+    partition, _ = OwnerPartition.objects.select_for_update(no_key=True).get_or_create(**identity)
+    return partition
 
 
 def lock_partition_of(memory: Memory) -> OwnerPartition:
@@ -38,7 +39,7 @@ def new_passage(
     page_id: str = "",
     title: str = "",
 ) -> Passage:
-    return Passage(
+    passage = Passage(
         partition=partition,
         memory_id=memory_id,
         page_id=page_id,
@@ -46,9 +47,11 @@ def new_passage(
         text=text,
         digest=digest_of(partition.pk, text),
         terms=" ".join(as_indexed(partition.pk, terms_of(f"{title} {text}"))),
-        embedder=embedding.embedder_id if embedding else "",
-        vector=embedding.vector if embedding else None,
     )
+    if embedding:
+        passage.embedder = embedding.embedder_id
+        passage.vector = embedding.vector
+    return passage
 
 
 def add_passages(partition: OwnerPartition, passages: Sequence[Passage]) -> None:
@@ -57,7 +60,8 @@ def add_passages(partition: OwnerPartition, passages: Sequence[Passage]) -> None
 
 
 def remove_passages(partition: OwnerPartition, passages: QuerySet[Passage]) -> None:
-    _resize(partition, -passages.delete()[0])
+    removed, _ = passages.delete()
+    _resize(partition, -removed)
 
 
 def move_passages(passages: Sequence[Passage], partition_ids: Sequence[int]) -> None:

@@ -34,6 +34,17 @@ class Origin:
         return cls(mechanism, actor.kind, actor.id, actor.name)
 
     @classmethod
+    def of_line(cls, line: Assertion) -> Self:
+        return cls(
+            line.mechanism,
+            line.principal_type,
+            line.principal_id,
+            line.principal_name,
+            line.generation,
+            line.rule_id,
+        )
+
+    @classmethod
     def of_turn(cls, generation: Generation, *, rule_id: str = "") -> Self:
         """A memory rule that read the turn or, without one, its agent's own tool."""
         mechanism = Mechanism.RULE if rule_id else Mechanism.TOOL
@@ -41,6 +52,7 @@ class Origin:
 
 
 def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details: Any) -> Assertion:
+    details.setdefault("content", memory.content)
     return Assertion.objects.create(
         project_id=memory.project_id,
         store_id=memory.store_id,
@@ -55,7 +67,7 @@ def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details:
         rule_id=origin.rule_id,
         private_to=memory.private_to,
         **memory.owner._asdict(),
-        **{"content": memory.content, **details},
+        **details,
     )
 
 

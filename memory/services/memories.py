@@ -25,9 +25,10 @@ def update_memory(
     changes = dict(fields)
     if "tags" in changes:
         changes["tags"] = check_tags(changes["tags"] or {})
+    embedding = None
     if "content" in changes:
         changes["content"] = require_text(changes["content"], field="content", limit=MAX_CONTENT_LENGTH)
-    embedding = try_embed(changes["content"]) if "content" in changes else None
+        embedding = try_embed(changes["content"])
     with transaction.atomic():
         partition, memory = _lock(actor, memory_id, expected_version)
         require_live(memory)

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 NEAREST_FEW = 5
 LEASE = timedelta(minutes=4)  # longer than a model call with its retries
 Findings = dict[Memory, Suspicion]
+Kind = MemoryConflict.Kind
 
 
 @contextmanager
@@ -35,7 +36,7 @@ def review_lease(store_id: str) -> Iterator[bool]:
     """Yields False if another job has it: two at once would ask the model twice about each memory."""
     store, now = MemoryStore.objects.filter(pk=store_id), clock.now()
     if not store.exclude(review_lease__gt=now).update(review_lease=now + LEASE):
-        yield not store.exists()
+        yield not store.exists()  # a store that is gone is not worth waiting for
         return
     try:
         yield True
@@ -54,12 +55,12 @@ def review_new_memories(store_id: str) -> Iterator[Memory]:
 
 def _review(memory: Memory, embedder: Embedder) -> None:
     neighbours = _neighbours(memory, memory.passage)
-    provider = default_provider(memory.project_id) if neighbours else None
-    rulings = _arbitrate(provider, memory, list(neighbours)) if provider else None
-    if provider and rulings is not None:
-        _record(memory, rulings, arbiter=Actor.system(memory.project_id, provider.default_model))
-    else:
-        _record(memory, _suspect(memory, neighbours, embedder), arbiter=None)
+    if neighbours and (provider := default_provider(memory.project_id)):
+        rulings = _arbitrate(provider, memory, list(neighbours))
+        if rulings is not None:
+            _record(memory, rulings, arbiter=Actor.system(memory.project_id, provider.default_model))
+            return
+    _record(memory, _suspect(memory, neighbours, embedder), arbiter=None)
 
 
 def _neighbours(memory: Memory, passage: Passage) -> dict[Memory, float]:
@@ -67,9 +68,10 @@ def _neighbours(memory: Memory, passage: Passage) -> dict[Memory, float]:
     rows = dialect().nearest(
         [passage.partition], Embedding(passage.embedder, passage.vector), 4 * NEAREST_FEW
     )
-    cosines = {row.memory_id: row.similarity or 0 for row in rows if (row.similarity or 0) >= UNRELATED_BELOW}
+    cosines = {row.memory_id: row.similarity or 0 for row in rows}
+    related = {id for id, cosine in cosines.items() if cosine >= UNRELATED_BELOW}
     judged = {id for pair in ledger.conflicts_of(memory).values_list("older_id", "newer_id") for id in pair}
-    others = Memory.objects.filter(pk__in=set(cosines) - judged - {memory.id})
+    others = Memory.objects.filter(pk__in=related - judged - {memory.id})
     reviewed = (other for other in others if not other.needs_review)
     nearest = sorted(reviewed, key=lambda other: -cosines[other.id])
     return {other: cosines[other.id] for other in nearest[:NEAREST_FEW]}
@@ -83,18 +85,21 @@ def _arbitrate(provider: Provider, memory: Memory, others: list[Memory]) -> Find
     except ServiceError as error:
         logger.warning("Memory %s was not arbitrated: %s", memory.id, error.code)
         return None
-    return None if rulings is None else {others[place]: ruling for place, ruling in rulings.items()}
+    if rulings is None:
+        return None
+    return {others[place]: ruling for place, ruling in rulings.items()}
 
 
 def _suspect(memory: Memory, neighbours: dict[Memory, float], embedder: Embedder) -> Findings:
     embed = cache(embedder.embed)
+
+    def similarity(one: str, other: str) -> float:
+        return float(embed(one) @ embed(other))
+
     findings = {}
     for other, cosine in neighbours.items():
         older, newer = _by_age(memory, other)
-        found = suspect_conflict(
-            older.content, newer.content, cosine=cosine, similarity=lambda a, b: float(embed(a) @ embed(b))
-        )
-        if found:
+        if found := suspect_conflict(older.content, newer.content, cosine=cosine, similarity=similarity):
             findings[other] = found
     return findings
 
@@ -108,24 +113,28 @@ def _record(memory: Memory, findings: Findings, arbiter: Actor | None) -> None:
     if not as_reviewed.update(needs_review=False):
         return  # changed meanwhile, or another worker was first
     for other, finding in findings.items():
-        pair = Memory.objects.in_bulk([memory.pk, other.pk])
-        if other.pk not in pair or any(pair[each.pk].version != each.version for each in (memory, other)):
-            continue
-        older, newer = _by_age(*pair.values())
-        is_kept_for_its_tags = finding.is_twin and not tagging.fit_together(older.tags, newer.tags)
-        if is_kept_for_its_tags or older.private_to != newer.private_to:
-            continue
-        kind = MemoryConflict.Kind.DUPLICATE if finding.is_twin else MemoryConflict.Kind.CONTRADICTION
-        conflict = MemoryConflict.objects.create(
-            project_id=memory.project_id,
-            store_id=memory.store_id,
-            older=older,
-            newer=newer,
-            kind=kind,
-            reason=finding.reason,
-        )
-        if arbiter:
+        conflict = _open_conflict(memory, other, finding)
+        if conflict and arbiter:
             settle(partition, conflict, MemoryConflict.Keep.NEWER, arbiter)
+
+
+def _open_conflict(memory: Memory, other: Memory, finding: Suspicion) -> MemoryConflict | None:
+    """None if either has changed since they were compared, or if both must stay."""
+    current = Memory.objects.in_bulk([memory.pk, other.pk])
+    if other.pk not in current or any(current[each.pk].version != each.version for each in (memory, other)):
+        return None
+    older, newer = _by_age(*current.values())
+    is_kept_for_its_tags = finding.is_twin and not tagging.fit_together(older.tags, newer.tags)
+    if is_kept_for_its_tags or older.private_to != newer.private_to:
+        return None
+    return MemoryConflict.objects.create(
+        project_id=memory.project_id,
+        store_id=memory.store_id,
+        older=older,
+        newer=newer,
+        kind=Kind.DUPLICATE if finding.is_twin else Kind.CONTRADICTION,
+        reason=finding.reason,
+    )
 
 
 def _by_age(*memories: Memory) -> list[Memory]:

@@ -82,11 +82,8 @@ def dry_run_memory_rule(
         rule = MemoryRule(project_id=actor.project_id, store=access(MemoryStore, actor, store_id, Can.MANAGE))
     _apply(actor, rule, fields)
     generation = _refer_to_turn(actor, generation_id)
-    if (
-        generation.status != Generation.Status.COMPLETED
-        or generation.erased_at
-        or is_handler_turn(generation)
-    ):
+    is_completed = generation.status == Generation.Status.COMPLETED
+    if not is_completed or generation.erased_at or is_handler_turn(generation):
         message = "A memory rule reads only completed turns, and none that was erased or that a handler took."
         raise Invalid(message, field="generation_id")
     reading = read_turn(rule, generation)
@@ -114,8 +111,11 @@ def _apply(actor: Actor, rule: MemoryRule, fields: Fields) -> None:
         setattr(rule, name, fields[name])
     _check(rule)
     for name, refer_to in _REFERENCES.items():
-        id = getattr(rule, f"{name}_id")
-        setattr(rule, name, refer_to(actor, id, f"{name}_id") if id else None)
+        field = f"{name}_id"
+        referred = None
+        if id := getattr(rule, field):
+            referred = refer_to(actor, id, field)
+        setattr(rule, name, referred)
     if rule.tool and rule.tool.type == Tool.Type.CLIENT:
         raise _refusal("A client tool runs in your own application. Choose an HTTP or MCP tool.", "tool_id")
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memory.ingestion.handlers import is_handler_turn
 from memory.ingestion.reading import Reading, read_turn
@@ -24,34 +24,26 @@ COUNTS = ("candidates", "created", "superseded", "skipped")
 RETRY_DELAYS = (timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=1))  # while a provider is away
 
 
-def on_turn_completed(generation: Generation) -> None:
-    """In the completing transaction. Imports and replays feed no memory by themselves."""
-    if generation.is_live:
-        queue_rules(generation)
-
-
 @transaction.atomic(savepoint=False)
 def queue_rules(generation: Generation) -> None:
     """Have every rule that reads this completed turn do so, unless it already has."""
-    has_message = generation.reply_message_id is not None
-    due = _rules_due(generation.project_id, generation.agent_id, generation.pk, has_message)
-    rule_ids = dict.fromkeys(due)  # the join can repeat a rule
-    if rule_ids and not (generation.erased_at or is_handler_turn(generation)):
-        for rule_id in rule_ids:
-            run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)
-            run.save()
-            queue_run(run)
+    rule_ids = _rules_due(generation)
+    if not rule_ids or generation.erased_at or is_handler_turn(generation):
+        return
+    for rule_id in rule_ids:
+        run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)
+        run.save()
+        queue_run(run)
 
 
-def _rules_due(
-    project_id: str, agent_id: str | None, generation_id: str, has_message: bool
-) -> QuerySet[MemoryRule, str]:
-    rules = MemoryRule.objects.filter(
-        Q(reads_all_agents=True) | Q(source_agents__id__in=[agent_id]), project_id=project_id, enabled=True
-    ).exclude(runs__generation=generation_id)
-    if not has_message:
+def _rules_due(generation: Generation) -> list[str]:
+    reads_its_agent = Q(reads_all_agents=True) | Q(source_agents__id__in=[generation.agent_id])
+    rules = MemoryRule.objects.filter(reads_its_agent, project_id=generation.project_id, enabled=True)
+    rules = rules.exclude(runs__generation=generation.pk)
+    if generation.reply_message_id is None:
         rules = rules.exclude(on=MemoryRule.Event.MESSAGE_GENERATED)
-    return rules.order_by("created_at").values_list("pk", flat=True)
+    ids = rules.order_by("created_at").values_list("pk", flat=True)
+    return list(dict.fromkeys(ids))  # the join can repeat a rule
 
 
 def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
@@ -60,15 +52,16 @@ def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:
     enqueue("memory.run_rule", *arguments, project_id=run.project_id, lane=run.rule_id, delay=delay)
 
 
-def fire_rule(rule_id: str, generation_id: str, attempts: int) -> None:
+def attempt_run(rule_id: str, generation_id: str, attempts: int) -> None:
     """`attempts` is the run's count when this was queued, so of two jobs for one attempt only one writes."""
     due = MemoryRuleRun.objects.filter(rule_id=rule_id, generation_id=generation_id, attempts=attempts)
     run = due.select_related("rule__store", "generation__agent").first()
     if run is None:
         return
     started = clock.now()
-    is_wanted = run.rule.enabled and not run.generation.erased_at
-    reading = read_turn(run.rule, run.generation) if is_wanted else None
+    reading = None
+    if run.rule.enabled and not run.generation.erased_at:
+        reading = read_turn(run.rule, run.generation)
     with transaction.atomic():
         # This lock orders us against erasing, and against other rules that update the turn's summary.
         generation = Generation.objects.select_for_update(no_key=True).filter(pk=generation_id).first()
@@ -89,13 +82,15 @@ def _finish(run: MemoryRuleRun, generation: Generation, reading: Reading, starte
     counts["candidates"] = len(assertions)
     for name in COUNTS:
         setattr(run, name, counts[name])
-    run.status, run.error = Status.FAILED if reading.error else Status.SUCCEEDED, reading.error
-    run.attempts, run.finished_at = run.attempts + 1, clock.now()
+    run.status = Status.FAILED if reading.error else Status.SUCCEEDED
+    run.error = reading.error
+    run.attempts += 1
+    run.finished_at = clock.now()
     run.save()
     if run.rule.on == MemoryRule.Event.GENERATION_COMPLETED:
         _summarise(run, generation)
     _trace(run, generation, assertions, reading.dropped, started)
-    if reading.may_pass and run.attempts <= len(RETRY_DELAYS):
+    if reading.is_transient and run.attempts <= len(RETRY_DELAYS):
         queue_run(run, RETRY_DELAYS[run.attempts - 1])
 
 

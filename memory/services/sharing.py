@@ -18,7 +18,8 @@ BATCH_SIZE = 500
 
 def apply_sharing(actor: Actor, store: MemoryStore) -> None:
     """For a caller that holds the store's lock and has changed `share_anonymous_turns`."""
-    list(store.partitions.filter(end_user="").select_for_update(no_key=True).values_list("pk"))
+    unowned = store.partitions.filter(end_user="")
+    list(unowned.select_for_update(no_key=True).values_list("pk"))  # read only for their locks
     taught = store.memories.exclude(anonymous_source="")
     if store.share_anonymous_turns:
         taught.update(private_to="")
@@ -71,8 +72,8 @@ def _repartition(store: MemoryStore) -> None:
 def _partition_ids(store: MemoryStore, places: list[tuple[str, str]]) -> list[int]:
     """For each (tenant, private_to)."""
     wanted = [
-        OwnerPartition(project_id=store.project_id, store=store, tenant=t, private_to=p)
-        for t, p in set(places)
+        OwnerPartition(project_id=store.project_id, store=store, tenant=tenant, private_to=private_to)
+        for tenant, private_to in set(places)
     ]
     OwnerPartition.objects.bulk_create(wanted, ignore_conflicts=True)
     partitions = store.partitions.filter(end_user="", private_to__in={private_to for _, private_to in places})
@@ -86,11 +87,8 @@ def _merge_repeats(store: MemoryStore, origin: Origin) -> None:
     kept: dict[tuple[str, str], Memory] = {}
     for memory in sorted(live, key=lambda memory: bool(memory.anonymous_source)):
         first = kept.setdefault((memory.tenant, memory.content), memory)
-        if (
-            first is memory
-            or not memory.anonymous_source
-            or not tagging.fit_together(first.tags, memory.tags)
-        ):
+        is_repeat = first is not memory and bool(memory.anonymous_source)
+        if not (is_repeat and tagging.fit_together(first.tags, memory.tags)):
             continue
         ledger.retire(index.lock_partition_of(memory), memory, successor=first)
         ledger.record(
@@ -105,9 +103,8 @@ def _merge_repeats(store: MemoryStore, origin: Origin) -> None:
 
 def _bring_back(memory: Memory, origin: Origin) -> None:
     """Unless a person chose to retire it, or something that its own readers can recall replaces it too."""
-    if Assertion.objects.filter(superseded_memory=memory, declared=True, undone_at=None).exclude(
-        principal_type="system"
-    ):
+    choices = Assertion.objects.filter(superseded_memory=memory, declared=True, undone_at=None)
+    if choices.exclude(principal_type="system").exists():
         return
     successor = memory.superseded_by
     while successor and successor.private_to not in ("", memory.private_to):
@@ -132,9 +129,6 @@ def _write_again(store: MemoryStore, line: Assertion) -> None:
         anonymous_source=source,
         stated_at=line.stated_at,
     )
-    writer = (line.mechanism, line.principal_type, line.principal_id, line.principal_name)
-    commit_write(
-        PreparedWrite(store, fact, Thresholds(), None), Origin(*writer, line.generation, line.rule_id)
-    )
+    commit_write(PreparedWrite(store, fact, Thresholds(), embedding=None), Origin.of_line(line))
     line.undone_at = clock.now()
     line.save(update_fields=["undone_at"])

@@ -23,7 +23,8 @@ def create_store(*, actor: Actor, fields: Fields) -> MemoryStore:
 def update_store(*, actor: Actor, store_id: str, fields: Fields) -> MemoryStore:
     store = access(MemoryStore, actor, store_id, Can.MANAGE, lock=True)
     was_sharing = store.share_anonymous_turns
-    if _save(store, fields).share_anonymous_turns != was_sharing:
+    _save(store, fields)
+    if store.share_anonymous_turns != was_sharing:
         apply_sharing(actor, store)
     record_event(actor, "memory_store.updated", store, fields=sorted(fields))
     return store

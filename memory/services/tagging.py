@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from memory.models import Assertion, Memory, OwnerPartition
-from memory.search.knowledge import memories_by_id
 from memory.services import index, ledger
 from naturali.core.tags import MAX_TAGS
 
@@ -12,19 +11,21 @@ Tags = dict[str, str]
 
 def fit_together(one: Tags, other: Tags) -> bool:
     """Whether one memory can hold both: a key has one value, and there are only so many keys."""
-    return len(one | other) <= MAX_TAGS and all(one[key] == other[key] for key in one.keys() & other.keys())
+    agree = all(one[key] == other[key] for key in one.keys() & other.keys())
+    return agree and len(one | other) <= MAX_TAGS
 
 
 def find_repeat(partition: OwnerPartition, text: str, tags: Tags) -> Memory | None:
     """The live memory in this partition that has this very text, and can hold these tags."""
-    repeats = memories_by_id(index.find_repeats(partition, text)).values()
+    repeats = Memory.objects.in_bulk(index.find_repeats(partition, text)).values()
     return next((memory for memory in repeats if fit_together(memory.tags, tags)), None)
 
 
 def inherit(old: Tags, new: Tags) -> Tags:
     """As many as fit: a memory over the limit would make its store's export impossible to import."""
     inherited = [(key, value) for key, value in old.items() if key not in new]
-    return dict(inherited[: MAX_TAGS - len(new)]) | new
+    room = MAX_TAGS - len(new)
+    return dict(inherited[:room]) | new
 
 
 def add_tags(memory: Memory, tags: Tags) -> Tags:
@@ -32,9 +33,11 @@ def add_tags(memory: Memory, tags: Tags) -> Tags:
     if not tags:
         return {}
     own = memory.tags.items() - _added_by(memory.assertions.filter(undone_at=None))
-    if (merged := inherit(tags, memory.tags)) != memory.tags:
+    merged = inherit(tags, memory.tags)
+    if merged != memory.tags:
         ledger.revise(memory, tags=merged)
-    return dict((tags.items() & merged.items()) - own)
+    taken_over = tags.items() & merged.items()
+    return dict(taken_over - own)
 
 
 def take_back_tags(memory: Memory, undone: Iterable[Assertion]) -> bool:

@@ -39,13 +39,14 @@ class Imported:
     ignored: int = 0  # lines for memories that were already retired when they were exported
 
 
-def export_store(actor: Actor, store_id: str, *, include_invalidated: bool = False) -> Iterator[str]:
-    return export_memories(list_memories(actor, store_id, include_invalidated=include_invalidated))
+def export_store(actor: Actor, store_id: str) -> Iterator[str]:
+    return export_memories(list_memories(actor, store_id))
 
 
 def export_memories(memories: QuerySet[Memory]) -> Iterator[str]:
     """Read in batches, so that a slow download holds no connection."""
-    rest = memories = memories.order_by("created_at", "id")
+    memories = memories.order_by("created_at", "id")
+    rest = memories
     while batch := list(rest[:EXPORT_BATCH]):
         release_connection()
         yield "".join(json.dumps(line) + "\n" for line in MemorySerializer(batch, many=True).data)
@@ -71,7 +72,9 @@ def import_store(*, actor: Actor, store_id: str, text: str) -> Imported:
 
 
 def _import_fact(store: MemoryStore, fact: Fact | None, origin: Origin) -> str:
-    return commit_write(prepare_write(store, fact), origin).outcome if fact else "ignored"
+    if fact is None:
+        return "ignored"
+    return commit_write(prepare_write(store, fact), origin).outcome
 
 
 def _read_line(store: MemoryStore, number: int, value: Any, problem: str) -> Fact | None:

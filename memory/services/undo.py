@@ -40,7 +40,10 @@ def undo_turn(*, actor: Actor, generation_id: str) -> Undone:
 
 
 def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
-    """One transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated."""
+    """One transaction for each memory, so that turns go on meanwhile. If cut short, it can be repeated.
+
+    `reason` has a gap for what was written, such as "it" or "its replacement".
+    """
     written, origin = standing(assertions), Origin.of_actor(actor)
     counts: Counter[str] = Counter()
     for memory in Memory.objects.filter(pk__in=written.values("memory_id")).order_by("created_at"):
@@ -51,7 +54,8 @@ def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
                 continue
             memory.refresh_from_db()
             if standing(memory.assertions.all()).exists():
-                counts["kept"] += memory.is_live
+                if memory.is_live:
+                    counts["kept"] += 1
                 counts["restored"] += _revert(memory, lines, origin, reason)
             else:
                 counts += _take_back(partition, memory, origin, reason)
@@ -61,7 +65,9 @@ def _undo(actor: Actor, assertions: QuerySet[Assertion], reason: str) -> Undone:
 def _revert(memory: Memory, undone: list[Assertion], origin: Origin, reason: str) -> int:
     """Others stated it too, so it stays, as they left it. Returns how many rivals come back."""
     stated_at = standing(memory.assertions.all()).aggregate(at=Max("stated_at"))["at"]
-    changes = ["its tags"] if tagging.take_back_tags(memory, undone) else []
+    changes = []
+    if tagging.take_back_tags(memory, undone):
+        changes.append("its tags")
     if stated_at and stated_at < memory.asserted_at:
         ledger.revise(memory, asserted_at=stated_at)
         changes.append("its date")
@@ -75,9 +81,8 @@ def _revert(memory: Memory, undone: list[Assertion], origin: Origin, reason: str
 def _reorder_conflicts(memory: Memory, origin: Origin, reason: str) -> int:
     """Where it was the newer only through the undone write. If it was kept as such, a person is asked again."""
     overtaken = MemoryConflict.objects.filter(newer=memory, older__asserted_at__gt=F("newer__asserted_at"))
-    reopened = [
-        each for each in overtaken.filter(kept=MemoryConflict.Keep.NEWER) if conflicts.can_reopen(each)
-    ]
+    kept_as_newer = overtaken.filter(kept=MemoryConflict.Keep.NEWER)
+    reopened = [conflict for conflict in kept_as_newer if conflicts.can_reopen(conflict)]
     for conflict in reopened:
         conflicts.reopen(conflict, origin, reason.format("its rival again"))
     conflicts.turn_round(overtaken.filter(status=Status.OPEN), reason.format("the older one again"))
@@ -93,14 +98,14 @@ def _take_back(partition: OwnerPartition, memory: Memory, origin: Origin, reason
         ledger.revise(memory, superseded_by=None)
         ledger.record(origin, memory, Outcome.RETRACTED, reason.format("it"))
         return Counter()
-    counts = Counter(retracted=int(memory.is_live))
+    counts: Counter[str] = Counter()
     if memory.is_live:
+        counts["retracted"] += 1
         ledger.retire(partition, memory)
         ledger.record(origin, memory, Outcome.RETRACTED, reason.format("it"))
     for predecessor in memory.predecessors.all():
-        if repeat := tagging.find_repeat(
-            index.lock_partition_of(predecessor), predecessor.content, predecessor.tags
-        ):
+        its_partition = index.lock_partition_of(predecessor)
+        if repeat := tagging.find_repeat(its_partition, predecessor.content, predecessor.tags):
             _relink(predecessor, repeat.id, origin, reason)
         else:
             ledger.restore(predecessor, origin, reason.format("its replacement"))
@@ -119,5 +124,6 @@ def _mark_choices(memory: Memory, origin: Origin, reason: str) -> None:
     for conflict in ledger.conflicts_of(memory).filter(status=Status.RESOLVED, undone_at=None):
         conflicts.undo_choice(conflict, origin)
         side = "the newer" if conflict.newer_id == memory.id else "the older"
-        conflict.undone_at, conflict.reason = clock.now(), f"{conflict.reason} {reason.format(side)}"
+        conflict.undone_at = clock.now()
+        conflict.reason += f" {reason.format(side)}"
         conflict.save(update_fields=["undone_at", "reason"])

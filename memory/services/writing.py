@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
 from memory.models import Assertion, Memory, MemoryStore, Owner, OwnerPartition
 from memory.search.dialect import dialect
-from memory.search.knowledge import memories_by_id
+from memory.search.rows import Row
 from memory.selectors.conversations import conversation_of
 from memory.services import conflicts, index, ledger, tagging
 from memory.services.ledger import Origin
@@ -48,13 +48,16 @@ class Fact:
 
     @classmethod
     def from_turn(cls, generation: Generation, content: str, tags: dict[str, str] | None = None) -> "Fact":
+        anonymous_source = ""
+        if not generation.end_user:
+            anonymous_source = conversation_of(generation)
         return cls(
             content,
             Owner(generation.tenant, generation.end_user),
             tags or {},
             source_type=Memory.SourceType.CONVERSATION,
             source_id=generation.conversation_id or generation.id,
-            anonymous_source="" if generation.end_user else conversation_of(generation),
+            anonymous_source=anonymous_source,
             stated_at=generation.occurred_at,
         )
 
@@ -105,11 +108,20 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
     fact = write.fact
     partition = _lock_partition(write.store, fact)
     stated_at = fact.stated_at or clock.now()
-    decision, old = _declared(partition, write) if fact.supersedes else _decide(partition, write, stated_at)
-    if old and decision.outcome is Outcome.SKIPPED:
-        memory, added_tags = _confirm(old, fact, stated_at), tagging.add_tags(old, fact.tags)
+    old: Memory | None
+    if fact.supersedes:
+        decision, old = _declared(partition, write)
     else:
-        memory, added_tags = _create(partition, write, stated_at, replacing=old), {}
+        decision, old = _decide(partition, write, stated_at)
+    details: dict[str, Any] = {}
+    if old and decision.outcome is Outcome.SKIPPED:
+        memory = _confirm(old, fact, stated_at)
+        details["added_tags"] = tagging.add_tags(old, fact.tags)
+    else:
+        memory = _create(partition, write, stated_at, replacing=old)
+        details["superseded_memory"] = old
+    if decision.neighbour:
+        details["similarity"] = decision.neighbour.similarity
     return ledger.record(
         origin,
         memory,
@@ -118,10 +130,8 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
         content=fact.content,
         stated_at=stated_at,
         anonymous_source=fact.anonymous_source,
-        added_tags=added_tags,
-        superseded_memory=old if decision.outcome is Outcome.SUPERSEDED else None,
-        similarity=decision.neighbour.similarity if decision.neighbour else None,
         declared=bool(fact.supersedes),
+        **details,
     )
 
 
@@ -130,7 +140,8 @@ def preview_write(write: PreparedWrite) -> Decision:
     partition = _partition_for(write.store, write.fact).first()
     if partition is None:
         return decide_write(write.fact.content, [], write.thresholds)
-    return _decide(partition, write, write.fact.stated_at or clock.now())[0]
+    decision, _ = _decide(partition, write, write.fact.stated_at or clock.now())
+    return decision
 
 
 def _partition_for(store: MemoryStore, fact: Fact) -> QuerySet[OwnerPartition]:
@@ -165,22 +176,31 @@ def _decide(
     if write.embedding is None:
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([partition], write.embedding, NEIGHBOURS)
-    near = {row.memory_id or "": (row.text, round(min(row.similarity or 0, 1), 4)) for row in rows}
-    close = memories_by_id([id for id, (_, cosine) in near.items() if cosine >= write.thresholds.supersede])
-    neighbours = [
-        Neighbour(
-            id,
-            text,
-            cosine,
-            is_newer=id in close and close[id].asserted_at > stated_at,
-            has_other_tags=id in close and not tagging.fit_together(close[id].tags, tags),
-        )
-        for id, (text, cosine) in near.items()
-    ]
+    # Only these could be skipped to or replaced, so the others' memories are not read.
+    close = Memory.objects.in_bulk(
+        [row.memory_id for row in rows if _cosine(row) >= write.thresholds.supersede]
+    )
+    neighbours = [_as_neighbour(row, close.get(row.memory_id), tags, stated_at) for row in rows]
     decision = decide_write(content, neighbours, write.thresholds)
     if decision.outcome is Outcome.CREATED or decision.neighbour is None:
         return decision, None
     return decision, close[decision.neighbour.id]
+
+
+def _cosine(row: Row) -> float:
+    return round(min(row.similarity or 0, 1), 4)
+
+
+def _as_neighbour(row: Row, memory: Memory | None, tags: dict[str, str], stated_at: datetime) -> Neighbour:
+    if memory is None:
+        return Neighbour(row.memory_id or "", row.text, _cosine(row))
+    return Neighbour(
+        memory.id,
+        row.text,
+        _cosine(row),
+        is_newer=memory.asserted_at > stated_at,
+        has_other_tags=not tagging.fit_together(memory.tags, tags),
+    )
 
 
 def _declared(partition: OwnerPartition, write: PreparedWrite) -> tuple[Decision, Memory]:
@@ -204,7 +224,9 @@ def require_live(memory: Memory) -> None:
 def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> Memory:
     """Saying it again makes it the latest word: "Basic", "Pro", "Basic" must end on Basic."""
     stored, given = memory.metadata or {}, fact.metadata or {}
-    metadata = stored | given if stated_at >= memory.asserted_at else given | stored
+    metadata = stored | given
+    if stated_at < memory.asserted_at:  # an older statement only fills gaps
+        metadata = given | stored
     if metadata != stored:
         ledger.revise(memory, metadata=metadata)
     if memory.anonymous_source and not fact.anonymous_source:  # now it is shared on purpose
@@ -223,6 +245,9 @@ def _create(
     partition: OwnerPartition, write: PreparedWrite, stated_at: datetime, replacing: Memory | None
 ) -> Memory:
     fact = write.fact
+    others = partition.size
+    if replacing:
+        others -= 1
     memory = Memory(
         project_id=write.store.project_id,
         store=write.store,
@@ -234,14 +259,15 @@ def _create(
         anonymous_source=fact.anonymous_source,
         private_to=partition.private_to,
         asserted_at=stated_at,
-        needs_review=partition.size > (1 if replacing else 0),
+        needs_review=others > 0,
         **fact.owner._asdict(),
         **fact.history,
     )
     memory.updated_at = fact.history.get("updated_at", memory.created_at)
     if replacing:
         memory.tags = tagging.inherit(replacing.tags, fact.tags)
-        memory.metadata = (replacing.metadata or {}) | (fact.metadata or {}) or fact.metadata
+        if replacing.metadata:
+            memory.metadata = replacing.metadata | (fact.metadata or {})
     memory.save(force_insert=True)
     if replacing:
         ledger.retire(partition, replacing, successor=memory)

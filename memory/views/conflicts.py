@@ -22,9 +22,11 @@ def show_conflicts(request: PageRequest, store_id: str = "") -> HttpResponse:
         context = store_frame(request, access_store(request.actor, store_id))
     else:
         context = {"title": "Conflicts", "breadcrumbs": trail(request)}
-    status = Status.RESOLVED if request.GET.get("status") == Status.RESOLVED else Status.OPEN
+    shows_resolved = request.GET.get("status") == Status.RESOLVED
+    status = Status.RESOLVED if shows_resolved else Status.OPEN
     rows = list_conflicts(request.actor, store_id=store_id, status=status)
-    rows = rows.order_by("-resolved_at") if status == Status.RESOLVED else rows
+    if shows_resolved:
+        rows = rows.order_by("-resolved_at")
     context |= {"page": paginate(request, rows), "status": status}
     return render_page(request, "memory/conflicts.html", context)
 
@@ -32,12 +34,13 @@ def show_conflicts(request: PageRequest, store_id: str = "") -> HttpResponse:
 @action(Can.MANAGE)
 def resolve_conflict(request: PageRequest, conflict_id: str) -> HttpResponse:
     choice = {name: request.POST.get(name, "") for name in ("keep", "keep_memory_id")}
+    receipt = "The memory that you chose is kept."
+    if choice["keep"] == MemoryConflict.Keep.BOTH:
+        receipt = "Both are kept."
     return _settle(
         request,
         lambda: conflicts.resolve_conflict(actor=request.actor, conflict_id=conflict_id, **choice),
-        "Both are kept."
-        if choice["keep"] == MemoryConflict.Keep.BOTH
-        else "The memory that you chose is kept.",
+        receipt,
     )
 
 

@@ -40,12 +40,14 @@ def undo_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         return redirect_to(request, "memory:rule", rule_id, message=_receipt(undone))
 
     rule = access_memory_rule(request.actor, rule_id)
-    still_on = " The rule stays on, and goes on writing." if rule.enabled else ""
+    consequence = _EFFECT.format("this rule")
+    if rule.enabled:
+        consequence += " The rule stays on, and goes on writing."
     return confirm(
         request,
         proceed,
         title="Undo everything that this rule wrote?",
-        consequence=_EFFECT.format("this rule") + still_on,
+        consequence=consequence,
         submit="Undo its writes",
         breadcrumbs=rule_trail(request, rule),
     )
@@ -72,5 +74,7 @@ def undo_turn(request: PageRequest, generation_id: str) -> HttpResponse:
 
 
 def _receipt(undone: undo.Undone) -> str:
-    kept = f", {undone.kept:,} kept because others stated them too" if undone.kept else ""
-    return f"Undone: {undone.retracted:,} retracted, {undone.restored:,} restored{kept}."
+    counts = [f"{undone.retracted:,} retracted", f"{undone.restored:,} restored"]
+    if undone.kept:
+        counts.append(f"{undone.kept:,} kept because others stated them too")
+    return f"Undone: {', '.join(counts)}."

@@ -1,11 +1,11 @@
 from typing import Any
 
-from django.db.models import Sum
 from django.http import HttpResponse
 
 from memory.forms.filters import MemoryFilterForm, chosen_filters
 from memory.forms.memories import MemoryChangeForm, MemoryForm
 from memory.models import Memory, MemoryConflict, MemoryStore, Owner
+from memory.selectors.figures import count_private_memories
 from memory.selectors.ledger import memory_history, with_turns
 from memory.selectors.memories import access_memory, list_memories
 from memory.selectors.rules import rule_names
@@ -27,10 +27,12 @@ from naturali.web.pages import PageRequest, crumb, page, paginate, redirect_to, 
 def show_memories(request: PageRequest, store_id: str) -> HttpResponse:
     store = access_store(request.actor, store_id)
     filters = chosen_filters(MemoryFilterForm(request.GET))
-    context = store_frame(request, store) | _find(request, store, **filters) | {"filters": filters}
-    context |= (
-        store.partitions.filter(end_user="").exclude(private_to="").aggregate(private_count=Sum("size"))
-    )
+    context = {
+        **store_frame(request, store),
+        **_find(request, store, **filters),
+        "filters": filters,
+        "private_count": count_private_memories(store),
+    }
     return render_page(request, "memory/memories.html", context, fragment="memory/_memories.html")
 
 

@@ -11,8 +11,10 @@ Trail = list[tuple[str, str]]
 
 
 def trail(request: PageRequest, store: MemoryStore | None = None) -> Trail:
-    home = crumb(request, "Memory", "memory:stores")
-    return [home, crumb(request, store, "memory:store", store.pk)] if store else [home]
+    crumbs = [crumb(request, "Memory", "memory:stores")]
+    if store:
+        crumbs.append(crumb(request, store, "memory:store", store.pk))
+    return crumbs
 
 
 def feeds_trail(request: PageRequest, store: MemoryStore) -> Trail:

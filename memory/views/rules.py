@@ -37,7 +37,8 @@ def show_feeds(request: PageRequest, store_id: str) -> HttpResponse:
 @page()
 def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
     rule = access_memory_rule(request.actor, rule_id)
-    status = Status.FAILED if request.GET.get("status") == Status.FAILED else ""
+    only_failed = request.GET.get("status") == Status.FAILED
+    status = Status.FAILED if only_failed else ""
     # The turn is joined for one page of runs, and not for counting them all.
     runs = list_runs(request.actor, rule_id, status=status).select_related("generation")
     context = {
@@ -65,18 +66,24 @@ def edit_rule(request: PageRequest, rule_id: str) -> HttpResponse:
 
 def _edit(request: PageRequest, rule: MemoryRule, rule_id: str) -> HttpResponse:
     # A dry run under htmx saves nothing and leaves the form as it is, so there is nothing to guard.
-    binder = bind_edit if rule_id and not is_htmx(request) else bind
-    form, trial = binder(request, MemoryRuleForm, actor=request.actor, rule=rule), None
+    if rule_id and not is_htmx(request):
+        form = bind_edit(request, MemoryRuleForm, actor=request.actor, rule=rule)
+    else:
+        form = bind(request, MemoryRuleForm, actor=request.actor, rule=rule)
+    trial = None
     if form.is_valid():
         with service_errors(form):
             if "dry_run" not in request.POST:
                 saved = _save(request, form, rule.store_id, rule_id)
                 return redirect_to(request, "memory:rule", saved.pk, message="Memory rule saved.")
             trial = _dry_run(request, form, rule.store_id, rule_id)
+    title, breadcrumbs = "New memory rule", feeds_trail(request, rule.store)
+    if rule_id:
+        title, breadcrumbs = "Edit memory rule", rule_trail(request, rule)
     context = {
-        "title": "Edit memory rule" if rule_id else "New memory rule",
+        "title": title,
         "subtitle": f"After each turn it proposes facts, and “{rule.store}” decides which to keep.",
-        "breadcrumbs": rule_trail(request, rule) if rule_id else feeds_trail(request, rule.store),
+        "breadcrumbs": breadcrumbs,
         "form": form,
         "trial": trial,
     }

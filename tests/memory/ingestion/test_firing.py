@@ -12,7 +12,7 @@ from memory.services.rules import (
     retry_memory_rule,
     update_memory_rule,
 )
-from memory.services.runs import fire_rule
+from memory.services.runs import attempt_run
 from memory.services.stores import update_store
 from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool, update_tool
@@ -195,7 +195,7 @@ def test_a_turn_erased_while_it_is_read_leaves_nothing(
     rule = add_rule(tool_id=tool.id)
     turn = play(end_user="ana").reply()
     endpoint.answer = lambda request: race(partial(erase, turn)) and [EMAIL]
-    fire_rule(rule.id, turn.id, 0)
+    attempt_run(rule.id, turn.id, 0)
     turn.refresh_from_db()
     assert len(endpoint.received) == 1
     assert not (store.assertions.exists() or turn.extraction or turn.steps.filter(kind="memory.rule"))
@@ -204,7 +204,7 @@ def test_a_turn_erased_while_it_is_read_leaves_nothing(
 def test_rules_at_once_each_keep_their_summary_and_write_once(transactional_db, add_rule, tool, play, store):
     rules = [add_rule(tool_id=tool.id) for _ in range(3)]
     turn = play().reply()
-    race(*[partial(fire_rule, rule.id, turn.id, 0) for rule in rules * 2])
+    race(*[partial(attempt_run, rule.id, turn.id, 0) for rule in rules * 2])
     turn.refresh_from_db()
     assert turn.extraction.keys() == {rule.id for rule in rules}
     assert sorted(store.assertions.values_list("outcome", flat=True)) == ["created", "skipped", "skipped"]
