@@ -30,11 +30,18 @@ def same_value(first: Any, second: Any) -> bool:
     return bool(coerce(first, as_text) == coerce(second, as_text))
 
 
+def number_or_text(text: str) -> int | float | str:
+    if not _NUMBER.fullmatch(text) or not math.isfinite(float(text)):
+        return text
+    is_whole = text.strip().lstrip("+-").isdecimal()
+    return int(text) if is_whole else float(text)
+
+
 def _coerce_scalar(value: Any, kinds: list[Any]) -> Any:
     numeric = "number" in kinds or "integer" in kinds
     if isinstance(value, str) and "string" not in kinds:
-        if numeric and _NUMBER.fullmatch(value) and math.isfinite(float(value)):
-            return int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
+        if numeric and not isinstance(number := number_or_text(value), str):
+            return number
         if "boolean" in kinds:
             return {"true": True, "false": False}.get(value.strip().lower(), value)
     if type(value) in (int, float) and "string" in kinds and not numeric:
@@ -43,4 +50,6 @@ def _coerce_scalar(value: Any, kinds: list[Any]) -> Any:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

@@ -1,10 +1,10 @@
 """How a kind's field appears in the editor. `show` takes its JSON to what is on screen, and `read` back."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+from wiki.engine.coercion import number_or_text
 from wiki.engine.periods import PERIOD, describe_period
 from wiki.parsing.counts import read_period
 
@@ -38,9 +38,7 @@ class Line(Input):
 
 class Number(Line):
     def read(self, typed: str) -> Any:
-        if re.fullmatch("[0-9]{1,9}", typed):
-            return int(typed)
-        return float(typed) if re.fullmatch(r"[0-9]{1,9}\.[0-9]{1,9}", typed) else typed
+        return number_or_text(typed)
 
 
 class Duration(Line):

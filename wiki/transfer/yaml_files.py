@@ -14,6 +14,7 @@ from wiki.engine.strict import SpecError, StrictModel
 from wiki.kinds.fields import Name
 from wiki.migrations._first_release import upgrade_rule
 from wiki.transfer.entries import USED, Entry, Skip, SpaceEntry, as_template, field_named
+from wiki.transfer.yaml_types import with_types
 
 FORMAT = 2  # the first release's exports name none
 
@@ -41,22 +42,8 @@ class _Loader(yaml.SafeLoader):
         if len(mapping) < len(node.value):
             raise yaml.MarkedYAMLError(problem="a key appears twice", problem_mark=node.start_mark)
         unquoted = {key.value for key, value in node.value if not getattr(value, "style", None)}
-        return {str(key): _typed(str(key), value, key in unquoted) for key, value in mapping.items()}
-
-
-def _typed(key: str, value: Any, is_unquoted: bool) -> Any:
-    """The key says what type a value has, so "2" in quotes is a count too."""
-    if not isinstance(value, str):
-        return value
-    if is_unquoted and value in ("", "~", "null"):
-        return None
-    if key in ("type", "priority", "mode", "kind", "tier", "status", "within"):
-        return value.lower().rstrip(".")
-    if key == "count" and re.fullmatch(r"[0-9]{1,9}", value):
-        return int(value)
-    if key in ("must_succeed", "count_failed", "global"):
-        return {"true": True, "yes": True, "false": False, "no": False}.get(value.lower(), value)
-    return value
+        nulls = {key for key in unquoted if mapping.get(key) in ("", "~", "null")}
+        return {str(key): None if key in nulls else value for key, value in mapping.items()}
 
 
 class _Dumper(yaml.SafeDumper):
@@ -74,7 +61,7 @@ def write_yaml(rules: Sequence[Mapping[str, Any]], spaces: Sequence[Mapping[str,
 def load_value(text: str) -> Any:
     """Raises `yaml.YAMLError`."""
     try:
-        return clean_json(yaml.load(text, _Loader))
+        return with_types(clean_json(yaml.load(text, _Loader)))
     except (RecursionError, ValueError):
         raise yaml.YAMLError("it is nested too deeply") from None
 
@@ -149,11 +136,15 @@ class _SpaceFields(StrictModel):
 def _space(node: yaml.Node) -> SpaceEntry:
     """One that cannot be read stops the import: without its scope, its rules might reach everybody."""
     try:
-        value = clean_json(_Loader("").construct_document(node))
+        value = _construct(node)
         space = _SpaceFields.read(value, "space")
     except SpecError as error:
         raise Invalid(f"Line {_lines(node).start}: {error.message}", field="content") from None
     return SpaceEntry(**space.given())
+
+
+def _construct(node: yaml.Node) -> Any:
+    return with_types(clean_json(_Loader("").construct_document(node)))
 
 
 def _lines(node: yaml.Node) -> range:
@@ -177,7 +168,7 @@ def _last_value(node: yaml.Node) -> yaml.Node:
 
 
 def _entry(node: yaml.Node) -> Entry | Skip:
-    value = clean_json(_Loader("").construct_document(node))
+    value = _construct(node)
     if isinstance(value, str):
         return Entry(_lines(node), value)
     if not isinstance(value, dict):

@@ -165,6 +165,16 @@ check: {type: at_most, count: "2", count_failed: "true"}
     assert (rule["action"], rule["check"]["count"], rule["check"]["count_failed"]) == ("null", 2, True)
 
 
+def test_an_argument_that_is_named_like_a_rules_field_keeps_its_case():
+    text = """
+trigger: {type: tool, tools: [issue_refund]}
+action: Look first.
+check: {type: called_before, tools: [lookup_order], same_args: {type: itemType, status: orderStatus}}
+"""
+    (rule,) = rules("rules.yaml", text)
+    assert rule["check"]["same_args"] == {"type": "itemType", "status": "orderStatus"}
+
+
 @pytest.mark.parametrize(
     ("filename", "content", "cause"),
     [
