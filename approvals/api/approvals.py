@@ -13,7 +13,8 @@ from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
 from naturali.core.db import release_connection
-from wiki.serializers.rules import RuleInputSerializer, RuleSerializer
+from wiki.serializers.rule_fields import RuleInputSerializer
+from wiki.serializers.rules import RuleSerializer
 
 _POLL_SECONDS = 0.2  # the decision may be made by another process, so only the database can tell
 

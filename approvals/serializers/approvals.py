@@ -9,6 +9,7 @@ from approvals.models import Approval, Origin, Status
 from naturali.api.fields import JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.turns.models import Outcome
+from wiki.serializers.rule_fields import RuleObject
 
 
 class ProposedActionSerializer(Shape):
@@ -23,7 +24,7 @@ class ApprovalSerializer(Shape):
     origin = serializers.ChoiceField(Origin.choices)
     status = serializers.ChoiceField(Status.choices)
     proposed_action = serializers.SerializerMethodField()
-    proposed_rule = JsonObject(allow_null=True)
+    proposed_rule = RuleObject(allow_null=True)
     reasoning = OptionalText()
     rule_ids = serializers.ListField(child=Text())
     dedup_key = Text()
@@ -38,7 +39,7 @@ class ApprovalSerializer(Shape):
     resolved_by = OptionalText()
     resolution_reason = OptionalText()
     edited_arguments = JsonObject(allow_null=True)
-    edited_rule = JsonObject(allow_null=True, help_text="The fields accepted in place of the proposed ones.")
+    edited_rule = RuleObject(allow_null=True, help_text="The fields accepted in place of the proposed ones.")
     saved_rule_id = OptionalText()
     outcome = OptionalText(help_text=f"One of {', '.join(Outcome.values)}.")
     result = serializers.JSONField(allow_null=True)

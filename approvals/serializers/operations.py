@@ -3,6 +3,7 @@ from rest_framework import serializers
 from approvals.models import Origin, Status
 from naturali.api.fields import Json, JsonObject, OptionalText, Owner, Text, Time, error_flag_field
 from naturali.api.serializers import Shape
+from wiki.serializers.rule_fields import RuleObject
 
 MAX_WAIT_SECONDS = 30
 
@@ -26,7 +27,7 @@ class WaitSerializer(Shape):
 
 class ApproveSerializer(Shape):
     arguments = JsonObject(required=False, allow_null=True, help_text="For a held call: run these instead.")
-    rule = JsonObject(required=False, allow_null=True, help_text="For a proposal: fields to lay over it.")
+    rule = RuleObject(required=False, allow_null=True, help_text="For a proposal: fields to lay over it.")
     reason = OptionalText(help_text="A note, such as why the arguments were edited.")
 
 
@@ -76,8 +77,8 @@ class RecurrenceSerializer(Shape):
 
 
 class RuleDraftSerializer(Shape):
-    rule = JsonObject(help_text="The fields that saving without a body would use.")
+    rule = RuleObject(help_text="The fields that saving without a body would use.")
     warnings = serializers.ListField(child=Text())
     catches_this_call = serializers.BooleanField()
     similar_rule_id = OptionalText(help_text="An existing rule that could be strengthened instead.")
-    similar_rule_changes = JsonObject(allow_null=True, help_text="The update that would strengthen it.")
+    similar_rule_changes = RuleObject(allow_null=True, help_text="The update that would strengthen it.")

@@ -54,9 +54,8 @@ class Time(serializers.DateTimeField):
         return clock.iso(value.astimezone(UTC))
 
 
-@extend_schema_field({"type": "object", "additionalProperties": True})
-class JsonObject(serializers.Field):  # type: ignore[type-arg]
-    """An object whose keys are the caller's own."""
+class ObjectField(serializers.Field):  # type: ignore[type-arg]
+    """Passes a JSON object on as it is. A subclass says what the OpenAPI document shows."""
 
     default_error_messages = {"invalid": "Must be an object."}
 
@@ -67,6 +66,11 @@ class JsonObject(serializers.Field):  # type: ignore[type-arg]
 
     def to_representation(self, value: Any) -> Any:
         return value
+
+
+@extend_schema_field({"type": "object", "additionalProperties": True})
+class JsonObject(ObjectField):
+    """An object whose keys are the caller's own."""
 
 
 @extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.clients
 HERE = Path(__file__).parent
 
 
-def test_a_generated_client_adds_lists_and_turns_off_a_memory_rule(installation, http, tmp_path):
+def test_a_generated_client_manages_a_memory_rule_and_knows_the_kinds_of_check(installation, http, tmp_path):
     for name in ("package.json", "openapi-ts.config.ts", "calls.ts"):
         shutil.copy(HERE / name, tmp_path)
     (tmp_path / "node_modules").symlink_to(HERE / "node_modules")
@@ -43,6 +43,7 @@ def test_a_generated_client_adds_lists_and_turns_off_a_memory_rule(installation,
     assert replies["created"]["source_agent_ids"] == [agent]
     assert replies["listed"]["data"] == [replies["created"]]
     assert replies["updated"]["enabled"] is False
+    assert replies["countedBy"] == ["order_id"]
 
 
 def test_the_docs_give_the_tested_configuration():

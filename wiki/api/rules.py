@@ -7,12 +7,8 @@ from wiki.api.revisions import RevisedApi, revision_operations
 from wiki.models import ProceduralRule
 from wiki.selectors.pages import search_pages
 from wiki.selectors.rules import access_rule, from_source, visible_rules
-from wiki.serializers.rules import (
-    RuleChangeSerializer,
-    RuleFilterSerializer,
-    RuleInputSerializer,
-    RuleSerializer,
-)
+from wiki.serializers.rule_fields import RuleInputSerializer
+from wiki.serializers.rules import RuleChangeSerializer, RuleFilterSerializer, RuleSerializer
 from wiki.services import rules
 
 

@@ -1,8 +1,9 @@
 from rest_framework import serializers
 
-from naturali.api.fields import JsonObject, Text
+from naturali.api.fields import Text
 from naturali.api.serializers import Resource, Shape
 from wiki.models import Revision
+from wiki.serializers.rule_fields import RuleObject
 
 
 class GuardedSerializer(Shape):
@@ -23,7 +24,7 @@ class EditSerializer(GuardedSerializer):
 
 class RevisionSerializer(Resource):
     page_id = Text()
-    rule = JsonObject(allow_null=True)
+    rule = RuleObject(allow_null=True)
 
     class Meta:
         model = Revision

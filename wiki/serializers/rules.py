@@ -2,18 +2,17 @@ from typing import Any
 
 from rest_framework import serializers
 
-from naturali.api.fields import JsonObject, OptionalId, OptionalText, Text
-from naturali.api.serializers import Shape
-from wiki.engine import spec
+from naturali.api.fields import Text
 from wiki.models import ProceduralRule
-from wiki.serializers.fields import OPTIONAL, ScopeField
-from wiki.serializers.pages import STATUSES, PageFilterSerializer, PageSerializer
+from wiki.serializers.fields import CheckField, ScopeField, TriggerField
+from wiki.serializers.pages import PageFilterSerializer, PageSerializer
 from wiki.serializers.revisions import EditSerializer
+from wiki.serializers.rule_fields import RuleInputSerializer
 
 
 class RuleSerializer(PageSerializer):
-    check = JsonObject(source="check_json", allow_null=True)
-    trigger = JsonObject()
+    check = CheckField(source="check_json", allow_null=True)
+    trigger = TriggerField()
     scope = ScopeField()
     conflicts_with = serializers.ListField(child=Text())
     compatible_with = serializers.ListField(child=Text())
@@ -28,25 +27,6 @@ class RuleSerializer(PageSerializer):
             *("project_id", "trigger", "action", "check", "mode", "priority", "scope", "kind", "tier"),
             *("conflicts_with", "compatible_with", "source", "warnings"),
         ]
-
-
-class RuleInputSerializer(Shape):
-    """Fields, or `text` with any fields laid over it. `read_rule` judges what is inside the objects."""
-
-    text = Text(required=False, help_text="The Trigger / Action template, or free prose.")
-    space_id = OptionalId()
-    title = OptionalText()
-    trigger = JsonObject(**OPTIONAL)
-    action = OptionalText()
-    check = JsonObject(**OPTIONAL)
-    mode = serializers.ChoiceField(spec.MODES, **OPTIONAL)
-    priority = serializers.ChoiceField(spec.PRIORITIES, **OPTIONAL)
-    scope = ScopeField()
-    kind = serializers.ChoiceField(spec.KINDS, **OPTIONAL)
-    tier = serializers.ChoiceField(spec.TIERS, **OPTIONAL)
-    status = serializers.ChoiceField(STATUSES[:2], required=False)
-    conflicts_with = serializers.ListField(child=Text(), **OPTIONAL)
-    compatible_with = serializers.ListField(child=Text(), **OPTIONAL)
 
 
 class RuleChangeSerializer(EditSerializer, RuleInputSerializer):

@@ -1,7 +1,8 @@
 from rest_framework import serializers
 
-from naturali.api.fields import JsonObject, OptionalId, OptionalText, Text
+from naturali.api.fields import OptionalId, OptionalText, Text
 from naturali.api.serializers import Shape
+from wiki.serializers.rule_fields import RuleObject
 
 
 class RuleTextSerializer(Shape):
@@ -9,7 +10,7 @@ class RuleTextSerializer(Shape):
 
 
 class ParsedRuleSerializer(Shape):
-    rule = JsonObject(help_text="The rule's fields, ready to be posted to /rules.")
+    rule = RuleObject(help_text="The rule's fields, ready to be posted to /rules.")
     warnings = serializers.ListField(child=Text())
     suggested_mode = OptionalText(
         help_text="approve or block, where the words ask for it. It is not applied."
@@ -36,7 +37,7 @@ class SkippedLineSerializer(Shape):
 
 class ImportedRulesSerializer(Shape):
     rules = serializers.ListField(
-        child=JsonObject(),
+        child=RuleObject(),
         help_text="Each rule with its `line`, `warnings` and `suggested_mode`. A dry run gives no ids.",
     )
     skipped = SkippedLineSerializer(many=True)

@@ -1,8 +1,9 @@
 from rest_framework import serializers
 
-from naturali.api.fields import JsonObject, OptionalId, OptionalText, Owner, Text, Time
+from naturali.api.fields import OptionalId, OptionalText, Owner, Text, Time
 from naturali.api.serializers import Shape
 from wiki.serializers.firings import FiringSerializer
+from wiki.serializers.rule_fields import RuleObject
 from wiki.trials.backtest import DEFAULT_LIMIT
 
 MAX_LIMIT = 100_000
@@ -37,7 +38,7 @@ class MatchSerializer(Shape):
 
 
 class BacktestRequestSerializer(Shape):
-    rule = JsonObject(required=False, allow_null=True, help_text="A rule's fields, its `text`, or both.")
+    rule = RuleObject(required=False, allow_null=True, help_text="A rule's fields, its `text`, or both.")
     rule_id = OptionalId()
     agent_id = OptionalId()
     since = Time(required=False, allow_null=True)
