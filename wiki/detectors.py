@@ -71,9 +71,8 @@ def _ignored(project_id: str, rule: ProceduralRule) -> Finding | None:
     # One query for each verdict, as each can then stop after ten rows of an index.
     decided = _latest(project_id, rule, verdict="followed", injected=True)
     decided += _latest(project_id, rule, verdict="ignored", injected=True)
-    latest = sorted(decided, key=lambda firing: (firing.occurred_at, firing.created_at), reverse=True)[
-        :WINDOW
-    ]
+    decided.sort(key=lambda firing: (firing.occurred_at, firing.created_at), reverse=True)
+    latest = decided[:WINDOW]
     # A rule that was reworded, or is now enforced, starts with a clean record.
     current = [firing for firing in latest if (firing.action, firing.mode) == (rule.action, rule.mode)]
     ignored = [firing for firing in current if firing.verdict == Firing.Verdict.IGNORED]
@@ -95,7 +94,8 @@ def _overridden(project_id: str, rule: ProceduralRule) -> Finding | None:
     [(winner_id, _)] = Counter(firing.overridden_by_id for firing in latest).most_common(1)
     # After an edit to the winner, only a new firing can show that it still wins.
     winners = ProceduralRule.objects.filter(status=Page.Status.ACTIVE, updated_at__lte=latest[0].occurred_at)
-    if (winner := winners.filter(pk=winner_id or "").first()) is None:
+    winner = winners.filter(pk=winner_id or "").first()
+    if winner is None:
         return None
     return Finding(
         rule.pk,
@@ -151,9 +151,8 @@ def find_failing_memory_rules(project_id: str) -> Iterator[Finding]:
     rules = MemoryRule.objects.filter(project_id=project_id, enabled=True)
     for rule in rules.select_related("store", "agent", "tool"):
         runs = rule.runs.filter(created_at__gte=rule.updated_at).exclude(status=MemoryRuleRun.Status.PENDING)
-        latest = list(
-            runs.order_by("-created_at").values_list("status", "generation__trace_id")[:MEMORY_RUNS]
-        )
+        outcomes = runs.order_by("-created_at").values_list("status", "generation__trace_id")
+        latest = list(outcomes[:MEMORY_RUNS])
         failed = [trace_id for status, trace_id in latest if status == MemoryRuleRun.Status.FAILED]
         if len(failed) >= FAILURES_TO_OPEN:
             summary = f"The memory rule “{rule}” failed on {len(failed)} of its last {len(latest)} turns."

@@ -23,7 +23,7 @@ _GENERAL = frozenset(senses("read status state record data summary current")) | 
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class WeighedTool:
     tool: Tool
     is_sure: bool
     score: tuple[int, ...]
@@ -46,7 +46,7 @@ def choose_lookups(
     return names, []
 
 
-def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
+def _weigh(phrase: str, tool: Tool, is_related: bool) -> WeighedTool | None:
     sought = _subjects(phrase) - {READ}
     named = _subjects(_without_key(tool)) | (_subjects(tool.spoken) & {IDENTITY})
     in_name = sought & named
@@ -67,7 +67,7 @@ def _weigh(phrase: str, tool: Tool, is_related: bool) -> Candidate | None:
         is_sure = bool(in_name - {USER}) or not unanswered
     weight = weight_of(in_name) + len(described) + is_related
     same_words = len(set(stems(phrase)) & set(stems(_without_key(tool))))
-    return Candidate(tool, is_sure, (weight, -len(unasked), same_words))
+    return WeighedTool(tool, is_sure, (weight, -len(unasked), same_words))
 
 
 def _subjects(text: str) -> set[str]:

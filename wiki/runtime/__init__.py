@@ -1,1 +1,1 @@
-"""Stored rules put to work: what a live turn, a preview and a backtest share."""
+"""What a live turn, a preview and a backtest share: the compiled rules, vectors, and firings from a match."""

@@ -20,18 +20,18 @@ REVISIONS_A_PAGE = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RevisionDiff:
     revision: Revision
     lines: list[Line]
 
 
-def list_changes(actor: Actor, subject: Page, start: int, stop: int) -> list[Entry]:
+def list_changes(actor: Actor, subject: Page, start: int, stop: int) -> list[RevisionDiff]:
     """These revisions, counted from the newest, each with what it changed."""
     # One more is read, for the oldest of them to be compared with. The very first is compared with nothing.
     revisions = list(list_revisions(actor, subject)[start : stop + 1])
     texts = [*revision_texts(actor, revisions), ""]
     return [
-        Entry(revision, diff_text(texts[index + 1], texts[index]))
+        RevisionDiff(revision, diff_text(texts[index + 1], texts[index]))
         for index, revision in enumerate(revisions[: stop - start])
     ]
 
