@@ -32,11 +32,14 @@ def mark_erased(turns: QuerySet[Generation]) -> int:
     """Comes first, so that work still under way on these turns writes nothing more. Returns their number."""
     for generation in turns.filter(status__in=Generation.OPEN):
         fail_turn(Turn(generation), "", finish_reason="erased")
-    return turns.update(erased_at=clock.now())
+    # One that is open now has just begun. It comes after the erasure, and stays theirs.
+    return turns.exclude(status__in=Generation.OPEN).update(erased_at=clock.now())
 
 
 def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
-    turns = Generation.objects.filter(project_id=project_id, end_user=end_user, tenant=tenant)
+    """Only the turns that are marked: one that began since must keep its owner, or nothing could erase its text."""
+    theirs = Generation.objects.filter(project_id=project_id, end_user=end_user, tenant=tenant)
+    turns = theirs.exclude(erased_at=None)
     conversations = conversations_of(project_id=project_id, end_user=end_user, tenant=tenant)
     for id, reference in conversations.exclude(external_id="").values_list("pk", "external_id"):
         Conversation.objects.filter(pk=id).update(external_id=erased_reference(project_id, reference))
