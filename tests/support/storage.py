@@ -39,7 +39,7 @@ TOOLS = [
 ]
 
 
-def exchanges(count, *, question=200, answer=1200):
+def exchanges(count, *, question=100, answer=1300):
     """A question and its answer for each turn, with these many characters."""
     return [(prose(f"q{number}", question), prose(f"a{number}", answer)) for number in range(count)]
 
