@@ -40,7 +40,8 @@ def settle_call(*, actor: Actor, call_number: int, happened: bool) -> None:
     turn.lock()
     if not calls_in_doubt(actor.project_id).filter(pk=attempt.pk).exists():
         raise Conflict("The outcome of this call is already known.", code="TOOL_RESULT_ALREADY_REPORTED")
-    if turn.generation.status == Generation.Status.REQUIRES_ACTION and attempt in turn.awaited_calls:
+    is_waiting = turn.generation.status == Generation.Status.REQUIRES_ACTION
+    if is_waiting and attempt in turn.awaited_calls:
         pipeline.fail_turn(turn, "Its caller never reported a call's result.", finish_reason="abandoned")
     pipeline.take_result(turn, attempt, finding(actor, happened))
     record_event(actor, "call.outcome_recorded", turn.generation, outcome=attempt.outcome)

@@ -24,8 +24,8 @@ def claim_unnamed_turns(*, project_id: str, end_user: str, tenant: str) -> None:
     unnamed = Generation.objects.filter(project_id=project_id, end_user="")
     unnamed.filter(conversation__in=conversations_of(project_id=project_id, **owner)).update(**owner)
     followers = unnamed.filter(initiator__in=Generation.objects.filter(project_id=project_id, **owner))
-    while followers.update(**owner):
-        continue
+    while followers.exists():  # a replay may have been replayed in turn
+        followers.update(**owner)
 
 
 def mark_erased(turns: QuerySet[Generation]) -> int:
@@ -52,10 +52,17 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
         arguments=None, edited_arguments=None, result=None, assistant_text="", reason=""
     )
     _digest_call_ids(project_id, turns)
-    texts = dict.fromkeys(
-        ["end_user", "user_text", "input_text", "output_text", "error", "idempotency_key", "request_hash"], ""
+    turns.update(
+        end_user="",
+        user_text="",
+        input_text="",
+        output_text="",
+        error="",
+        idempotency_key="",
+        request_hash="",
+        metadata=None,
+        events=[],
     )
-    turns.update(**texts, metadata=None, events=[])
 
 
 def _digest_call_ids(project_id: str, turns: QuerySet[Generation]) -> None:

@@ -47,9 +47,8 @@ def _erase_name(name: str, turns: QuerySet[Generation]) -> None:
     approval_ids = list(calls.exclude(approval_id="").values_list("approval_id", flat=True))
     about_them = Q(data__call__in=call_ids) | Q(data__approval_id__in=approval_ids)
     for step in Step.objects.filter(about_them, generation__in=turns):
-        label, _, _ = step.title.rpartition(
-            name
-        )  # such as "Rejected: "; none if the title cuts the name short
+        # Such as "Rejected: ". There is none if the title cuts the name short.
+        label, _, _ = step.title.rpartition(name)
         step.title = label + ERASED_TOOL
         step.save(update_fields=["title"])
     calls.update(name=ERASED_TOOL)
@@ -110,4 +109,5 @@ def _quotes_them(call: ToolCall) -> bool:
     turn = call.generation
     theirs = [each for each in turn.transcript.input if each["role"] in ("user", "tool")]
     texts = [turn.end_user, turn.transcript.context, *(text_of(each.get("content")) for each in theirs)]
-    return any(word in call.name.casefold() for word in _WORD.findall(" ".join(texts).casefold()))
+    their_words = _WORD.findall(" ".join(texts).casefold())
+    return any(word in call.name.casefold() for word in their_words)

@@ -1,10 +1,9 @@
 """Which earlier calls a call can see. The live gate and the backtest both ask here."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from typing import Any, Protocol
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from naturali.agents.models import Conversation
 from naturali.turns.facts import Call, Counter, PastCall
@@ -59,9 +58,16 @@ def made_in_turn(attempts: Iterable[Attempt], *, before: int | None = None) -> l
 def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = False) -> PastCall:
     arguments = attempt.arguments if attempt.edited_arguments is None else attempt.edited_arguments
     args = arguments if isinstance(arguments, dict) else {}
-    if attempt.settled_from is None or (before is not None and before < attempt.settled_from):
+    if not _is_settled(attempt, before):
         return PastCall(attempt.name, args, settled=False, this_turn=this_turn)
     return PastCall(attempt.name, args, attempt.result, is_ok(attempt.outcome), this_turn=this_turn)
+
+
+def _is_settled(attempt: Attempt, seen_from: int | None) -> bool:
+    """Whether a call at this position, or after the turn, can have seen the attempt's result."""
+    if attempt.settled_from is None:
+        return False
+    return seen_from is None or seen_from >= attempt.settled_from
 
 
 def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> list[PastCall]:
@@ -69,32 +75,20 @@ def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> l
     supplied = generation.transcript.prior_calls
     if generation.conversation_id is None:
         return load_calls(supplied)
-
-    def counts(started: datetime) -> bool:
-        return not as_of_its_start or started < generation.created_at
-
-    others = (generation.conversation_id, generation.pk)
-    if not supplied:
-        latest = next((root for started, root in _supplied_to(*others) if counts(started)), None)
-        supplied = LINES.read(Texts(generation.project_id, [latest]).get(latest))
-    return [
-        *load_calls(supplied),
-        *(past_call(call) for call in _made_by(*others) if counts(call.turn_started)),
-    ]
+    others = Generation.objects.filter(conversation_id=generation.conversation_id).exclude(pk=generation.pk)
+    if as_of_its_start:
+        others = others.filter(created_at__lt=generation.created_at)
+    supplied = supplied or _last_supplied(generation.project_id, others)
+    made = ToolCall.objects.filter(generation__in=others, made=True).order_by(
+        "generation__created_at", "position"
+    )
+    return [*load_calls(supplied), *map(past_call, made)]
 
 
-def _other_turns(conversation_id: str, generation_id: str) -> QuerySet[Generation]:
-    return Generation.objects.filter(conversation_id=conversation_id).exclude(pk=generation_id)
-
-
-def _supplied_to(conversation_id: str, generation_id: str) -> QuerySet[Generation, tuple[datetime, Any]]:
-    others = _other_turns(conversation_id, generation_id).exclude(transcript__prior_calls_part=None)
-    return others.order_by("-created_at").values_list("created_at", "transcript__prior_calls_part")
-
-
-def _made_by(conversation_id: str, generation_id: str) -> QuerySet[Any]:
-    made = ToolCall.objects.filter(generation__in=_other_turns(conversation_id, generation_id), made=True)
-    return made.annotate(turn_started=F("generation__created_at")).order_by("turn_started", "position")
+def _last_supplied(project_id: str, turns: QuerySet[Generation]) -> list[dict[str, Any]]:
+    newest_first = turns.filter(transcript__prior_calls_part__isnull=False).order_by("-created_at")
+    root = newest_first.values_list("transcript__prior_calls_part", flat=True).first()
+    return LINES.read(Texts(project_id, [root]).get(root))
 
 
 def dump_calls(calls: Iterable[PastCall]) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from naturali.agents.chat import text_of
@@ -72,12 +73,15 @@ def _problem(message: Any) -> str:
 
 def _is_call(call: Any) -> bool:
     match call:
-        case {"id": str(id), "function": {"name": str(name)}} | {
-            "id": str(id),
-            "custom": {"name": str(name)},
-        }:
-            return len(id) <= OWNER_LENGTH and 0 < len(name) <= NAME_LENGTH
+        case {"id": str(id), "function": {"name": str(name)}}:
+            return _fits(id, name)
+        case {"id": str(id), "custom": {"name": str(name)}}:
+            return _fits(id, name)
     return False
+
+
+def _fits(call_id: str, tool_name: str) -> bool:
+    return len(call_id) <= OWNER_LENGTH and 0 < len(tool_name) <= NAME_LENGTH
 
 
 def check_tools(tools: Any) -> list[dict[str, Any]]:
@@ -99,14 +103,18 @@ def check_tools(tools: Any) -> list[dict[str, Any]]:
 
 
 def requested_calls(message: Message) -> list[CallRequest]:
-    calls = (message.get("tool_calls") or []) if message["role"] == "assistant" else []
+    if message["role"] != "assistant":
+        return []
+    calls = message.get("tool_calls") or []
     text = text_of(message.get("content"))
     return [CallRequest(call["id"], *_name_and_arguments(call), text, len(calls)) for call in calls]
 
 
 def _name_and_arguments(call: dict[str, Any]) -> tuple[str, Any]:
-    if isinstance(function := call.get("function"), dict) and "name" in function:
-        return function["name"], "{}" if function.get("arguments") is None else function["arguments"]
+    function = call.get("function")
+    if isinstance(function, dict) and "name" in function:
+        arguments = function.get("arguments")
+        return function["name"], "{}" if arguments is None else arguments
     return call["custom"]["name"], {"input": call["custom"].get("input")}
 
 
@@ -149,7 +157,10 @@ def tool_definition(name: str, description: str, parameters: dict[str, Any] | No
 
 
 def last_user_index(messages: Sequence[Message]) -> int | None:
-    return next((i for i in reversed(range(len(messages))) if messages[i]["role"] == "user"), None)
+    for index in reversed(range(len(messages))):
+        if messages[index]["role"] == "user":
+            return index
+    return None
 
 
 def new_user_text(messages: Sequence[Message]) -> str:
@@ -165,8 +176,9 @@ def new_user_text(messages: Sequence[Message]) -> str:
 
 def reply_text(messages: Sequence[Message]) -> str:
     """What the assistant said, leaving out remarks that only accompany a tool call."""
-    replies = (m for m in messages if m["role"] == "assistant" and not m.get("tool_calls"))
-    return "\n\n".join(filter(None, (text_of(message.get("content")) for message in replies)))
+    replies = [each for each in messages if each["role"] == "assistant" and not each.get("tool_calls")]
+    texts = [text_of(reply.get("content")) for reply in replies]
+    return "\n\n".join(text for text in texts if text)
 
 
 def build_prompt(input: Sequence[Message], instructions: str, context: str) -> list[Message]:
@@ -176,6 +188,6 @@ def build_prompt(input: Sequence[Message], instructions: str, context: str) -> l
         latest = last_user_index(messages)
         messages.insert(len(messages) if latest is None else latest, {"role": "user", "content": context})
     if instructions:
-        prefix = next((i for i, m in enumerate(messages) if m["role"] not in SYSTEM_ROLES), len(messages))
-        messages.insert(prefix, {"role": "system", "content": instructions})
+        own_prompt = list(takewhile(lambda message: message["role"] in SYSTEM_ROLES, messages))
+        messages.insert(len(own_prompt), {"role": "system", "content": instructions})
     return messages

@@ -112,9 +112,9 @@ class Generation(PublicModel):
 
     @property
     def duration_ms(self) -> int | None:
-        return (
-            round((self.completed_at - self.created_at).total_seconds() * 1000) if self.completed_at else None
-        )
+        if self.completed_at is None:
+            return None
+        return round((self.completed_at - self.created_at).total_seconds() * 1000)
 
 
 def _pointer_to_part() -> "models.ForeignKey[Part | None]":

@@ -62,9 +62,16 @@ class RecordedTurn:
 
     def describe(self, attempt: RecordedAttempt) -> Call:
         """The attempt as the gate saw it, or would have."""
-        party = (self.conversation_id, self.facts.tenant, self.facts.end_user)
-        at = time_of(self.door, self.occurred_at, attempt.created_at)
-        counter = partial(self.counts.count, Viewpoint(self.project_id, self.id, *party, at, attempt.id))
+        view = Viewpoint(
+            project_id=self.project_id,
+            generation_id=self.id,
+            conversation_id=self.conversation_id,
+            tenant=self.facts.tenant,
+            end_user=self.facts.end_user,
+            at=time_of(self.door, self.occurred_at, attempt.created_at),
+            attempt_id=attempt.id,
+        )
+        counter = partial(self.counts.count, view)
         schema = self.schemas.get(attempt.name)
         return history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
 
@@ -72,6 +79,8 @@ class RecordedTurn:
     def made_calls(self) -> list[PastCall]:
         return [*self.earlier_calls, *history.made_in_turn(self.attempts)]
 
+
+AttemptsByTurn = dict[str, list[RecordedAttempt]]
 
 _TOOL_NAMES = "transcript__tool_names_part__text"
 _SUPPLIED = "transcript__prior_calls_part"
@@ -88,8 +97,10 @@ def backtest_window(
 ) -> QuerySet[Generation]:
     """The turns worth testing a rule on, newest first. Slice it before passing it to `recorded_turns`."""
     turns = Generation.objects.filter(project_id=project_id, erased_at=None).exclude(door__in=RERUN_DOORS)
-    turns = turns.filter(agent_id=agent_id) if agent_id else turns
-    turns = turns.filter(occurred_at__gte=since) if since else turns
+    if agent_id:
+        turns = turns.filter(agent_id=agent_id)
+    if since:
+        turns = turns.filter(occurred_at__gte=since)
     return turns.exclude(source="memory_rule").order_by("-occurred_at")
 
 
@@ -97,30 +108,25 @@ def recorded_turns(
     project_id: str, window: QuerySet[Generation], *, with_calls: bool = True
 ) -> Iterator[RecordedTurn]:
     """`with_calls=False` skips reading tool calls, for a rule that looks at none."""
-    attempts, earlier = _read_calls(project_id, window) if with_calls else ({}, {})
+    attempts: AttemptsByTurn = {}
+    earlier: dict[str, list[PastCall]] = {}
+    if with_calls:
+        # Their conversations' other turns too, which may lie outside the window.
+        neighbours = Generation.objects.filter(conversation_id__in=window.values("conversation_id"))
+        attempts = _read_attempts(Q(generation__in=window.values("id")) | Q(generation__in=neighbours))
+        earlier = _calls_before_each(project_id, neighbours, attempts)
     schemas_of = cache(partial(tool_schemas, project_id))
     counts = RecordedCounts()
     rows = list(window.values(*_TURN_COLUMNS))
     supplied = Texts(project_id, (row[_SUPPLIED] for row in rows))
     for row in rows:
-        facts = TurnFacts(
-            row["user_text"],
-            row["agent_id"] or "",
-            row["agent__role"] or "",
-            row["tenant"],
-            row["end_user"],
-            row["events"],
-            NAMES.read(row[_TOOL_NAMES] or ""),
-            row["metadata"] or {},
-            row["input_text"],
-        )
         yield RecordedTurn(
             id=row["id"],
             trace_id=row["trace_id"],
             external_id=row["conversation__external_id"] or "",
             occurred_at=row["occurred_at"],
             completed=row["status"] == Generation.Status.COMPLETED,
-            facts=facts,
+            facts=_facts_in(row),
             input_index=row["input_index"],
             output_text=row["output_text"],
             output_index=row["output_index"],
@@ -134,27 +140,43 @@ def recorded_turns(
         )
 
 
-def _read_calls(
-    project_id: str,
-    window: QuerySet[Generation],
-) -> tuple[dict[str, list[RecordedAttempt]], dict[str, list[PastCall]]]:
-    """Each turn's attempts, and the calls before it in its conversation, also from outside the window."""
-    in_conversations = Generation.objects.filter(conversation_id__in=window.values("conversation_id"))
-    wanted = Q(generation__in=window.values("id")) | Q(generation__in=in_conversations)
-    attempts: dict[str, list[RecordedAttempt]] = defaultdict(list)
-    for row in ToolCall.objects.filter(wanted).values_list(
-        *(column.name for column in fields(RecordedAttempt))
-    ):
-        attempts[row[0]].append(RecordedAttempt(*row))
+def _facts_in(row: dict[str, Any]) -> TurnFacts:
+    return TurnFacts(
+        message=row["user_text"],
+        agent_id=row["agent_id"] or "",
+        agent_role=row["agent__role"] or "",
+        tenant=row["tenant"],
+        end_user=row["end_user"],
+        events=row["events"],
+        tool_names=NAMES.read(row[_TOOL_NAMES] or ""),
+        metadata=row["metadata"] or {},
+        new_input=row["input_text"],
+    )
+
+
+def _read_attempts(wanted: Q) -> AttemptsByTurn:
+    columns = [column.name for column in fields(RecordedAttempt)]
+    attempts: AttemptsByTurn = defaultdict(list)
+    for row in ToolCall.objects.filter(wanted).values_list(*columns):
+        attempt = RecordedAttempt(*row)
+        attempts[attempt.generation_id].append(attempt)
+    return attempts
+
+
+def _calls_before_each(
+    project_id: str, turns: QuerySet[Generation], attempts: AttemptsByTurn
+) -> dict[str, list[PastCall]]:
+    """By turn: the calls that its caller supplied, or else those of its conversation so far."""
+    rows = list(turns.order_by("created_at").values_list("id", "conversation_id", _SUPPLIED))
+    supplied = Texts(project_id, (root for _, _, root in rows))
     earlier: dict[str, list[PastCall]] = {}
-    so_far: dict[str | None, list[PastCall]] = {}
-    turns = in_conversations.order_by("created_at").values_list("id", "conversation_id", _SUPPLIED)
-    supplied = Texts(project_id, (root for _, _, root in turns))
-    for turn_id, conversation_id, root in turns:
-        earlier[turn_id] = _calls_at(root, supplied) or so_far.get(conversation_id, [])
+    so_far: dict[str | None, list[PastCall]] = {}  # by conversation
+    for turn_id, conversation_id, root in rows:
+        before = _calls_at(root, supplied) or so_far.get(conversation_id, [])
+        earlier[turn_id] = before
         made = [history.past_call(attempt) for attempt in attempts.get(turn_id, ()) if attempt.made]
-        so_far[conversation_id] = [*earlier[turn_id], *made] if made else earlier[turn_id]
-    return attempts, earlier
+        so_far[conversation_id] = [*before, *made] if made else before  # turns without calls share one list
+    return earlier
 
 
 def _calls_at(root: UUID | None, texts: Texts) -> list[PastCall]:

@@ -7,8 +7,6 @@ import json
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import QuerySet
-
 from naturali.agents.models import Agent
 from naturali.core.crypto import digest
 from naturali.turns import pipeline
@@ -27,17 +25,15 @@ def key_of(agent: Agent, door: Door, *request: Any) -> str:
 
 def find_undelivered(key: str, asked_at: datetime) -> Turn | None:
     """The turn that answered this very request with calls, which have no result yet and may still run."""
-    for generation in _waiting_under(key):
-        turn = Turn(generation)
-        if turn.awaited_calls and _is_in_time(generation, asked_at) and not _is_now_blocked(turn):
-            turn.is_repeat = True
-            return turn
-    return None
-
-
-def _waiting_under(key: str) -> QuerySet[Generation]:
     waiting = Generation.objects.filter(repeat_key=key, status=Generation.Status.REQUIRES_ACTION)
-    return waiting.order_by("-created_at")[:1]
+    generation = waiting.order_by("-created_at").first()
+    if generation is None or not _is_in_time(generation, asked_at):
+        return None
+    turn = Turn(generation)
+    if not turn.awaited_calls or _is_now_blocked(turn):
+        return None
+    turn.is_repeat = True
+    return turn
 
 
 def _is_in_time(generation: Generation, asked_at: datetime) -> bool:

@@ -11,7 +11,7 @@ from naturali.core.errors import Conflict
 from naturali.turns import history, pipeline
 from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest, call_message, tool_message
-from naturali.turns.models import Decision, Generation
+from naturali.turns.models import Decision, Generation, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.turn import Turn
 
@@ -36,15 +36,13 @@ class Script:
 
 
 def recorded_script(generation: Generation) -> Script:
-    calls = [
-        ReplayCall(
-            CallRequest(call.call_id, call.name, call.arguments, call.assistant_text, call.parallel_calls),
-            call.result if call.made else None,
-            call.ok is False,
-        )
-        for call in generation.calls.all()
-    ]
+    calls = [_as_recorded(call) for call in generation.calls.all()]
     return Script(generation.user_text, calls, generation.output_text)
+
+
+def _as_recorded(call: ToolCall) -> ReplayCall:
+    request = CallRequest(call.call_id, call.name, call.arguments, call.assistant_text, call.parallel_calls)
+    return ReplayCall(request, result=call.result if call.made else None, is_error=call.ok is False)
 
 
 def replay_turn(*, actor: Actor, generation_id: str, script: Script | None = None) -> Generation:
@@ -62,18 +60,18 @@ def _replay_call(turn: Turn, call: ReplayCall) -> None:
     attempt = pipeline.gate_call(turn, call.request)
     if attempt.made:
         pipeline.record_result(turn, attempt, call.result, is_error=call.is_error or None)
-    result = (
-        {"status": attempt.decision} if attempt.decision == Decision.HOLD else pipeline.model_result(attempt)
-    )
+    is_held = attempt.decision == Decision.HOLD  # a replay files no approval to tell of
+    result = {"status": attempt.decision} if is_held else pipeline.model_result(attempt)
     message = call_message(attempt.call_id, attempt.name, attempt.arguments)
     turn.transcript.output += [message, tool_message(attempt.call_id, result)]
 
 
 def _request(source: Turn, user_text: str) -> pipeline.TurnRequest:
     recorded = source.generation
-    if recorded.agent is None or recorded.erased_at:
-        why = "its text was erased" if recorded.erased_at else "its agent was deleted"
-        raise Conflict(f"This turn cannot be replayed, because {why}.", code="NOT_REPLAYABLE")
+    if recorded.erased_at:
+        raise Conflict("This turn cannot be replayed, because its text was erased.", code="NOT_REPLAYABLE")
+    if recorded.agent is None:
+        raise Conflict("This turn cannot be replayed, because its agent was deleted.", code="NOT_REPLAYABLE")
     messages = list(source.transcript.input)
     if user_text != recorded.user_text:
         messages = [*messages[: recorded.input_index], {"role": "user", "content": user_text}]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Agent, Tool
 from naturali.turns.models import SeenTool, ToolCall
@@ -22,12 +22,19 @@ class KnownTool:
 
 def known_tools(project_id: str, agent_id: str | None = None, *, name: str = "") -> list[KnownTool]:
     """One for each name: as this agent offers it, else as the project defines it, else as another agent does."""
-    wanted = Q(project_id=project_id) & (Q(name=name) if name else Q())
+    wanted = Q(project_id=project_id)
+    if name:
+        wanted &= Q(name=name)
     seen = SeenTool.objects.filter(wanted).order_by("id")
     defined = Tool.objects.filter(wanted).exclude(type=Tool.Type.MCP)
-    sources = [seen, defined, *([seen.filter(agent_id=agent_id)] if agent_id else [])]
-    tools = {row[0]: KnownTool(*row) for rows in sources for row in rows.values_list(*_COLUMNS)}
+    tools = _by_name(seen) | _by_name(defined)
+    if agent_id:
+        tools |= _by_name(seen.filter(agent_id=agent_id))
     return [tools[name] for name in sorted(tools)]
+
+
+def _by_name(rows: QuerySet[SeenTool] | QuerySet[Tool]) -> dict[str, KnownTool]:
+    return {name: KnownTool(name, about, schema) for name, about, schema in rows.values_list(*_COLUMNS)}
 
 
 def tool_schemas(project_id: str, agent_id: str | None) -> dict[str, Schema]:
@@ -40,15 +47,16 @@ def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Sche
         offered = SeenTool.objects.filter(agent_id=agent_id, name=name).first()
         if offered is not None:
             return dict(offered.parameters or {})
-    return {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}.get(name)
+    schemas = {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}
+    return schemas.get(name)
 
 
 def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
     seen = SeenTool.objects.filter(agent=agent, name__in=list(offered))
-    for name, *definition in seen.values_list(*_COLUMNS):
-        if offered[name] == tuple(definition):
+    for name, about, schema in seen.values_list(*_COLUMNS):
+        if offered[name] == (about, schema):
             del offered[name]
     return [
         SeenTool(project_id=agent.project_id, agent=agent, name=name, description=about, parameters=schema)

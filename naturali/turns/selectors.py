@@ -25,9 +25,10 @@ def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
 
 
 def access_trace(actor: Actor, trace_id: str) -> Generation:
-    for generation in visible(Generation, actor).filter(trace_id=trace_id):
-        return generation
-    raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")
+    generation = visible(Generation, actor).filter(trace_id=trace_id).first()
+    if generation is None:
+        raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")
+    return generation
 
 
 def data_of_steps(generation_id: str, kind: str) -> list[Any]:

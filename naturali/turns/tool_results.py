@@ -146,26 +146,32 @@ def _outcome_of_object(value: Mapping[str, Any]) -> Outcome:
     fields = {name.replace("_", "").casefold(): item for name, item in value.items() if _is_filled(item)}
     if fields.get("iserror") is True:
         return Outcome.FAILED
-    if _says_no(fields) and (_complains(fields) or fields.keys() & _EXPLANATIONS):  # however much it echoes
+    gives_a_reason = _complains(fields) or bool(fields.keys() & _EXPLANATIONS)
+    if _says_no(fields) and gives_a_reason:  # however much it echoes
         return _failed_or_unknown(as_text(value))
-    facts = len(fields.keys() - _ENVELOPE)
+    fact_count = len(fields.keys() - _ENVELOPE)
     states = {fields[name].casefold() for name in _STATES if isinstance(fields.get(name), str)}
-    if facts >= _FACTS_OF_A_RECORD or any(fields.get(name) is True for name in _VERDICTS):
+    if fact_count >= _FACTS_OF_A_RECORD or _says_yes(fields):
         return Outcome.SUCCEEDED
-    if not facts and states & _UNKNOWN_STATES:
+    if not fact_count and states & _UNKNOWN_STATES:
         return Outcome.UNKNOWN
-    if _declares_failure(fields, states) or (_complains(fields) and not (facts and _is_healthy(fields))):
+    is_healthy_record = fact_count > 0 and _is_healthy(fields)
+    if _declares_failure(fields, states) or (_complains(fields) and not is_healthy_record):
         return _failed_or_unknown(as_text(value))
     if states & _FAILED_STATES and fields.keys() <= _ENVELOPE | {"data"}:  # JSend explains in `data`
         return _failed_or_unknown(as_text(value))
-    if facts:
+    if fact_count or _is_healthy(fields):
         return Outcome.SUCCEEDED
     carried = next((fields[name] for name in _CARRIERS if name in fields), None)
-    return Outcome.SUCCEEDED if _is_healthy(fields) else _outcome_of(carried)
+    return _outcome_of(carried)
 
 
 def _is_filled(item: Any) -> bool:
     return item not in (None, "", [], {})
+
+
+def _says_yes(fields: Mapping[str, Any]) -> bool:
+    return any(fields.get(name) is True for name in _VERDICTS)
 
 
 def _says_no(fields: Mapping[str, Any]) -> bool:

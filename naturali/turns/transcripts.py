@@ -5,7 +5,7 @@ from typing import Any
 from naturali.agents.chat import text_of
 from naturali.core.text import as_text
 from naturali.turns.driving.prompts import received_message, sent_prompt
-from naturali.turns.messages import SYSTEM_ROLES, WrittenCall, written_calls
+from naturali.turns.messages import SYSTEM_ROLES, CallRequest, WrittenCall, written_calls
 from naturali.turns.models import Decision, Generation, Outcome, Step
 from naturali.turns.parts.reading import read_values
 from naturali.turns.tool_results import ToolResult
@@ -26,14 +26,15 @@ _CALL_COLUMNS = (
 def transcript_of(generation: Generation) -> dict[str, Any]:
     output = generation.transcript.output
     calls = written_calls(output)
-    said = [index for index, message in enumerate(output) if message["role"] == "assistant"]
+    steps: list[dict[str, Any]] = []
+    for index, message in enumerate(output):
+        if message["role"] == "assistant":
+            its_calls = [call for call in calls if call.message_index == index]
+            steps.append(_step(len(steps), message.get("content"), its_calls))
     return {
         "generation_id": generation.id,
         "input": [message for message in generation.transcript.input if message["role"] not in SYSTEM_ROLES],
-        "steps": [
-            _step(number, output[index].get("content"), [c for c in calls if c.message_index == index])
-            for number, index in enumerate(said)
-        ],
+        "steps": steps,
         "output": generation,
     }
 
@@ -42,19 +43,21 @@ def _step(index: int, content: Any, calls: list[WrittenCall]) -> dict[str, Any]:
     return {
         "index": index,
         "text": text_of(content),
-        "tool_calls": [
-            {"id": c.request.id, "tool_name": c.request.name, "args": c.request.arguments} for c in calls
-        ],
-        "tool_results": [
-            {
-                "tool_call_id": c.request.id,
-                "tool_name": c.request.name,
-                "result": c.result.value,
-                "error": _error(c.result),
-            }
-            for c in calls
-            if c.result
-        ],
+        "tool_calls": [_call(call.request) for call in calls],
+        "tool_results": [_result(call.request, call.result) for call in calls if call.result],
+    }
+
+
+def _call(request: CallRequest) -> dict[str, Any]:
+    return {"id": request.id, "tool_name": request.name, "args": request.arguments}
+
+
+def _result(request: CallRequest, result: ToolResult) -> dict[str, Any]:
+    return {
+        "tool_call_id": request.id,
+        "tool_name": request.name,
+        "result": result.value,
+        "error": _error(result),
     }
 
 

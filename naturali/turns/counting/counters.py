@@ -53,13 +53,12 @@ class Viewpoint:
             party["end_user"] = digests.of_end_user(self.project_id, self.tenant, self.end_user)
         if not all(party.values()):
             return None
-        values = {
-            digests.of_name(self.project_id, name): None
-            if value is None
-            else digests.of_value(tool, name, value)
-            for name, value in wanted.arguments.items()
-        }
-        return Selection(tool, party, values, self.at - wanted.window if wanted.window else None)
+        values: dict[str, str | None] = {}
+        for name, value in wanted.arguments.items():
+            value_digest = None if value is None else digests.of_value(tool, name, value)
+            values[digests.of_name(self.project_id, name)] = value_digest
+        since = self.at - wanted.window if wanted.window else None
+        return Selection(tool, party, values, since)
 
 
 def time_of(door: str, turn_occurred_at: datetime, attempted_at: datetime) -> datetime:
@@ -97,7 +96,9 @@ class PastCounter:
         if attempt:
             view = Viewpoint.of(turn, time_of(turn.door, turn.occurred_at, attempt.created_at), attempt.pk)
         earlier = Q(made_at__lt=view.at) | Q(made_at=view.at, attempt_id__lt=view.attempt_id)
-        return _count(view, wanted, earlier if turn.door_traits.is_past else earlier & Q(is_live=True))
+        if not turn.door_traits.is_past:
+            earlier &= Q(is_live=True)
+        return _count(view, wanted, earlier)
 
 
 def _count(view: Viewpoint, wanted: Counting, among: Q) -> int | None:
@@ -107,7 +108,8 @@ def _count(view: Viewpoint, wanted: Counting, among: Q) -> int | None:
     if not any(selection.values.values()):  # else a value's digest names the tool, through a better index
         calls = calls.filter(tool=selection.tool)
     for name, value in selection.values.items():
-        calls = calls.filter(arguments__value=value) if value else calls.exclude(arguments__name=name)
+        is_left_out = ~Q(arguments__name=name)
+        calls = calls.filter(is_left_out if value is None else Q(arguments__value=value))
     if selection.since:
         calls = calls.filter(made_at__gt=selection.since)
     if not wanted.with_failed:
@@ -157,10 +159,10 @@ def _grouped(selection: Selection, with_failed: bool) -> dict[_Key, _Group]:
     values = {(call, name): value for call, name, value in arguments.values_list("call", "name", "value")}
     in_order = calls.order_by("made_at", F("attempt_id").asc(nulls_first=True))
     groups: dict[_Key, _Group] = defaultdict(_Group)
-    for pk, made_at, attempt_id, turn_id, *party in in_order.values_list(
-        "pk", "made_at", "attempt_id", "generation_id", *selection.party
-    ):
-        group = groups[(*party, *(values.get((pk, name)) for name in selection.values))]
+    rows = in_order.values_list("pk", "made_at", "attempt_id", "generation_id", *selection.party)
+    for pk, made_at, attempt_id, turn_id, *party in rows:
+        its_values = [values.get((pk, name)) for name in selection.values]
+        group = groups[(*party, *its_values)]
         moment = (made_at, attempt_id or 0)
         group.moments.append(moment)
         group.by_turn.setdefault(turn_id, []).append(moment)

@@ -60,7 +60,8 @@ def begin_turn(*, actor: Actor, request: TurnRequest) -> Turn:
     functions = messages.check_tools(request.tools)
     if repeat := _find_repeat(request):
         return repeat
-    turn = _new_turn(request, [*request.tool_names, *(function["name"] for function in functions)])
+    defined_names = [function["name"] for function in functions]
+    turn = _new_turn(request, [*request.tool_names, *defined_names])
     for stage in all_stages():
         stage.begin(turn)
     changed_tools = seen_tools.changed_tools(request.agent, functions)
@@ -99,7 +100,8 @@ def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
     turn.transcript.tool_names = [*tool_names, *turn.transcript.builtin_tools]
     if _starts_conversation(request):
         turn.add_event("conversation.started")
-    turn.add_step("turns.input", "Reviewer's decision" if request.note else "Input", {})
+    title = "Reviewer's decision" if request.note else "Input"
+    turn.add_step("turns.input", title, {})
     return turn
 
 
@@ -115,7 +117,8 @@ def _new_transcript(request: TurnRequest) -> Transcript:
 
 def _new_generation(request: TurnRequest) -> Generation:
     latest = messages.last_user_index(request.messages)
-    if request.conversation and not request.door.traits.is_past and not request.initiator:
+    is_new_input = not request.door.traits.is_past and not request.initiator
+    if request.conversation and is_new_input:
         require_open(request.conversation)
     return Generation(
         project_id=request.agent.project_id,
@@ -148,6 +151,7 @@ def _time_to_start(request: TurnRequest) -> timedelta:
 
 
 def _owner(request: TurnRequest, name: str) -> str:
+    """The `end_user` or the `tenant`: as the request gives it, or else as its conversation has it."""
     given: str = getattr(request, name)
     inherited: str = getattr(request.conversation, name, "")
     if given and inherited and given != inherited:
@@ -156,11 +160,17 @@ def _owner(request: TurnRequest, name: str) -> str:
 
 
 def _starts_conversation(request: TurnRequest) -> bool:
-    roles = [message["role"] for message in request.messages]
-    # A greeting may come before the user's first message.
-    if request.initiator or ("user" in roles and "assistant" in roles[roles.index("user") :]):
+    if request.initiator or _has_answered_user(request.messages):
         return False
     return request.conversation is None or not request.conversation.generations.exists()
+
+
+def _has_answered_user(said: list[Message]) -> bool:
+    """A greeting before the user's first message is no answer."""
+    roles = [message["role"] for message in said]
+    if "user" not in roles:
+        return False
+    return "assistant" in roles[roles.index("user") :]
 
 
 def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
@@ -170,11 +180,12 @@ def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
 
 
 def _save(turn: Turn, request: TurnRequest, draft: Draft) -> None:
+    generation = turn.generation
     if request.conversation:
-        adopt_owner(request.conversation, end_user=turn.generation.end_user, tenant=turn.generation.tenant)
-    if request.conversation and turn.generation.input_text and not request.input_is_stored:
-        append_input(request.conversation, turn.generation.input_text)
-    turn.generation.save(force_insert=True)
+        adopt_owner(request.conversation, end_user=generation.end_user, tenant=generation.tenant)
+        if generation.input_text and not request.input_is_stored:
+            append_input(request.conversation, generation.input_text)
+    generation.save(force_insert=True)
     draft.store()
     turn.transcript.save(force_insert=True)
     turn.flush()
@@ -201,7 +212,15 @@ def _fingerprint(request: TurnRequest) -> str:
     # A conversation's stored messages are no part of the request: by the retry, they hold its reply.
     sent = [] if request.input_is_stored else request.messages
     said = [message for message in sent if message["role"] not in messages.SYSTEM_ROLES]
-    parts = [request.agent.id, request.door, said, request.end_user, request.tenant, list(request.events)]
-    return digest(
-        canonical_json([*parts, request.metadata, request.conversation and request.conversation.id])
-    )
+    conversation_id = request.conversation.id if request.conversation else None
+    identity = [
+        request.agent.id,
+        request.door,
+        said,
+        request.end_user,
+        request.tenant,
+        list(request.events),
+        request.metadata,
+        conversation_id,
+    ]
+    return digest(canonical_json(identity))

@@ -89,7 +89,8 @@ def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
     if turn.generation.status != Status.REQUIRES_ACTION:
         return False
     turn.reload_transcript()
-    turn.generation.status, turn.generation.expires_at = Status.IN_PROGRESS, clock.now() + LEASE
+    turn.generation.status = Status.IN_PROGRESS
+    turn.generation.expires_at = clock.now() + LEASE
     turn.generation.repeat_key = repeat_key
     turn.generation.save(update_fields=["status", "expires_at", "repeat_key"])
     return True
@@ -97,7 +98,9 @@ def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
 
 def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
     generation = turn.generation
-    generation.status, generation.expires_at, generation.completed_at = status, None, clock.now()
+    generation.status = status
+    generation.expires_at = None
+    generation.completed_at = clock.now()
     generation.repeat_key = ""
     _save(turn, ["completed_at", *fields])
 
@@ -132,7 +135,6 @@ def running(turn: Turn, *, retryable: bool = False) -> Iterator[None]:
         if retryable and isinstance(error, ProviderError):
             pause_turn(turn)
             raise
-        fail_turn(
-            turn, error.message if isinstance(error, ServiceError) else "An error occurred on the server."
-        )
+        message = error.message if isinstance(error, ServiceError) else "An error occurred on the server."
+        fail_turn(turn, message)
         raise

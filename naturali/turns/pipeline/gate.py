@@ -84,7 +84,8 @@ def _decide(turn: Turn, request: CallRequest) -> ToolCall:
     attempt.is_limited = counter.was_asked
     _apply(turn, attempt, ruling)
     attempt.save()  # before it is settled, so that an approval can point to it
-    if (settled := _settle(turn, attempt, call, ruling)) is not ruling:
+    settled = _settle(turn, attempt, call, ruling)
+    if settled is not ruling:
         _apply(turn, attempt, settled)
         attempt.save()
     if attempt.made:
@@ -115,24 +116,27 @@ def _apply(turn: Turn, attempt: ToolCall, ruling: Ruling) -> None:
     attempt.made = ruling.decision == Decision.ALLOW
     is_builtin = attempt.made and attempt.name in turn.transcript.builtin_tools
     attempt.decision = Decision.HANDLED if is_builtin else ruling.decision
-    attempt.reason, attempt.approval_id, attempt.result = ruling.reason, ruling.approval_id, ruling.result
+    attempt.reason = ruling.reason
+    attempt.approval_id = ruling.approval_id
+    attempt.result = ruling.result
     attempt.edited_arguments = None if ruling.arguments == attempt.arguments else ruling.arguments
 
 
 def _find_unfinished(attempts: Sequence[ToolCall], request: CallRequest) -> ToolCall | None:
     """The attempt that this request repeats. Once a caller has reported a result, the id is free again."""
     for attempt in reversed(attempts):
-        if attempt.call_id == request.id and attempt.name == request.name:
-            is_open = not attempt.outcome or attempt.decision == Decision.HANDLED
-            if is_open and canonical_json(attempt.arguments) == canonical_json(request.arguments):
-                return attempt
+        same_call = attempt.call_id == request.id and attempt.name == request.name
+        is_open = not attempt.outcome or attempt.decision == Decision.HANDLED
+        if same_call and is_open and canonical_json(attempt.arguments) == canonical_json(request.arguments):
+            return attempt
     return None
 
 
 def _run_builtin(turn: Turn, attempt: ToolCall) -> None:
     is_error = True
     try:
-        result, is_error = _call_builtin(turn, attempt.name, attempt.final_arguments), False
+        result = _call_builtin(turn, attempt.name, attempt.final_arguments)
+        is_error = False
     except ServiceError as error:
         result = {"error": error.message}
     except Exception:
@@ -142,9 +146,9 @@ def _run_builtin(turn: Turn, attempt: ToolCall) -> None:
 
 
 def _call_builtin(turn: Turn, name: str, arguments: Any) -> Any:
-    for tool in builtin_tools(turn):
-        if tool.name == name:
-            if problem := best_match(Draft202012Validator(tool.parameters).iter_errors(arguments)):
-                raise Invalid(f"The arguments are wrong: {problem.message}")
-            return tool.run(turn, arguments)
-    raise Invalid(f"{name} has been switched off for this agent.")
+    tool = next((each for each in builtin_tools(turn) if each.name == name), None)
+    if tool is None:
+        raise Invalid(f"{name} has been switched off for this agent.")
+    if problem := best_match(Draft202012Validator(tool.parameters).iter_errors(arguments)):
+        raise Invalid(f"The arguments are wrong: {problem.message}")
+    return tool.run(turn, arguments)

@@ -6,7 +6,14 @@ from naturali.core import clock
 from naturali.core.text import canonical_json
 from naturali.turns.counting.counters import time_of
 from naturali.turns.counting.record import count_call
-from naturali.turns.messages import MAX_TURN_CALLS, Message, WrittenCall, check_count, written_calls
+from naturali.turns.messages import (
+    MAX_TURN_CALLS,
+    CallRequest,
+    Message,
+    WrittenCall,
+    check_count,
+    written_calls,
+)
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.results import raise_event, take_result
 from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt
@@ -23,7 +30,8 @@ def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     pairs = _pair(turn, calls)
     ungated = [attempt for attempt, _ in pairs if attempt.pk is None]
     for attempt, written in pairs:
-        if written and written.result and attempt.pk and attempt.made and not attempt.outcome:
+        awaits_result = attempt.pk is not None and attempt.made and not attempt.outcome
+        if awaits_result and written and written.result:
             take_result(turn, attempt, written.result)
     _place(turn, pairs, renumber=bool(ungated))
     ToolCall.objects.bulk_create(ungated)
@@ -50,14 +58,20 @@ def _pair(turn: Turn, calls: list[WrittenCall]) -> list[Pair]:
 
 
 def _claim(attempts: list[ToolCall], written: WrittenCall) -> ToolCall | None:
-    request = written.request
+    """Takes the attempt that the gate made of this call out of the list."""
     for attempt in attempts:
-        if (attempt.call_id, attempt.name) == (request.id, request.name):
-            known = map(canonical_json, (attempt.arguments, attempt.final_arguments))
-            if canonical_json(request.arguments) in known:
-                attempts.remove(attempt)
-                return attempt
+        if _is_attempt_at(attempt, written.request):
+            attempts.remove(attempt)
+            return attempt
     return None
+
+
+def _is_attempt_at(attempt: ToolCall, request: CallRequest) -> bool:
+    """The messages may hold its arguments as the model wrote them, or as a reviewer edited them."""
+    if attempt.call_id != request.id or attempt.name != request.name:
+        return False
+    known = [canonical_json(attempt.arguments), canonical_json(attempt.final_arguments)]
+    return canonical_json(request.arguments) in known
 
 
 def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
@@ -71,17 +85,25 @@ def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
 
 def _place(turn: Turn, pairs: list[Pair], *, renumber: bool) -> None:
     """Gated calls keep what they could see at the time, unless others have to be fitted between them."""
-    batches: dict[int, int] = {}
+    batches: dict[int, int] = {}  # for each message, the position of its first call
     moved = []
     for position, (attempt, written) in enumerate(pairs):
         before = attempt.message_index
         if written:
             attempt.message_index = turn.transcript.input_count + written.message_index
         if renumber:
-            attempt.position = position
-            attempt.batch = batches.setdefault(written.message_index, position) if written else position
-            size = written.request.parallel_calls if written else 1
-            attempt.settled_from = attempt.batch + size if attempt.made else None
+            _renumber(attempt, written, position, batches)
         if attempt.pk and (renumber or attempt.message_index != before):
             moved.append(attempt)
     ToolCall.objects.bulk_update(moved, ["message_index", "position", "batch", "settled_from"])
+
+
+def _renumber(attempt: ToolCall, written: WrittenCall | None, position: int, batches: dict[int, int]) -> None:
+    attempt.position = position
+    if written:
+        attempt.batch = batches.setdefault(written.message_index, position)
+        batch_size = written.request.parallel_calls
+    else:
+        attempt.batch = position
+        batch_size = 1
+    attempt.settled_from = attempt.batch + batch_size if attempt.made else None

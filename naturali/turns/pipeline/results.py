@@ -26,9 +26,8 @@ def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | Non
             return record_result(turn, attempt, output, is_error=is_error)
     latest = named[0]
     is_same = latest.result == parse_result(output)
-    if latest.outcome == Outcome.UNKNOWN and (
-        is_error is not None or not is_same
-    ):  # they have found out since
+    has_found_out = is_error is not None or not is_same
+    if latest.outcome == Outcome.UNKNOWN and has_found_out:
         return record_result(turn, latest, output, is_error=is_error)
     if is_same:  # a retry, or our own answer handed back
         return ""
@@ -55,7 +54,7 @@ def take_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
     attempt.save(update_fields=["result", "outcome", "settled_from", "finished_at"])
     if attempt.outcome == Outcome.FAILED:
         note_failure(attempt)
-    del turn.attempts
+    del turn.attempts  # read again when asked for, with this result
     added = [stage.record_result(turn, attempt) for stage in all_stages()]
     if turn.generation.is_open and not attempt.ok:
         added.append(raise_event(turn, "tool.failed"))
@@ -65,12 +64,10 @@ def take_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
 
 def is_our_notice(result: Any, approval_id: str) -> bool:
     """A call released after a hold still has "pending approval" as its result in the caller's messages."""
-    return (
-        bool(approval_id)
-        and isinstance(result, dict)
-        and result.get("approval_id") == approval_id
-        and result.get("status") in ("pending_approval", "already_released")
-    )
+    if not approval_id or not isinstance(result, dict):
+        return False
+    is_notice = result.get("status") in ("pending_approval", "already_released")
+    return is_notice and result.get("approval_id") == approval_id
 
 
 def record_release(attempt: ToolCall, arguments: dict[str, Any]) -> None:
@@ -83,7 +80,9 @@ def record_release(attempt: ToolCall, arguments: dict[str, Any]) -> None:
 
 def withdraw_release(attempt: ToolCall, notice: dict[str, Any]) -> None:
     """The request never left, so the attempt waits again, with this as its result."""
-    attempt.made, attempt.edited_arguments, attempt.result = False, None, notice
+    attempt.made = False
+    attempt.edited_arguments = None
+    attempt.result = notice
     attempt.save(update_fields=["made", "result", "edited_arguments"])
     uncount_call(attempt)
 

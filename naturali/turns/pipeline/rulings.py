@@ -27,14 +27,17 @@ def new_attempt(turn: Turn, request: CallRequest) -> ToolCall:
 
 
 def _place(turn: Turn, attempt: ToolCall) -> tuple[int, int]:
-    """Calls arrive one by one: this one shares the previous call's message if that still has room."""
+    """Its batch and its message's index. Calls arrive one by one, so it may share the previous call's message."""
     if not turn.attempts:
         return 0, turn.transcript.input_count
     previous = turn.attempts[-1]
-    so_far = attempt.position - previous.batch
-    if so_far < previous.parallel_calls == attempt.parallel_calls:
+    calls_in_message = attempt.position - previous.batch
+    same_message = previous.parallel_calls == attempt.parallel_calls
+    has_room = calls_in_message < previous.parallel_calls
+    if same_message and has_room:
         return previous.batch, previous.message_index
-    return attempt.position, previous.message_index + 1 + so_far
+    after_its_results = previous.message_index + 1 + calls_in_message
+    return attempt.position, after_its_results
 
 
 def ask_stages(turn: Turn, call: Call) -> list[Ruling]:

@@ -25,10 +25,12 @@ def supplied_calls(
     made = []
     for call in calls:
         attempt = attempts.get(_key(call.request.id, call.request.name, call.request.arguments))
-        if attempt is None:
+        if attempt and not attempt.made:  # the history also lists the attempts that we blocked or held
+            continue
+        if attempt and _knows_better(attempt, call):
+            made.append(past_call(attempt))
+        else:
             made.append(_as_written(call))
-        elif attempt.made:  # the history also lists the attempts that we blocked or held
-            made.append(past_call(attempt) if _knows_better(attempt, call) else _as_written(call))
     return made
 
 
@@ -51,7 +53,8 @@ def _knows_better(attempt: ToolCall, call: WrittenCall) -> bool:
     """It was released after its hold, a person has found out how it went, or its result came with a flag."""
     if call.result is None:
         return False
-    if attempt.outcome not in ("", call.result.outcome) and attempt.result == call.result.value:
+    has_other_outcome = attempt.outcome not in ("", call.result.outcome)
+    if has_other_outcome and attempt.result == call.result.value:
         return True
     return call.result.outcome == Outcome.UNKNOWN or is_our_notice(call.result.value, attempt.approval_id)
 
