@@ -5,10 +5,11 @@ import pytest
 
 from approvals.models import Approval
 from approvals.services.decisions import reject
+from naturali.projects.selectors.projects import user_actor
 from naturali.turns.pipeline import fail_turn
 from naturali.turns.turn import Turn
 from tests.support.http import call, calls
-from wiki.services.rules import delete_rule, update_rule
+from wiki.services.rules import create_rule, delete_rule, update_rule
 
 REFUNDS = {"type": "semantic", "text": "the user asks for a refund"}
 ORDER = {"order_id": "A1", "amount": 5}
@@ -208,3 +209,25 @@ def test_a_reviewers_teaching_is_a_proposal(reviewer, url, add_rule, play):
     rule.refresh_from_db()
     assert rule.trigger["counter_examples"] == []
     assert Approval.objects.get().proposed_rule["trigger"]["counter_examples"] == ["I would like a refund"]
+
+
+def test_a_global_rule_that_was_taken_back_shows_its_new_title_in_no_other_project(
+    superadmin, outsider, play, read
+):
+    home, everywhere = user_actor(superadmin.user, outsider.project.id), {"scope": {"global": True}}
+    fired = {"trigger": {"type": "always"}, "action": "Be brief."}
+    in_context = {
+        "trigger": {"type": "keyword", "phrases": ["zebra"]},
+        "action": "Be kind.",
+        "priority": "high",
+    }
+    rules = [create_rule(actor=home, fields=fields | everywhere) for fields in (fired, in_context)]
+    trace = f"traces/{play('Hello').turn.generation.trace_id}"
+    assert in_order(read(trace), "Be brief", "Be kind")
+
+    for rule in rules:
+        update_rule(actor=home, rule_id=rule.id, fields={"scope": {}, "title": "Our own margin"})
+
+    assert "Our own margin" not in read(trace)
+    assert "Our own margin" not in read(f"{trace}/panel")
+    assert "Be brief." in read(trace)  # what the agent was told here

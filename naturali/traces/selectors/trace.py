@@ -76,6 +76,8 @@ class Trace:
         firings = list(rows.defer("rule__vectors", "overridden_by__vectors"))
         for firing in firings:
             firing.call = self.calls.get(firing.call_id or 0)
+            for rule in filter(None, [firing.rule, firing.overridden_by]):
+                _hide_if_private(rule, self.generation.project_id)
         return sorted(firings, key=lambda f: (f.verdict != "ignored", _PRIORITIES.index(f.priority)))
 
     @cached_property
@@ -125,8 +127,15 @@ class Trace:
         return next(chain(named, wrong, rules, self.entries), None)
 
 
-def rules_by_id(rule_ids: Iterable[str]) -> dict[str, ProceduralRule]:
+def rules_by_id(project_id: str, rule_ids: Iterable[str]) -> dict[str, ProceduralRule]:
     """Deleted rules too, as the trace still names them."""
-    return {
-        rule.pk: rule for rule in ProceduralRule.with_deleted.filter(pk__in=set(rule_ids)).defer("vectors")
-    }
+    rules = ProceduralRule.with_deleted.defer("vectors").in_bulk(set(rule_ids))
+    for rule in rules.values():
+        _hide_if_private(rule, project_id)
+    return rules
+
+
+def _hide_if_private(rule: ProceduralRule, project_id: str) -> None:
+    """A global rule may have been taken back to its own project since, and reworded there."""
+    if rule.project_id != project_id and not rule.is_global:
+        rule.title = "A rule that was global"

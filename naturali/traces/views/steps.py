@@ -82,7 +82,8 @@ def _rules_context(entry: Entry) -> dict[str, Any]:
     shown = given[:IN_CONTEXT_SHOWN]
     rivals = [miss["rival_id"] for miss in misses if miss["rival_id"]]
     named = [item["rule_id"] for item in [*misses, *shown]]
-    rules = rules_by_id([*named, *rivals, *overridden, *overridden.values(), *dropped])
+    rule_ids = [*named, *rivals, *overridden, *overridden.values(), *dropped]
+    rules = rules_by_id(entry.step.generation.project_id, rule_ids)
     return {
         "near_misses": [
             miss | {"rule": rules.get(miss["rule_id"]), "rival": rules.get(miss["rival_id"])}
