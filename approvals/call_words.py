@@ -24,7 +24,7 @@ _MASS_NOUNS = {"access", "cash", "credit", "data", "feedback", "money", "to"}
 _AMOUNTS = ("amount", "total", "price", "sum")
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _PEOPLE = ("user", "customer", "account")
-_ACRONYMS = ("id", "url", "sku")
+_ACRONYMS = {"id": "ID", "url": "URL", "sku": "SKU"}
 _VALUE_LENGTH = 40
 
 
@@ -49,7 +49,7 @@ def describe_call(name: str, arguments: Any) -> str:
 
 def label(argument: str) -> str:
     """`order_id` as "Order ID"."""
-    spelled = [word.upper() if word in _ACRONYMS else word for word in _lower_words(argument)]
+    spelled = [_ACRONYMS.get(word, word) for word in _lower_words(argument)]
     return capfirst(" ".join(spelled)) or argument
 
 

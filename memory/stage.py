@@ -48,7 +48,9 @@ WRITE_MEMORY = BuiltinTool(
 
 class MemoryStage(Stage):
     def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
-        return [WRITE_MEMORY] if _config(turn).get("write_memory_store_id") else []
+        if _config(turn).get("write_memory_store_id"):
+            return [WRITE_MEMORY]
+        return []
 
     def begin(self, turn: Turn) -> None:
         config, generation = _config(turn), turn.generation

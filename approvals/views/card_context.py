@@ -74,7 +74,12 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
     if not (actor.can(Can.REVIEW) and can_teach(item)) or rules.filter(pk=item.saved_rule_id).exists():
         return None
     draft = preview_rule(actor, item)
-    holders = rules.filter(pk__in=item.rule_ids, mode="approve", status="active")
+    check_words = ""
+    if draft.spec.check:
+        check_words = rule_words.describe_check(draft.spec.check)
+    held_already = None
+    if draft.spec.mode == "approve":
+        held_already = rules.filter(pk__in=item.rule_ids, mode="approve", status="active").first()
     rows = []
     if draft.similar:
         rows = rule_rows(draft.similar.spec, draft.similar.rule.spec)
@@ -82,9 +87,9 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         "item": item,
         "draft": draft,
         "when": draft.spec.trigger.describe(),
-        "check": rule_words.describe_check(draft.spec.check) if draft.spec.check else "",
+        "check": check_words,
         "effect": rule_words.describe_mode(draft.spec.mode, draft.spec.check),
-        "held_already": holders.first() if draft.spec.mode == "approve" else None,
+        "held_already": held_already,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rows if row.before],
         "seen": guard.write_state(rule_state([*rule_rows(draft.spec), *rows])),

@@ -42,9 +42,8 @@ def separate_conversations(actor: Actor, store_id: str) -> None:
     if store is None:
         return
     _crossing_conflicts(store).filter(status=MemoryConflict.Status.OPEN).delete()
-    overruled = store.memories.filter(superseded_by__private_to__gt="").exclude(
-        superseded_by__private_to=F("private_to")
-    )
+    replaced_privately = store.memories.filter(superseded_by__private_to__gt="")
+    overruled = replaced_privately.exclude(superseded_by__private_to=F("private_to"))
     for memory in overruled.order_by("-asserted_at"):
         _bring_back(memory, Origin.of_actor(actor))
     repeats = ledger.standing(store.assertions.filter(private_to__gt="", memory__private_to__gt=""))
@@ -57,14 +56,12 @@ def _crossing_conflicts(store: MemoryStore) -> QuerySet[MemoryConflict]:
 
 
 def _repartition(store: MemoryStore) -> None:
-    misplaced = Passage.objects.filter(partition__store=store, partition__end_user="").exclude(
-        partition__private_to=F("memory__private_to")
-    )
+    unowned = Passage.objects.filter(partition__store=store, partition__end_user="")
+    misplaced = unowned.exclude(partition__private_to=F("memory__private_to"))
     ids = list(misplaced.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH_SIZE):
-        passages = list(
-            Passage.objects.filter(pk__in=ids[start : start + BATCH_SIZE]).select_related("memory")
-        )
+        batch = ids[start : start + BATCH_SIZE]
+        passages = list(Passage.objects.filter(pk__in=batch).select_related("memory"))
         places = [(each.memory.tenant, each.memory.private_to) for each in passages if each.memory]
         index.move_passages(passages, _partition_ids(store, places))
 
