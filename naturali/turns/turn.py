@@ -80,9 +80,21 @@ class Turn:
         return attempts
 
     @property
+    def allowed_calls(self) -> list[ToolCall]:
+        return [attempt for attempt in self.attempts if attempt.decision == Decision.ALLOW]
+
+    @property
+    def unanswered_calls(self) -> list[ToolCall]:
+        """Those whose result the model has yet to read. One may be on record already, reported on its approval."""
+        read = {message.get("tool_call_id") for message in self.transcript.output}
+        return [
+            attempt for attempt in self.allowed_calls if not attempt.outcome or attempt.call_id not in read
+        ]
+
+    @property
     def awaited_calls(self) -> list[ToolCall]:
         """The calls that were let through and have no result yet."""
-        return [each for each in self.attempts if each.decision == Decision.ALLOW and not each.outcome]
+        return [attempt for attempt in self.allowed_calls if not attempt.outcome]
 
     @cached_property
     def earlier_calls(self) -> list[PastCall]:

@@ -133,6 +133,23 @@ def test_a_client_tool_is_handed_to_its_caller_by_the_continuation(ask, actor, m
     assert Approval.objects.get().outcome == "succeeded"
 
 
+@pytest.mark.parametrize("sends_it_again", [True, False])
+def test_a_result_that_was_reported_on_the_approval_first_still_reaches_the_model(
+    ask, actor, api, model, run_jobs, sends_it_again
+):
+    item = approve(actor=actor, approval_id=ask(type="client").id)
+    run_jobs()
+    turn = Turn.load(continuation(item).id)
+    (attempt,) = turn.awaited_calls
+    api.post(f"approvals/{item.id}/result", {"output": "Refund R-77"})
+
+    outputs = {attempt.call_id: "Refund R-77"} if sends_it_again else {}
+    submit_tool_outputs(actor=actor, turn=Turn.load(turn.id), outputs=outputs)
+
+    told = Turn.load(turn.id).transcript.output[-1]
+    assert (told["tool_call_id"], told["content"]) == (attempt.call_id, "Refund R-77")
+
+
 def test_later_turns_of_the_conversation_see_the_result_of_an_approved_call(
     actor, api, equip, model, ask_first, endpoint, run_jobs
 ):

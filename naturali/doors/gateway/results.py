@@ -10,7 +10,7 @@ from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.driving.loop import result_message
 from naturali.turns.messages import Message, result_of
-from naturali.turns.models import Decision, Generation, ToolCall
+from naturali.turns.models import Generation, ToolCall
 from naturali.turns.storing import replace_input
 from naturali.turns.turn import Turn
 
@@ -89,7 +89,7 @@ def _turn_named_by(call_id: str) -> str:
 def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
     """With nothing awaited, this is the retry of a request that the provider failed."""
     turn.lock()
-    delivered = _delivered_calls(turn)
+    delivered = turn.allowed_calls
     awaited = {attempt.call_id for attempt in turn.awaited_calls}
     if not delivered or delivered[-1].call_id not in results:
         return False
@@ -100,7 +100,7 @@ def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
 
 def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
     """Whether any was new to the turn's model."""
-    answered = [attempt for attempt in _unanswered_calls(turn) if attempt.call_id in results]
+    answered = [attempt for attempt in turn.unanswered_calls if attempt.call_id in results]
     for attempt in answered:
         message = results[attempt.call_id]
         if not attempt.outcome:
@@ -109,16 +109,6 @@ def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
             message = result_message(attempt)
         turn.transcript.output.append(message)
     return bool(answered)
-
-
-def _unanswered_calls(turn: Turn) -> list[ToolCall]:
-    """An outcome that was reported on a call's approval is on record, but the model has yet to hear of it."""
-    heard = _results_by_id(turn.transcript.output)
-    return [each for each in _delivered_calls(turn) if not each.outcome or each.call_id not in heard]
-
-
-def _delivered_calls(turn: Turn) -> list[ToolCall]:
-    return [attempt for attempt in turn.attempts if attempt.decision == Decision.ALLOW]
 
 
 def _first_own_index(turn: Turn, messages: list[Message]) -> int:

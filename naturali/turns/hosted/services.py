@@ -116,13 +116,17 @@ def submit_tool_outputs(
     actor.require(Can.RUN)
     if turn.generation.door != Door.HOSTED or not pipeline.resume_turn(turn):
         raise Conflict("This turn is not waiting for tool outputs.", code="GENERATION_NOT_WAITING")
-    awaited = turn.awaited_calls
-    if set(outputs) != {attempt.call_id for attempt in awaited}:
-        ids = ", ".join(attempt.call_id for attempt in awaited)
+    unanswered = turn.unanswered_calls
+    needed = [attempt.call_id for attempt in turn.awaited_calls]
+    missing = set(needed) - outputs.keys()
+    unknown = outputs.keys() - {attempt.call_id for attempt in unanswered}
+    if missing or unknown:
+        ids = ", ".join(needed)
         raise Invalid(f"Send one output for each of these calls, and no other: {ids}.", field="tool_outputs")
-    for attempt in awaited:
-        is_error = (error_flags or {}).get(attempt.call_id)
-        pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
+    for attempt in unanswered:
+        if not attempt.outcome:
+            is_error = (error_flags or {}).get(attempt.call_id)
+            pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
         turn.transcript.output.append(result_message(attempt))
     turn.save_output()
 
