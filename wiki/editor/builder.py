@@ -26,6 +26,7 @@ SUBJECTS = {
     "the calls in one message": "parallel_calls",
     "the whole result": "result",
 }
+_SUBJECT_LABELS = {variable: label for label, variable in SUBJECTS.items()}
 _TEXT_SUBJECTS = {"message", "tenant", "end_user", "tool", "assistant_text"}
 _ROOTS = ("args.", "result.", "metadata.")
 _PATH = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*"
@@ -63,23 +64,28 @@ class Builder:
 
     def write(self, condition: Condition) -> str | None:
         rows = [self._write_row(row) for row in condition.rows if row.field or row.value]
-        built = (" || " if condition.joiner == "||" else " && ").join(rows)
+        joiner = " || " if condition.joiner == "||" else " && "
+        built = joiner.join(rows)
         if built and condition.cel:
             return f"({built}) && ({condition.cel})"
         return built or condition.cel or None
 
     def read(self, source: str | None) -> Condition:
         """Rows if the condition is a chain of plain comparisons, else the CEL as it is."""
+        if not source:
+            return Condition([])
         rows, joiners, position = [], set(), 0
-        while source and position < len(source):
+        while position < len(source):
             found = _ROW.match(source, position)
             if not found or not (row := self._read_row(found)):
                 return Condition(cel=source)
             rows.append(row)
             joiners.add(found["joiner"])
             position = found.end()
-        if len(joiners - {""}) > 1 or (rows and "" not in joiners):
-            return Condition(cel=source or "")
+        mixes_joiners = {"&&", "||"} <= joiners
+        ends_on_a_joiner = "" not in joiners
+        if mixes_joiners or ends_on_a_joiner:
+            return Condition(cel=source)
         return Condition(rows, "||" if "||" in joiners else "&&")
 
     def _write_row(self, row: Row) -> str:
@@ -97,17 +103,20 @@ class Builder:
         literals = [_literal(value, self._is_text(path, operator)) for value in values if value]
         if _compares_words(path, row.operator, literals):
             path += ANY_CASE
-        return (
-            f"{path} in [{', '.join(literals)}]" if operator == "in" else f"{path} {operator} {literals[0]}"
-        )
+        if operator == "in":
+            return f"{path} in [{', '.join(literals)}]"
+        return f"{path} {operator} {literals[0]}"
 
     def _read_row(self, found: re.Match[str]) -> Row | None:
         path, operator = found["path"], found["method"] or found["operator"] or "in"
         literals = re.findall(_SCALAR, found["items"] or found["part"] or found["value"])
         value = ", ".join(_shown(item, self._is_text(path, operator)) for item in literals)
-        if not _compares_words(path, operator, literals):
-            return None if found["any_case"] else Row(self._label(path), operator, value)
-        return Row(self._label(path), operator if found["any_case"] else _EXACT[operator], value)
+        compares_words = _compares_words(path, operator, literals)
+        if found["any_case"] and not compares_words:
+            return None  # a row would not write it back
+        if compares_words and not found["any_case"]:
+            operator = _EXACT[operator]
+        return Row(self._label(path), operator, value)
 
     def _is_text(self, path: str, operator: str) -> bool:
         is_text = path in self.text_paths or path in _TEXT_SUBJECTS
@@ -122,9 +131,10 @@ class Builder:
         return f"{self.root}[{json.dumps(field, ensure_ascii=False)}]"
 
     def _label(self, path: str) -> str:
+        if path in _SUBJECT_LABELS:
+            return _SUBJECT_LABELS[path]
         name = path.removeprefix(f"{self.root}.")
-        subject = next((label for label, variable in SUBJECTS.items() if variable == path), None)
-        return subject or (path if name.startswith(_ROOTS) else name)
+        return path if name.startswith(_ROOTS) else name
 
 
 def _compares_words(path: str, operator: str, literals: Sequence[str]) -> bool:

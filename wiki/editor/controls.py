@@ -18,7 +18,10 @@ OWN = "own"  # the choice that opens a line for a value of one's own
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    """`text_paths`, below, are the arguments that conditions compare as text: see `Builder`."""
+    """One input, for one or several kinds.
+
+    `text_paths` are the arguments that a condition compares as text: see `Builder`.
+    """
 
     name: str  # in the form
     field_name: str  # in the JSON
@@ -39,6 +42,7 @@ class Control:
 
     @property
     def initial(self) -> Any:
+        """As JSON: what it holds before anybody has touched it."""
         if self.input.initial is not None:
             return self.input.initial
         return self.kinds[0].with_defaults({}).get(self.field_name)
@@ -86,6 +90,11 @@ class Step:
 
     def controls_of(self, kind: type[Kind] | None) -> list[Control]:
         return [control for control in self.controls if kind in control.kinds]
+
+    def is_blank(self, values: Values) -> bool:
+        """Whether nothing is typed yet that some kind needs."""
+        needed = [control for control in self.controls if control.is_required and control.initial is None]
+        return all(control.show(None, set()).items() <= values.items() for control in needed)
 
     def show(self, draft: Draft, text_paths: set[str]) -> dict[str, Any]:
         """The controls of other kinds stand as they do before anybody has touched them."""

@@ -28,7 +28,8 @@ class Links:
     """The rules already marked, then those that the search finds or, without one, those that overlap."""
 
     def __init__(self, form: RuleForm, overlaps: Sequence[Overlap]) -> None:
-        self._form, self.query = form, form.values["link_query"]
+        self._form = form
+        self.query = form.values["link_query"]
         others = visible_rules(form.actor).exclude(pk=form.values["rule_id"])
         marked = {id: kind for kind in LINKS if kind for id in form.values[kind]}
         if self.query:
@@ -36,7 +37,8 @@ class Links:
             offered = list(found.values_list("pk", flat=True)[: SHOWN + 1])
         else:
             offered = [overlap.rule.id for overlap in overlaps[:SHOWN]]
-        self.found_nothing, self.found_more = bool(self.query) and not offered, len(offered) > SHOWN
+        self.found_nothing = bool(self.query) and not offered
+        self.found_more = len(offered) > SHOWN
         ids = list(dict.fromkeys([*marked, *offered[:SHOWN]]))
         rules = others.in_bulk(ids)
         self.rows = [Link(rules[id], marked.get(id, "")) for id in ids if id in rules]

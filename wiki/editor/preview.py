@@ -21,6 +21,7 @@ from wiki.trials.drafts import find_overlaps
 from wiki.trials.messages import Trial, try_message
 
 TRIAL_LENGTH = 10_000
+_LONGEST_ID = 18  # digits that are sure to fit a 64-bit column
 _IDLE_EXAMPLES = "The example messages will not be saved: only a rule that fires by Meaning uses them."
 _EFFECTS = {
     "observe": "only observe",
@@ -66,9 +67,10 @@ class Preview:
     @property
     def suggested_mode(self) -> str:
         """Prose never switches a gate on. Where it asks for one, the editor offers it."""
-        can_gate = self.spec and self.spec.trigger.on_calls and not self.spec.gates
+        if not self.spec or self.spec.gates or not self.spec.trigger.on_calls:
+            return ""
         suggested = self.form.parsed.suggested_mode
-        return suggested if can_gate and suggested in GATING_MODES else ""
+        return suggested if suggested in GATING_MODES else ""
 
     @property
     def warnings(self) -> list[str]:
@@ -82,14 +84,16 @@ class Preview:
     @cached_property
     def missed(self) -> list[str]:
         current = self.form.current
-        is_ours = current and current.project_id == self.project_id
-        return missed_cases(current, self.spec) if current and is_ours and self.spec else []
+        if not self.spec or current is None or current.project_id != self.project_id:
+            return []
+        return missed_cases(current, self.spec)
 
     @cached_property
     def catches_call(self) -> bool | None:
         """None unless the rule is being saved from a rejected call."""
         call_id = str(self.form.values["call_id"])
-        if not (self.spec and call_id.isdecimal() and len(call_id) < 19):
+        is_an_id = call_id.isdecimal() and len(call_id) <= _LONGEST_ID
+        if not self.spec or not is_an_id:
             return None
         call = ToolCall.objects.filter(project_id=self.project_id, pk=int(call_id)).first()
         return catches(self.spec, case_from_call(call)) if call else None

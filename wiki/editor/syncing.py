@@ -4,7 +4,6 @@ Only what the edit changed is carried, so a choice made in a field meanwhile sta
 """
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +48,7 @@ class Sync:
         self._settle_gate(parsed, had_check)
 
     def _take_rule(self, said: Fields, said_before: Fields | None, is_retyped: bool) -> None:
-        """The trigger, the action and the check. The first text sets them all, and a later one what it changed."""
+        """The trigger, action and check. The first text sets them all, and a later one what it changed."""
         now, before = self._rule_values(said), self._rule_values(said_before or {})
         may_drop_examples = not is_retyped and WHEN.stands_at(now, MeaningTrigger)
         for name, value in now.items():
@@ -71,17 +70,21 @@ class Sync:
 
     def _settle_gate(self, parsed: Parsed, had_check: bool) -> None:
         """A gate that lost its check would stop every call, which nobody asked for. It waits for one."""
-        gate = self.displaced.pop(_GATE, None)
+        waiting = self.displaced.pop(_GATE, None)
         if self.values["mode"] in GATING_MODES:
-            gate, self.displaced[_GATE_HAD_CHECK] = self.values["mode"], had_check
-        elif self.values["mode"] != "instruct":  # chosen since
-            gate = None
-        if not gate or "mode" in parsed.fields:
+            gate = self.values["mode"]
+            self.displaced[_GATE_HAD_CHECK] = had_check
+        elif self.values["mode"] == "instruct" and waiting:
+            gate = waiting
+        else:
+            return
+        if "mode" in parsed.fields:
             return
         lost_check = self.displaced.get(_GATE_HAD_CHECK) and not self.values["check_type"]
-        is_withheld = "mode" in read_template(self.values["text"]).values
+        is_withheld = "mode" in read_template(self.values["text"]).values  # by the parser
         if lost_check or is_withheld or not WHEN.stands_at(self.values, CallTrigger):
-            self.values["mode"], self.displaced[_GATE] = "instruct", gate
+            self.values["mode"] = "instruct"
+            self.displaced[_GATE] = gate
         else:
             self.values["mode"] = gate
 
@@ -89,17 +92,22 @@ class Sync:
         """The template, to replace text that the fields have left behind. Empty if the text still holds."""
         if has_unread_scope(parsed):
             return ""
-        template = ""
-        with suppress(Invalid, SpecError):
+        try:
             template = _template(self.translator.assemble(self.values))
-        with suppress(Invalid, SpecError):
-            chosen = settings_of(self.values)
-            said = chosen | {"action": ""} | self._readable(parsed.fields)
-            if not always and all(said[line] == chosen[line] for line in _LINES):
-                return "" if template == _template(said) else template
-        return template
+        except (Invalid, SpecError):
+            return ""
+        return template if always or not self._text_says(template, parsed) else ""
 
-    def _readable(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+    def _text_says(self, template: str, parsed: Parsed) -> bool:
+        """Whether it says the same. A setting that it does not name is none of its business."""
+        chosen = settings_of(self.values)
+        said = chosen | {"action": ""} | self._readable(parsed.fields)
+        try:
+            return all(said[line] == chosen[line] for line in _LINES) and _template(said) == template
+        except SpecError:
+            return False
+
+    def _readable(self, fields: Fields) -> dict[str, Any]:
         """With an agent's id for its name, and without a scope that was not understood."""
         scope = fields.get("scope")
         if not isinstance(scope, Mapping):
@@ -122,6 +130,6 @@ def _is_template(text: str) -> bool:
     return bool(read_template(text).values.keys() & {"trigger", "action"})
 
 
-def _template(fields: Mapping[str, Any]) -> str:
+def _template(fields: Fields) -> str:
     shown = ("trigger", "action", "check", "mode", "priority")
     return render_rule(read_rule({name: fields.get(name) for name in shown}).to_json())

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable
 from wiki.engine.spec import PRIORITIES, RuleSpec
 from wiki.engine.text import fingerprint
 
+_Winners = dict[Hashable, list[RuleSpec]]  # by each of their links, which spares comparing every pair
+
 
 def rank(rule: RuleSpec) -> int:
     return PRIORITIES.index(rule.priority)
@@ -33,17 +35,27 @@ def overrides(higher: RuleSpec, lower: RuleSpec) -> bool:
 
 def find_overridden(fired: Iterable[RuleSpec], others: Iterable[RuleSpec] = ()) -> dict[str, RuleSpec]:
     """The id of each rule that is left out, and the fired rule that overrides it."""
-    overridden: dict[str, RuleSpec] = {}
-    winners: dict[Hashable, list[RuleSpec]] = {}  # by whatever could link them to a loser, to avoid n² pairs
-    in_order = sorted(fired, key=lambda rule: -rank(rule))
-    for at, rule in enumerate([*in_order, *others]):
-        if not winners and at >= len(in_order):
-            break
-        links = [link for link in (rule.trigger.conflict_key, rule.id, *rule.conflicts_with) if link]
-        linked = (higher for link in links for higher in winners.get(link, ()))
-        if winner := max((higher for higher in linked if overrides(higher, rule)), key=rank, default=None):
+    overridden = {}
+    winners: _Winners = {}
+    for rule in sorted(fired, key=lambda rule: -rank(rule)):
+        links = _links_of(rule)
+        if winner := _winner_over(rule, links, winners):
             overridden[rule.id] = winner
-        elif at < len(in_order) and rule.priority != "low":
+        elif rule.priority != "low":
             for link in links:
                 winners.setdefault(link, []).append(rule)
+    if winners:
+        for rule in others:
+            if winner := _winner_over(rule, _links_of(rule), winners):
+                overridden[rule.id] = winner
     return overridden
+
+
+def _links_of(rule: RuleSpec) -> list[Hashable]:
+    """Two rules can conflict only if they share one of these."""
+    return [link for link in (rule.trigger.conflict_key, rule.id, *rule.conflicts_with) if link]
+
+
+def _winner_over(rule: RuleSpec, links: list[Hashable], winners: _Winners) -> RuleSpec | None:
+    over_it = [higher for link in links for higher in winners.get(link, ()) if overrides(higher, rule)]
+    return max(over_it, key=rank) if over_it else None

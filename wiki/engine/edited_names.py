@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from wiki.engine.conditions import STRING
 from wiki.engine.edits import WITH_NAMES, WORDS, Edit, mark_at, places_by_mark, text_at
@@ -16,6 +17,16 @@ from wiki.parsing.tools import Tool
 _MAX_WORDS = 400  # of a text that is compared word by word
 
 
+class _Change(NamedTuple):
+    """An opcode of `SequenceMatcher`."""
+
+    tag: str
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
 def _names(rule: Fields, place: str) -> list[str]:
     mark = mark_at(rule, place)
     if mark is Holds.CONDITION:
@@ -24,7 +35,9 @@ def _names(rule: Fields, place: str) -> list[str]:
 
 
 def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){'[ _-]'.join(map(re.escape, re.split('[ _-]', name)))}(?!\w)", re.IGNORECASE)
+    """The name as whole words, with a space, `_` or `-` between them."""
+    words = "[ _-]".join(map(re.escape, re.split("[ _-]", name)))
+    return re.compile(rf"(?<!\w){words}(?!\w)", re.IGNORECASE)
 
 
 def compare_names(edit: Edit) -> None:
@@ -38,7 +51,7 @@ def compare_names(edit: Edit) -> None:
             if name in news:
                 _follow_words(edit, place, name, stating[0])
             elif added:
-                is_one_swap = len(added) == len(set(olds) - set(news)) == 1
+                is_one_swap = len(added) == 1 and len(set(olds) - set(news)) == 1
                 _follow_condition(edit, name, added, stating, is_one_swap)
 
 
@@ -48,9 +61,12 @@ def _follow_condition(edit: Edit, old: str, added: list[str], stating: list[str]
         if any(_pattern(name).search(text) for name in added):
             continue
         found = _pattern(old).findall(text)
-        if is_one_swap and len(found) == 1 and (found[0] == old or " " not in found[0]):
+        is_named_once = len(found) == 1 and (found[0] == old or " " not in found[0])
+        if is_one_swap and is_named_once:
             edit.follow(place, _replace(text, old, added[0]), f"“{old}”", f"“{added[0]}”")
-        elif said := (found[0] if found else _successor(edit, place, old)):
+            continue
+        said = found[0] if found else _successor(edit, place, old)
+        if said:
             edit.differ(f"“{said}”", f"“{added[0]}”")
 
 
@@ -86,20 +102,24 @@ def _successor(edit: Edit, place: str, name: str) -> str:
     old_words, new_words = ([token[0].lower() for token in tokens] for tokens in (olds, news))
     matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
     inside = [at for at, token in enumerate(olds) if found.start() <= token.start() < found.end()]
-    changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
-    touching = [change for change in changes if inside and change[1] <= inside[-1] and change[2] > inside[0]]
+    if not inside:
+        return ""
+    first, last = inside[0], inside[-1]
+    changes = (_Change(*opcode) for opcode in matcher.get_opcodes())
+    touching = [
+        each for each in changes if each.tag != "equal" and each.old_start <= last and each.old_end > first
+    ]
     if not touching:
         return ""
-    (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = touching[0], touching[-1]
+    old_start, old_end = touching[0].old_start, touching[-1].old_end
     # Words of the name that stayed are part of its successor: "before tax" to "after tax".
-    new_start -= max(old_start - inside[0], 0)
-    new_end += max(inside[-1] + 1 - old_end, 0)
-    is_local = (
-        max(old_end - old_start, new_end - new_start) <= len(inside) + 2 and len(olds) > old_end - old_start
-    )
-    return (
-        after[news[new_start].start() : news[new_end - 1].end()] if is_local and new_end > new_start else ""
-    )
+    new_start = touching[0].new_start - max(old_start - first, 0)
+    new_end = touching[-1].new_end + max(last + 1 - old_end, 0)
+    removed, added = old_end - old_start, new_end - new_start
+    is_local = max(removed, added) <= len(inside) + 2 and removed < len(olds)
+    if not is_local or added <= 0:
+        return ""
+    return after[news[new_start].start() : news[new_end - 1].end()]
 
 
 def _tokens(text: str) -> list[re.Match[str]]:

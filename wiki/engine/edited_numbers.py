@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import product
 from typing import NamedTuple
@@ -27,6 +27,10 @@ class _Mention(NamedTuple):
         return None if self.new is None else self.new.value * self.scale
 
     @property
+    def has_new_unit(self) -> bool:
+        return bool(self.new and self.new.unit and self.old.unit not in ("", self.new.unit))
+
+    @property
     def was_recast(self) -> bool:
         """The words before it changed too, so the new number may be a limit on something else."""
         return self.new is not None and self.new.lead_in != self.old.lead_in
@@ -42,23 +46,28 @@ def _numbers(rule: Fields, place: str) -> list[Number]:
 
 
 def _mentions(edit: Edit, places: Sequence[str]) -> list[_Mention]:
-    """Each number that stood in these places, and what has become of it."""
-    mentions = []
-    for place in places:
-        mark = mark_at(edit.before, place)
-        olds, news = _numbers(edit.before, place), _numbers(edit.after, place)
-        added = [new for new in news if not any(_same(new, old) for old in olds)]
-        gone = [old for old in olds if not any(_same(new, old) for new in news)]
-        for old in olds:
-            if old in gone:
-                successors = [new for new in added if _may_replace(new, old, place, mark)]
-                successors = [new for new in successors if new.unit == old.unit] or successors
-                rivals = [other for other in gone if other.unit == old.unit]
-                new = successors[rivals.index(old)] if len(successors) == len(rivals) else None
-            else:
-                new = _in_the_same_place(old, olds, news)
-            mentions.append(_Mention(place, mark, old, new))
-    return mentions
+    return [mention for place in places for mention in _mentions_at(edit, place)]
+
+
+def _mentions_at(edit: Edit, place: str) -> Iterator[_Mention]:
+    """Each number that stood in this place, and what has become of it."""
+    mark = mark_at(edit.before, place)
+    olds, news = _numbers(edit.before, place), _numbers(edit.after, place)
+    added = [new for new in news if not any(_same(new, old) for old in olds)]
+    gone = [old for old in olds if not any(_same(new, old) for new in news)]
+    for old in olds:
+        if old in gone:
+            candidates = [new for new in added if _may_replace(new, old, place, mark)]
+            yield _Mention(place, mark, old, _successor(old, candidates, gone))
+        else:
+            yield _Mention(place, mark, old, _in_the_same_place(old, olds, news))
+
+
+def _successor(old: Number, candidates: list[Number], gone: list[Number]) -> Number | None:
+    """Only if as many numbers of its unit came as went. They are then paired in order."""
+    successors = [new for new in candidates if new.unit == old.unit] or candidates
+    rivals = [other for other in gone if other.unit == old.unit]
+    return successors[rivals.index(old)] if len(successors) == len(rivals) else None
 
 
 def _same(one: Number, other: Number) -> bool:
@@ -89,17 +98,7 @@ def compare_numbers(edit: Edit) -> None:
     conditions, words = _mentions(edit, places_by_mark(edit.before, WITH_NUMBERS)), _mentions(edit, WORDS)
     rewrites: dict[tuple[str, Number], Decimal] = {}
     for enforced in conditions:
-        stated = [
-            mention._replace(scale=scale)
-            for mention in words
-            if (scale := mention.old.scale_to(enforced.old))
-            and _may_state(mention.old, enforced.old)
-            and _is_best_match(mention, enforced, conditions)
-        ]
-        stated = [mention for mention in stated if mention.old.is_limit] or stated
-        if enforced.old.unit in {mention.old.unit for mention in stated}:
-            stated = [mention for mention in stated if mention.old.unit in ("", enforced.old.unit)]
-        stated = [mention for mention in stated if mention.new]
+        stated = _stating(enforced, words, conditions)
         if stated and enforced.new is None:
             _report_dropped_limit(edit, stated[0])
         elif stated:
@@ -110,6 +109,20 @@ def compare_numbers(edit: Edit) -> None:
         is_number = isinstance(value_at(edit.result.rule, place), int | float)
         stored = json.loads(write_number(value)) if is_number else text
         edit.follow(place, stored, write_number(number.value), write_number(value))
+
+
+def _stating(enforced: _Mention, words: list[_Mention], conditions: list[_Mention]) -> list[_Mention]:
+    """The numbers in the words that stated this one of the condition, and that the edit has not removed."""
+    stated = []
+    for mention in words:
+        scale = mention.old.scale_to(enforced.old)
+        if scale and _may_state(mention.old, enforced.old) and _is_best_match(mention, enforced, conditions):
+            stated.append(mention._replace(scale=scale))
+    # A limit is likelier than a plain number, and the same unit than another.
+    stated = [mention for mention in stated if mention.old.is_limit] or stated
+    if enforced.old.unit in {mention.old.unit for mention in stated}:
+        stated = [mention for mention in stated if mention.old.unit in ("", enforced.old.unit)]
+    return [mention for mention in stated if mention.new]
 
 
 def _may_state(number: Number, enforced: Number) -> bool:
@@ -156,8 +169,9 @@ def _settle(edit: Edit, enforced: _Mention, stated: list[_Mention]) -> dict[tupl
 def _is_in_doubt(changed: list[_Mention], behind: list[_Mention]) -> bool:
     """Whether the numbers left behind may not simply follow."""
     is_half_changed = {mention.place for mention in changed} & {mention.place for mention in behind}
-    has_new_unit = any(m.new and m.new.unit and m.old.unit not in ("", m.new.unit) for m in changed)
-    is_part_of_a_count = any(m.mark is Holds.COUNT for m in behind) and (changed[0].value or 0) % 1
+    has_new_unit = any(mention.has_new_unit for mention in changed)
+    is_fraction = (changed[0].value or 0) % 1 != 0
+    is_part_of_a_count = is_fraction and any(mention.mark is Holds.COUNT for mention in behind)
     is_recast = all(mention.was_recast for mention in changed)
     return bool(is_half_changed or has_new_unit or is_part_of_a_count or is_recast)
 
@@ -171,8 +185,7 @@ def _compare_comparisons(edit: Edit, enforced: _Mention, stated: _Mention) -> No
     condition_turned = enforced.old.operator != enforced.new.operator
     if words_turned == condition_turned or stated.new.operator == enforced.new.operator:
         return
-    negations = [_negations(text_at(rule, stated.place)) for rule in (edit.before, edit.after)]
-    if negations[0] == negations[1]:
+    if _negations(text_at(edit.before, stated.place)) == _negations(text_at(edit.after, stated.place)):
         edit.differ(_comparison(stated.new), _comparison(enforced.new))
 
 

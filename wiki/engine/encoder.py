@@ -100,7 +100,8 @@ class Encoder:
             self._encode(text) for text in dict.fromkeys(rephrase_trigger(trigger.text)) if reads(text)
         ]
         points = [self._encode(example) for example in trigger.examples if reads(example)]
-        points += [TRIGGER_WEIGHT * _unit(np.sum(wordings, axis=0))] if wordings else []
+        if wordings:
+            points.append(TRIGGER_WEIGHT * _unit(np.sum(wordings, axis=0)))
         if not points:
             return self._rounded([])
         counters = [self._encode(text) for text in trigger.counter_examples if reads(text)]
@@ -137,7 +138,8 @@ def _excess_in_common(generic: Matrix) -> Matrix:
     """Some embedders score any two texts 0.7 or more. Subtracting this brings them to the usual scale."""
     mean: Matrix = generic.mean(axis=0)
     allowed = SHARED_ALLOWANCE * np.linalg.norm(generic - mean, axis=1).mean()
-    return mean * np.float32(max(0, 1 - allowed / (np.linalg.norm(mean) or 1)))
+    length = np.linalg.norm(mean) or 1
+    return mean * np.float32(max(0, 1 - allowed / length))
 
 
 def _unit(vector: Matrix) -> Matrix:

@@ -72,7 +72,9 @@ class Number:
 
     def scale_to(self, enforced: "Number") -> Decimal | None:
         """What this number is multiplied by in the condition. None if that holds some other number."""
-        scales = map(Decimal, ["1", *_SCALES.get(self.unit, [])]) if self.fits(enforced) else ()
+        if not self.fits(enforced):
+            return None
+        scales = map(Decimal, ["1", *_SCALES.get(self.unit, [])])
         return next((scale for scale in scales if self.value * scale == enforced.value), None)
 
     def replaced(self, text: str, value: Decimal) -> str:
@@ -92,21 +94,27 @@ def numbers_in_words(text: str) -> list[Number]:
     plain = _LIST_NUMERAL.sub(lambda numeral: " " * len(numeral[0]), re.sub('["“”]', " ", text))
     numbers: list[Number] = []
     for found in list(_IN_WORDS.finditer(plain))[:MAX_NUMBERS]:
-        word, after_previous = found["number"].lower(), numbers[-1].end if numbers else 0
-        start, end = found.span("number")
-        lead_in = _lead_in_words(plain[after_previous : found.start()])
-        if word in ("once", "twice"):
-            count = 1 if word == "once" or _NEVER_TWICE.search(lead_in) else 2
-            numbers.append(Number(Decimal(count), start, end, TIMES, "<=", lead_in))
-            continue
-        surroundings = (
-            plain[max(after_previous, start - 60) : end] + re.split(r"\d", plain[end : end + 30])[0]
-        )
-        limit, value = find_limit(surroundings), read_number(word)
-        operator = limit.operator if limit and limit.value == value else ""
-        if operator or word != "one":
-            numbers.append(Number(value, start, end, _unit(found), operator, lead_in))
+        after_previous = numbers[-1].end if numbers else 0
+        if number := _read_in_words(found, plain, after_previous):
+            numbers.append(number)
     return numbers
+
+
+def _read_in_words(found: re.Match[str], text: str, after_previous: int) -> Number | None:
+    """None for a "one" that is no limit, and so is more likely a pronoun."""
+    word = found["number"].lower()
+    start, end = found.span("number")
+    lead_in = _lead_in_words(text[after_previous : found.start()])
+    if word in ("once", "twice"):
+        count = 1 if word == "once" or _NEVER_TWICE.search(lead_in) else 2
+        return Number(Decimal(count), start, end, TIMES, "<=", lead_in)
+    up_to_it = text[max(after_previous, start - 60) : end]
+    until_next_digit = re.split(r"\d", text[end : end + 30])[0]
+    limit, value = find_limit(up_to_it + until_next_digit), read_number(word)
+    operator = limit.operator if limit and limit.value == value else ""
+    if word == "one" and not operator:
+        return None
+    return Number(value, start, end, _unit(found), operator, lead_in)
 
 
 def numbers_in_condition(source: str) -> list[Number]:

@@ -22,6 +22,7 @@ FIRED = "fired"
 NEAR_MISS = "near_miss"
 UNJUDGED = "unjudged"
 NOTE = "note"
+_BY_NEED = (FIRED, TOOL, NEAR_MISS, UNJUDGED)
 
 _PREAMBLE = (
     "# Rules\n"
@@ -52,31 +53,32 @@ class Prompt:
 def write_prompt(rules: RuleSet, facts: TurnFacts, match: Match, budget: int = BUDGET_CHARACTERS) -> Prompt:
     scopes, near_misses = rules.scopes_for(facts), match.near_misses()
     fired = [hit.rule for hit in match.hits]
-    candidates = {
-        STANDING: [rule for scope in scopes for rule in scope.standing],
-        TOOL: [rule for scope in scopes for name in facts.tool_names for rule in scope.watching(name)],
-        FIRED: fired,
-        NEAR_MISS: [miss.rule for miss in near_misses if miss.worth_telling],
-        UNJUDGED: match.unjudged,
-    }
-    given: dict[str, str] = {}
-    for section, members in candidates.items():
-        for rule in members:
-            if rule.mode != "observe":
-                given.setdefault(rule.id, section)
-    fired_ids = {rule.id for rule in fired}
+    on_tools = [rule for scope in scopes for name in facts.tool_names for rule in scope.watching(name)]
+    sections = _first_sections(
+        {
+            STANDING: [rule for scope in scopes for rule in scope.standing],
+            TOOL: on_tools,
+            FIRED: fired,
+            NEAR_MISS: [miss.rule for miss in near_misses if miss.worth_telling],
+            UNJUDGED: match.unjudged,
+        }
+    )
+
     # A tool rule fires too late to be written into the prompt, so it is in force while its tool is on offer.
-    in_force = {rule.id: rule for rule in (*fired, *candidates[TOOL])}
-    overridden = find_overridden(in_force.values(), (rules.rules[id] for id in given if id not in in_force))
-    kept = [rules.rules[id] for id in given if id not in overridden]
-    dropped = _over_budget(kept, given, budget)
-    left_out = overridden.keys() | {rule.id for rule in dropped}
-    told = [rule for rule in kept if rule.id not in left_out]
-    sections = {rule.id: given[rule.id] for rule in told if not rule.customer_note}
+    in_force = {rule.id: rule for rule in (*fired, *on_tools)}
+    others = (rules.rules[id] for id in sections if id not in in_force)
+    overridden = find_overridden(in_force.values(), others)
+    kept = [rules.rules[id] for id in sections if id not in overridden]
+
+    dropped = _over_budget(kept, sections, budget)
+    dropped_ids = {rule.id for rule in dropped}
+    told = [rule for rule in kept if rule.id not in dropped_ids]
+
+    policy = [rule for rule in told if not rule.customer_note]
     notes = [rule for rule in told if rule.customer_note]
-    text = _write(rules.rules, sections, fired_ids)
-    sections |= {note.id: NOTE for note in notes}
-    return Prompt(text, sections, overridden, dropped, near_misses, _write_notes(notes))
+    text = _write(policy, sections, fired_ids={rule.id for rule in fired})
+    given = {rule.id: sections[rule.id] for rule in policy} | {note.id: NOTE for note in notes}
+    return Prompt(text, given, overridden, dropped, near_misses, _write_notes(notes))
 
 
 def write_addition(fired: Sequence[RuleSpec], in_force: Sequence[RuleSpec]) -> Prompt:
@@ -89,34 +91,51 @@ def write_addition(fired: Sequence[RuleSpec], in_force: Sequence[RuleSpec]) -> P
     return Prompt(text, {rule.id: FIRED for rule in given}, overridden, (), ())
 
 
+def _first_sections(candidates: Mapping[str, Sequence[RuleSpec]]) -> dict[str, str]:
+    """By rule id. A rule stands only in the first section that wants it."""
+    sections: dict[str, str] = {}
+    for section, members in candidates.items():
+        for rule in members:
+            if rule.mode != "observe":
+                sections.setdefault(rule.id, section)
+    return sections
+
+
 def _over_budget(rules: Sequence[RuleSpec], sections: Mapping[str, str], budget: int) -> list[RuleSpec]:
     """Only low rules and guesses can go. Those that surely apply are the last to."""
-    optional = [r for r in rules if not r.standing and (r.priority == "low" or sections[r.id] == UNJUDGED)]
-    room = budget - sum(len(_line(rule)) for rule in rules) + sum(len(_line(rule)) for rule in optional)
-    need = (FIRED, TOOL, NEAR_MISS, UNJUDGED)
-    dropped = []
-    for rule in sorted(optional, key=lambda rule: (need.index(sections[rule.id]), -rank(rule), rule.id)):
-        if len(_line(rule)) <= room:
+    room, optional = budget, []
+    for rule in rules:
+        may_go = rule.priority == "low" or sections[rule.id] == UNJUDGED
+        if may_go and not rule.standing:
+            optional.append(rule)
+        else:
             room -= len(_line(rule))
+    optional.sort(key=lambda rule: (_BY_NEED.index(sections[rule.id]), -rank(rule), rule.id))
+    dropped = []
+    for rule in optional:
+        if (length := len(_line(rule))) <= room:
+            room -= length
         else:
             dropped.append(rule)
     return dropped
 
 
-def _write(rules: Mapping[str, RuleSpec], sections: Mapping[str, str], fired_ids: set[str]) -> str:
-    members: dict[str, list[RuleSpec]] = {section: [] for section in _HEADINGS}
-    for rule in _in_order(rules[id] for id in sections):
-        members[sections[rule.id]].append(rule)
-    lines = {section: [_line(rule) for rule in members[section]] for section in members}
-    lines[STANDING] = [f"{number}.{line[1:]}" for number, line in enumerate(lines[STANDING], 1)]
+def _write(rules: Sequence[RuleSpec], sections: Mapping[str, str], fired_ids: set[str]) -> str:
+    lines: dict[str, list[str]] = {section: [] for section in _HEADINGS}
+    due = []  # the numbers of the standing rules that fired
+    for rule in _in_order(rules):
+        section = sections[rule.id]
+        if section != STANDING:
+            lines[section].append(_line(rule))
+            continue
+        number = str(len(lines[STANDING]) + 1)
+        lines[STANDING].append(f"{number}. {_line(rule).removeprefix('- ')}")
+        if rule.id in fired_ids and not rule.trigger.unconditional:
+            due.append(number)
     # A standing rule that fires is pointed at, not moved, so that the text above it stays the same.
-    due = [
-        str(n)
-        for n, rule in enumerate(members[STANDING], 1)
-        if rule.id in fired_ids and not rule.trigger.unconditional
-    ]
     if due:
-        lines[FIRED].insert(0, f"- Standing rule{'s' * (len(due) > 1)} {join_words(due, 'and')} above.")
+        noun = "rule" if len(due) == 1 else "rules"
+        lines[FIRED].insert(0, f"- Standing {noun} {join_words(due, 'and')} above.")
     blocks = ["\n".join([f"## {_HEADINGS[section]}", *lines[section]]) for section in lines if lines[section]]
     return "\n\n".join([_PREAMBLE, *blocks]) if blocks else ""
 

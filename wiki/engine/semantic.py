@@ -84,7 +84,8 @@ class SemanticIndex:
         if len(self.counters):
             closeness = parts @ self.counters.T
             closer = closeness > np.maximum(scores[:, self.counter_owners], THRESHOLD)
-            rows, counters = np.nonzero(closer | (closeness[0] >= SAME_MESSAGE))
+            is_the_message = closeness[0] >= SAME_MESSAGE
+            rows, counters = np.nonzero(closer | is_the_message)
             vetoed[rows, self.counter_owners[counters]] = True
         listed = np.zeros(len(self.rules), bool)
         if self.examples:
@@ -101,30 +102,38 @@ class Contest:
     """All semantic rules in scope against one message. There must be a rule and a part."""
 
     def __init__(self, indexes: Sequence[SemanticIndex], message: str, parts: Matrix) -> None:
-        self._rules = indexes[0].rules if len(indexes) == 1 else [r for index in indexes for r in index.rules]
-        scored = zip(*(index.score(message, parts) for index in indexes), strict=True)
-        self._scores, self._vetoed, self._listed = (np.concatenate(column, axis=-1) for column in scored)
         self._message = message
+        self._rules: list[RuleSpec] = []
+        for index in indexes:
+            self._rules += index.rules
+        # Each has a column for every rule. The first two have a row for every part, the whole message first.
+        scores, vetoed, listed = zip(*(index.score(message, parts) for index in indexes), strict=True)
+        self._scores: Matrix = np.concatenate(scores, axis=1)
+        self._vetoed: NDArray[np.bool_] = np.concatenate(vetoed, axis=1)
+        self._listed: NDArray[np.bool_] = np.concatenate(listed)
         self._observing = np.concatenate([index.observing for index in indexes])
         notes = np.concatenate([index.notes for index in indexes])
         topics = np.concatenate([index.topics for index in indexes])
-        self._standing = np.where(self._vetoed, -1, self._scores)
+        self._unvetoed = np.where(self._vetoed, -1, self._scores)
         # Neither a rule on trial nor a customer's note may take a firing from a rule that the agent is given.
-        self._rivals = np.where(notes | self._observing, -1, self._standing)
-        self._trial_rivals = np.where(notes, -1, self._standing) if self._observing.any() else self._rivals
+        self._rivals = np.where(notes | self._observing, -1, self._unvetoed)
+        self._trial_rivals = self._rivals
         wins = self._winners(self._rivals)
         if self._observing.any():
+            self._trial_rivals = np.where(notes, -1, self._unvetoed)
             wins = np.where(self._observing, self._winners(self._trial_rivals), wins)
         # Identical triggers fire together, however their examples differ.
-        twins = (topics[wins & ~notes & ~self._observing, None] == topics).any(axis=0)
+        winning_topics = topics[wins & ~notes & ~self._observing]
+        twins = (winning_topics[:, None] == topics).any(axis=0)
         self._fired = wins | ((twins | self._listed) & ~self._vetoed[0])
 
     def _winners(self, rivals: Matrix) -> NDArray[np.bool_]:
+        """The rules that clear the bar on some part."""
         bar = np.maximum(rivals.max(axis=1) - RIVAL_MARGIN, THRESHOLD)
         leader = rivals[0].argmax()
         if rivals[0, leader] >= THRESHOLD:
             bar[1:] = np.maximum(bar[1:], rivals[1:, leader] + NEW_TOPIC_MARGIN)
-        return np.asarray((self._standing >= bar[:, None]).any(axis=0))
+        return np.asarray((self._unvetoed >= bar[:, None]).any(axis=0))
 
     def fired(self) -> list[Score]:
         return [self._score_at(at) for at in np.flatnonzero(self._fired).tolist()]
@@ -134,8 +143,8 @@ class Contest:
         best = np.where(self._fired, -np.inf, self._scores.max(axis=0))
         order = best - 2 * self._observing  # the agent never sees these, so they take no other rule's place
         size = min(len(best), 8 * MAX_NEAR_MISSES)
-        closest = sorted(np.argpartition(-order, size - 1)[:size].tolist(), key=lambda at: (-order[at], at))
-        closest = [at for at in closest if not self._fired[at]]
+        shortlist = np.argpartition(-order, size - 1)[:size].tolist()
+        closest = sorted((at for at in shortlist if not self._fired[at]), key=lambda at: (-order[at], at))
         fired = [_content_words(_trigger(self._rules[at]).text) for at in np.flatnonzero(self._fired)]
         narrower = [frozenset(read_words(self._message)), *fired]
         broad = [at for at in closest if order[at] >= NEAR_THRESHOLD and self._includes_any(at, narrower)]
@@ -151,7 +160,8 @@ class Contest:
 
     def _score_at(self, at: int) -> Score:
         rule, fired = self._rules[at], bool(self._fired[at])
-        part = int((self._standing if fired else self._scores)[:, at].argmax())
+        scores = self._unvetoed if fired else self._scores
+        part = int(scores[:, at].argmax())
         score = round(float(self._scores[part, at]), 3)
         if fired:
             return Score(rule, score, part, fired=True, is_example=bool(self._listed[at]))
@@ -161,7 +171,8 @@ class Contest:
             return Score(rule, score, part, countered=True)
         rivals = self._trial_rivals if self._observing[at] else self._rivals
         beaten_there = rivals[part].max() - RIVAL_MARGIN > self._scores[part, at]
-        return Score(rule, score, part, rival=self._rules[rivals[part if beaten_there else 0].argmax()])
+        lost_on = part if beaten_there else 0  # otherwise the whole message's topic kept it out
+        return Score(rule, score, part, rival=self._rules[rivals[lost_on].argmax()])
 
 
 def topic_of(rule: RuleSpec) -> str:

@@ -6,6 +6,7 @@ Bad input raises `SpecError`.
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -161,13 +162,15 @@ def read_rule(data: object, *, id: str = "", version: int = 0, source: str = "")
 
 def read_stored_rule(fields: Fields, *, id: str = "", version: int = 0, source: str = "") -> RuleSpec:
     """As `read_rule`, but a trigger or a check that cannot be read any more becomes `Unreadable`."""
+    with suppress(SpecError):
+        return read_rule(fields, id=id, version=version, source=source)
     trigger = read_stored_trigger(fields["trigger"], gates=fields.get("mode") in GATING_MODES)
     parts = {"trigger": trigger, "check": read_stored_check(fields.get("check"))}
     return read_rule({**fields, **parts}, id=id, version=version, source=source)
 
 
 def read_edited_rule(fields: Fields, saved: RuleSpec | None = None) -> RuleSpec:
-    """For a rule about to be saved. What is wrong with it as it is stored must not keep it from being retired."""
+    """For a rule about to be saved. A fault that is stored already passes, or it could not be retired."""
     parts = {"trigger": saved.trigger, "check": saved.check} if saved else {}
     untouched = {
         name: part

@@ -55,7 +55,8 @@ def read_clauses(text: str) -> list[Clause]:
     clauses = []
     for number, (sentence, end) in enumerate(_SENTENCE.findall(text)):
         parts = [" ".join(part.split()) for part in _PAUSE.split(sentence) if part.strip()]
-        start = _start_of_question(parts, marked="?" in end or "؟" in end or sentence.endswith("吗"))
+        is_marked = "?" in end or "؟" in end or sentence.endswith("吗")
+        start = _start_of_question(parts, marked=is_marked)
         clauses += [Clause(part, number, at >= start) for at, part in enumerate(parts)]
     return clauses
 

@@ -30,7 +30,9 @@ def split_message(message: str) -> list[str]:
         size = math.ceil(len(sentences) / MAX_CLAUSES)
         parts = [" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size)]
     distinct = dict.fromkeys(parts)
-    return [whole, *(part for part in distinct if part != whole)] if len(distinct) > 1 else [whole]
+    if len(distinct) <= 1:
+        return [whole]
+    return [whole, *(part for part in distinct if part != whole)]
 
 
 def _split_sentence(sentence: str) -> list[str]:

@@ -25,7 +25,8 @@ def as_spelt_in(texts: Collection[str], name: str) -> str:
     if familiar == name:
         return name
     pieces = (piece for text in texts for piece in re.findall(r"[\w-]+", text) if "_" in piece)
-    return name if any(piece in name and piece not in familiar for piece in pieces) else familiar
+    quotes_the_models_name = any(piece in name and piece not in familiar for piece in pieces)
+    return name if quotes_the_models_name else familiar
 
 
 def _means(pattern: str, name: str) -> bool:

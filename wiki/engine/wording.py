@@ -16,6 +16,7 @@ OPERATORS = {
     "in": "is one of",
 }
 METHODS = {"contains": "contains", "startsWith": "starts with", "endsWith": "ends with"}
+_JOINERS = {"&&": "and", "||": "or", "": ""}
 _SUBJECTS = {
     "message": "the user's message",
     "tool": "the tool",
@@ -68,19 +69,25 @@ def describe_condition(source: str) -> str:
     while position < len(source):
         if not (found := _COMPARISON.match(source, position)):
             return f"the condition `{source}` holds"
-        verb = OPERATORS[found["operator"]] if found["operator"] else METHODS[found["method"]]
-        value = found["value"] or found["part"]
-        value = "empty" if value in ('""', "''") else value.strip("[]")
-        words += [_describe_path(found["path"]), verb, value, {"&&": "and", "||": "or"}.get(found["joiner"])]
+        words += _describe_comparison(found)
         position = found.end()
     return " ".join(filter(None, words))
+
+
+def _describe_comparison(found: re.Match[str]) -> list[str]:
+    verb = OPERATORS[found["operator"]] if found["operator"] else METHODS[found["method"]]
+    literal = found["value"] or found["part"]
+    value = "empty" if literal in ('""', "''") else literal.strip("[]")
+    return [_describe_path(found["path"]), verb, value, _JOINERS[found["joiner"]]]
 
 
 def split_conditions(source: str) -> list[str]:
     """The plain comparisons that `&&` joins. Any other condition is one part."""
     found = list(_COMPARISON.finditer(source))
-    is_chain = "".join(each[0] for each in found) == source and all(each["joiner"] != "||" for each in found)
-    return [each[0].removesuffix("&&").strip() for each in found] if is_chain else [source]
+    is_all_comparisons = "".join(each[0] for each in found) == source
+    if not is_all_comparisons or any(each["joiner"] == "||" for each in found):
+        return [source]
+    return [each[0].removesuffix("&&").strip() for each in found]
 
 
 def _describe_path(path: str) -> str:
@@ -88,7 +95,9 @@ def _describe_path(path: str) -> str:
     if not rest:
         return _SUBJECTS.get(root, root)
     name = rest.replace("_", " ").replace(".", " ")
-    return {"args": name, "result": f"its {name}"}.get(root, f"{root} {name}")
+    if root == "args":
+        return name
+    return f"its {name}" if root == "result" else f"{root} {name}"
 
 
 def describe_times(count: int) -> str:

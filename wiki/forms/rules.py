@@ -76,13 +76,14 @@ class RuleForm(RuleFields):
 
     @cached_property
     def current(self) -> ProceduralRule | None:
-        rule = traced_rule(self.actor, self.values["rule_id"]) if self.values["rule_id"] else None
-        return None if rule is None or retirement(rule) else rule
+        if not self.values["rule_id"]:
+            return None
+        rule = traced_rule(self.actor, self.values["rule_id"])
+        return None if retirement(rule) else rule
 
     @property
     def is_blank(self) -> bool:
-        to_be_typed = [each.name for each in WHEN.controls if each.is_required and each.initial is None]
-        return not any(self.values[name] for name in ("text", "action", *to_be_typed))
+        return not self.values["text"] and not self.values["action"] and WHEN.is_blank(self.values)
 
     @property
     def argument_names(self) -> list[str]:
@@ -108,13 +109,13 @@ class RuleForm(RuleFields):
                 )
         except Invalid as error:
             raise Invalid(in_plain_words(error, self.values)) from None
-        self.notes, self.followed, self.differences = (
-            draft.warnings,
-            agreement.followed,
-            agreement.differences,
-        )
+        self.notes = draft.warnings
+        self.followed = agreement.followed
+        self.differences = agreement.differences
         spec = replace(spec, title=spec.title or default_title(spec.action))
-        return replace(spec, id=self.current.id, source=self.current.source) if self.current else spec
+        if self.current:
+            spec = replace(spec, id=self.current.id, source=self.current.source)
+        return spec
 
     def clean(self) -> dict[str, Any]:
         if self.retired or self.their_change:  # that is the one thing to say
@@ -136,8 +137,9 @@ class RuleForm(RuleFields):
         values = {}
         for name, field in self.fields.items():
             value = field.widget.value_from_datadict(data, {}, name)
-            is_text = value is None or isinstance(value, str)
-            values[name] = clean_text(value or "").replace("\r\n", "\n").strip() if is_text else value
+            if value is None or isinstance(value, str):
+                value = clean_text(value or "").replace("\r\n", "\n").strip()
+            values[name] = value
         version = values["expected_version"][:9]
         return values | {"expected_version": int(version) if version.isdecimal() else None}
 
@@ -157,12 +159,13 @@ class RuleForm(RuleFields):
     def _bring_in_step(self, reading: Parsed | None) -> None:
         """Let the side that was edited last bring the other along."""
         values, posted = self.values, dict(self.values)
-        displaced = json_or_text(values["displaced"])
-        sync = Sync(self.translator, self.agents, values, _texts_and_flags(displaced))
+        displaced = _texts_and_flags(json_or_text(values["displaced"]))
+        sync = Sync(self.translator, self.agents, values, displaced)
         self.parsed = reading or parse_rule(values["text"][:MAX_TEXT_LENGTH], self.translator.tools)
         text_is_newer = bool(reading) or values["text"] != values["synced_text"]
         if text_is_newer and values["text"]:
-            sync.take_text(self.parsed, "" if reading else values["synced_text"][:MAX_TEXT_LENGTH])
+            earlier_text = "" if reading else values["synced_text"][:MAX_TEXT_LENGTH]
+            sync.take_text(self.parsed, earlier_text)
             if is_prose(values["text"]) and not values["rule_id"]:  # it gave both words and condition
                 values["agreed"] = _write_rule(self.parsed.fields)
         touched = {name: posted[name] for name in values["touched"].split() if name in posted}
@@ -217,7 +220,8 @@ class RuleForm(RuleFields):
     def _guard(self, rule: ProceduralRule) -> None:
         """Stop at what happened to the rule since the editor was opened. See `naturali.web.guard`."""
         if cause := retirement(rule):
-            self.retired, self.current = rule, None
+            self.retired = rule
+            self.current = None
             self.values |= {"rule_id": "", "expected_version": None}
             guard.refuse(self, f"{cause} Your version is kept below, and you can save it as a new rule.")
         elif self.values["expected_version"] not in (None, rule.version):
@@ -225,18 +229,20 @@ class RuleForm(RuleFields):
                 self._take_in_their_change(rule, self.values["expected_version"])
 
     def _take_in_their_change(self, rule: ProceduralRule, version: int) -> None:
-        mine = self.read_spec().to_json() | {name: self.values[name] for name in ("space_id", "status")}
-        versions = [
-            _without_default_title(each) for each in (fields_at(rule, version), mine, fields_at(rule))
-        ]
+        placing = {name: self.values[name] for name in ("space_id", "status")}
+        mine = _without_default_title(self.read_spec().to_json() | placing)
+        opened = _without_default_title(fields_at(rule, version))
+        theirs = _without_default_title(fields_at(rule))
         self.values["expected_version"] = rule.version
-        if versions[1] == versions[2]:  # such as a second click on Save
+        if mine == theirs:  # such as a second click on Save
             return
-        merged = {part: guard.merge(*(each[part] for each in versions)) for part in PARTS}
-        fields = {part: value for part, (value, _) in merged.items()}
-        contested = [PARTS[part] for part, (_, is_contested) in merged.items() if is_contested]
+        fields, contested = {}, []
+        for part, label in PARTS.items():
+            fields[part], is_contested = guard.merge(opened[part], mine[part], theirs[part])
+            if is_contested:
+                contested.append(label)
         self.values |= self._flatten(fields) | {"scoped_for": fields["space_id"], "displaced": ""}
-        self.values["agreed"] = _write_rule(versions[2])  # my words may now stand beside their condition
+        self.values["agreed"] = _write_rule(theirs)  # my words may now stand beside their condition
         sync = Sync(self.translator, self.agents, self.values, {})
         self._show_text(sync.template_if_needed(Parsed(), always=True) or self.values["text"])
         self._offer_choices()
@@ -245,8 +251,9 @@ class RuleForm(RuleFields):
     def _offer_choices(self) -> None:
         self.offer("check_type", check_menu(self.values["check_type"]))
         self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
-        default = [] if self.values["rule_id"] and self.values["space_id"] else [("", "The project's rules")]
-        self.offer("space_id", [*default, *named_choices(visible(Space, self.actor))])
+        spaces = named_choices(visible(Space, self.actor))
+        is_placed = self.values["rule_id"] and self.values["space_id"]
+        self.offer("space_id", spaces if is_placed else [("", "The project's rules"), *spaces])
 
 
 def _without_default_title(rule: Mapping[str, Any]) -> dict[str, Any]:

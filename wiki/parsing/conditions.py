@@ -50,7 +50,9 @@ def read_condition(text: str, root: str, fields: Collection[str] = ()) -> str | 
     if has(rf"\b{root}[.\[]", text):
         return text
     parts = [_read_comparison(part, root, fields) for part in split(" and ", text)]
-    return " && ".join(filter(None, parts)) if parts and all(parts) else None
+    if not parts or None in parts:
+        return None
+    return " && ".join(filter(None, parts))
 
 
 def _read_comparison(text: str, root: str, fields: Collection[str]) -> str | None:
@@ -71,7 +73,8 @@ def _read_comparison(text: str, root: str, fields: Collection[str]) -> str | Non
 
 def compare_text(path: str, sign: str, value: str) -> str:
     """A person who writes "shipped" also means "Shipped". An id is compared letter by letter."""
-    return f"{path}{'' if is_identifier(path) else ANY_CASE} {sign} {quote(value)}"
+    subject = path if is_identifier(path) else path + ANY_CASE
+    return f"{subject} {sign} {quote(value)}"
 
 
 def field_path(root: str, field: str, *, nested: bool = False) -> str:

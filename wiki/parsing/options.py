@@ -56,7 +56,9 @@ def _read_scope(text: str) -> dict[str, Any] | None:
     if text.lower() == "global":
         return {"global": True}
     pattern = r"^(?:per[- ])?(?:end[-_ ])?(?P<key>agent|role|tenant|user)(?:_id)?(?: ?[:=] ?| )(?P<value>.+)"
-    filters = [find(pattern, part) for part in split("[,;]", text)]
-    if not filters or not all(filters):
-        return None
-    return {_SCOPE_KEYS[found["key"].lower()]: found["value"].strip("\"'“”`") for found in filters if found}
+    scope = {}
+    for part in split("[,;]", text):
+        if not (found := find(pattern, part)):
+            return None
+        scope[_SCOPE_KEYS[found["key"].lower()]] = found["value"].strip("\"'“”`")
+    return scope or None

@@ -31,7 +31,9 @@ def has(pattern: str, text: str) -> bool:
 def find(pattern: str, text: str) -> dict[str, str] | None:
     """The named groups of the first match, as they stand in `text`. Unmatched groups are empty."""
     found = _compile(pattern).search(mask(text))
-    return found and {name: text[slice(*found.span(name))] for name in found.groupdict()}
+    if found is None:
+        return None
+    return {name: text[found.start(name) : found.end(name)] for name in found.groupdict()}
 
 
 def cuts(pattern: str, text: str) -> Iterator[tuple[str, str]]:
@@ -46,7 +48,8 @@ def cut(pattern: str, text: str) -> tuple[str, str] | None:
 
 def before(pattern: str, text: str) -> str:
     """The text up to the first match, or all of it."""
-    return (cut(pattern, text) or (text, ""))[0]
+    halves = cut(pattern, text)
+    return halves[0] if halves else text
 
 
 def split(pattern: str, text: str) -> list[str]:

@@ -8,7 +8,7 @@ from naturali.core.text import shorten
 from naturali.core.tool_names import name_for_people
 from wiki.checks import CHECKS
 from wiki.engine.named_tools import warn_of_unknown_tools
-from wiki.engine.spec import read_stored_check, read_stored_trigger
+from wiki.engine.spec import GATING_MODES, read_stored_check, read_stored_trigger
 from wiki.engine.tool_names import names_tool
 from wiki.engine.wording import join_words
 from wiki.kinds.fields import Holds
@@ -43,7 +43,8 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     parsed = _read_when_and_what(template, toolbox, editing=current is not None)
     if current is None and "trigger" not in parsed.fields and "action" in parsed.fields:
         parsed.fields["trigger"] = Always.draft()
-        parsed.warnings += [] if parsed.fields.get("check") else [NO_TRIGGER]
+        if not parsed.fields.get("check"):
+            parsed.warnings.append(NO_TRIGGER)
     _read_examples(parsed, template.values, (current or {}).get("trigger") or {})
     read_options(parsed, template.values)
     if "check" in template.values:
@@ -52,7 +53,8 @@ def parse_rule(text: str, tools: Iterable[Tool] = (), *, current: Mapping[str, A
     parsed.warnings += [
         f"“{shorten(line, 70)}” was not used: its label came twice." for line in template.repeated if line
     ]
-    parsed.warnings += [] if parsed.fields.get("check") else _questions(toolbox)
+    if not parsed.fields.get("check") and toolbox.doubts:
+        parsed.warnings.append(_ask_which_tool(toolbox))
     parsed.warnings += warn_of_unknown_tools(parsed.fields, toolbox.tools)
     return parsed
 
@@ -86,9 +88,8 @@ def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) 
     loose = "\n".join(template.loose).strip()
     action = values.get("action") or _unwrap(loose)
     if values.get("trigger"):
-        parsed = _read_labelled(
-            values["trigger"], action, toolbox, infer=not editing and "check" not in values
-        )
+        infers_check = not editing and "check" not in values
+        parsed = _read_labelled(values["trigger"], action, toolbox, infer=infers_check)
     elif action and not (editing and "action" in values):
         parsed = read_prose(action, toolbox)
     else:
@@ -101,19 +102,24 @@ def _read_when_and_what(template: Template, toolbox: Toolbox, *, editing: bool) 
 
 
 def _read_labelled(when: str, action: str, toolbox: Toolbox, *, infer: bool) -> Parsed:
-    when = squeeze(re.sub(rf"(?m){_BULLET}", "", when) if "\n" in when else when)
+    if "\n" in when:
+        when = re.sub(rf"(?m){_BULLET}", "", when)
+    when = squeeze(when)
     is_readable = len(drop(QUOTES, when)) <= 4 * LONGEST_SENTENCE
     trigger = read_trigger(when, toolbox) if is_readable else Semantic.about(when)
     if infer:
         parsed = read_action(trigger, action, toolbox)
+    elif not isinstance(trigger, Act):
+        parsed = Parsed({"trigger": trigger})
     else:
-        parsed = Parsed({"trigger": trigger.trigger if isinstance(trigger, Act) else trigger})
-        if isinstance(trigger, Act) and trigger.unchecked and not has(f"^before calling {QUOTES}", when):
+        parsed = Parsed({"trigger": trigger.trigger})
+        if trigger.unchecked and not has(f"^before calling {QUOTES}", when):
             parsed.too_wide = True
             parsed.warnings.append(
                 f"“{trigger.unchecked}” cannot be read from the call, so the trigger ignores it."
             )
-    parsed.fields |= {"action": action} if action else {}
+    if action:
+        parsed.fields["action"] = action
     return parsed
 
 
@@ -136,28 +142,26 @@ def _unwrap(text: str) -> str:
 def _read_examples(parsed: Parsed, values: Mapping[str, str], current: Mapping[str, Any]) -> None:
     trigger = parsed.fields.get("trigger") or current
     given = {name: _read_list(values[name]) for name in _EXAMPLE_LABELS if name in values}
-    if trigger.get("type") not in TRIGGERS.types_of(MeaningTrigger):
-        if any(given.values()) and "action" in parsed.fields:
-            parsed.fields["action"] += "".join(f"\n{_EXAMPLE_LABELS[name]}: {values[name]}" for name in given)
-            parsed.warnings.append(
-                "Only a trigger by meaning learns from examples, so they joined the action."
-            )
-        elif any(given.values()):
-            parsed.warnings.append("The examples were not used: only a trigger by meaning learns from them.")
-    elif given or "trigger" in parsed.fields:
-        kept = {name: list(current.get(name, [])) for name in _EXAMPLE_LABELS}
-        parsed.fields["trigger"] = {**trigger, **kept, **given}
+    if trigger.get("type") in TRIGGERS.types_of(MeaningTrigger):
+        if given or "trigger" in parsed.fields:
+            kept = {name: list(current.get(name, [])) for name in _EXAMPLE_LABELS}
+            parsed.fields["trigger"] = {**trigger, **kept, **given}
+    elif any(given.values()) and "action" in parsed.fields:
+        parsed.fields["action"] += "".join(f"\n{_EXAMPLE_LABELS[name]}: {values[name]}" for name in given)
+        parsed.warnings.append("Only a trigger by meaning learns from examples, so they joined the action.")
+    elif any(given.values()):
+        parsed.warnings.append("The examples were not used: only a trigger by meaning learns from them.")
 
 
 def _read_list(text: str) -> list[str]:
-    lines = [
-        re.sub(_BULLET, "", line.strip()) for line in text.split("\n") if not has(NO_CHECK, line.strip())
-    ]
-    return [
-        item
-        for line in lines
-        for item in (quoted(line) if not re.search(r"\w", drop(" or ", mask(line))) else split("[;|]", line))
-    ]
+    items = []
+    for line in map(str.strip, text.split("\n")):
+        if has(NO_CHECK, line):
+            continue
+        line = re.sub(_BULLET, "", line)
+        is_all_quoted = not re.search(r"\w", drop(" or ", mask(line)))
+        items += quoted(line) if is_all_quoted else split("[;|]", line)
+    return items
 
 
 def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mapping[str, Any]) -> None:
@@ -174,18 +178,15 @@ def _read_check_line(parsed: Parsed, line: str, toolbox: Toolbox, current: Mappi
             )
     else:
         parsed.warnings.append(f"The check “{shorten(line, 70)}” was not understood, so it was not used.")
-        if not current.get("check") and parsed.fields.get("mode") in ("approve", "block"):
+        if not current.get("check") and parsed.fields.get("mode") in GATING_MODES:
             # Without its check the rule would stop every call, which is not what was written.
-            parsed.warnings.append(
-                f"The mode “{parsed.fields.pop('mode')}” waits for a check that is understood."
-            )
+            mode = parsed.fields.pop("mode")
+            parsed.warnings.append(f"The mode “{mode}” waits for a check that is understood.")
 
 
-def _questions(toolbox: Toolbox) -> list[str]:
-    return [
-        f"Which tool is meant by “{shorten(step, 70)}”? If it is {join_words(names[:5])}, name it in the rule."
-        for step, names in list(toolbox.doubts.items())[:1]
-    ]
+def _ask_which_tool(toolbox: Toolbox) -> str:
+    step, names = next(iter(toolbox.doubts.items()))
+    return f"Which tool is meant by “{shorten(step, 70)}”? If it is {join_words(names[:5])}, name it in the rule."
 
 
 def render_rule(fields: Mapping[str, Any]) -> str:

@@ -52,16 +52,19 @@ def read_template(text: str) -> Template:
     for line in _lines(text):
         label = label_of(line)
         if label is None:
-            lines.append(line.removeprefix("\\") if _needs_escape(line.lstrip("\\")) else line)
-        elif label[0] in sections and label[0] not in _LISTS:
+            lines.append(line.removeprefix("\\") if _looks_like_a_label(line) else line)
+            continue
+        name, rest = label
+        if name in sections and name not in _LISTS:
             lines = template.repeated
             lines.append(line.strip())
         else:
-            lines = sections.setdefault(label[0], [])
-            lines.append(label[1])
-            if label[1] and label[0] not in (*_LISTS, "trigger", "check"):
+            lines = sections.setdefault(name, [])
+            lines.append(rest)
+            if rest and name not in (*_LISTS, "trigger", "check"):
                 lines = template.loose  # a one-word value does not run on
-    if "action" not in sections and (trigger := sections.get("trigger", [""]))[0]:
+    trigger = sections.get("trigger", [""])
+    if trigger[0] and "action" not in sections:
         template.loose += trigger[1:]  # with no Action line, what follows the trigger is the action
         del trigger[1:]
     template.values = {name: "\n".join(lines).strip() for name, lines in sections.items()}
@@ -74,11 +77,13 @@ def _lines(text: str) -> list[str]:
     return text.split("\n")
 
 
-def _needs_escape(line: str) -> bool:
-    return label_of(line) is not None
+def _looks_like_a_label(line: str) -> bool:
+    """Also behind backslashes, so that a line which opens with one of its own is written with two."""
+    return label_of(line.lstrip("\\")) is not None
 
 
 def write_value(text: str) -> str:
     """Text for after a label, with a backslash before any later line that would read as a label itself."""
     first, *others = text.split("\n")
-    return "\n".join([first, *("\\" + line if _needs_escape(line.lstrip("\\")) else line for line in others)])
+    escaped = ["\\" + line if _looks_like_a_label(line) else line for line in others]
+    return "\n".join([first, *escaped])

@@ -61,22 +61,17 @@ def read_draft(
     space_id = _pop_text(given, "space_id")
     space = refer_to_space(actor, space_id) if space_id else None
     earlier = current or succeeds
-    scoped = earlier or space
-    base = _editable_fields(current) if current else {"scope": scoped and scoped.scope.to_json()}
+    base = _editable_fields(current) if current else _inherited_scope(succeeds or space)
     parsed, warnings = _read_text(actor, _pop_text(given, "text"), current)
     values = base | _inherited_marks(succeeds, given) | parsed | given
-    status = values.pop("status", None) or (current.status if current else Page.Status.ACTIVE)
-    if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
-        raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
+    status = _pop_status(values, current)
     with spec_errors():
         spec = read_edited_rule(values, current.spec if current else None)
-    if (
-        space
-        and not fields.get("keep_scope")
-        and (scope := scope_in(space, spec.scope, earlier)) != spec.scope
-    ):
-        spec = replace(spec, scope=scope)
-        warnings = [*warnings, f"The rule keeps within the scope of the space “{space}”."]
+    if space and not fields.get("keep_scope"):
+        scope = scope_in(space, spec.scope, earlier)
+        if scope != spec.scope:
+            spec = replace(spec, scope=scope)
+            warnings = [*warnings, f"The rule keeps within the scope of the space “{space}”."]
     before = based_on or (earlier and earlier.definition)
     if before and not fields.get("allow_difference"):
         spec, followed = _in_step(actor, before, spec, sent={} if based_on else given)
@@ -143,14 +138,31 @@ def _pop_text(fields: dict[str, Any], name: str) -> str | None:
     raise Invalid(f"{name} must be a string.", field=name)
 
 
+def _pop_status(fields: dict[str, Any], current: ProceduralRule | None) -> str:
+    usual = current.status if current else Page.Status.ACTIVE
+    status: str = fields.pop("status", None) or usual
+    if status not in (Page.Status.ACTIVE, Page.Status.INACTIVE):
+        raise Invalid("status must be active or inactive. Supersede a rule to replace it.", field="status")
+    return status
+
+
+def _inherited_scope(giver: ProceduralRule | Space | None) -> dict[str, Any]:
+    return {"scope": giver.scope.to_json()} if giver else {}
+
+
 def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
     """A title that nobody chose follows the action."""
-    return rule.definition | ({"title": ""} if rule.title == default_title(rule.action) else {})
+    if rule.title == default_title(rule.action):
+        return rule.definition | {"title": ""}
+    return rule.definition
 
 
 def _inherited_marks(old: ProceduralRule | None, given: Fields) -> dict[str, list[str]]:
+    """Those of the old rule, less the rules that the caller marks anew."""
+    if old is None:
+        return {}
     named = [id for name in LINKS if isinstance(given.get(name), list) for id in given[name]]
-    return {name: [id for id in getattr(old, name) if id not in named] for name in LINKS} if old else {}
+    return {name: [id for id in getattr(old, name) if id not in named] for name in LINKS}
 
 
 def _read_text(
@@ -170,7 +182,9 @@ def _require_linked_rules(actor: Actor, spec: RuleSpec, current: ProceduralRule 
         added = set(getattr(spec, field)) - set(getattr(current, field, ()))
         if current and current.id in added:
             raise Invalid(f"{field} cannot name the rule itself.", field=field)
-        known = visible_rules(actor).filter(pk__in=added).values_list("pk", flat=True) if added else ()
+        if not added:
+            continue
+        known = visible_rules(actor).filter(pk__in=added).values_list("pk", flat=True)
         if unknown := sorted(added - set(known)):
             message = f"This project has no rule with the id {unknown[0][:64]}."
             raise Invalid(message, code="RULE_NOT_FOUND", field=field)

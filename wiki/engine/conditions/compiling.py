@@ -96,9 +96,10 @@ def compile_condition(source: str) -> Condition:
 def _compared_fields(source: str) -> dict[tuple[str, ...], str]:
     """The JSON type of each field, judged by the literals it is compared with, where those agree."""
     kinds: dict[tuple[str, ...], set[str]] = {}
-    for found in (found for pattern in _COMPARED for found in pattern.finditer(source)):
-        kind = _KIND_BY_FIRST_CHARACTER.get(found["literal"][0], "number")
-        kinds.setdefault(tuple(found["field"].split(".")), set()).add(kind)
+    for pattern in _COMPARED:
+        for found in pattern.finditer(source):
+            kind = _KIND_BY_FIRST_CHARACTER.get(found["literal"][0], "number")
+            kinds.setdefault(tuple(found["field"].split(".")), set()).add(kind)
     return {path: seen.pop() for path, seen in kinds.items() if len(seen) == 1}
 
 

@@ -20,7 +20,8 @@ _DURATION = re.compile(r"[-+]?(?:0|(?:(?:\d+(?:\.\d*)?|\.\d+)(?:h|ms|m|s|us|µs|
 
 def require_sound_literals(tokens: Sequence[str]) -> None:
     padded = ["", *tokens, ""]
-    for before, name, bracket, argument, after in zip(*(padded[at:] for at in range(5)), strict=False):
+    for at in range(len(padded) - 4):
+        before, name, bracket, argument, after = padded[at : at + 5]
         if bracket != "(":
             continue
         if name == "matches" and before != ".":

@@ -45,9 +45,13 @@ def calculate(first: Any, *steps: Any) -> Any:
         result = _apply(result, sign, operand)
     if not isinstance(result, Decimal):
         return result
-    if result != result.to_integral_value():
-        result = _AS_A_FLOAT_HOLDS.plus(result) if steps[-2] != "/" else result
-    return for_cel(int(result)) if result == result.to_integral_value() else float(result)
+    if not _is_whole(result) and steps[-2] != "/":
+        result = _AS_A_FLOAT_HOLDS.plus(result)
+    return for_cel(int(result)) if _is_whole(result) else float(result)
+
+
+def _is_whole(number: Decimal) -> bool:
+    return number == number.to_integral_value()
 
 
 def _apply(left: Any, sign: str, right: Any) -> Any:
@@ -63,8 +67,10 @@ def _apply(left: Any, sign: str, right: Any) -> Any:
 
 
 def compare(left: Any, sign: str, right: Any) -> bool:
-    if sign in ("==", "!="):
-        return _equal(left, right) == (sign == "==")
+    if sign == "==":
+        return _equal(left, right)
+    if sign == "!=":
+        return not _equal(left, right)
     if sign == "in":
         if not isinstance(right, list | dict):
             raise TypeError("in needs a list or a map")
@@ -72,7 +78,8 @@ def compare(left: Any, sign: str, right: Any) -> bool:
     one, other = _number(left), _number(right)
     if one is not None and other is not None:
         return bool(_ORDERINGS[sign](one, other))
-    if type(left) is not type(right) or isinstance(left, list) or (one, other) != (None, None):
+    has_one_number = one is not None or other is not None
+    if has_one_number or type(left) is not type(right) or isinstance(left, list):
         raise TypeError(f"{sign} needs two values of one kind")
     return bool(_ORDERINGS[sign](left, right))
 

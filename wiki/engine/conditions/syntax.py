@@ -61,7 +61,8 @@ def _group(tokens: Iterator[str], closer: str) -> str:
 def _relation(items: list[str]) -> str:
     sides, signs = _split(items, _RELATIONS)
     # Beside a text in quotes, + joins: `args.area + args.line == "0301"`.
-    joins = any(map(is_string, items)) and "+" in items and not set(items) & {"-", *_PRODUCTS}
+    only_adds = "+" in items and not set(items) & {"-", *_PRODUCTS}
+    joins = only_adds and any(map(is_string, items))
     written, *others = (" ".join(side) if joins else _arithmetic(side, _SUMS) for side in sides)
     any_case = any(side[-2:] == ["anyCase", "()"] for side in sides)
     function = "_compareAnyCase" if any_case else "_compare"

@@ -64,7 +64,8 @@ def _objects(clause: Clause) -> bool:
 
 def _says_yes(clauses: Sequence[Clause], at: int) -> bool:
     clause = clauses[at]
-    if clause.asked or (at and objections.REPORTING.search(clauses[at - 1].text)):
+    is_reported = at > 0 and objections.REPORTING.search(clauses[at - 1].text)
+    if clause.asked or is_reported:
         return False
     if yeses.GO_AHEAD.match(clause.text):
         return True
