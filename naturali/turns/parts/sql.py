@@ -1,6 +1,6 @@
 """The statements on parts that the ORM lacks (recursion, a shared lock), or spends a long history's time on.
 
-Each takes its ids as one JSON array, so its size meets no limit on parameters.
+Each takes its ids as one array, so its size meets no limit on parameters.
 """
 
 import json
@@ -16,7 +16,7 @@ Column = tuple[str, str]  # a table's name, and the column's
 
 _GIVEN = {
     "sqlite": "SELECT value AS id FROM json_each(%s)",
-    "postgresql": "SELECT value::uuid AS id FROM json_array_elements_text(%s::json)",
+    "postgresql": "SELECT unnest(%s::uuid[]) AS id",  # unlike JSON, this tells the planner how many there are
 }
 # Each step looks up one part by its key. Written as a join, PostgreSQL may read the whole table at every level.
 _REACHABLE = """
@@ -29,6 +29,11 @@ _REACHABLE = """
     SELECT id, text, left_id, right_id FROM turns_part WHERE id IN (SELECT id FROM reached) AND project_id = %s
 """
 _MISSING = "SELECT id FROM ({given}) AS given WHERE (SELECT 1 FROM turns_part WHERE id = given.id) IS NULL"
+# Asked with "=", PostgreSQL reads the whole table if most rows point at one part, such as an agent's tools.
+# As an ordered range it takes the index: 0.1 ms in place of 50, with 200,000 rows.
+_NOT_IN_COLUMN = """
+    (SELECT 1 FROM {table} WHERE {column} BETWEEN part.id AND part.id ORDER BY {column} LIMIT 1) IS NULL
+"""
 _AMONG = "FROM turns_part AS part WHERE id IN ({given}) AND project_id = %s"
 
 
@@ -60,9 +65,7 @@ def lock(project_id: str, ids: set[str]) -> set[str]:
 
 def delete_unless_used(project_id: str, ids: set[str], pointers: Iterable[Column]) -> set[str]:
     """Deletes those that are in none of these columns. Returns the parts that they joined."""
-    unused = " AND ".join(
-        f"(SELECT 1 FROM {table} WHERE {column} = part.id LIMIT 1) IS NULL" for table, column in pointers
-    )
+    unused = " AND ".join(_NOT_IN_COLUMN.format(table=table, column=column) for table, column in pointers)
     rows = _run(f"SELECT id, left_id, right_id {_AMONG} AND {unused}", ids, project_id)
     _run(f"DELETE {_AMONG}", _ids(rows), project_id)
     return {_hex(child) for _, *children in rows for child in children if child}
@@ -71,8 +74,9 @@ def delete_unless_used(project_id: str, ids: set[str], pointers: Iterable[Column
 def _run(statement: str, ids: Collection[str], *more: str) -> list[tuple[Any, ...]]:
     if not ids:
         return []
+    array = json.dumps(list(ids)) if connection.vendor == "sqlite" else "{" + ",".join(ids) + "}"
     with connection.cursor() as cursor:
-        cursor.execute(statement.format(given=_GIVEN[connection.vendor]), [json.dumps(list(ids)), *more])
+        cursor.execute(statement.format(given=_GIVEN[connection.vendor]), [array, *more])
         return cursor.fetchall() if cursor.description else []
 
 
