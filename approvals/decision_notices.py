@@ -58,7 +58,7 @@ def give_notices(turn: Turn) -> None:
 
 def notified_states(turn: Turn) -> list[dict[str, str]]:
     """The id, status and outcome of each ended item, as this turn was told of it."""
-    return [state for data in data_of_steps(turn.id, _STEP_KIND) for state in data.get("told", [])]
+    return [state for data in data_of_steps(turn.generation, _STEP_KIND) for state in data.get("told", [])]
 
 
 def edit_notice(item: Approval) -> str:

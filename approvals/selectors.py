@@ -8,6 +8,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from approvals.drafting import Correction
 from approvals.models import Approval, ApprovalQuerySet, Origin, Status, has_customer
 from naturali.agents.models import Message
+from naturali.core import sql
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.turns.doors import LIVE_DOORS
@@ -87,7 +88,19 @@ def held_before(generation: Generation) -> ApprovalQuerySet:
 
 
 def was_ever_held(generation: Generation) -> bool:
-    return held_before(generation).exists()
+    """Whether `held_before` has anything. Most customers have no item at all, which is quicker to ask."""
+    return has_customer(generation) and _customer_has_an_item(generation) and held_before(generation).exists()
+
+
+def _customer_has_an_item(generation: Generation) -> bool:
+    if generation.conversation_id:
+        statement = """
+            SELECT id FROM approvals_approval WHERE CAST(project_id AS text) = %s AND conversation_id = %s
+            LIMIT 1
+        """
+        return bool(sql.column(statement, [generation.project_id, generation.conversation_id]))
+    statement = "SELECT id FROM approvals_approval WHERE project_id = %s AND end_user = %s LIMIT 1"
+    return bool(sql.column(statement, [generation.project_id, generation.end_user]))
 
 
 def _party(generation: Generation) -> dict[str, str | None]:

@@ -4,11 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
-
 from memory.models import Memory, MemoryConflict, Owner
 from memory.search.knowledge import Hit, Search, readable_partitions, search_partitions
 from memory.selectors.conversations import conversation_of
+from naturali.core import sql
 from naturali.core.text import shorten
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
 from naturali.turns.models import Generation
@@ -38,7 +37,7 @@ def recall(turn: Turn, config: dict[str, Any]) -> list[Hit]:
     found = search_partitions(partitions, search, _embed(turn, search.text))
     min_score = config.get("min_score") or 0
     hits = [hit for hit in found if hit.score >= min_score]
-    return hits + _rivals(hits, search)
+    return hits + _rivals(turn.project_id, hits, search)
 
 
 def as_context(hits: Sequence[Hit]) -> str:
@@ -51,7 +50,7 @@ def as_context(hits: Sequence[Hit]) -> str:
 
 def recalled_in(generation: Generation) -> list[dict[str, Any]]:
     """What the turn was given, as `Hit.as_json` has it."""
-    return [hit for data in data_of_steps(generation.id, STEP_KIND) for hit in data.get("hits", [])]
+    return [hit for data in data_of_steps(generation, STEP_KIND) for hit in data.get("hits", [])]
 
 
 def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
@@ -83,13 +82,14 @@ def _embed(turn: Turn, text: str) -> Embedding | None:
         return None
 
 
-def _rivals(hits: Sequence[Hit], search: Search) -> list[Hit]:
+def _rivals(project_id: str, hits: Sequence[Hit], search: Search) -> list[Hit]:
     """Otherwise the stale one of a pair could be recalled without its correction."""
     found = {hit.memory.id: hit for hit in hits if hit.memory}
     if not found:
         return []
     scores = {}
-    for older_id, newer_id in _contradictions(list(found)):
+    for conflict in _contradictions(project_id, list(found)):
+        older_id, newer_id = conflict.memory_ids
         if newer_id not in found:
             scores[newer_id] = found[older_id].score
         elif older_id not in found:
@@ -101,12 +101,15 @@ def _rivals(hits: Sequence[Hit], search: Search) -> list[Hit]:
     return [Hit(rival.content, scores[rival.id], None, rival) for rival in tagged]
 
 
-def _contradictions(memory_ids: list[str]) -> QuerySet[MemoryConflict, tuple[str, str]]:
-    return MemoryConflict.objects.filter(
-        Q(older__in=memory_ids) | Q(newer__in=memory_ids),
-        status=MemoryConflict.Status.OPEN,
-        kind=MemoryConflict.Kind.CONTRADICTION,
-    ).values_list("older_id", "newer_id")
+def _contradictions(project_id: str, memory_ids: list[str]) -> list[MemoryConflict]:
+    ids = sql.placeholders(memory_ids)
+    statement = f"""
+        SELECT * FROM memory_memoryconflict
+        WHERE CAST(project_id AS text) = %s AND status = %s AND kind = %s
+        AND (older_id IN ({ids}) OR newer_id IN ({ids}))
+    """
+    state = [MemoryConflict.Status.OPEN.value, MemoryConflict.Kind.CONTRADICTION.value]
+    return sql.rows(MemoryConflict, statement, [project_id, *state, *memory_ids, *memory_ids])
 
 
 def _quote(text: str) -> str:

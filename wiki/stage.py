@@ -59,7 +59,7 @@ class RulesStage(Stage):
         if not hits:
             return
         turn.flush()
-        earlier = firings_on(turn.id)
+        earlier = firings_on(turn.generation)
         fired_ids = {firing.rule_id for firing in earlier}
         given_ids = [firing.rule_id for firing in earlier if firing.injected]
         new_hits = [hit for hit in hits if hit.rule.id not in fired_ids]

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 
 from approvals.arguments import call_key, lineage
 from approvals.decision_notices import edit_notice
@@ -12,7 +11,7 @@ from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
 from naturali.agents.models import Tool
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.turns import pipeline
 from naturali.turns.counting.record import lock_counts
 from naturali.turns.facts import Call
@@ -52,11 +51,15 @@ def _precedence(item: Approval) -> tuple[bool, bool]:
 
 
 def _items_like(project_id: str, approval_id: str, key: str) -> list[str]:
-    same = Q(dedup_key=key) | Q(alias_key=key)
     if approval_id:
-        same = Q(pk=approval_id)
-    found = Approval.objects.filter(same, project_id=project_id).order_by("-created_at")
-    return list(found.values_list("pk", flat=True)[:10])
+        statement = "SELECT id FROM approvals_approval WHERE project_id = %s AND id = %s"
+        return sql.column(statement, [project_id, approval_id])
+    statement = """
+        SELECT id FROM approvals_approval
+        WHERE (project_id = %s AND dedup_key = %s) OR (project_id = %s AND alias_key = %s)
+        ORDER BY created_at DESC LIMIT 10
+    """
+    return sql.column(statement, [project_id, key, project_id, key])
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:

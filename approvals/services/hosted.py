@@ -106,7 +106,7 @@ def _try_later(item: Approval, turn: Turn, why: str) -> None:
         return
     data = {"approval_id": item.id, "error": why}
     with transaction.atomic():
-        if data not in data_of_steps(turn.id, _UNREACHED_STEP):
+        if data not in data_of_steps(turn.generation, _UNREACHED_STEP):
             turn.add_step(_UNREACHED_STEP, f"Not sent yet: {item}", data, failed=True)
             turn.flush()
         delay = min(max(clock.now() - item.resolved_at, _SHORTEST_WAIT), _LONGEST_WAIT)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from memory.models import Memory, Owner, OwnerPartition
 from memory.search.dialect import dialect
 from memory.search.hybrid import Ranked, rank
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.embeddings import Embedding, try_embed
 
 
@@ -85,12 +85,12 @@ def embed_query(text: str) -> Embedding | None:
 
 def readable_partitions(project_id: str, search: Search) -> list[OwnerPartition]:
     """The reader's own, their conversation's, their tenant's and the project's."""
-    partitions = OwnerPartition.objects.filter(
-        project_id=project_id,
-        end_user__in={"", search.reader.end_user},
-        tenant__in={"", search.reader.tenant},
-        private_to__in={"", search.conversation},
-    )
+    statement = """
+        SELECT * FROM memory_ownerpartition
+        WHERE project_id = %s AND end_user IN ('', %s) AND tenant IN ('', %s) AND private_to IN ('', %s)
+    """
+    owners = [search.reader.end_user, search.reader.tenant, search.conversation]
+    partitions = sql.rows(OwnerPartition, statement, [project_id, *owners])
     return [partition for partition in partitions if partition.size and _is_wanted(partition, search)]
 
 
@@ -106,18 +106,25 @@ def search_partitions(
     if search.tags:
         tagged = set(_memories_in(partitions, search.tags).values_list("passage", flat=True))
     ranked = rank(partitions, search.text, query, search.limit, among=tagged)
-    return _as_hits([each for each in ranked if _is_close(each, search)])
+    return _as_hits(partitions[0].project_id, [each for each in ranked if _is_close(each, search)])
 
 
-def _as_hits(ranked: list[Ranked]) -> list[Hit]:
-    memories = Memory.objects.in_bulk([each.row.memory_id for each in ranked if each.row.memory_id])
+def _as_hits(project_id: str, ranked: list[Ranked]) -> list[Hit]:
+    memories = _memories_by_id(project_id, [each.row.memory_id for each in ranked if each.row.memory_id])
     hits = []
     for each in ranked:
         row = each.row
-        memory = memories.get(row.memory_id)
+        memory = memories.get(row.memory_id or "")
         if memory or row.page_id:  # otherwise its memory was deleted just now
             hits.append(Hit(row.text, each.score, row.similarity, memory, row.page_id, row.title))
     return hits
+
+
+def _memories_by_id(project_id: str, ids: list[str]) -> dict[str, Memory]:
+    statement = f"""
+        SELECT * FROM memory_memory WHERE CAST(project_id AS text) = %s AND id IN ({sql.placeholders(ids)})
+    """
+    return {memory.id: memory for memory in sql.rows(Memory, statement, [project_id, *ids])}
 
 
 def _is_wanted(partition: OwnerPartition, search: Search) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from naturali.agents.models import Agent, Tool
+from naturali.core import sql
 from naturali.turns.models import SeenTool, ToolCall
 
 Schema = dict[str, Any]
@@ -44,7 +45,8 @@ def tool_schemas(project_id: str, agent_id: str | None) -> dict[str, Schema]:
 def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Schema | None:
     """`tool_schemas(...).get(name)`, in one query for a tool that the agent offers."""
     if agent_id:
-        offered = SeenTool.objects.filter(agent_id=agent_id, name=name).first()
+        statement = "SELECT * FROM turns_seentool WHERE project_id = %s AND agent_id = %s AND name = %s"
+        offered = sql.first_row(SeenTool, statement, [project_id, agent_id, name])
         if offered is not None:
             return dict(offered.parameters or {})
     schemas = {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}
@@ -54,10 +56,13 @@ def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Sche
 def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
-    seen = SeenTool.objects.filter(agent=agent, name__in=list(offered))
-    for name, about, schema in seen.values_list(*_COLUMNS):
-        if offered[name] == (about, schema):
-            del offered[name]
+    statement = f"""
+        SELECT * FROM turns_seentool
+        WHERE project_id = %s AND agent_id = %s AND name IN ({sql.placeholders(offered)})
+    """
+    for seen in sql.rows(SeenTool, statement, [agent.project_id, agent.id, *offered]):
+        if offered[seen.name] == (seen.description, seen.parameters):
+            del offered[seen.name]
     return [
         SeenTool(project_id=agent.project_id, agent=agent, name=name, description=about, parameters=schema)
         for name, (about, schema) in sorted(offered.items())

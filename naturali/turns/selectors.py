@@ -2,6 +2,8 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from naturali.agents.models import Agent
+from naturali.core import sql
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
@@ -18,9 +20,13 @@ def access_generation(actor: Actor, generation_id: str, need: Can = Can.READ_OUT
 
 
 def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
-    generation = visible(Generation, actor, need).select_related("agent").filter(pk=generation_id).first()
+    actor.require(need)
+    statement = "SELECT * FROM turns_generation WHERE project_id = %s AND id = %s"
+    generation = sql.first_row(Generation, statement, [actor.project_id, generation_id])
     if generation is None:
         raise NotFound(f"This project has no turn with the id {generation_id[:64]}.")
+    statement = "SELECT * FROM agents_agent WHERE project_id = %s AND id = %s"
+    generation.agent = sql.first_row(Agent, statement, [actor.project_id, generation.agent_id])
     return Turn(generation)
 
 
@@ -31,5 +37,9 @@ def access_trace(actor: Actor, trace_id: str) -> Generation:
     return generation
 
 
-def data_of_steps(generation_id: str, kind: str) -> list[Any]:
-    return list(Step.objects.filter(generation_id=generation_id, kind=kind).values_list("data", flat=True))
+def data_of_steps(generation: Generation, kind: str) -> list[Any]:
+    statement = """
+        SELECT * FROM turns_step WHERE CAST(project_id AS text) = %s AND generation_id = %s AND kind = %s
+        ORDER BY id
+    """
+    return [step.data for step in sql.rows(Step, statement, [generation.project_id, generation.id, kind])]

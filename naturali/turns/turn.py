@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from naturali.agents.models import Agent
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.actor import Actor, Role
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import shorten
@@ -74,7 +74,11 @@ class Turn:
 
     @cached_property
     def attempts(self) -> list[ToolCall]:
-        attempts = list(ToolCall.objects.filter(generation_id=self.id))
+        statement = """
+            SELECT * FROM turns_toolcall WHERE CAST(project_id AS text) = %s AND generation_id = %s
+            ORDER BY position
+        """
+        attempts = sql.rows(ToolCall, statement, [self.project_id, self.id])
         for attempt in attempts:
             attempt.generation = self.generation
         return attempts

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
-
+from naturali.core import sql
 from naturali.embeddings import EmbedderUnavailable
 from wiki.engine.encoder import Encoder, Matrix
 from wiki.engine.ruleset import RuleSet
@@ -64,9 +63,9 @@ def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
     return compiled.rules
 
 
-def _tokens_of(project_id: str) -> QuerySet[RuleSetVersion, str]:
-    versions = RuleSetVersion.objects.filter(key__in=[project_id, RuleSetVersion.GLOBAL])
-    return versions.values_list("token", flat=True)
+def _tokens_of(project_id: str) -> list[str]:
+    statement = 'SELECT token FROM wiki_rulesetversion WHERE "key" IN (%s, %s)'
+    return sql.column(statement, [project_id, RuleSetVersion.GLOBAL])
 
 
 def _slot_of(project_id: str) -> _Slot:

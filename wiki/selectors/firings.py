@@ -3,6 +3,8 @@ from collections import defaultdict
 from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import TruncDate
 
+from naturali.core import sql
+from naturali.turns.models import Generation
 from wiki.adherence.counts import Cell, Counts
 from wiki.models import Firing
 
@@ -45,9 +47,13 @@ def open_firings(generation_id: str) -> list[Firing]:
     return list(Firing.objects.filter(generation_id=generation_id, verdict=""))
 
 
-def firings_on(generation_id: str, call_key: str = "") -> list[Firing]:
+def firings_on(generation: Generation, call_key: str = "") -> list[Firing]:
     """Those of one call or, without it, those of the turn itself. Oldest first."""
-    return list(Firing.objects.filter(generation_id=generation_id, call_key=call_key).order_by("created_at"))
+    statement = """
+        SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND generation_id = %s AND call_key = %s
+        ORDER BY created_at
+    """
+    return sql.rows(Firing, statement, [generation.project_id, generation.id, call_key])
 
 
 def firings_under(approval_id: str) -> QuerySet[Firing]:

@@ -67,11 +67,11 @@ class TurnsApi(Api):
     def report_result(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn = self._turn(generation_id)
         body = self.body(ToolResultSerializer)
-        known = {firing.pk for firing in firings_on(turn.id)}
+        known = {firing.pk for firing in firings_on(turn.generation)}
         added = pipeline.report_result(
             turn, body["tool_call_id"], body["output"], is_error=body.get("is_error")
         )
-        firings = [firing for firing in firings_on(turn.id) if firing.pk not in known]
+        firings = [firing for firing in firings_on(turn.generation) if firing.pk not in known]
         return Response(render(ResultAnswerSerializer, {"instructions": added, "firings": firings}))
 
     @operation(
@@ -101,7 +101,7 @@ def _begun(turn: Turn) -> dict[str, Any]:
         "instructions": turn.transcript.instructions,
         "context": turn.transcript.context,
         "tools": pipeline.builtin_definitions(turn),
-        "firings": [render(FiringSerializer, firing) for firing in firings_on(generation.id)],
+        "firings": [render(FiringSerializer, firing) for firing in firings_on(generation)],
         "memories": recalled_in(generation),
     }
 
@@ -115,7 +115,7 @@ def _gate_answer(attempt: ToolCall) -> dict[str, Any]:
         "decision": attempt.decision,
         "reason": attempt.reason,
         "approval_id": attempt.approval_id,
-        "firings": firings_on(attempt.generation_id, str(attempt.pk)),
+        "firings": firings_on(attempt.generation, str(attempt.pk)),
     }
     if attempt.decision == Decision.ALLOW:
         return {**answer, "arguments": attempt.final_arguments, "result": None}

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db import OperationalError, transaction
 
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can, Role, may_grant
 from naturali.core.crypto import digest
@@ -82,7 +82,7 @@ def delete_account_key(*, user: User, key_id: str) -> None:
 
 
 def authenticate_key(token: str) -> ApiKey | None:
-    key = ApiKey.objects.select_related("user").filter(token_hash=digest(token)).first()
+    key = sql.first_row(ApiKey, "SELECT * FROM projects_apikey WHERE token_hash = %s", [digest(token)])
     if key is None:
         return None
     if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
