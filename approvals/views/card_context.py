@@ -82,7 +82,7 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         held_already = rules.filter(pk__in=item.rule_ids, mode="approve", status="active").first()
     rows = []
     if draft.similar:
-        rows = rule_rows(draft.similar.spec, draft.similar.rule.spec)
+        rows = rule_rows(actor, draft.similar.spec, draft.similar.rule.spec)
     return {
         "item": item,
         "draft": draft,
@@ -92,7 +92,7 @@ def offer(actor: Actor, item: Approval) -> dict[str, Any] | None:
         "held_already": held_already,
         "label": _SAVE_LABELS.get(draft.spec.mode, "tell the agent"),
         "changes": [row for row in rows if row.before],
-        "seen": guard.write_state(rule_state([*rule_rows(draft.spec), *rows])),
+        "seen": guard.write_state(rule_state([*rule_rows(actor, draft.spec), *rows])),
     }
 
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from naturali.agents.models import Agent
+from naturali.core.actor import Actor
 from naturali.web import guard
 from wiki.engine import rule_words
 from wiki.engine.spec import RuleSpec
-from wiki.models import ProceduralRule
+from wiki.selectors.rules import visible_rules
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Row:
         return f"{self.label}: {self.value}"
 
 
-def rule_rows(rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
-    new, old = _rule_words(rule), _rule_words(before or rule)
+def rule_rows(actor: Actor, rule: RuleSpec, before: RuleSpec | None = None) -> list[Row]:
+    new, old = _rule_words(actor, rule), _rule_words(actor, before or rule)
     rows = [Row.comparing(name, old[name], new[name]) for name in new]
     needless = {
         "Title": rule.title.rstrip(".") == rule.action.rstrip("."),
@@ -44,8 +45,8 @@ def rule_state(rows: list[Row]) -> guard.State:
     return guard.facts({"The rule": "\n".join(map(str, rows))})
 
 
-def _rule_words(rule: RuleSpec) -> dict[str, str]:
-    linked = ProceduralRule.objects.values_list("title", flat=True)
+def _rule_words(actor: Actor, rule: RuleSpec) -> dict[str, str]:
+    linked = visible_rules(actor).values_list("title", flat=True)
     return {
         "Title": rule.title,
         "When": rule.trigger.describe(),

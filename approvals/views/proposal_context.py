@@ -80,18 +80,20 @@ def _spec_and_rows(actor: Actor, item: Approval) -> tuple[RuleSpec | None, list[
     current = rule_to_change(actor, item)
     spec = proposed_spec(actor, item, current)
     if item.edited_rule and (accepted := _laid_over(current, item.final_rule)):
-        return spec, rule_rows(accepted, before=spec)
+        return spec, rule_rows(actor, accepted, before=spec)
     if current:
-        return spec, _rows_of_change(item, spec, current)
+        return spec, _rows_of_change(actor, item, spec, current)
     if spec:
-        return spec, rule_rows(spec)
+        return spec, rule_rows(actor, spec)
     return None, []
 
 
-def _rows_of_change(item: Approval, spec: RuleSpec | None, current: ProceduralRule) -> list[Row]:
+def _rows_of_change(
+    actor: Actor, item: Approval, spec: RuleSpec | None, current: ProceduralRule
+) -> list[Row]:
     rows = []
     if spec:
-        rows = rule_rows(spec, before=current.spec)
+        rows = rule_rows(actor, spec, before=current.spec)
     status = (item.proposed_rule or {}).get("status", current.status)
     if status != current.status:
         rows.append(Row("Status", status.capitalize(), current.status.capitalize()))
