@@ -5,7 +5,7 @@ from naturali.api.errors import unknown_route
 from naturali.demo.views.handler import extract_facts
 from naturali.notifications.views import stop_emails
 from naturali.projects.api.urls import outside_a_project
-from naturali.server.health import healthz, server_error
+from naturali.server.views import healthz, server_error
 
 PROJECT_PAGES = [
     "naturali.traces.urls.overview",
