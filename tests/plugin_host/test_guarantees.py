@@ -4,7 +4,7 @@ from naturali.agents.services.agents import create_agent
 from naturali.plugin import Plugin, PluginMemoryError
 from tests.plugin_host.test_who_acts import code_of, is_gone
 from tests.support.turns import Play
-from tests.wiki.test_editor import browser_data
+from tests.wiki.editor.posting import browser_data
 from wiki.models import ProceduralRule
 from wiki.services import rules
 

@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from naturali.notifications.models import Event
-from tests.wiki.test_editor import post
+from tests.wiki.editor.posting import post
 from wiki.forms.rules import RuleForm
 
 API_NAME = re.compile(r"\b[a-z]+[_.][a-z_.]*[a-z]\b|\b(?:execute|parameters|supersede)\b")

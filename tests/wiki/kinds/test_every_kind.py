@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from jsonschema import Draft4Validator
 
-from tests.wiki.kinds.editor_page import open_editor, submit
+from tests.wiki.editor.page import open_editor, submit
 from wiki.checks import CHECKS
 from wiki.engine.spec import read_rule
 from wiki.triggers import TRIGGERS

@@ -3,7 +3,7 @@
 import pytest
 
 from naturali.turns.models import Decision
-from tests.wiki.kinds.editor_page import open_editor, submit
+from tests.wiki.editor.page import open_editor, submit
 from wiki.models import ProceduralRule
 
 REFUND = {"order_id": "A", "amount": 5}

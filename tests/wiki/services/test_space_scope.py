@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.wiki.test_editor import post
+from tests.wiki.editor.posting import post
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 

@@ -7,7 +7,7 @@ from django.test import Client
 from drf_spectacular.validation import validate_schema
 
 from naturali.turns.models import Decision
-from tests.wiki.kinds.editor_page import open_editor, submit
+from tests.wiki.editor.page import open_editor, submit
 
 TOTAL = {"type": "total_at_most", "argument": "amount", "limit": 500}
 REFUNDS = {

@@ -4,7 +4,7 @@ from html import unescape
 
 import pytest
 
-from tests.wiki.test_editor import post
+from tests.wiki.editor.posting import post
 from wiki.editor.builder import Condition, Row
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule

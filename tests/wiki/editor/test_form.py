@@ -2,10 +2,10 @@ import re
 from html import unescape
 
 import pytest
-from django.http import QueryDict
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.wiki.editor.posting import browser_data, post
 from wiki.editor.builder import Builder, Condition, Row
 from wiki.engine.spec import read_rule
 from wiki.forms.rules import RuleForm
@@ -15,25 +15,6 @@ from wiki.services import teaching
 REFUNDS = {"type": "tool", "tools": ["issue_refund"]}
 LOOKUP = {"type": "called_before", "tools": ["lookup_order"], "same_args": ["order_id"]}
 BUILDER = Builder("args", {"args.order_id"})
-
-
-def browser_data(form, **edits):
-    """What a browser would post for the form as it is drawn, after these edits."""
-    data = QueryDict(mutable=True)
-    for name, value in (form.values | edits).items():
-        if isinstance(value, Condition):
-            data.update({f"{name}_joiner": value.joiner, f"{name}_cel": value.cel})
-            for column in ("field", "operator", "value"):
-                data.setlist(f"{name}_{column}", [getattr(row, column) for row in value.rows])
-        elif isinstance(value, list):
-            data.setlist("links", [*data.getlist("links"), *(f"{name}:{id}" for id in value)])
-        elif value not in (False, None):
-            data[name] = str(value).replace("\n", "\r\n")
-    return data
-
-
-def post(person, path, form, **edits):
-    return person.client.post(f"/p/{person.project.id}/{path}", dict(browser_data(form, **edits).lists()))
 
 
 def edited(actor, rule, **edits):
