@@ -29,7 +29,9 @@ class OptionalText(Text):
         super().__init__(**{"required": False, "allow_null": True, "allow_blank": True, **options})
 
     def run_validation(self, data: Any = serializers.empty) -> Any:
-        return super().run_validation("" if data is None else data)
+        if data is None:
+            data = ""
+        return super().run_validation(data)
 
     def to_representation(self, value: Any) -> Any:
         return value or None

@@ -94,11 +94,12 @@ def operation(
     **more: Any,
 ) -> Callable[[F], F]:
     """Declare a method. `reply` is a serializer (200), one with `many=True` (a page), or {status: serializer}."""
+    parameters = [query] if query else []
     document = extend_schema(
         operation_id=operation_id,
         summary=summary,
         request=body,
-        parameters=[query] if query else [],
+        parameters=parameters,
         responses=reply,
         **more,
     )

@@ -28,11 +28,12 @@ def upload(request: PageRequest) -> HttpResponse:
                 extract=form.cleaned_data["extract"],
             )
             return pages.redirect_to(request, "transcripts:progress", started.id)
+    template = "components/upload_page.html" if agents else "doors/imports/no_agent.html"
     return pages.render_form(
         request,
         form,
         "Import transcripts",
-        template="components/upload_page.html" if agents else "doors/imports/no_agent.html",
+        template=template,
         subtitle="Bring in an agent’s past conversations, then try rules on them. Nothing is sent or held.",
         submit="Import",
         breadcrumbs=[pages.crumb(request, "Traces", "traces:list")],
@@ -52,11 +53,13 @@ def progress(request: PageRequest, upload_id: str) -> HttpResponse:
         "imports_miss_tools": not left and imports_miss_tools(request.actor),
         "problems": sorted(upload.problems, key=lambda each: each["line"]),
     }
-    stops_polling = request.htmx and not left
+    status = None
+    if request.htmx and not left:
+        status = HTMX_STOP_POLLING
     return pages.render_page(
         request,
         "doors/imports/progress.html",
         context,
         fragment="doors/imports/_progress.html",
-        status=HTMX_STOP_POLLING if stops_polling else None,
+        status=status,
     )

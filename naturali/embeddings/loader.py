@@ -37,7 +37,8 @@ class Loader:
     def get(self) -> Embedder:
         if embedder := self._embedder:
             return embedder
-        if not self._lock.acquire(timeout=0 if self.problem else LOAD_WAIT_SECONDS):
+        wait_seconds = 0 if self.problem else LOAD_WAIT_SECONDS
+        if not self._lock.acquire(timeout=wait_seconds):
             raise EmbedderUnavailable(self.problem or "The embedding model is still loading.")
         try:
             return self._embedder or self._load()

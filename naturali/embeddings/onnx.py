@@ -13,6 +13,7 @@ from naturali.core.text import clean_text
 from naturali.embeddings.base import Vector, unit_vector
 
 USUAL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+POOLED_OUTPUT = "sentence_embedding"
 MAX_TOKENS = 256
 MAX_RECENT = 2000
 MAX_UNKNOWN_SHARE = 0.25
@@ -32,7 +33,7 @@ class OnnxEmbedder:
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
         outputs = [each.name for each in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._output = POOLED_OUTPUT if POOLED_OUTPUT in outputs else outputs[0]
         self._pools_first = _pools_by_first_token(pooling)
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.padding = None

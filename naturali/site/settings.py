@@ -228,6 +228,7 @@ EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.text("NATURALI_EMAIL_FROM", f"Naturali <naturali@{_public.hostname}>")
 
 _log_level = env.choice("NATURALI_LOG_LEVEL", "warning", "debug", "info", "error").upper()
+_library_log_level = "ERROR" if _log_level == "ERROR" else "WARNING"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -242,7 +243,7 @@ LOGGING = {
         }
     },
     # Below warnings, libraries log addresses, headers and bodies, which may hold a secret.
-    "root": {"handlers": ["console"], "level": "ERROR" if _log_level == "ERROR" else "WARNING"},
+    "root": {"handlers": ["console"], "level": _library_log_level},
     "loggers": {
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},

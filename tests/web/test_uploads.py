@@ -131,3 +131,15 @@ def test_the_preview_names_the_encoding_of_a_file_and_not_of_pasted_text(member,
     file = SimpleUploadedFile("a.md", "- Be brief at the café.".encode())
     assert "Read as UTF-8." in member.client.post(url, {"file": file}).text
     assert "Encoding" not in member.client.post(url, {"content": "- Be brief."}).text
+
+
+def test_text_pasted_after_a_file_was_refused_takes_its_place(member, project):
+    url = f"/p/{project.id}/rules/import"
+    table = SimpleUploadedFile("a.csv", f"a,b\n{POLISH},2\n".encode("cp1250"))
+    refused = member.client.post(url, {"file": table})
+    assert "No header row" in refused.text
+    assert "Read as Central European" in refused.text
+
+    pasted = member.client.post(url, {**echoed(refused), "encoding": "cp1250", "content": "- Be brief."})
+    assert "Preview of the pasted text" in pasted.text
+    assert "Read as" not in pasted.text

@@ -39,7 +39,9 @@ class ImportForm(UploadForm):
         values = super().clean()
         is_pasted = values.get("content", "").strip() and not values.get("file")
         if is_pasted:
-            self.text_file = None  # the page may still have kept a file that was refused
+            # The page may still have kept a file that was refused.
+            self.text_file = None
+            self.shows_encoding = False
         elif self.text_file:
             values.update(filename=self.text_file.name, content=tidy(self.text_file.text))
         elif not self.errors:

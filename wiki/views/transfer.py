@@ -95,18 +95,23 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
 
 
 def _row(rule: Planned, agents: dict[str, str]) -> dict[str, Any]:
-    spec, suggested = rule.spec, rule.candidate.suggested_mode
-    return {
+    spec = rule.spec
+    row = {
         "plan": rule,
         "title": rule.candidate.fields["title"],
         # "On every turn" is already shown, and most lines of a policy would repeat this warning.
         "warnings": [warning for warning in rule.candidate.warnings if warning != NO_TRIGGER],
         "when": spec.trigger.describe(),
-        "check": describe_check(spec.check) if spec.check else "",
-        "scope": spec.scope.to_json() and describe_scope(spec.scope, agents.get(spec.scope.agent_id, "")),
-        "effect": describe_mode(spec.mode, spec.check) if spec.mode != "instruct" else "",
-        "suggestion": describe_mode(suggested, spec.check) if suggested and not spec.gates else "",
     }
+    if spec.check:
+        row["check"] = describe_check(spec.check)
+    if spec.scope.to_json():
+        row["scope"] = describe_scope(spec.scope, agents.get(spec.scope.agent_id, ""))
+    if spec.mode != "instruct":
+        row["effect"] = describe_mode(spec.mode, spec.check)
+    if rule.candidate.suggested_mode and not spec.gates:
+        row["suggestion"] = describe_mode(rule.candidate.suggested_mode, spec.check)
+    return row
 
 
 def _runs(file: RuleFile) -> list[dict[str, Any]]:

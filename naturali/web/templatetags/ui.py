@@ -60,7 +60,7 @@ def tab(context: template.Context, url: str, label: str, count: object = "", cur
         raise NoReverseMatch(f"The tab “{label}” has no address.")
     if current is None:
         current = context["request"].path == url
-    marker = mark_safe(' aria-current="page"' if current else "")
+    marker = mark_safe(' aria-current="page"') if current else ""
     return format_html('<a href="{}"{}>{}<span class="count">{}</span></a>', url, marker, label, count or "")
 
 
@@ -111,7 +111,8 @@ def _age(moment: datetime) -> str:
     now, moment = timezone.localtime(), timezone.localtime(moment)
     seconds = abs((now - moment).total_seconds())
     if seconds >= _SHOW_DATE_AFTER_SECONDS:
-        return date(moment, "j M" if moment.year == now.year else "j M Y")
+        pattern = "j M" if moment.year == now.year else "j M Y"
+        return date(moment, pattern)
     for size, unit in _AGE_UNITS:
         if seconds >= size:
             span = f"{int(seconds // size)} {unit}"

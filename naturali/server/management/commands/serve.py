@@ -37,7 +37,10 @@ class Command(BaseCommand):
             health.starting.set()
             serving.warm_up()
             threading.Thread(target=web.serve, name="web", daemon=True).start()
-            greeting = self._prepare_demo(host, port) if demo else _first_steps()
+            if demo:
+                greeting = self._prepare_demo(host, port)
+            else:
+                greeting = _first_steps()
             connection.close()
             if broker.is_embedded():
                 jobs.enter_context(serving.working(scheduler=True))
