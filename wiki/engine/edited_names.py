@@ -131,9 +131,8 @@ def compare_meanings(edit: Edit, tools: Sequence[Tool]) -> None:
     tool_lists = places_holding(edit.before, Holds.TOOLS)
     if not any(_names(edit.before, place) for place in tool_lists):
         return
-    read_before, read_after = (
-        parse_rule(text_at(rule, "action"), tools).fields for rule in (edit.before, edit.after)
-    )
+    read_before = parse_rule(text_at(edit.before, "action"), tools).fields
+    read_after = parse_rule(text_at(edit.after, "action"), tools).fields
     known = {tool.name for tool in tools}
     for place in tool_lists:
         agreed_before = _tools_at(read_before, place) & _tools_at(edit.before, place)

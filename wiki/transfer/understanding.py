@@ -82,9 +82,8 @@ def _from_reply(reply: str, parsed: Parsed, text: str, tools: Sequence[Tool]) ->
         raise SpecError("It holds no JSON object.")
     # The model gives the structure only. The words stay the author's, and its mode is a suggestion.
     action = "\n".join(read_template(text).loose).strip() or parsed.fields["action"]
-    rule = read_edited_rule(
-        {"action": action} | {name: draft.get(name) for name in ("trigger", "check", "mode")}
-    )
+    drafted = {name: draft.get(name) for name in ("trigger", "check", "mode")}
+    rule = read_edited_rule({"action": action, **drafted})
     structure = {name: rule.to_json()[name] for name in ("trigger", "action", "check")}
     _require_real_tools(structure, text, tools)
     warning = "The trigger and check were drafted by a model. Read them before you save."
@@ -94,6 +93,6 @@ def _from_reply(reply: str, parsed: Parsed, text: str, tools: Sequence[Tool]) ->
 def _require_real_tools(structure: Fields, text: str, tools: Sequence[Tool]) -> None:
     known = {"*", *(tool.name for tool in tools)}
     for place in places_holding(structure, Holds.TOOLS):
-        for name in value_at(structure, place):
+        for name in value_at(structure, place) or ():
             if name_for_models(name) not in known and name not in known and name not in text:
                 raise SpecError(f"It names {name}, which is not one of the project's tools.")
