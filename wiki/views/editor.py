@@ -10,7 +10,6 @@ from naturali.core.errors import Invalid
 from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, action, page, project_url, redirect_to, render_page
 from wiki.editor.builder import COMPARISONS, SUBJECTS, Row
-from wiki.editor.preview import Preview
 from wiki.forms.rule_fields import LINKS
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule, Space
@@ -20,6 +19,7 @@ from wiki.services import rules
 from wiki.services.drafts import understand_rule
 from wiki.trials.backtest import backtest_rule
 from wiki.views.confirming import explain_retirement
+from wiki.views.editor_preview import Preview
 from wiki.views.rules import rule_crumbs
 
 BACKTEST_TURNS = 2000  # few enough to run while somebody types

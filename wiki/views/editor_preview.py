@@ -8,7 +8,6 @@ from naturali.core.errors import Invalid
 from naturali.core.text import canonical_json
 from naturali.turns.models import ToolCall
 from wiki.editor.controls import EXAMPLES, WHEN
-from wiki.editor.links import Links
 from wiki.engine import rule_words
 from wiki.engine.overlaps import Overlap
 from wiki.engine.spec import GATING_MODES, RuleSpec
@@ -19,6 +18,7 @@ from wiki.selectors.rules import find_duplicate
 from wiki.trials.cases import case_from_call, catches, missed_cases
 from wiki.trials.drafts import find_overlaps
 from wiki.trials.messages import Trial, try_message
+from wiki.views.editor_links import Links
 
 TRIAL_LENGTH = 10_000
 _LONGEST_ID = 18  # digits that are sure to fit a 64-bit column
