@@ -135,7 +135,7 @@ def _pointer_indexes(model: str, *fields: str) -> list[models.Index]:
 class Part(models.Model):
     """A piece of text, or two parts joined. The turns of one owner share it: see `naturali.turns.parts`."""
 
-    id = models.UUIDField(primary_key=True)  # a digest of the owner and the content
+    id = models.UUIDField(primary_key=True)  # a digest of the owner and the content, or random after erasing
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     text = models.TextField(blank=True)
     left = _pointer_to_part()
