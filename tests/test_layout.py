@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -98,3 +99,10 @@ def test_every_job_that_is_asked_for_by_name_exists():
     }
     assert asked
     assert asked - all_jobs().keys() == set()
+
+
+def test_every_path_that_the_docs_name_exists():
+    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|templates|static|tests)/[\w/.]*)`", text)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
