@@ -35,7 +35,7 @@ class RulesStage(Stage):
         prompt = write_prompt(rules, facts, match)
         data = _apply(turn, rules, match, prompt)
         missed_the_embedder = parts is None and bool(match.unjudged)
-        turn.add_step(firings.STEP, "Rules", data, since=started, failed=missed_the_embedder)
+        turn.add_step(firings.RULES_STEP, "Rules", data, since=started, failed=missed_the_embedder)
 
     def rule_on_call(self, turn: Turn, call: Call) -> Ruling:
         judged = load_rules(turn.project_id).judge_call(call, turn.facts)
@@ -66,7 +66,7 @@ class RulesStage(Stage):
         in_force = [rules.rules[id] for id in given_ids if id in rules.rules]
         prompt = write_addition([hit.rule for hit in new_hits], in_force)
         data = _apply(turn, rules, Match(new_hits), prompt, event)
-        turn.add_step(firings.STEP, f"Rules after {event}", data)
+        turn.add_step(firings.RULES_STEP, f"Rules after {event}", data)
 
     def complete(self, turn: Turn) -> None:
         firings.judge_finished_turn(turn, load_rules(turn.project_id))

@@ -15,10 +15,10 @@ from naturali.core.actor import Actor
 from naturali.turns import pipeline
 from naturali.turns.facts import Call
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.hosted.services import start_turn
 from naturali.turns.models import Decision, Generation
 from naturali.turns.pipeline.rulings import ask_stages, strictest
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
+from naturali.turns.services.hosted import start_turn
 from naturali.turns.turn import Turn
 
 HANDLER_SECONDS: float = 60

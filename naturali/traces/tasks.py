@@ -13,7 +13,7 @@ from naturali.jobs.registry import job
 from naturali.projects.models import Project
 from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.models import Generation, Outcome
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from wiki.selectors.firings import untallied
 from wiki.services.tallies import fold_firings
 

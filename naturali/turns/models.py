@@ -150,7 +150,7 @@ class Transcript(models.Model):
 
     VALUES = ("input", "output", "instructions", "context", "tool_names", "prior_calls")
 
-    # No cascade, which would leave its parts behind: `services.delete_turns` deletes both.
+    # No cascade, which would leave its parts behind: `delete_turns` deletes both.
     generation = models.OneToOneField(
         Generation, models.DO_NOTHING, primary_key=True, related_name="transcript"
     )

@@ -15,7 +15,7 @@ from naturali.agents.services.tools import create_tool
 from naturali.agents.toolbox import find_offer, offered_tools
 from naturali.core import clock
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.hosted.services import start_turn
+from naturali.turns.services.hosted import start_turn
 from tests.support.http import Raw
 
 TEXT = {"type": "text", "text": "Found it."}

@@ -11,8 +11,8 @@ from approvals.services.releases import settle_unknown_outcome
 from naturali.core import clock
 from naturali.core.errors import Conflict
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.hosted.services import start_turn, submit_tool_outputs
 from naturali.turns.models import CountedCall, Generation
+from naturali.turns.services.hosted import start_turn, submit_tool_outputs
 from naturali.turns.turn import Turn
 from tests.support.http import Raw, call, calls
 from tests.support.server import free_port

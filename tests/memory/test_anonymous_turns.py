@@ -7,7 +7,7 @@ import pytest
 from memory import recall
 from naturali.plugin_host.holdings import Holdings
 from naturali.turns.replay import replay_turn
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from tests.memory.conftest import assert_indexed
 
 ADDRESS = "Lives at 2 Fir Lane"

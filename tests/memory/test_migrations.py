@@ -12,7 +12,7 @@ from memory.search.dialect import dialect
 from memory.search.terms import as_indexed
 from memory.services.ledger import Origin
 from memory.services.writing import Fact, commit_write, prepare_write
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from tests.memory.conftest import assert_indexed
 
 ALLERGIC, NOT_ALLERGIC = "Customer is allergic to peanuts", "Customer is not allergic to peanuts"

@@ -17,7 +17,7 @@ from naturali.jobs.outbox import enqueue, run_due
 from naturali.jobs.registry import job
 from naturali.turns.models import Generation
 from naturali.turns.replay import replay_turn
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from tests.support.http import Raw, call, calls, failure
 from tests.support.turns import SHOP_TOOLS
 from wiki.services.backtests import start_backtest

@@ -7,7 +7,7 @@ import time_machine
 
 from naturali.core import clock
 from naturali.turns import tasks
-from naturali.turns.hosted.services import run_later, start_turn
+from naturali.turns.services.hosted import run_later, start_turn
 from naturali.turns.turn import Turn
 
 

@@ -10,7 +10,7 @@ from django.db import connection, transaction
 
 from naturali.core import clock
 from naturali.turns.models import Generation, Part, Transcript
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from tests.support.storage import copies_of, orphans, said
 
 pytestmark = [

@@ -15,7 +15,7 @@ from naturali.turns.models import Generation, Part, Transcript
 from naturali.turns.parts.formats import LINES, OBJECT
 from naturali.turns.parts.trees import Trees, text_under
 from naturali.turns.replay import replay_turn
-from naturali.turns.services import delete_turns
+from naturali.turns.services.deleting import delete_turns
 from naturali.turns.turn import Turn
 from tests.support.http import call, calls
 from tests.support.storage import TOOLS, Doors, copies_of, exchanges, orphans, parts_of, prose, said

@@ -1,1 +1,1 @@
-"""The rule editor: text and fields that stay in step, and a live preview."""
+"""The rule editor's text and fields, which stay in step."""

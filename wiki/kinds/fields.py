@@ -1,6 +1,5 @@
 """The types of a kind's fields."""
 
-import re
 from enum import Enum, auto
 from typing import Annotated, Any, TypeVar
 
@@ -14,12 +13,12 @@ from pydantic import (
     WrapValidator,
 )
 
+from naturali.core.text import clean_text
 from wiki.engine import periods
 from wiki.engine.conditions import CALL_VARIABLES, BadCondition, compile_condition
 
 T = TypeVar("T")
 MAX_ITEMS = 200
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Holds(Enum):
@@ -68,7 +67,7 @@ def seeing(*variables: str) -> AfterValidator:
 
 
 def _tidy(value: object) -> object:
-    return _UNSTORABLE.sub("", value).strip() if isinstance(value, str) else value
+    return clean_text(value).strip() if isinstance(value, str) else value
 
 
 def _as_tuple(value: object) -> object:

@@ -16,7 +16,7 @@ from wiki.models import Firing, Revision
 from wiki.runtime.firings import describe_near_misses, new_firing, unsaved_firings
 from wiki.selectors.firings import firings_under, open_firings
 
-STEP = "wiki.rules"
+RULES_STEP = "wiki.rules"
 MAX_DROPPED_NAMED = 50
 
 
@@ -95,7 +95,7 @@ def _attach(firing: Firing, turn: Turn) -> Firing:
 
 def _read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
     """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
-    step = next(iter(data_of_steps(turn.generation, STEP)), None) or {}
+    step = next(iter(data_of_steps(turn.generation, RULES_STEP)), None) or {}
     given = {entry["rule_id"] for entry in step.get("in_context", ())}
     return given, step.get("overridden", {})
 

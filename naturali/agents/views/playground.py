@@ -17,10 +17,10 @@ from naturali.core.access import access, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import UpstreamError
 from naturali.core.text import json_or_text
-from naturali.turns.hosted import services as hosted
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.models import Generation
 from naturali.turns.selectors import access_turn
+from naturali.turns.services import hosted
 from naturali.turns.turn import Turn
 from naturali.web.forms import bind, service_errors
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page

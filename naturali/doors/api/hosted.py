@@ -31,10 +31,10 @@ from naturali.doors.serializers.hosted import (
     WaitSerializer,
 )
 from naturali.traces.serializers import OutputSerializer, required_action
-from naturali.turns.hosted import services
 from naturali.turns.hosted.runner import run_turn, stream_turn
 from naturali.turns.models import Generation
 from naturali.turns.selectors import access_turn
+from naturali.turns.services import hosted
 from naturali.turns.turn import Turn
 
 Status = Generation.Status
@@ -56,7 +56,7 @@ class HostedApi(Api):
         with ExitStack() as held:
             if stream or wait:
                 held.enter_context(long_request())
-            turn = services.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
+            turn = hosted.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
             if stream:
                 return event_stream(_frames(request, turn), held, {"Naturali-Generation-Id": turn.id})
             if wait:
@@ -78,7 +78,7 @@ class HostedApi(Api):
         with ExitStack() as held:
             if wait:
                 held.enter_context(long_request())
-            turn = services.start_conversation_turn(
+            turn = hosted.start_conversation_turn(
                 actor=self.actor,
                 agent=agent,
                 conversation=conversation,
@@ -107,7 +107,7 @@ class HostedApi(Api):
             raise Invalid("tool_outputs has two outputs for one tool_call_id.", field="tool_outputs")
         flags = {each["tool_call_id"]: each.get("is_error") for each in given}
         with long_request():
-            services.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs, error_flags=flags)
+            hosted.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs, error_flags=flags)
             return Response(_outcome(run_turn(turn)))
 
 
@@ -122,7 +122,7 @@ def _run_now(request: Request, turn: Turn, describe: Callable[[Generation], dict
 
 def _run_later(turn: Turn) -> Response:
     if not turn.is_repeat:
-        services.run_later(turn)
+        hosted.run_later(turn)
     return _accepted(turn)
 
 

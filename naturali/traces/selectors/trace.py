@@ -8,7 +8,7 @@ from itertools import chain
 from approvals.models import Approval
 from naturali.turns.models import Generation, Step, ToolCall
 from wiki.models import Firing, ProceduralRule
-from wiki.services.firings import STEP as RULES_STEP
+from wiki.services.firings import RULES_STEP
 
 _ICONS = {
     "turns.input": "user",

@@ -20,9 +20,9 @@ from naturali.core import clock
 from naturali.core.errors import Conflict, Invalid
 from naturali.turns.doors import Door
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.hosted.services import start_continuation
 from naturali.turns.models import Generation
 from naturali.turns.pipeline import fail_turn
+from naturali.turns.services.hosted import start_continuation
 from naturali.turns.turn import Turn
 from tests.support.concurrency import race
 from tests.support.http import Raw, call, calls

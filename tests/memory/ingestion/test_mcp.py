@@ -21,7 +21,7 @@ from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.projects.services.secrets import create_secret
 from naturali.turns.hosted.runner import run_turn
-from naturali.turns.hosted.services import start_turn
+from naturali.turns.services.hosted import start_turn
 from tests.support.http import Raw, call, calls
 from wiki.services.rules import create_rule
 

@@ -34,10 +34,8 @@ class Command(BaseCommand):
 @transaction.atomic
 def _bootstrap(email: str, name: str) -> dict[str, str]:
     user = ensure_user(email)
-    superadmins = User.objects.filter(is_superadmin=True).exclude(
-        email=OWNER_EMAIL
-    )  # the demo's does not count
-    if not superadmins.exists():
+    real_superadmins = User.objects.filter(is_superadmin=True).exclude(email=OWNER_EMAIL)  # not the demo's
+    if not real_superadmins.exists():
         update_account(user=user, fields={"is_superadmin": True})
     owned = Project.objects.filter(name=name, memberships__user=user, memberships__role=Role.OWNER)
     project = owned.first() or create_project(user=user, fields={"name": name})
