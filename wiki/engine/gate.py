@@ -41,7 +41,7 @@ def judge_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | Non
 
 def judge_watched_call(rule: RuleSpec, call: Call, facts: TurnFacts) -> CallFiring | None:
     """As `judge_call`, where the rule is known to watch the tool."""
-    match = cast(CallTrigger, rule.trigger).match(call, facts)
+    match = cast(CallTrigger, rule.trigger).decide(call, facts)
     if match is None:
         return None
     outcome = _outcome(rule, call, facts)

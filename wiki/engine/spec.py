@@ -87,6 +87,10 @@ class RuleSpec:
         return self.source.startswith("agent:") and bool(self.scope.end_user)
 
     @property
+    def is_unreadable(self) -> bool:
+        return isinstance(self.trigger, Unreadable) or isinstance(self.check, Unreadable)
+
+    @property
     def reads_calls(self) -> bool:
         """Whether judging it takes a turn's calls. Every check does: the user reads their remarks too."""
         return self.trigger.on_calls or self.check is not None

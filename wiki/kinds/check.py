@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from naturali.turns.facts import Call, PastCall, TurnFacts
 from wiki.engine.conditions import Undecidable
-from wiki.kinds.kind import Json, Kind
+from wiki.kinds.kind import SLIPS, Json, Kind
 from wiki.parsing.toolbox import Toolbox
 
 _VERDICTS = {True: "followed", False: "ignored", None: "unchecked"}
@@ -61,6 +61,8 @@ class CallCheck(Check):
             return self.judge(call, facts)
         except Undecidable as why:
             return _undecided(why)
+        except SLIPS as error:
+            return _undecided(self.log_slip(error))
 
 
 class TurnCheck(Check):
@@ -78,7 +80,9 @@ class TurnCheck(Check):
             return self.judge(turn)
         except Undecidable as why:
             return _undecided(why)
+        except SLIPS as error:
+            return _undecided(self.log_slip(error))
 
 
-def _undecided(why: Undecidable) -> Outcome:
+def _undecided(why: Undecidable | str) -> Outcome:
     return Outcome(None, f"The check could not be decided: {why}.")

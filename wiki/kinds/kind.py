@@ -1,5 +1,6 @@
 """What every check and every trigger has."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -9,7 +10,11 @@ from wiki.engine.strict import StrictModel, is_blank
 from wiki.kinds.fields import Holds
 from wiki.kinds.inputs import Input
 
+logger = logging.getLogger(__name__)
+
 Json = dict[str, Any]
+# What a kind's code raises on a value that it did not expect, such as a number in place of a text.
+SLIPS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Kind(StrictModel):
@@ -37,6 +42,11 @@ class Kind(StrictModel):
 
     def to_json(self) -> Json:
         return {"type": self.type, **self.model_dump(mode="json")}
+
+    def log_slip(self, error: Exception) -> str:
+        """Returns what to tell people, which leaves out the error's message: that may quote a customer."""
+        logger.error("The kind %s failed", self.type, exc_info=error)
+        return f"{self.type} failed with {type(error).__name__}"
 
     @classmethod
     def draft(cls, **fields: Any) -> Json:

@@ -47,7 +47,7 @@ def test_otherwise_it_stops_nothing_and_judges_nobody(stored, play, part, verdic
 @either_part
 def test_its_page_says_so_and_it_can_be_retired_as_it_is(stored, owner, part):
     id = stored(part)
-    assert owner.client.get(f"/p/{owner.project.id}/rules").status_code == 200
+    assert "cannot read a part of this rule" in owner.client.get(f"/p/{owner.project.id}/rules").text
     assert f"cannot read the {part}" in owner.client.get(f"/p/{owner.project.id}/rules/{id}").text
     retired = owner.api.patch(f"rules/{id}", {"status": "inactive"})
     assert (retired["status"], retired[part]) == ("inactive", UNKNOWN)

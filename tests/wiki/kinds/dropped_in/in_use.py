@@ -61,6 +61,19 @@ def test_the_check_stops_a_live_call(api, play):
     assert turn.gate("issue_refund", {"order_id": "A"}).decision == Decision.HOLD
 
 
+def test_a_call_that_trips_the_check_up_waits_for_a_person(api, play):
+    turn = play()
+    refund(turn, "ten")
+    turn.reply()
+    (finding,) = api.post("rules/backtest", {"rule": REFUNDS})["findings"]
+    assert finding["verdict"] == "unchecked"
+
+    api.post("rules", REFUNDS)
+    attempt = play().gate("issue_refund", {"order_id": "A", "amount": "ten"})
+    assert attempt.decision == Decision.HOLD
+    assert "total_at_most failed with TypeError" in attempt.reason
+
+
 def test_a_backtest_gives_the_check_its_history(api, play):
     turn = play()
     refund(turn, 300)
