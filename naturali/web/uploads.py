@@ -108,7 +108,7 @@ class UploadForm(Form):
             self.is_encoding_settled = has_seen_it and not shown["read_again"]
         else:
             self.text_file = TextFile(name, data, decode(data))
-            self.shows_encoding = self.text_file.decoded.is_doubtful
+            self.shows_encoding = self.text_file.decoded.is_doubtful or shown["read_again"]
             self.is_encoding_settled = not self.shows_encoding
 
     def _offer_another_file(self) -> None:

@@ -122,3 +122,6 @@ def test_a_file_is_imported_in_the_guessed_encoding_or_in_the_one_named(naturali
     named = naturali(f"import-rules --dry-run --file {policy} --encoding cp1252")
     assert json.loads(named.stdout)["rules"][0]["action"] == rule.encode("cp1250").decode("cp1252")
     assert named.stderr == ""
+
+    as_the_guess_names_it = naturali(f"import-rules --dry-run --file {policy} --encoding Windows-1250")
+    assert json.loads(as_the_guess_names_it.stdout)["rules"][0]["action"] == rule

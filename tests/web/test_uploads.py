@@ -89,6 +89,13 @@ def test_a_choice_does_not_pass_to_another_file(importer):
     assert importer.stored() == ["Mieszka w Łodzi"]
 
 
+def test_read_again_never_imports(importer):
+    shown = importer.post(content=importer.file(POLISH, "cp1250"))
+    again = importer.post(shown, read_again="on", content=importer.file(POLISH, "utf-16"))
+    assert "Read as UTF-16." in again.text
+    assert importer.stored() == []
+
+
 def test_a_file_too_large_to_keep_is_chosen_again(importer, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_KEPT_BYTES", 10)
     shown = importer.post(content=importer.file(POLISH, "cp1250"))
@@ -124,6 +131,25 @@ def test_the_preview_of_rules_reads_the_file_again_in_another_encoding(open_page
     page.get_by_role("button", name="Import the ticked rules").click()
     page.get_by_text("Imported 1 rule.").first.wait_for()
     assert ProceduralRule.objects.get().action == "Never say “cheap” at the café."
+
+
+def test_rules_are_imported_only_in_an_encoding_that_the_preview_has_shown(open_page, member):
+    page = open_page(member, "rules/import")
+    policy = f"- {POLISH}\n".encode("cp1250")
+    page.get_by_label("File").set_input_files({"name": "a.md", "mimeType": "text/plain", "buffer": policy})
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_label("Encoding", exact=True).select_option("cp1252")
+    page.get_by_role("button", name="Read again").click()
+    page.get_by_text(MISREAD).wait_for()
+
+    page.get_by_label("Encoding", exact=True).select_option("cp1250")
+    page.get_by_role("button", name="Import the ticked rules").click()
+    page.get_by_text(POLISH).wait_for()
+    assert not ProceduralRule.objects.exists()
+
+    page.get_by_label(POLISH).press("Enter")
+    page.get_by_text("Imported 1 rule.").first.wait_for()
+    assert ProceduralRule.objects.get().action == POLISH
 
 
 def test_the_preview_names_the_encoding_of_a_file_and_not_of_pasted_text(member, project):

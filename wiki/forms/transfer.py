@@ -14,7 +14,7 @@ _EXAMPLE = "- Always verify order status before issuing a refund.\n- Refunds ove
 
 
 class ImportForm(UploadForm):
-    """An upload becomes `content`, which the preview sends back when the rules are confirmed."""
+    """An upload becomes `content`. The preview sends the file or the pasted text back when it is confirmed."""
 
     upload_field = "file"
     max_bytes = 4 * MAX_CHARACTERS  # no character takes more than four
@@ -34,6 +34,11 @@ class ImportForm(UploadForm):
     def __init__(self, *, actor: Actor, **options: Any) -> None:
         super().__init__(**options)
         self.offer("space", [("", "The usual space for rules"), *named_choices(visible(Space, actor))])
+
+    @property
+    def awaits_a_look(self) -> bool:
+        """Whether its file is read in an encoding that no preview has shown yet."""
+        return self.text_file is not None and not self.is_encoding_settled
 
     def clean(self) -> dict[str, Any]:
         values = super().clean()

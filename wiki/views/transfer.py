@@ -34,7 +34,7 @@ def import_file(request: PageRequest) -> HttpResponse:
     form = bind(request, ImportForm, actor=request.actor)
     if form.is_valid():
         try:
-            if "confirm" in request.POST:
+            if "confirm" in request.POST and not form.awaits_a_look:
                 return _confirm(request, form)
             return _preview(request, form)
         except Invalid as error:

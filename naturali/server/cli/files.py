@@ -1,5 +1,6 @@
 """Reading a file that a command names."""
 
+import codecs
 import sys
 from pathlib import Path
 
@@ -12,10 +13,19 @@ from naturali.server.cli.client import Failure, Parser
 def offer_encoding(parser: Parser) -> None:
     parser.add_argument(
         "--encoding",
+        type=_usual_name,
         choices=ENCODINGS,
         metavar="NAME",
         help="the file's encoding, in place of the detected one: %(choices)s",
     )
+
+
+def _usual_name(encoding: str) -> str:
+    """`cp1250` for `Windows-1250`."""
+    try:
+        return codecs.lookup(encoding).name
+    except LookupError:
+        return encoding  # argparse refuses it, and lists the choices
 
 
 def read_text(name: str, encoding: str | None = None) -> str:
