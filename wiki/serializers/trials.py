@@ -62,7 +62,7 @@ class BacktestSerializer(Shape):
     ignored = serializers.IntegerField()
     stopped = serializers.IntegerField(help_text="Calls that would have been held or blocked.")
     approval_ids = serializers.ListField(
-        child=Text(), help_text="Of the stopped calls that went to a reviewer."
+        child=Text(), source="sorted_approval_ids", help_text="Of the stopped calls that went to a reviewer."
     )
     unjudged_turns = serializers.IntegerField(help_text="Turns that could not be matched by meaning.")
     summary = Text()

@@ -48,6 +48,10 @@ class Backtest:
         return self.verdicts["followed"]
 
     @property
+    def sorted_approval_ids(self) -> list[str]:
+        return sorted(self.approval_ids)
+
+    @property
     def summary(self) -> str:
         text = f"Would have fired on {len(self.fired_turns):,} of {_count(self.turns, 'turn')}"
         if self.stopped:
