@@ -63,6 +63,11 @@ def withdraw(name: str, *, project_id: str, where: Callable[[list[Any]], bool]) 
     entries.filter(pk__in=unwanted).delete()
 
 
+def withdraw_all(project_id: str) -> None:
+    """For deleting a project: arguments and errors may quote its customers."""
+    OutboxEntry.objects.filter(project_id=project_id).delete()
+
+
 def forget_errors(project_id: str) -> None:
     """For erasing an end user: an error may quote anybody, so only its kind is kept."""
     failures = OutboxEntry.objects.filter(project_id__in=[project_id, ""]).exclude(error="")

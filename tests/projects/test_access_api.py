@@ -1,8 +1,10 @@
 import pytest
+from django.db.models.signals import post_delete
 
 from naturali.core.errors import Forbidden, NotFound
-from naturali.projects.models import ApiKey, Secret
+from naturali.projects.models import ApiKey, Project, Secret
 from naturali.projects.services import invitations
+from naturali.turns.models import Generation
 from tests.support.api import ApiClient
 
 
@@ -61,3 +63,17 @@ def test_only_the_owner_deletes_a_project_with_all_that_it_holds(api, admin, hos
     admin.api.delete(api.base, expect=403)
     api.delete(api.base, expect=204)
     assert api.get("/v1/projects")["total"] == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_project_that_gains_a_turn_while_it_is_deleted_stays_whole_and_says_why(api, agent):
+    def begin_a_turn(**_):
+        Generation.objects.create(project_id=agent.project_id, agent_id=agent.id, trace_id="late")
+
+    post_delete.connect(begin_a_turn, sender=Project)
+    try:
+        refusal = api.delete(api.base, expect=409)
+    finally:
+        post_delete.disconnect(begin_a_turn, sender=Project)
+    assert "in use" in refusal["error"]["message"]
+    assert api.get(f"agents/{agent.id}")["name"] == agent.name

@@ -1,9 +1,12 @@
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.db import Fields, save_fields
+from naturali.core.errors import Conflict
 from naturali.core.hooks import all_hooks
+from naturali.jobs import outbox
 from naturali.projects.audit import record_event
+from naturali.projects.erased_files import clean_files_after_commit
 from naturali.projects.models import Membership, Project, User
 from naturali.projects.selectors.projects import access_project, user_actor
 
@@ -23,9 +26,20 @@ def update_project(*, actor: Actor, fields: Fields) -> Project:
     return project
 
 
-@transaction.atomic
 def delete_project(*, actor: Actor) -> None:
+    try:
+        _delete_project(actor)
+    except IntegrityError:  # on PostgreSQL, a row was added between our listing the rows and deleting them
+        raise Conflict(
+            "This project is in use. Stop its agents or revoke their keys, and try again."
+        ) from None
+
+
+@transaction.atomic
+def _delete_project(actor: Actor) -> None:
     project = access_project(actor, Can.OWN)
     for hooks in all_hooks():
         hooks.before_project_is_deleted(actor)
     project.delete()
+    outbox.withdraw_all(actor.project_id)
+    clean_files_after_commit()
