@@ -18,6 +18,12 @@ def conversations_of(*, project_id: str, end_user: str, tenant: str) -> QuerySet
     return Conversation.objects.filter(theirs | Q(pk__in=turns.values("conversation_id")))
 
 
+def lock_conversations(*, project_id: str, end_user: str, tenant: str) -> None:
+    """Before anything else, as a turn does. In another order the two could wait for each other."""
+    theirs = conversations_of(project_id=project_id, end_user=end_user, tenant=tenant)
+    list(theirs.order_by("pk").select_for_update(no_key=True).values("pk"))
+
+
 def claim_unnamed_turns(*, project_id: str, end_user: str, tenant: str) -> None:
     """What they said in a conversation before it named them is theirs too, and so are its replays and readings."""
     owner = {"end_user": end_user, "tenant": tenant}

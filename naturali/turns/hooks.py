@@ -6,7 +6,7 @@ from naturali.core.actor import Actor
 from naturali.core.erasure import Erasure, Footprint, count_by_tenant, footprints_in
 from naturali.core.hooks import Hooks
 from naturali.turns.counting import record
-from naturali.turns.erasing import blank_end_user, claim_unnamed_turns, mark_erased
+from naturali.turns.erasing import blank_end_user, claim_unnamed_turns, lock_conversations, mark_erased
 from naturali.turns.erasing_tools import erase_from_tools
 from naturali.turns.models import Generation
 
@@ -18,6 +18,7 @@ class TurnsHooks(Hooks):
         yield from footprints_in(visible(Conversation, actor), end_user)
 
     def prepare_erasure(self, erasure: Erasure) -> None:
+        lock_conversations(**erasure.owner)
         claim_unnamed_turns(**erasure.owner)
         theirs = Generation.objects.filter(**erasure.owner)
         erasure.turns = mark_erased(theirs)

@@ -284,3 +284,25 @@ def test_a_result_that_was_reported_on_the_approval_first_still_reaches_the_mode
         "tool_call_id": call_id,
         "content": "Refund R-77",
     }
+
+
+def test_a_customer_who_is_named_with_a_result_has_made_that_call(http, model, ask):
+    model.otherwise = insist
+    messages = [USER]
+    first = ask(messages, user=openai.omit).tool_calls[0]
+    ask([*messages, {"role": "tool", "tool_call_id": first.id, "content": "Refunded."}])
+    assert [turn["end_user"] for turn in generations(http)] == ["ana"]
+
+    http.post("rules", json=ONCE | {"check": {"type": "at_most", "count": 1, "within": "end_user"}})
+    assert ask([USER]).content == "Sorry."
+    assert ask([USER], user="ben").tool_calls
+
+
+@pytest.mark.parametrize(("began_as", "tenant"), [("ben", ""), ("", "acme")])
+def test_a_result_takes_no_turn_from_another_customer_or_tenant(http, model, ask, began_as, tenant):
+    model.otherwise = insist
+    messages = [USER]
+    first = ask(messages, user=began_as or openai.omit).tool_calls[0]
+    messages.append({"role": "tool", "tool_call_id": first.id, "content": "Refunded."})
+    ask(messages, extra_headers={"Naturali-Tenant": tenant})
+    assert [turn["end_user"] for turn in generations(http)] == [began_as or None]

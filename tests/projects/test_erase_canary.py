@@ -274,6 +274,26 @@ def test_what_the_model_answers_after_the_erasure_is_not_kept(shop, door, answer
     assert columns_holding(MARKER) == set()
 
 
+@pytest.mark.parametrize("then", [[], [{"role": "user", "content": "Well?"}]])
+def test_a_turn_that_names_them_only_with_its_results_is_theirs(shop, then):
+    shop.model.say(calls(call("identify", {"name": MARKER})), MARKER)
+    path = f"agents/{shop.hosted.id}/openai/chat/completions"
+    body = {"messages": SAID, "tools": [{"type": "function", "function": {"name": "identify"}}]}
+    asked = shop.api.post(path, body)["choices"][0]["message"]
+    result = {"role": "tool", "tool_call_id": asked["tool_calls"][0]["id"], "content": MARKER}
+    shop.api.post(path, body | {"messages": [*SAID, asked, result, *then], "user": MARKER})
+
+    shop.api.post("end-users/erase", {"end_user": MARKER})
+    assert columns_holding(MARKER) == set()
+
+
+def test_a_deleted_project_leaves_nothing_either(shop):
+    shop.hold("A")
+    shop.api.delete(shop.api.base, expect=204)
+    assert columns_holding(MARKER) == set()
+    assert files_holding(MARKER) == []
+
+
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL's files are its own")
 def test_no_page_of_a_busy_file_keeps_a_stale_copy(api, agent):
     """SQLite leaves such copies when it moves rows between pages, whatever `secure_delete` says."""

@@ -22,6 +22,7 @@ from naturali.core.generators import drain
 from naturali.core.text import json_or_text
 from naturali.doors.api.streams import DONE, event_stream, frame
 from naturali.doors.gateway import requests
+from naturali.doors.gateway.caller import Caller
 from naturali.doors.gateway.chunks import client_chunks
 from naturali.doors.gateway.exchange import Exchange
 from naturali.doors.gateway.loop import Client, wants_stream
@@ -79,13 +80,13 @@ class GatewayApi(Api):
         response.data = _openai_error(exc)
         return response
 
-    def _caller(self, body: Json) -> requests.Caller:
+    def _caller(self, body: Json) -> Caller:
         given = {
             "end_user": body.get("user") or body.get("safety_identifier"),
             "tenant": _utf8(self.request.headers.get("Naturali-Tenant", "")),
             "conversation": _utf8(self.request.headers.get("Naturali-Conversation", "")),
         }
-        return requests.Caller(**validate(CallerSerializer, given))
+        return Caller(**validate(CallerSerializer, given))
 
 
 def _client_of(request: Request) -> Client:

@@ -1,6 +1,6 @@
 """From a chat completion request to the turn that it begins, continues or repeats."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime
 
 from naturali.agents.chat import Json
@@ -8,18 +8,12 @@ from naturali.agents.models import Agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
+from naturali.doors.gateway.caller import Caller
 from naturali.doors.gateway.results import continue_turn, take_passed_results
 from naturali.turns import pipeline, repeats
 from naturali.turns.doors import Door
 from naturali.turns.messages import check_messages, check_tools
 from naturali.turns.turn import Turn
-
-
-@dataclass(frozen=True)
-class Caller:
-    end_user: str = ""
-    tenant: str = ""
-    conversation: str = ""
 
 
 def check_request(body: Json) -> None:
@@ -38,9 +32,9 @@ def open_turn(actor: Actor, agent: Agent, body: Json, caller: Caller, arrived_at
     key = repeats.key_of(agent, Door.GATEWAY, asdict(caller), messages, body.get("tools"))
     if repeated := repeats.find_undelivered(key, arrived_at):
         return repeated
-    if continued := continue_turn(agent, messages, key):
+    if continued := continue_turn(agent, messages, caller, key):
         return continued
-    take_passed_results(agent, messages)
+    take_passed_results(agent, messages, caller)
     return _begin_turn(actor, agent, body, caller, key)
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from naturali.agents.models import Agent
 from naturali.core.errors import Invalid
+from naturali.doors.gateway.caller import Caller
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.driving.loop import result_message
@@ -23,7 +24,7 @@ def mint_call_id(turn: Turn, number: int) -> str:
     return f"call_{turn.id.removeprefix('gen_')}_{number}"
 
 
-def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Turn | None:
+def continue_turn(agent: Agent, messages: list[Message], caller: Caller, repeat_key: str) -> Turn | None:
     """The waiting turn whose calls these messages end by answering, with those results taken.
 
     System messages may come with the results. A user message begins a new turn, so that rules read it.
@@ -42,6 +43,7 @@ def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Tur
             return None
         if not pipeline.resume_turn(turn, repeat_key=repeat_key):
             return None
+        pipeline.name_end_user(turn, end_user=caller.end_user, tenant=caller.tenant)
         if _take_results(turn, results):
             turn.transcript.output += [message for message in ending if message["role"] != "tool"]
         turn.save_output()
@@ -49,7 +51,7 @@ def continue_turn(agent: Agent, messages: list[Message], repeat_key: str) -> Tur
     return turn
 
 
-def take_passed_results(agent: Agent, messages: list[Message]) -> None:
+def take_passed_results(agent: Agent, messages: list[Message], caller: Caller) -> None:
     """Results that the conversation has moved on from are recorded, and their turns end there."""
     results = _results_by_id(messages)
     ours = [call_id for call_id in results if _turn_named_by(call_id)]
@@ -63,6 +65,7 @@ def take_passed_results(agent: Agent, messages: list[Message]) -> None:
         turn = Turn.load(turn_id)
         with transaction.atomic():
             was_waiting = pipeline.resume_turn(turn)
+            pipeline.name_end_user(turn, end_user=caller.end_user, tenant=caller.tenant)
             _take_results(turn, results)
             if was_waiting:
                 pipeline.complete_turn(turn, finish_reason="tool_calls")

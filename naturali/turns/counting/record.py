@@ -48,6 +48,12 @@ def count_call(attempt: ToolCall, made_at: datetime) -> None:
     )
 
 
+def count_towards_end_user(turn: Generation) -> None:
+    """The calls that a turn made before it named them."""
+    end_user = digests.of_end_user(turn.project_id, turn.tenant, turn.end_user)
+    CountedCall.objects.filter(attempt__generation=turn).update(end_user=end_user)
+
+
 def note_failure(attempt: ToolCall) -> None:
     CountedCall.objects.filter(attempt=attempt).update(failed=True)
 

@@ -11,6 +11,7 @@ from naturali.turns.pipeline.finish import (
     running,
 )
 from naturali.turns.pipeline.gate import gate_call, model_result, recheck_call
+from naturali.turns.pipeline.naming import name_end_user
 from naturali.turns.pipeline.results import (
     record_release,
     record_result,
@@ -27,6 +28,7 @@ __all__ = [
     "fail_turn",
     "gate_call",
     "model_result",
+    "name_end_user",
     "pause_turn",
     "recheck_call",
     "record_release",
