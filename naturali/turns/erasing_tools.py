@@ -27,7 +27,7 @@ def erase_from_tools(project_id: str, turns: QuerySet[Generation]) -> list[SeenT
     theirs = ToolCall.objects.filter(generation__in=turns).defer("result")
     calls = list(theirs.select_related("generation__transcript__tool_names_part"))
     sketches = []
-    for tool in SeenTool.objects.filter(project_id=project_id):
+    for tool in sorted(SeenTool.objects.filter(project_id=project_id), key=lambda tool: tool.name):
         if _was_sketched_from(tool, calls):
             sketches.append(tool)
             _sketch_again(tool)

@@ -71,7 +71,7 @@ def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[See
 
 def save_tools(rows: Sequence[SeenTool]) -> None:
     SeenTool.objects.bulk_create(
-        rows,
+        sorted(rows, key=lambda tool: tool.name),  # as erasing takes them, or each could wait for the other
         update_conflicts=True,
         unique_fields=["agent", "name"],
         update_fields=["description", "parameters"],
