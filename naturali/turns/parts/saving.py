@@ -61,7 +61,7 @@ def owner_of(generation: Generation) -> str:
     """Turns share parts only if this is the same.
 
     A conversation may name its end user later, so until then it is an owner of its own, with its replays and
-    readings. Turns with neither share within their tenant; one that is named later saves its messages afresh.
+    readings. Turns with neither share within their tenant, and one that is named later keeps what it has shared.
     """
     turn = generation
     while not (turn.end_user or turn.conversation_id) and turn.initiator:
