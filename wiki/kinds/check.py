@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from naturali.turns.facts import Call, PastCall, TurnFacts
-from wiki.engine.conditions import Undecidable
-from wiki.kinds.kind import SLIPS, Json, Kind
+from wiki.kinds.kind import CANNOT_DECIDE, Json, Kind
 from wiki.parsing.toolbox import Toolbox
 
 _VERDICTS = {True: "followed", False: "ignored", None: "unchecked"}
@@ -59,10 +58,8 @@ class CallCheck(Check):
     def decide(self, call: Call, facts: TurnFacts) -> Outcome:
         try:
             return self.judge(call, facts)
-        except Undecidable as why:
-            return _undecided(why)
-        except SLIPS as error:
-            return _undecided(self.log_slip(error))
+        except CANNOT_DECIDE as error:
+            return _undecided(self.explain_failure(error))
 
 
 class TurnCheck(Check):
@@ -78,11 +75,9 @@ class TurnCheck(Check):
     def decide(self, turn: FinishedTurn) -> Outcome:
         try:
             return self.judge(turn)
-        except Undecidable as why:
-            return _undecided(why)
-        except SLIPS as error:
-            return _undecided(self.log_slip(error))
+        except CANNOT_DECIDE as error:
+            return _undecided(self.explain_failure(error))
 
 
-def _undecided(why: Undecidable | str) -> Outcome:
+def _undecided(why: str) -> Outcome:
     return Outcome(None, f"The check could not be decided: {why}.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, get_args
 
+from wiki.engine.conditions import Undecidable
 from wiki.engine.strict import StrictModel, is_blank
 from wiki.kinds.fields import Holds
 from wiki.kinds.inputs import Input
@@ -13,8 +14,8 @@ from wiki.kinds.inputs import Input
 logger = logging.getLogger(__name__)
 
 Json = dict[str, Any]
-# What a kind's code raises on a value that it did not expect, such as a number in place of a text.
-SLIPS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+# What a kind raises on purpose, and on a value that it did not expect, such as a number in place of a text.
+CANNOT_DECIDE = (Undecidable, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Kind(StrictModel):
@@ -43,8 +44,10 @@ class Kind(StrictModel):
     def to_json(self) -> Json:
         return {"type": self.type, **self.model_dump(mode="json")}
 
-    def log_slip(self, error: Exception) -> str:
-        """Returns what to tell people, which leaves out the error's message: that may quote a customer."""
+    def explain_failure(self, error: Exception) -> str:
+        """An unexpected error is logged, and only named here: its message may quote a customer."""
+        if isinstance(error, Undecidable):
+            return str(error)
         logger.error("The kind %s failed", self.type, exc_info=error)
         return f"{self.type} failed with {type(error).__name__}"
 

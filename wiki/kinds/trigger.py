@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from naturali.turns.facts import Call, TurnFacts
 from wiki.engine.wording import lower_first
 from wiki.kinds.fields import Holds, ListOf, Passage
-from wiki.kinds.kind import SLIPS, Json, Kind
+from wiki.kinds.kind import CANNOT_DECIDE, Json, Kind
 from wiki.parsing.acts import Act
 from wiki.parsing.quoting import drop
 from wiki.parsing.toolbox import Toolbox
@@ -116,13 +116,13 @@ class CallTrigger(Trigger):
 
     @abstractmethod
     def match(self, call: Call, facts: TurnFacts) -> CallMatch | None:
-        """For a call that it `covers`."""
+        """For a call that it `covers`. May raise `Undecidable`."""
 
     def decide(self, call: Call, facts: TurnFacts) -> CallMatch | None:
         try:
             return self.match(call, facts)
-        except SLIPS as error:
-            doubt = f"Whether the rule applies could not be decided: {self.log_slip(error)}."
+        except CANNOT_DECIDE as error:
+            doubt = f"Whether the rule applies could not be decided: {self.explain_failure(error)}."
             return CallMatch(f"The agent called {call.name}.", doubt)
 
     @cached_property

@@ -66,8 +66,7 @@ class UnreadableTrigger(Unreadable, CallTrigger):
         return self.gates
 
     def match(self, call: Call, facts: TurnFacts) -> CallMatch:
-        doubt = f"Whether the rule applies could not be decided: {self.problem}."
-        return CallMatch(f"The agent called {call.name}.", doubt)
+        raise Undecidable(self.problem)
 
     def describe(self) -> str:
         return f"On an unknown condition ({self.problem})"
