@@ -4,7 +4,7 @@ from django.db.models.functions import Cast
 
 from approvals.models import ApprovalQuerySet, Origin, Status
 from naturali.core.search import every_word
-from naturali.web.forms import Form
+from naturali.web.forms import Filters
 
 _COLUMNS = {"agent": "agent_id", "tool": "tool_name", "origin": "origin", "status": "status"}
 _SEARCHED = (
@@ -21,19 +21,12 @@ _SEARCHED = (
 )
 
 
-class FilterForm(Form):
-    """Read from the address, so a value that makes no sense is dropped, not refused."""
-
+class FilterForm(Filters):
     q = forms.CharField(required=False, max_length=200)
     agent = forms.CharField(required=False)
     tool = forms.CharField(required=False)
     origin = forms.ChoiceField(required=False, choices=Origin.choices)
     status = forms.ChoiceField(required=False, choices=Status.choices)
-
-    @property
-    def chosen(self) -> dict[str, str]:
-        self.is_valid()
-        return {name: value for name, value in self.cleaned_data.items() if value}
 
     def apply(self, items: ApprovalQuerySet) -> ApprovalQuerySet:
         chosen = self.chosen

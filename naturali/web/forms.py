@@ -45,6 +45,15 @@ class Form(forms.Form):
         field.error_messages["invalid_choice"] = "That choice is no longer on offer. Choose another."
 
 
+class Filters(Form):
+    """Read from the address, so a value that makes no sense is dropped, not refused."""
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+
 def named_choices(rows: QuerySet[Any]) -> list[tuple[str, str]]:
     return list(rows.order_by("name").values_list("pk", "name"))
 

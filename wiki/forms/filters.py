@@ -5,7 +5,7 @@ from django import forms
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
-from naturali.web.forms import Form, named_choices
+from naturali.web.forms import Filters, named_choices
 from wiki.forms.kind_fields import TRIGGER_MENU
 from wiki.forms.rule_fields import MODES
 
@@ -24,18 +24,12 @@ def _filter(label: str, choices: dict[str, str]) -> forms.ChoiceField:
     return forms.ChoiceField(choices=choices, required=False, widget=forms.Select({"aria-label": label}))
 
 
-class SearchForm(Form):
+class SearchForm(Filters):
     q = forms.CharField(required=False, widget=forms.SearchInput({"aria-label": "Search", "data-key": "/"}))
 
     def __init__(self, data: Any, placeholder: str) -> None:
         super().__init__(data, auto_id=False)
         self.fields["q"].widget.attrs["placeholder"] = placeholder
-
-    @property
-    def chosen(self) -> dict[str, str]:
-        """The filters that are set. One that cannot be read is left out."""
-        self.is_valid()
-        return {name: value for name, value in self.cleaned_data.items() if value}
 
 
 class RuleFilterForm(SearchForm):
