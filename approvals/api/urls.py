@@ -1,9 +1,11 @@
 from approvals.api.approvals import ApprovalsApi
+from approvals.api.figures import ApprovalFiguresApi
 from approvals.api.teaching import ApprovalTeachingApi, FlagApi
 from naturali.api.views import route
 
 urlpatterns = [
     route("approvals", ApprovalsApi, get="list"),
+    route("approvals/figures", ApprovalFiguresApi, get="retrieve"),
     route("approvals/recurrences", ApprovalsApi, get="recurrences"),
     route("approvals/<approval_id>", ApprovalsApi, get="retrieve"),
     route("approvals/<approval_id>/approve", ApprovalsApi, post="approve"),

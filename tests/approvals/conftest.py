@@ -7,6 +7,7 @@ from approvals.models import Approval
 from approvals.services.decisions import reject
 from naturali.agents.services.agents import update_agent
 from naturali.agents.services.tools import create_tool
+from tests.support.reading import read, url  # noqa: F401
 from tests.support.turns import SHOP_TOOLS
 from wiki.services.rules import create_rule
 

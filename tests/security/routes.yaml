@@ -136,6 +136,7 @@ api:
   /signals/$signal: {GET: viewer, PATCH: [member, {status: dismissed}]}
 
   /approvals: {GET: viewer}
+  /approvals/figures: {GET: viewer}
   /approvals/recurrences: {GET: viewer}
   /approvals/$pending: {GET: anyone}
   /approvals/$pending/approve: {POST: reviewer}

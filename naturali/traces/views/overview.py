@@ -5,6 +5,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
 
+from approvals.figures import MOST_TIMED, RuleWork, approval_figures
 from approvals.services.signals import refresh_all_signals
 from naturali.agents.models import Agent, Provider
 from naturali.core.access import visible
@@ -21,6 +22,7 @@ from wiki.selectors.signals import by_urgency
 PERIODS = (7, 14, 30)
 DEFAULT_PERIOD = 14
 SIGNALS_SHOWN = 4
+RULES_SHOWN, RULES_TO_RELAX_SHOWN = 5, 3
 
 
 @page()
@@ -36,6 +38,7 @@ def _figures(actor: Actor, period: int) -> dict[str, Any]:
     days, by_day = stats.last_days(period), stats.counts_by_day(actor.project_id, days=period)
     since = timezone.make_aware(datetime.combine(days[0], time.min))
     queue, oldest = figures.queue_age(actor)
+    held_calls = approval_figures(actor, period)
     signals = by_urgency(visible(Signal, actor).filter(status=Signal.Status.OPEN))
     return {
         "since": days[0],
@@ -47,9 +50,19 @@ def _figures(actor: Actor, period: int) -> dict[str, Any]:
         "most_ignored": figures.most_ignored(actor, period),
         "queue": queue,
         "oldest": oldest,
+        "held_calls": held_calls,
+        "busiest_rules": _worth_listing(held_calls.rules),
+        "most_timed": MOST_TIMED,
         "writes": figures.memory_writes(actor, since),
         "signals": signals[:SIGNALS_SHOWN],
     }
+
+
+def _worth_listing(rules: list[RuleWork]) -> list[RuleWork]:
+    """The busiest, and further down those that could ask less."""
+    others = [rule for rule in rules[RULES_SHOWN:] if not rule.is_deleted]
+    to_relax = [rule for rule in others if rule.always_approved or rule.proposal_id]
+    return [*rules[:RULES_SHOWN], *to_relax[:RULES_TO_RELAX_SHOWN]]
 
 
 def _first_steps(actor: Actor) -> dict[str, Any]:

@@ -147,5 +147,17 @@ def duration(milliseconds: float | None) -> str:
 
 
 @register.filter
+def time_span(seconds: float | None) -> str:
+    """A person's wait: "40 s", "12 min" or "2.5 h"."""
+    if not isinstance(seconds, int | float):
+        return "—"
+    for size, unit in _AGE_UNITS:
+        if seconds >= size:
+            digits = 1 if seconds < 10 * size else 0
+            return f"{round(seconds / size, digits):g} {unit}"
+    return f"{seconds:.0f} s"
+
+
+@register.filter
 def get(mapping: object, key: object) -> object:
     return mapping.get(key, "") if isinstance(mapping, Mapping) else ""
