@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django.utils.text import capfirst
 
 from naturali.core.text import shorten
+from wiki.engine.records.names import parts_of
 from wiki.parsing.words import words
 
 # After these the object is new ("a refund"); after the others it exists already ("the address").
@@ -25,7 +26,7 @@ _MASS_NOUNS = {"access", "cash", "credit", "data", "feedback", "money", "to"}
 _AMOUNTS = ("amount", "total", "price", "sum")
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _PEOPLE = ("user", "customer", "account")
-_ACRONYMS = {"id": "ID", "url": "URL", "sku": "SKU"}
+_ACRONYMS = {"id": "ID", "ids": "IDs", "url": "URL", "sku": "SKU"}
 _VALUE_LENGTH = 40
 
 
@@ -50,7 +51,7 @@ def describe_call(name: str, arguments: Any) -> str:
 
 def label(argument: str) -> str:
     """`order_id` as "Order ID"."""
-    spelled = [_ACRONYMS.get(word, word) for word in _lower_words(argument)]
+    spelled = [_ACRONYMS.get(word, word) for word in parts_of(argument)]
     return capfirst(" ".join(spelled)) or argument
 
 

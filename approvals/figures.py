@@ -1,8 +1,10 @@
 """How held calls end, how long that takes, and which rules hold them. The overview and the API both ask here."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
+from itertools import chain
 from math import ceil
 from statistics import median
 
@@ -18,8 +20,10 @@ from wiki.models import ProceduralRule
 from wiki.selectors.rules import visible_rules, within_sight
 from wiki.selectors.stats import last_days
 
-MOST_TIMED = 2000  # neither database has a quick median, and this many settle one
+MOST_TIMED = 1000  # neither database has a quick median, and this many settle one
 _SLOW_SHARE = 0.9
+
+_Tally = tuple[list[str], str, int]  # the rules that held some calls, a field of `Endings`, and how many
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +88,7 @@ def approval_figures(actor: Actor, days: int) -> Figures:
     calls = visible(Approval, actor).filter(origin=Origin.TOOL_CALL, created_at__gte=since)
     total: Counter[str] = Counter()
     by_rule: dict[str, Counter[str]] = defaultdict(Counter)
-    for rule_ids, ending, count in _count_endings(calls):
+    for rule_ids, ending, count in chain(_count_approved(calls), _count_others(calls)):
         total[ending] += count
         for rule_id in set(rule_ids):
             by_rule[rule_id][ending] += count
@@ -93,20 +97,28 @@ def approval_figures(actor: Actor, days: int) -> Figures:
     )
 
 
-def _count_endings(calls: QuerySet[Approval]) -> list[tuple[list[str], str, int]]:
-    # An approved call that never ran expires too, and keeps its reviewer.
-    approved = Q(status=Status.APPROVED) | (Q(status=Status.EXPIRED) & ~Q(resolved_by_name=""))
+def _count_approved(calls: QuerySet[Approval]) -> Iterator[_Tally]:
+    """Most calls are, and counting them apart from the others is much quicker."""
+    groups = calls.filter(status=Status.APPROVED).values_list("rule_ids")
+    for rule_ids, count, edited in groups.annotate(count=Count("*"), edited=Count("edited_arguments")):
+        yield rule_ids, "approved", count - edited
+        yield rule_ids, "edited", edited
+
+
+def _count_others(calls: QuerySet[Approval]) -> Iterable[_Tally]:
+    never_ran = Q(status=Status.EXPIRED) & ~Q(resolved_by_name="")  # it keeps the reviewer who approved it
     ending = Case(
-        When(approved & Q(edited_arguments__isnull=True), then=Value("approved")),
-        When(approved, then=Value("edited")),
         When(status=Status.REJECTED, then=Value("rejected")),
         When(status=Status.CANCELLED, then=Value("cancelled")),
+        When(never_ran & Q(edited_arguments__isnull=True), then=Value("approved")),
+        When(never_ran, then=Value("edited")),
         When(status=Status.PENDING, expires_at__gt=clock.now(), then=Value("waiting")),
         When(Q(was_overtaken=True) | Q(resolved_at__lt=F("expires_at")), then=Value("lapsed")),
         default=Value("expired"),
     )
-    indexed = calls.filter(status__in=Status.values)  # the queue's index has the status before the time
-    return list(indexed.annotate(ending=ending).values_list("rule_ids", "ending").annotate(count=Count("*")))
+    # By name, so that the queue's index serves.
+    others = calls.filter(status__in=[status for status in Status if status != Status.APPROVED])
+    return others.annotate(ending=ending).values_list("rule_ids", "ending").annotate(count=Count("*"))
 
 
 def _decision_time(calls: QuerySet[Approval], since: datetime) -> DecisionTime:

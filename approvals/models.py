@@ -128,7 +128,12 @@ class Approval(Teachable):
             models.Index(fields=["project", "status", "created_at"], name="approval_queue"),
             models.Index(fields=["project", "dedup_key", "-created_at"], name="approval_by_key"),
             models.Index(fields=["project", "alias_key"], name="approval_by_alias_key"),
-            models.Index(fields=["project", "end_user"], name="approval_by_end_user"),
+            models.Index(fields=["project", "end_user", "-resolved_at"], name="approval_by_customer"),
+            models.Index(  # partial, or SQLite would read all of it to list the tools that wait
+                fields=["project", "tool_name", "-resolved_at"],
+                condition=models.Q(resolved_at__isnull=False),
+                name="approval_by_tool",
+            ),
             models.Index(fields=["project", "-resolved_at"], name="approval_history"),
             models.Index(fields=["status", "outcome", "expires_at"], name="approval_unfinished"),
         ]

@@ -6,6 +6,7 @@ from typing import Any
 from django.forms import BaseForm
 
 from approvals.arguments import find_misfit, in_order, schema_of
+from approvals.briefing.looked_up import is_look_up
 from approvals.call_words import label
 from approvals.forms.arguments import EditForm, display
 from approvals.forms.decisions import RejectForm
@@ -136,7 +137,8 @@ def _conversation(item: Approval) -> list[Message]:
     messages = _spoken(item, turn)[-_MESSAGES_SHOWN:]
     if attempt is None:
         return messages
-    earlier_calls = list(turn.calls.filter(position__lt=attempt.position, made=True))
+    made = turn.calls.filter(position__lt=attempt.position, made=True)
+    earlier_calls = [call for call in made if not (call.ok and is_look_up(call.name))]  # shown as facts
     messages += map(_call_message, earlier_calls[-_MESSAGES_SHOWN:])
     if attempt.assistant_text and not attempt.text_withheld:
         messages.append(Message("assistant", turn.agent_name, attempt.assistant_text))

@@ -1,6 +1,7 @@
 """Which earlier calls a call can see. The live gate and the backtest both ask here."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Protocol
 
 from django.db.models import QuerySet
@@ -89,7 +90,9 @@ def _is_settled(attempt: Attempt, seen_from: int | None) -> bool:
     return seen_from is None or seen_from >= attempt.settled_from
 
 
-def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> list[PastCall]:
+def earlier_calls(
+    generation: Generation, *, as_of_its_start: bool = False, answered_by: datetime | None = None
+) -> list[PastCall]:
     """The conversation's calls, after any that were supplied before we had a record of it."""
     supplied = generation.transcript.prior_calls
     if generation.conversation_id is None:
@@ -101,6 +104,8 @@ def earlier_calls(generation: Generation, *, as_of_its_start: bool = False) -> l
     made = ToolCall.objects.filter(generation__in=others, made=True).order_by(
         "generation__created_at", "position"
     )
+    if answered_by:
+        made = made.filter(finished_at__lte=answered_by)
     return [*load_calls(supplied), *map(past_call, made)]
 
 

@@ -59,7 +59,7 @@ def test_decisions_are_timed_from_the_hold(hold, actor, api, read, monkeypatch):
         "median_seconds": pytest.approx(300, abs=25),
         "p90_seconds": pytest.approx(5400, abs=25),
     }
-    assert "Over 10 decisions 9 in 10 decided within 1.5 h" in read()
+    assert "From 10 decisions 9 in 10 decided within 1.5 h" in read()
     monkeypatch.setattr(figures, "MOST_TIMED", 3)
     assert figures.approval_figures(actor, 14).decision_time.median_seconds == pytest.approx(60, abs=25)
 
