@@ -9,7 +9,7 @@ from approvals.briefing.likeness import arguments_likeness, overlap
 from approvals.briefing.rule_fields import Place, below
 from approvals.briefing.sheets import describe_briefly
 from approvals.call_words import label
-from approvals.models import Approval, Origin, Status, has_customer
+from approvals.models import Approval, Origin, Status
 from approvals.sentences import call_heading
 
 _COMPARED = 100  # the latest decisions on the tool, among which the likest are sought
@@ -52,16 +52,16 @@ class Precedents:
 def precedents_of(item: Approval, read: Sequence[Place]) -> Precedents:
     """`read` are the fields that the holding rules read."""
     of_customer = list(_of_the_customer(item)[:_SHOWN])
-    latest = _decided(item).filter(tool_name=item.tool_name)[:_COMPARED]
+    latest = _decided(project_id=item.project_id, tool_name=item.tool_name)[:_COMPARED]
     arguments_read = {place[0] for place in below(read, "args")}
     others = [other for other in latest if other not in of_customer]
     others.sort(key=lambda other: _likeness(item, other, arguments_read), reverse=True)
     return Precedents(list(map(Precedent, of_customer)), list(map(Precedent, others[:_SHOWN])))
 
 
-def _decided(item: Approval) -> QuerySet[Approval]:
+def _decided(**columns: str) -> QuerySet[Approval]:
     """Newest first. A call that was approved and then never run has expired, and keeps its reviewer."""
-    calls = Approval.objects.filter(project_id=item.project_id, origin=Origin.TOOL_CALL, erased_at=None)
+    calls = Approval.objects.filter(origin=Origin.TOOL_CALL, erased_at=None, **columns)
     decided = calls.filter(resolved_at__isnull=False).exclude(
         Q(resolved_by_name="") | Q(status=Status.CANCELLED)
     )
@@ -70,12 +70,11 @@ def _decided(item: Approval) -> QuerySet[Approval]:
 
 def _of_the_customer(item: Approval) -> QuerySet[Approval]:
     """One who has no name is known only within their conversation."""
-    if not has_customer(item):
-        return Approval.objects.none()
-    theirs = _decided(item).filter(end_user=item.end_user, tenant=item.tenant)
     if item.end_user:
-        return theirs
-    return theirs.filter(pk__in=Approval.objects.filter(conversation_id=item.conversation_id).values("pk"))
+        return _decided(project_id=item.project_id, end_user=item.end_user, tenant=item.tenant)
+    if item.conversation_id:  # which is of one project. Told which, SQLite would read all of its decisions.
+        return _decided(conversation_id=item.conversation_id)
+    return Approval.objects.none()
 
 
 def _likeness(item: Approval, other: Approval, arguments_read: set[str]) -> float:

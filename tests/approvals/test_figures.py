@@ -110,6 +110,19 @@ def test_always_approved_takes_twenty_approvals_and_no_objection(hold, ask_first
     assert "Refunds need approval 21 20 1 0 0" in read()
 
 
+def test_past_the_five_busiest_only_rules_that_could_ask_less_are_listed(hold, add_rule, actor, read):
+    rules = [
+        add_rule(
+            "approve", when=f"args.amount > {limit}", title=f"Above {limit}", action=f"Ask above {limit}."
+        )
+        for limit in range(1, 7)
+    ]
+    for amount in range(1, 8):
+        hold(amount)
+    propose_asking_less(actor, rules[-1])
+    assert "Above 4 3 0 0 0 0 Above 6 Stop asking? 1 0 0 0 0" in read()
+
+
 def test_more_rules_take_no_more_queries(hold, add_rule, owner, url, count_queries):
     hold()
     few = count_queries(owner, url(""))

@@ -6,6 +6,7 @@ from approvals.briefing.sheets import make_sheet
 from approvals.models import Approval
 from approvals.services.erasing import erase_items
 from naturali.turns import pipeline
+from naturali.turns.services.deleting import delete_turns
 
 ORDER = {
     "order_id": "A1",
@@ -145,10 +146,10 @@ def test_many_look_ups_are_cut_to_the_latest(play, ask_first):
     assert (len(found.folded), found.left_out) == (8, 3)
 
 
-def test_the_card_opens_without_its_trace_and_after_erasing(refund, ask_first, read):
+def test_the_card_opens_without_its_trace_and_after_erasing(refund, ask_first, project, read):
     deleted, erased = refund(10, "mislaid").approval_id, refund(20, "mislaid").approval_id
     assert "Status mislaid" in read(f"approvals/{erased}")
-    Approval.objects.filter(pk=deleted).update(generation=None, attempt=None)  # as retention leaves it
+    delete_turns(project_id=project.id, generation_ids=[Approval.objects.get(pk=deleted).generation_id])
     erase_items({erased})
     assert "The trace has been deleted" in read(f"approvals/{deleted}")
     assert "mislaid" not in read(f"approvals/{deleted}") + read(f"approvals/{erased}")
