@@ -8,6 +8,7 @@ from rest_framework.request import Request
 
 from naturali.api.rates import count_unknown_key, throttle_unknown_key
 from naturali.projects.models import ApiKey, User
+from naturali.projects.selectors.accounts import are_keys_paused
 from naturali.projects.services.keys import TOKEN_PREFIX, authenticate_key
 
 
@@ -18,6 +19,11 @@ class KeyAuthentication(BaseAuthentication):
         token = self.token_in(request)
         throttle_unknown_key(token)
         if token and (key := authenticate_key(token)):
+            if key.user and are_keys_paused(key.user):
+                raise AuthenticationFailed(
+                    "This account key is paused until its holder signs in again through single sign-on. "
+                    "For a program that runs by itself, use a project key."
+                )
             return key.user, key
         count_unknown_key()
         if token:

@@ -20,6 +20,9 @@ class Role(models.TextChoices):
     OWNER = "owner"
 
 
+PEOPLE_ROLES = [role for role in Role if role != Role.AGENT]
+
+
 class Can(Enum):
     """A permission. Its value completes the sentence "Your role may not …"."""
 

@@ -34,7 +34,7 @@ class User(PublicModel, AbstractBaseUser):
     email = models.EmailField(unique=True)  # always lower case
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     is_superadmin = models.BooleanField(default=False)
-    is_verified = models.BooleanField(default=False)  # the operator vouched that the address is theirs
+    is_verified = models.BooleanField(default=False)  # the operator or their provider vouched for the address
     theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
     shortcuts_enabled = models.BooleanField(default=True)
     emails_enabled = models.BooleanField(default=True)
@@ -43,6 +43,24 @@ class User(PublicModel, AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+
+class Identity(models.Model):
+    """Who an account is at the OpenID Connect provider. An address can pass to someone else; a subject cannot."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    issuer = models.TextField()
+    subject = models.CharField(
+        max_length=255, blank=True
+    )  # empty: the operator lets the address decide again
+    confirmed_at = models.DateTimeField(default=clock.now)  # the last sign-in there that was admitted here
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["issuer", "subject"], condition=~models.Q(subject=""), name="one_account_per_subject"
+            )
+        ]
 
 
 class Project(PublicModel):
@@ -67,6 +85,12 @@ class Membership(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=Role)
     is_pending = models.BooleanField(default=False)  # grants nothing until the project's invitation is used
+    group = models.CharField(
+        max_length=255, blank=True
+    )  # the provider's group that gave the role, if one did
+    role_by_hand = models.CharField(
+        max_length=10, choices=Role, blank=True
+    )  # what is left without that group
     created_at = models.DateTimeField(default=clock.now)
 
     class Meta:

@@ -2,8 +2,10 @@
 
 import ipaddress
 import os
+import re
 import secrets
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -14,7 +16,9 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils.crypto import salted_hmac
 from filelock import FileLock
 
+from naturali.core.actor import PEOPLE_ROLES
 from naturali.core.files import write_private_file
+from naturali.core.single_sign_on import GroupRole, SingleSignOn
 
 
 def text(name: str, default: str = "") -> str:
@@ -25,14 +29,26 @@ def flag(name: str) -> bool:
     return text(name).lower() in ("1", "true", "yes", "on")
 
 
+def switch(name: str, *, default: bool) -> bool:
+    """A flag on which safety depends, so that a misspelt value is refused and not read as off."""
+    value = text(name).lower()
+    if not value:
+        return default
+    if not flag(name) and value not in ("0", "false", "no", "off"):
+        raise ImproperlyConfigured(f"{name} must be on or off, not “{text(name)}”.")
+    return flag(name)
+
+
 def items(name: str) -> list[str]:
     return [item.strip() for item in text(name).split(",") if item.strip()]
 
 
-def number(name: str, default: int, *, least: int = 1) -> int:
+def number(name: str, default: int, *, least: int = 1, most: int | None = None) -> int:
     value = text(name, str(default))
     if not value.isdecimal() or int(value) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more, not “{value}”.")
+    if most is not None and int(value) > most:
+        raise ImproperlyConfigured(f"{name} must be {most} or less, not “{value}”.")
     return int(value)
 
 
@@ -155,3 +171,90 @@ def local_networks(public_url: str, host: str) -> list[str]:
     if names <= {"localhost", "127.0.0.1", "::1", "[::1]"}:
         return ["127.0.0.0/8", "::1/128"]
     return []
+
+
+def single_sign_on() -> SingleSignOn | None:
+    """The provider is not asked here, so that the server starts while it is down."""
+    given = sorted(name for name in os.environ if name.startswith("NATURALI_OIDC_") and text(name))
+    if not given:
+        return None
+    needed = ("NATURALI_OIDC_ISSUER", "NATURALI_OIDC_CLIENT_ID", "NATURALI_OIDC_CLIENT_SECRET")
+    if missing := [name for name in needed if name not in given]:
+        raise ImproperlyConfigured(
+            f"{given[0]} is set, so single sign-on also needs {' and '.join(missing)}."
+        )
+    domains = _oidc_domains()
+    trusts_domains = switch("NATURALI_OIDC_TRUST_DOMAINS", default=False)
+    if trusts_domains and not domains:
+        raise ImproperlyConfigured("NATURALI_OIDC_TRUST_DOMAINS needs the domains in NATURALI_OIDC_DOMAINS.")
+    more_scopes = text("NATURALI_OIDC_SCOPES").replace(",", " ").split()
+    return SingleSignOn(
+        issuer=_oidc_issuer(),
+        client_id=text("NATURALI_OIDC_CLIENT_ID"),
+        client_secret=text("NATURALI_OIDC_CLIENT_SECRET"),
+        name=text("NATURALI_OIDC_NAME", "single sign-on"),
+        scopes=tuple(dict.fromkeys(["openid", "email", "profile", *more_scopes])),
+        domains=domains,
+        trusts_domains=trusts_domains,
+        group_roles=_oidc_group_roles(),
+        groups_claim=text("NATURALI_OIDC_GROUPS_CLAIM", "groups"),
+        groups_separator=text("NATURALI_OIDC_GROUPS_SEPARATOR"),
+        session_lifetime=timedelta(hours=number("NATURALI_OIDC_SESSION_HOURS", 12, most=24 * 365)),
+        key_lifetime=timedelta(days=number("NATURALI_OIDC_KEY_DAYS", 30, least=0, most=3650)) or None,
+    )
+
+
+def passwords(provider: SingleSignOn | None) -> bool:
+    are_on = switch("NATURALI_PASSWORDS", default=True)
+    if not are_on and provider is None:
+        raise ImproperlyConfigured(
+            "NATURALI_PASSWORDS is off, so set NATURALI_OIDC_ISSUER for another way in."
+        )
+    return are_on
+
+
+def _oidc_issuer() -> str:
+    """No error repeats the value, in case the secret was pasted there."""
+    issuer = text("NATURALI_OIDC_ISSUER")
+    if "/.well-known/" in issuer:
+        raise ImproperlyConfigured("NATURALI_OIDC_ISSUER must end before /.well-known/.")
+    with suppress(ValueError):
+        parts = urlsplit(issuer)
+        is_local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+        is_plain = parts.hostname and parts.port != 0 and not re.search(r"[\s@?#]", issuer)
+        if is_plain and (parts.scheme == "https" or is_local):
+            return issuer
+    raise ImproperlyConfigured(
+        "NATURALI_OIDC_ISSUER must look like https://login.example.com/realms/acme. Only loopback may use http."
+    )
+
+
+def _oidc_domains() -> frozenset[str]:
+    domains = [domain.lower() for domain in items("NATURALI_OIDC_DOMAINS")]
+    for domain in domains:
+        if not re.fullmatch(r"[a-z0-9-]+(\.[a-z0-9-]+)+", domain):
+            raise ImproperlyConfigured(
+                f"NATURALI_OIDC_DOMAINS takes names such as example.com, not “{domain}”."
+            )
+    return frozenset(domains)
+
+
+def _oidc_group_roles() -> tuple[GroupRole, ...]:
+    """Parted by semicolons, as the name of a directory's group holds commas."""
+    entries = [entry.strip() for entry in re.split(r"[;\n]", text("NATURALI_OIDC_GROUPS"))]
+    return tuple(_group_role(entry) for entry in entries if entry)
+
+
+def _group_role(entry: str) -> GroupRole:
+    """A project goes by its id, as anyone can give a project any name."""
+    found = re.fullmatch(r"(.{1,255}?)\s*=\s*(proj_\w+):(\w+)", entry)
+    if not found or re.search(r"=\s*proj_", found[1]):
+        raise ImproperlyConfigured(
+            "NATURALI_OIDC_GROUPS takes GROUP=PROJECT_ID:ROLE, such as support=proj_V1StGXR8Z5jdHi6B:reviewer, "
+            f"with semicolons between them, not “{entry}”."
+        )
+    if found[3] not in PEOPLE_ROLES:
+        raise ImproperlyConfigured(
+            f"A role in NATURALI_OIDC_GROUPS is one of {', '.join(PEOPLE_ROLES)}, not “{found[3]}”."
+        )
+    return GroupRole(*found.groups())

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from naturali.core.actor import Can
 from naturali.embeddings import embedder_problem
 from naturali.projects.models import User
+from naturali.projects.selectors.accounts import may_use_password
 from naturali.projects.selectors.projects import user_projects
 from naturali.web.navigation import build_navigation
 
@@ -20,6 +21,7 @@ def shell(request: HttpRequest) -> dict[str, Any]:
     project = getattr(request, "project", None)
     return {
         "project": project,
+        "may_use_password": partial(may_use_password, user),
         "can": _permissions(request),
         "navigation": partial(build_navigation, request, project),
         "recent_projects": user_projects(user).order_by("-created_at")[:PROJECTS_IN_SWITCHER],

@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -12,12 +13,28 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import trigger_client_event
 
 from naturali.core.errors import Invalid, NotFound, ServiceError
+from naturali.projects.models import User
+from naturali.projects.selectors.accounts import may_use_password
 from naturali.web import guard
-from naturali.web.pages import is_htmx
+from naturali.web.pages import View, is_htmx
 from naturali.web.templatetags.ui import tone
 
 CONTENT_SECURITY_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 ERROR_TITLES = {403: "You cannot do that here", 404: "Not found", 429: "Please wait"}
+WITHOUT_PASSWORD = "signed_in_without_password"  # a key in the session
+
+
+def end_password_sessions(get_response: View) -> View:
+    """Middleware. A session that a password opened lasts only while that account may use one."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if settings.NATURALI_OIDC and not _is_api(request) and not request.session.get(WITHOUT_PASSWORD):
+            user = request.user
+            if isinstance(user, User) and not may_use_password(user):
+                logout(request)
+        return get_response(request)
+
+    return middleware
 
 
 class PageMiddleware:
@@ -36,6 +53,9 @@ class PageMiddleware:
             response = self.get_response(request)
         if is_htmx(request):
             response = _adapt_to_htmx(request, response)
+        elif request.method == "POST" and _asks_to_sign_in(response):
+            # The form's own address may take only a POST, so signing in leads back to the page that held it.
+            response = _sign_in_and_return_to(_back_url(request) or request.get_full_path())
         if not (settings.DEBUG and response.status_code == 500):  # Django's traceback page is all inline
             response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         patch_vary_headers(response, ["HX-Request"])
@@ -79,12 +99,19 @@ def _gone(request: HttpRequest, typed: dict[str, str]) -> HttpResponse:
     return render(request, "errors/error.html", context, status=404)
 
 
+def _asks_to_sign_in(response: HttpResponseBase) -> bool:
+    return response.get("Location", "").startswith(f"{settings.LOGIN_URL}?next=")
+
+
+def _sign_in_and_return_to(url: str) -> HttpResponse:
+    return redirect_to_login(urlsplit(url)._replace(scheme="", netloc="").geturl())
+
+
 def _adapt_to_htmx(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
-    if response.get("Location", "").startswith(f"{settings.LOGIN_URL}?"):
+    if _asks_to_sign_in(response):
         # Followed as a redirect, the sign-in page would land inside a card.
-        address = urlsplit(request.headers.get("HX-Current-URL", "/"))
-        open_page = address._replace(scheme="", netloc="").geturl()
-        return HttpResponse(status=401, headers={"HX-Redirect": redirect_to_login(open_page)["Location"]})
+        sign_in = _sign_in_and_return_to(request.headers.get("HX-Current-URL", "/"))
+        return HttpResponse(status=401, headers={"HX-Redirect": sign_in["Location"]})
     if not any(response.has_header(name) for name in ("Location", "HX-Redirect", "HX-Refresh")):
         toasts = [
             {"text": str(note), "tone": tone(note.level_tag)} for note in messages.get_messages(request)

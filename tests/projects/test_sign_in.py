@@ -73,3 +73,9 @@ def test_a_link_lasts_a_day(client, user):
 
     with time_machine.travel(timezone.now() + timedelta(days=1, seconds=1)):
         assert client.post(link).status_code == 404
+
+
+def test_a_form_that_is_sent_after_the_session_ended_leads_back_to_its_page(client, db):
+    reply = client.post("/account/keys/key_1/delete", headers={"Referer": "http://testserver/account/keys"})
+
+    assert reply["Location"] == "/sign-in?next=/account/keys"

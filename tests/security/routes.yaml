@@ -366,6 +366,9 @@ others:
   /invitations/unknown: public
   /stop-emails/unknown: public
   /sign-out: {POST: public}
+  /sso/start: {GET: public} # these three with a provider: tests/projects/sso/
+  /sso/callback: {GET: public}
+  /sso/confirm: public
   /reference: {GET: public}
   /v1/openapi.json: {GET: public}
   /v1/projects/$project/plugins/acme/webhooks/ping: {POST: public}

@@ -12,7 +12,7 @@ PROXIED = {"NATURALI_PUBLIC_URL": "https://naturali.example.com"}
 
 def test_the_manual_lists_exactly_the_settings_that_are_read():
     source = "".join(path.read_text() for path in (ROOT / "naturali").rglob("*.py"))
-    read = set(re.findall(r'\b(?:text|flag|items|number|choice)\(\s*"([A-Z]+_[A-Z_]+)"', source))
+    read = set(re.findall(r'\b(?:text|flag|switch|items|number|choice)\(\s*"([A-Z]+_[A-Z_]+)"', source))
     table = re.findall(r"^\| `([A-Z_]+)` \|", (ROOT / "docs/deployment.md").read_text(), re.MULTILINE)
     assert "DATABASE_URL" in read
     assert set(table) == read

@@ -4,11 +4,11 @@ from django import forms
 
 from naturali.agents.models import Agent
 from naturali.core.access import visible
-from naturali.core.actor import Actor, Role
+from naturali.core.actor import PEOPLE_ROLES, Actor, Role
 from naturali.core.models import NAME_LENGTH
 from naturali.projects.forms.roles import ROLE_HINTS, grantable_roles
 from naturali.projects.models import ApiKey
-from naturali.projects.services import invitations, keys
+from naturali.projects.services import keys
 from naturali.web.forms import Cards, Form
 
 
@@ -43,7 +43,7 @@ class RoleForm(Form):
 
     def __init__(self, actor: Actor, **options: Any) -> None:
         super().__init__(**options)
-        self.offer("role", grantable_roles(actor, invitations.PEOPLE_ROLES))
+        self.offer("role", grantable_roles(actor, PEOPLE_ROLES))
 
 
 class InvitationForm(RoleForm):

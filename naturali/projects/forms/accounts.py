@@ -22,14 +22,14 @@ class SignInForm(Form):
     password = _password("Password", "current-password")
 
 
-class SignInLinkForm(Form):
-    """The first link verifies an account. Its keys end then, unless the address's owner knows them."""
+class HandOverForm(Form):
+    """An account is being verified. Its keys end then, unless the address's owner knows them."""
 
     keep_keys = forms.BooleanField(label="I made this account’s API keys myself: keep them", required=False)
 
-    def __init__(self, user: User, **options: Any) -> None:
+    def __init__(self, user: User | None, **options: Any) -> None:
         super().__init__(**options)
-        keys = [] if user.is_verified else list(user.api_keys.order_by("created_at"))
+        keys = [] if user is None or user.is_verified else list(user.api_keys.order_by("created_at"))
         if not keys:
             del self.fields["keep_keys"]
             return

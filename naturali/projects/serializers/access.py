@@ -2,9 +2,8 @@ from rest_framework import serializers
 
 from naturali.api.fields import OptionalText, Text, Time
 from naturali.api.serializers import Resource, Shape
-from naturali.core.actor import Role
+from naturali.core.actor import PEOPLE_ROLES, Role
 from naturali.projects.models import ApiKey, Secret
-from naturali.projects.services.invitations import PEOPLE_ROLES
 
 
 class MemberRoleSerializer(Shape):
@@ -34,6 +33,9 @@ class MemberSerializer(MemberRoleSerializer):
     email = Text(source="user.email")
     name = OptionalText(source="user.name")
     is_pending = serializers.BooleanField(help_text="They have no access until they use an invitation link.")
+    group = OptionalText(
+        help_text="The sign-in provider's group that gave the role. Null if a person gave it."
+    )
     created_at = Time()
 
 

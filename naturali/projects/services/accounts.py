@@ -8,9 +8,10 @@ from django.db import transaction
 from naturali.core import clock
 from naturali.core.crypto import digest
 from naturali.core.db import Fields, save_fields
-from naturali.core.errors import Invalid, NotFound
+from naturali.core.errors import Forbidden, Invalid, NotFound
 from naturali.core.ids import new_id
 from naturali.projects.models import Invitation, SignInLink, User
+from naturali.projects.selectors.accounts import may_use_password
 
 SIGN_IN_LINK_LIFETIME = timedelta(hours=24)
 
@@ -26,7 +27,7 @@ def lock_account(email: str) -> User:
 
 @transaction.atomic
 def ensure_user(email: str, *, keep_keys: bool = False) -> User:
-    """The account, with the operator's word for whose it is. So only commands run on the server may ask."""
+    """The account, on the word of the operator or of their sign-in provider. Nobody else may ask."""
     user = lock_account(email)
     if not user.is_verified:
         _hand_over(user, keep_keys=keep_keys)
@@ -48,7 +49,13 @@ def update_account(*, user: User, fields: Fields) -> User:
     return save_fields(user, fields)
 
 
+def require_passwords(user: User) -> None:
+    if not may_use_password(user):
+        raise Forbidden("This account has no password here: it signs in through single sign-on.")
+
+
 def set_password(*, user: User, password: str) -> None:
+    require_passwords(user)
     try:
         validate_password(password, user)
     except ValidationError as error:

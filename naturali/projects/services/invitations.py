@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from naturali.core import clock
 from naturali.core.access import access
-from naturali.core.actor import Actor, Can, Role, may_grant
+from naturali.core.actor import PEOPLE_ROLES, Actor, Can, may_grant
 from naturali.core.crypto import digest
 from naturali.core.db import save_fields
 from naturali.core.errors import Conflict, Forbidden, Invalid, NotFound
@@ -18,7 +18,6 @@ from naturali.projects.selectors.projects import user_actor
 from naturali.projects.services.accounts import lock_account, set_password
 
 INVITATION_LIFETIME = timedelta(days=7)
-PEOPLE_ROLES = [role for role in Role if role != Role.AGENT]
 
 
 def check_grant(actor: Actor, role: str) -> None:
@@ -105,6 +104,21 @@ def accept_invitation(*, token: str, user: User | None, name: str = "", password
             raise Forbidden(f"Sign in as {invitation.email} to accept this invitation.")
         save_fields(user, {"name": name})
         set_password(user=user, password=password)
+    _join(invitation, user)
+    return user
+
+
+def open_invitations(email: str) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(email=email, expires_at__gt=clock.now())
+
+
+def accept_all(user: User) -> None:
+    """For someone who has just proved their address, which says more than holding a link does."""
+    for invitation in open_invitations(user.email).order_by("project_id"):
+        _join(invitation, user)
+
+
+def _join(invitation: Invitation, user: User) -> None:
     Membership.objects.update_or_create(
         project=invitation.project,
         user=user,
@@ -113,7 +127,6 @@ def accept_invitation(*, token: str, user: User | None, name: str = "", password
     )
     record_event(user_actor(user, invitation.project_id), "invitation.accepted", user, role=invitation.role)
     invitation.delete()
-    return user
 
 
 def _revoke(actor: Actor, invitation: Invitation) -> None:

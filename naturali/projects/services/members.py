@@ -1,10 +1,13 @@
 from collections.abc import Collection
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from naturali.core.actor import GRANTS, Actor, Can, Role
-from naturali.core.db import save_fields
+from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict
+from naturali.core.single_sign_on import GroupRole
 from naturali.projects.audit import record_event
 from naturali.projects.models import Membership, Project
 from naturali.projects.selectors.projects import access_member
@@ -44,25 +47,69 @@ def add_member(*, actor: Actor, email: str, role: str) -> tuple[Membership, str]
 def change_role(*, actor: Actor, user_id: str, role: str, keep_key_ids: Collection[str] = ()) -> Membership:
     check_grant(actor, role)
     membership = _access_for_change(actor, user_id)
-    if is_demotion(membership.role, role):
-        revoke_keys_of(actor, user_id, new_role=role, keep_ids=keep_key_ids)
-    save_fields(membership, {"role": role})
-    _keep_an_owner(actor)
-    invitations_for(actor, membership.user.email).update(role=role)
-    record_event(actor, "member.updated", membership.user, role=role)
-    revoke_invitations_by(actor, user_id, new_role=role)
+    check_against_group(membership, role)
+    if role != membership.role:
+        _keep_an_owner(membership)
+        membership.group = membership.role_by_hand = ""
+    set_role(actor, membership, role, keep_key_ids=keep_key_ids)
     return membership
 
 
 @transaction.atomic
 def remove_member(*, actor: Actor, user_id: str, keep_key_ids: Collection[str] = ()) -> None:
     membership = _access_for_change(actor, user_id)
+    _keep_an_owner(membership)
+    end_membership(actor, membership, keep_key_ids=keep_key_ids)
+
+
+def set_role(
+    actor: Actor,
+    membership: Membership,
+    role: str,
+    *,
+    keep_key_ids: Collection[str] = (),
+    cause: Fields | None = None,
+) -> None:
+    """A change of role and all that follows from it, once it has been allowed. `cause` goes in the audit log."""
+    if is_demotion(membership.role, role):
+        revoke_keys_of(actor, membership.user_id, new_role=role, keep_ids=keep_key_ids)
+    save_fields(membership, {"role": role})
+    invitations_for(actor, membership.user.email).update(role=role)
+    record_event(actor, "member.updated", membership.user, role=role, **(cause or {}))
+    revoke_invitations_by(actor, membership.user_id, new_role=role)
+
+
+def end_membership(
+    actor: Actor, membership: Membership, *, keep_key_ids: Collection[str] = (), cause: Fields | None = None
+) -> None:
+    """As `set_role`, for a removal."""
     membership.delete()
-    _keep_an_owner(actor)
     invitations_for(actor, membership.user.email).delete()
-    record_event(actor, "member.removed", membership.user)
-    revoke_invitations_by(actor, user_id)
-    revoke_keys_of(actor, user_id, keep_ids=keep_key_ids)
+    record_event(actor, "member.removed", membership.user, **(cause or {}))
+    revoke_invitations_by(actor, membership.user_id)
+    revoke_keys_of(actor, membership.user_id, keep_ids=keep_key_ids)
+
+
+def check_against_group(membership: Membership, role: str) -> None:
+    """A role that is lowered by hand would be raised again at the next sign-in."""
+    if is_demotion(membership.role, role) and is_held_by_group(membership):
+        raise Conflict(
+            f"{membership.user} is {membership.role} through the group “{membership.group}”. "
+            "To lower that, take them out of the group at your sign-in provider.",
+            code="ROLE_FROM_GROUP",
+            field="role",
+        )
+
+
+def is_held_by_group(membership: Membership) -> bool:
+    """Not once the operator's settings have stopped giving this role to that group."""
+    config = settings.NATURALI_OIDC
+    given = GroupRole(membership.group, membership.project_id, membership.role)
+    return config is not None and given in config.group_roles
+
+
+def has_owner(project_id: str) -> bool:
+    return _owners(project_id).exists()
 
 
 def is_demotion(old_role: str, new_role: str) -> bool:
@@ -78,6 +125,10 @@ def _access_for_change(actor: Actor, user_id: str) -> Membership:
     return membership
 
 
-def _keep_an_owner(actor: Actor) -> None:
-    if not Membership.objects.filter(project_id=actor.project_id, role=Role.OWNER, is_pending=False).exists():
+def _keep_an_owner(leaving: Membership) -> None:
+    if list(_owners(leaving.project_id)[:2]) == [leaving]:
         raise Conflict("A project needs an owner. Make someone else its owner first.", code="LAST_OWNER")
+
+
+def _owners(project_id: str) -> QuerySet[Membership]:
+    return Membership.objects.filter(project_id=project_id, role=Role.OWNER, is_pending=False)

@@ -1,7 +1,6 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from naturali.projects.views import profile, projects, sign_in
+from naturali.projects.views import profile, projects, sessions, sign_in, single_sign_on
 
 urlpatterns = [
     path("", projects.start, name="start"),
@@ -9,7 +8,10 @@ urlpatterns = [
     path("projects/new", projects.new_project, name="project-new"),
     path("sign-in", sign_in.sign_in, name="sign-in"),
     path("sign-in/<str:token>", sign_in.sign_in_by_link, name="sign-in-link"),
-    path("sign-out", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
+    path("sign-out", sessions.sign_out, name="sign-out"),
+    path("sso/start", single_sign_on.start, name="sso-start"),
+    path("sso/callback", single_sign_on.callback, name="sso-callback"),
+    path("sso/confirm", single_sign_on.confirm, name="sso-confirm"),
     path("invitations/<str:token>", sign_in.join, name="invitation"),
     path("account", profile.edit_profile, name="account"),
     path("account/password", profile.change_password, name="account-password"),

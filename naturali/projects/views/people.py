@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 
@@ -38,6 +39,7 @@ def list_people(request: PageRequest) -> HttpResponse:
     context = {
         "title": "People",
         "form": form,
+        "provider_name": settings.NATURALI_OIDC and settings.NATURALI_OIDC.name,
         "page": paginate(request, list_members(actor).filter(is_pending=False)),
         "changeable_roles": dict(grantable_roles(actor, Role)),
         "invitations": visible(Invitation, actor).order_by("-created_at"),  # pending members among them
@@ -51,14 +53,22 @@ def change_role(request: PageRequest, user_id: str) -> HttpResponse:
     form = bind_edit(request, RoleForm, actor=actor, initial={"role": member.role})
     if form.is_valid():
         role = form.cleaned_data["role"]
-        if members.is_demotion(member.role, role) and keys.keys_lost_by(actor, user_id, new_role=role):
-            return HttpResponseRedirect(
-                f"{project_url(request, 'settings:member-demote', user_id)}?role={role}"
-            )
         with service_errors(form):
+            members.check_against_group(member, role)
+            if members.is_demotion(member.role, role) and keys.keys_lost_by(actor, user_id, new_role=role):
+                return HttpResponseRedirect(
+                    f"{project_url(request, 'settings:member-demote', user_id)}?role={role}"
+                )
             members.change_role(actor=actor, user_id=user_id, role=role)
             return redirect_to(request, "settings:people", message="Role changed.")
-    return render_form(request, form, f"Change the role of {member.user}", breadcrumbs=_trail(request))
+    subtitle = ""
+    if members.is_held_by_group(member):
+        subtitle = (
+            f"Their role comes from the group “{member.group}” at your sign-in provider, so here you can only "
+            "raise it. A role that you give stays when they leave the group."
+        )
+    title = f"Change the role of {member.user}"
+    return render_form(request, form, title, subtitle=subtitle, breadcrumbs=_trail(request))
 
 
 @page(Can.ADMINISTER)
@@ -78,7 +88,8 @@ def demote_member(request: PageRequest, user_id: str) -> HttpResponse:
 
 @page(Can.ADMINISTER)
 def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
-    actor, user = request.actor, access_member(request.actor, user_id).user
+    actor, member = request.actor, access_member(request.actor, user_id)
+    user = member.user
     form = _bind_kept_keys(request, user_id, keys.keys_lost_by(actor, user_id))
     if form.is_valid():
         with service_errors(form):
@@ -90,6 +101,8 @@ def remove_member(request: PageRequest, user_id: str) -> HttpResponse:
         "They lose access to this project at once, and any invitations that they made are revoked. "
         "Their past decisions keep their name."
     )
+    if members.is_held_by_group(member):
+        consequence += f" While they are in the group “{member.group}”, signing in brings them back."
     return _ask(request, form, f"Remove {user}?", subtitle=consequence, submit="Remove")
 
 

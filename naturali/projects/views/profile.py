@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_required
@@ -7,6 +8,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from naturali.projects.forms.accounts import NameForm, PasswordForm, ProfileForm
+from naturali.projects.selectors.accounts import uses_provider
 from naturali.projects.services import accounts, keys
 from naturali.projects.views import recovery
 from naturali.web.forms import bind, service_errors
@@ -31,6 +33,7 @@ def edit_profile(request: UserRequest) -> HttpResponse:
 @login_required
 def change_password(request: UserRequest) -> HttpResponse:
     user, form = request.user, bind(request, PasswordForm)
+    accounts.require_passwords(user)
     if not user.has_usable_password() or recovery.may_reset(request):
         del form.fields["current"]
     elif form.is_valid() and not check_password(user.email, form.cleaned_data["current"]):
@@ -52,7 +55,9 @@ def list_keys(request: UserRequest) -> HttpResponse:
         with service_errors(form):
             _, token = keys.create_account_key(user=request.user, **form.cleaned_data)
             form = NameForm()
-    context = {"title": "Account keys", "form": form, "token": token}
+    context: dict[str, object] = {"title": "Account keys", "form": form, "token": token}
+    if settings.NATURALI_OIDC and uses_provider(request.user):
+        context["key_lifetime"] = settings.NATURALI_OIDC.key_lifetime
     return render_page(
         request,
         "projects/accounts/keys.html",
