@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 
 from approvals.models import Approval
-from approvals.services import answers, erasing
+from approvals.services import answers, erasing, reviews
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.erasure import Erasure, Footprint, footprints_in
@@ -9,6 +9,9 @@ from naturali.core.hooks import Hooks
 
 
 class ApprovalsHooks(Hooks):
+    def after_review_is_changed(self, actor: Actor, rule_id: str) -> None:
+        reviews.reroute_waiting(rule_id)
+
     def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
         return footprints_in(visible(Approval, actor), end_user)
 

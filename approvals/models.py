@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from django.db import models
 
@@ -7,11 +7,14 @@ from naturali.agents.models import Agent, Conversation, Tool
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel
+from naturali.projects.models import Project, User
 from naturali.turns.models import Generation, Outcome, ToolCall
 
-CALL_LIFETIME = timedelta(hours=24)
+CALL_LIFETIME = timedelta(hours=24)  # unless its rule says otherwise
+SHORTEST_TIME_TO_RUN = timedelta(hours=1)
 PROPOSAL_LIFETIME = timedelta(days=30)  # no customer waits for one, and it must outlast a holiday
 REASON_LENGTH = 4000
+NOTE_LENGTH = 2000
 REPLY_LENGTH = 20_000  # of one that a reviewer rewrites
 CONTINUATION = "approval"  # the `source` of a hosted turn that a decision starts
 STOP_ASKING = "stop_asking"  # the `proposal_source` of a proposal that a rule hold fewer calls
@@ -29,6 +32,27 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
     EXPIRED = "expired"
     CANCELLED = "cancelled"
+
+
+class SignOff(TypedDict):
+    """One approval of the arguments as they stand."""
+
+    by: str
+    name: str
+    kind: str  # of the actor
+    role: str
+    at: str
+    edited: bool  # these arguments are theirs
+    reason: str
+
+
+class Note(TypedDict):
+    """For the next reviewer. The agent is not told it."""
+
+    by: str
+    name: str
+    at: str
+    text: str
 
 
 class ApprovalQuerySet(models.QuerySet["Approval"]):
@@ -101,6 +125,14 @@ class Approval(Teachable):
     edited_arguments = models.JSONField(null=True)
     check_evidence = models.TextField(blank=True)  # `reasoning` without the rules' own words
     was_overtaken = models.BooleanField(default=False)  # it expired because the rules let a retry through
+
+    # Its review.
+    # By rule id, the `review` of each holding rule that asks for more than any one reviewer.
+    reviews = models.JSONField(default=dict, db_default={})
+    sign_offs = models.JSONField(default=list, db_default=[])  # each a `SignOff`, since the last edit
+    pending_arguments = models.JSONField(null=True)  # an edit that has yet to get its other approvals
+    notes = models.JSONField(default=list, db_default=[])  # each a `Note`
+    reminded_at = models.DateTimeField(null=True)
 
     # A proposed rule.
     proposed_rule = models.JSONField(null=True)  # rule fields; for a change, only those that change
@@ -175,12 +207,23 @@ class Approval(Teachable):
         return self.edited_arguments
 
     @property
+    def reviewed_arguments(self) -> Any:
+        """While it waits, what an approval is of: the latest edit, else the agent's own."""
+        if self.status == Status.PENDING and self.pending_arguments is not None:
+            return self.pending_arguments
+        return self.final_arguments
+
+    @property
     def final_rule(self) -> dict[str, Any]:
         return {**(self.proposed_rule or {}), **(self.edited_rule or {})}
 
     @property
     def was_edited(self) -> bool:
         return self.edited_arguments is not None or self.edited_rule is not None
+
+    @property
+    def was_approved_jointly(self) -> bool:
+        return self.status == Status.APPROVED and len(self.sign_offs) > 1
 
     @property
     def is_correction(self) -> bool:
@@ -219,6 +262,18 @@ class Approval(Teachable):
     def is_overdue(self) -> bool:
         """Its time is up, and that has yet to be recorded."""
         return self.is_open and self.expires_at <= clock.now()
+
+
+class Presence(models.Model):
+    """The card that a reviewer last had on screen."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="+")
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_open_card_per_person")]
 
 
 class Flag(Teachable):

@@ -1,11 +1,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Count, Max, Q, QuerySet
 
-from approvals.models import Approval, ApprovalQuerySet, Origin, Status, has_customer
+from approvals.models import Approval, ApprovalQuerySet, Origin, Presence, Status, has_customer
+from approvals.routing import Team, standing_of
 from naturali.agents.models import Message
 from naturali.core import clock, sql
 from naturali.core.access import access
@@ -21,6 +22,7 @@ from wiki.trials.cases import example_of
 from wiki.triggers.semantic import Semantic
 
 _MESSAGES_READ = 40
+_PRESENCE_LASTS = timedelta(seconds=15)  # an open card reports every few seconds
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,31 @@ def access_approval(actor: Actor, approval_id: str, need: Can = Can.READ, *, loc
 
 def count_waiting(project_id: str) -> int:
     return Approval.objects.filter(project_id=project_id).waiting().count()
+
+
+def list_awaiting(actor: Actor) -> ApprovalQuerySet:
+    """The waiting items that this person or key may decide, and has not yet approved."""
+    waiting = list_approvals(actor).waiting()
+    if not actor.can(Can.REVIEW):
+        return waiting.none()
+    if not actor.can(Can.MANAGE):
+        waiting = waiting.filter(origin=Origin.TOOL_CALL)
+    team = Team(actor.project_id)
+    routed = waiting.exclude(reviews={}).only("project_id", "origin", "reviews", "sign_offs")
+    return waiting.exclude(pk__in=[item.pk for item in routed if not standing_of(item, team).awaits(actor)])
+
+
+def count_own(actor: Actor) -> int:
+    """What waits for them. A viewer decides nothing, and is shown all that waits."""
+    if actor.can(Can.REVIEW):
+        return list_awaiting(actor).count()
+    return count_waiting(actor.project_id)
+
+
+def others_looking_at(actor: Actor, item: Approval) -> list[str]:
+    """The names of the other people who have its card on screen."""
+    recent = Presence.objects.filter(approval=item, seen_at__gt=clock.now() - _PRESENCE_LASTS)
+    return sorted(str(each.user) for each in recent.exclude(user_id=actor.id).select_related("user"))
 
 
 def list_unfinished(actor: Actor) -> ApprovalQuerySet:

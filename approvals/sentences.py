@@ -18,7 +18,7 @@ def headline(item: Approval) -> str:
             what = "teaching a rule"
         verb = "proposes" if waits else "proposed"
     else:
-        what = describe_call(item.tool_name, item.arguments)
+        what = describe_call(item.tool_name, item.reviewed_arguments if waits else item.arguments)
         verb = "wants to" if waits else "asked to"
     return f"{item.requested_by} {verb} {what}"
 
@@ -34,7 +34,7 @@ def summary(item: Approval) -> str:
     if item.is_proposal:
         rule = item.final_rule
         return shorten(rule.get("title") or rule.get("action") or "Change a rule", 120)
-    call = call_heading(item.tool_name, item.final_arguments)
+    call = call_heading(item.tool_name, item.reviewed_arguments)
     if item.erased_at:
         return f"{call} (erased)"
     return call

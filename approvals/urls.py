@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.views import deciding, desk, editor, follow_up, lists, teaching
+from approvals.views import deciding, desk, editor, follow_up, lists, teaching, teamwork
 
 app_name = "approvals"
 urlpatterns = [
@@ -17,6 +17,8 @@ urlpatterns = [
     path("approvals/<approval_id>/approve", deciding.approve_item, name="approve"),
     path("approvals/<approval_id>/edit", deciding.edit_item, name="edit"),
     path("approvals/<approval_id>/reject", deciding.reject_item, name="reject"),
+    path("approvals/<approval_id>/note", teamwork.leave_note, name="note"),
+    path("approvals/<approval_id>/watch", teamwork.watch_card, name="watch"),
     path("approvals/<approval_id>/cancel", follow_up.cancel_item, name="cancel"),
     path("approvals/<approval_id>/outcome", follow_up.record_outcome, name="outcome"),
     path("approvals/<approval_id>/backtest", teaching.show_backtest, name="backtest"),

@@ -11,13 +11,16 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from memory.models import MemoryRule, MemoryRuleRun
 from naturali.core import clock
+from naturali.projects.selectors.team import reviewers_in
 from naturali.turns.doors import LIVE_DOORS
 from naturali.turns.models import Generation
 from wiki.engine.list_words import ask_for_names
 from wiki.engine.named_tools import tools_named_by
+from wiki.engine.review import Review
 from wiki.engine.spec import GATING_MODES, RuleSpec, Scope
 from wiki.engine.wording import join_words
 from wiki.models import Firing, Page, ProceduralRule, RuleTally, Signal
+from wiki.panels import Panel, describe_shortage
 from wiki.parsing.offered_checks import offer_check
 from wiki.selectors import stats
 from wiki.selectors.firings import COUNTED
@@ -159,6 +162,14 @@ def find_gates_without_names(project_id: str) -> Iterator[Finding]:
     for rule in gates.filter(body__icontains="list"):
         if needed := [ask.question for ask in ask_for_names(rule.spec) if ask.is_needed]:
             yield Finding(rule.pk, f"“{rule}” is waiting for names. {needed[0]}", [rule.pk])
+
+
+def find_rules_short_of_reviewers(project_id: str) -> Iterator[Finding]:
+    rules = _watched_rules(project_id).filter(review__isnull=False)
+    team = reviewers_in(project_id) if rules else []
+    for rule in rules:
+        if shortage := describe_shortage(Panel(Review.read(rule.review), team)):
+            yield Finding(rule.pk, f"“{rule}” has too few reviewers. {shortage}", [rule.pk])
 
 
 def _turns_in(project_id: str, scope: Scope) -> QuerySet[Generation]:

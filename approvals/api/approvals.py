@@ -7,7 +7,7 @@ from approvals import selectors
 from approvals.models import Approval, Status
 from approvals.serializers import operations
 from approvals.serializers.approvals import ApprovalSerializer
-from approvals.services import decisions, releases
+from approvals.services import decisions, releases, teamwork
 from approvals.services.expiry import expire_if_overdue, expire_overdue
 from naturali.api.slots import long_request
 from naturali.api.views import Api, operation
@@ -38,6 +38,16 @@ class ApprovalsApi(Api):
     def reject(self, request: Request, project_id: str, approval_id: str) -> Response:
         reason = self.body(operations.RejectSerializer).get("reason", "")
         return _reply(decisions.reject(actor=self.actor, approval_id=approval_id, reason=reason))
+
+    @operation(
+        "addApprovalNote",
+        "Leave a note for the next reviewer",
+        body=operations.LeaveNoteSerializer,
+        reply=ApprovalSerializer,
+    )
+    def note(self, request: Request, project_id: str, approval_id: str) -> Response:
+        body = self.body(operations.LeaveNoteSerializer)
+        return _reply(teamwork.leave_note(actor=self.actor, approval_id=approval_id, **body))
 
     @operation(
         "cancelApproval",
@@ -88,9 +98,12 @@ class ApprovalsApi(Api):
         reply=ApprovalSerializer(many=True),
     )
     def list(self, request: Request, project_id: str) -> Response:
-        items = selectors.list_approvals(self.actor).filter(**self.query(operations.ApprovalFilterSerializer))
+        filters = self.query(operations.ApprovalFilterSerializer)
+        items = selectors.list_approvals(self.actor)
+        if filters.pop("mine"):
+            items = selectors.list_awaiting(self.actor)
         expire_overdue(project_id)
-        return self.page(items, ApprovalSerializer)
+        return self.page(items.filter(**filters), ApprovalSerializer)
 
     def _read(self, approval_id: str) -> Approval:
         return expire_if_overdue(selectors.access_approval(self.actor, approval_id, Can.READ_OUTCOME))

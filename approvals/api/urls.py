@@ -10,6 +10,7 @@ urlpatterns = [
     route("approvals/<approval_id>", ApprovalsApi, get="retrieve"),
     route("approvals/<approval_id>/approve", ApprovalsApi, post="approve"),
     route("approvals/<approval_id>/reject", ApprovalsApi, post="reject"),
+    route("approvals/<approval_id>/notes", ApprovalsApi, post="note"),
     route("approvals/<approval_id>/cancel", ApprovalsApi, post="cancel"),
     route("approvals/<approval_id>/release", ApprovalsApi, post="release"),
     route("approvals/<approval_id>/result", ApprovalsApi, post="report"),

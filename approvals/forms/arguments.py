@@ -92,7 +92,7 @@ class EditForm(Form):
 
     def __init__(self, item: Approval, **options: Any) -> None:
         super().__init__(auto_id="edit-%s", **options)
-        given = item.readable_arguments
+        given = item.pending_arguments or item.readable_arguments
         schema = schema_of(item)
         properties = schema.get("properties", {})
         declared = {name: part for name, part in properties.items() if isinstance(part, dict)}

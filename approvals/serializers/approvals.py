@@ -1,11 +1,13 @@
 """An item as the API and webhooks show it."""
 
+from datetime import datetime
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from approvals.models import Approval, Origin, Status
+from approvals.routing import Standing, Team, standing_of
 from naturali.api.fields import JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.turns.models import Outcome
@@ -18,7 +20,41 @@ class ProposedActionSerializer(Shape):
     arguments = serializers.JSONField()
 
 
+class _StoredTime(Time):
+    """JSON holds it as text."""
+
+    def to_representation(self, value: Any) -> str:
+        return super().to_representation(datetime.fromisoformat(value))
+
+
+class SignOffSerializer(Shape):
+    by = Text(help_text="The id of a person or a key.")
+    name = Text()
+    at = _StoredTime()
+    edited = serializers.BooleanField(help_text="Whether these arguments are theirs.")
+    reason = OptionalText()
+
+
+class NoteSerializer(Shape):
+    by = Text()
+    name = Text()
+    at = _StoredTime()
+    text = Text()
+
+
+class ProgressSerializer(Shape):
+    given = serializers.IntegerField()
+    needed = serializers.IntegerField(help_text="In all, those given included.")
+    waits_for = OptionalText(help_text="In words, such as `another admin`.")
+    awaited_user_ids = serializers.SerializerMethodField(help_text="Whose approval would count now.")
+
+    def get_awaited_user_ids(self, standing: Standing) -> list[str]:
+        return [person.id for person in standing.awaited]
+
+
 class ApprovalSerializer(Shape):
+    _team: Team | None = None  # read once for a whole list
+
     id = Text()
     project_id = Text()
     origin = serializers.ChoiceField(Origin.choices)
@@ -36,7 +72,11 @@ class ApprovalSerializer(Shape):
     end_user = OptionalText()
     tenant = OptionalText()
     metadata = JsonObject(allow_null=True)
-    resolved_by = OptionalText()
+    review = serializers.SerializerMethodField(help_text="While it waits: how far its approval has come.")
+    approvals = SignOffSerializer(source="sign_offs", many=True, help_text="Of a call, since its last edit.")
+    pending_arguments = JsonObject(allow_null=True, help_text="An edit that lacks its other approvals.")
+    notes = NoteSerializer(many=True)
+    resolved_by = OptionalText(help_text="Of several who approved, the last.")
     resolution_reason = OptionalText()
     edited_arguments = JsonObject(allow_null=True)
     edited_rule = RuleObject(allow_null=True, help_text="The fields accepted in place of the proposed ones.")
@@ -54,3 +94,10 @@ class ApprovalSerializer(Shape):
         if item.is_proposal:
             return None
         return dict(ProposedActionSerializer(item).data)
+
+    @extend_schema_field(ProgressSerializer(allow_null=True))
+    def get_review(self, item: Approval) -> dict[str, Any] | None:
+        if item.status != Status.PENDING:
+            return None
+        self._team = self._team or Team(item.project_id)
+        return dict(ProgressSerializer(standing_of(item, self._team)).data)

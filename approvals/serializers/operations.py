@@ -15,6 +15,9 @@ class ApprovalFilterSerializer(Shape):
     generation_id = Text(required=False)
     conversation_id = Text(required=False)
     end_user = Text(required=False)
+    mine = serializers.BooleanField(
+        default=False, help_text="Only those that wait for the caller's decision."
+    )
 
 
 class WaitSerializer(Shape):
@@ -28,7 +31,16 @@ class WaitSerializer(Shape):
 class ApproveSerializer(Shape):
     arguments = JsonObject(required=False, allow_null=True, help_text="For a held call: run these instead.")
     rule = RuleObject(required=False, allow_null=True, help_text="For a proposal: fields to lay over it.")
-    reason = OptionalText(help_text="A note, such as why the arguments were edited.")
+    reason = OptionalText(help_text="Such as why the arguments were edited. The agent is told it.")
+    expected_arguments = JsonObject(
+        required=False,
+        allow_null=True,
+        help_text="Those that you read: 409 if somebody has edited them since.",
+    )
+
+
+class LeaveNoteSerializer(Shape):
+    text = Text(help_text="For the next reviewer. The agent is not told it.")
 
 
 class RejectSerializer(Shape):

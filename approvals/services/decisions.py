@@ -5,27 +5,27 @@ from typing import Any
 
 from django.db import transaction
 
-from approvals.arguments import INVALID_EDIT, call_key, check_edit
+from approvals.arguments import INVALID_EDIT
 from approvals.models import REASON_LENGTH, Approval, Status
+from approvals.routing import Team, standing_of
 from approvals.selectors import access_approval
+from approvals.services import sign_offs
 from approvals.services.expiry import expire_if_overdue
 from approvals.services.model_rules import ask_model_later
 from approvals.services.notes import withdraw_notes
 from approvals.services.proposals import adopt_proposal
-from approvals.services.records import record_resolution
-from approvals.services.releases import blocking_ruling
+from approvals.services.records import announce_progress, record_resolution
 from approvals.services.stop_asking import withdraw_contradicted
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
-from naturali.core.errors import Conflict, Invalid
+from naturali.core.errors import Conflict, Forbidden, Invalid
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, require_text, shorten
 from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 from naturali.turns.models import ToolCall
 from wiki.engine.wording import join_words
-from wiki.models import ProceduralRule
 from wiki.services.verdicts import follow_decided_hold
 
 _ASK_FOR_REASON = "Give a reason. The agent is told it, and a rule can be made from it."
@@ -42,8 +42,13 @@ def approve(
     arguments: dict[str, Any] | None = None,
     rule: Fields | None = None,
     reason: str = "",
+    expected_arguments: Any = None,
 ) -> Approval:
-    """`arguments` replace those of a held call; `rule` is laid over a proposed rule."""
+    """The item stays pending if it needs other approvals too.
+
+    `arguments` replace those of a held call; `rule` is laid over a proposed rule. With `expected_arguments`,
+    somebody else's edit meanwhile is a conflict.
+    """
     reason = _optional_reason(reason)
     _record_expiry(actor, approval_id)
     with transaction.atomic():
@@ -54,11 +59,9 @@ def approve(
             raise Invalid(message, code=INVALID_EDIT)
         if item.is_proposal:
             item.saved_rule_id = adopt_proposal(actor, item, rule or {}).id
-        else:
-            _edit_call(item, arguments)
-        _close(actor, item, Status.APPROVED, reason)
-        _prepare_teaching(item)
-    return item
+            return _close(actor, item, Status.APPROVED, reason)
+        sign_offs.require_arguments(item, expected_arguments)
+        return _approve_call(actor, item, arguments, reason)
 
 
 def reject(*, actor: Actor, approval_id: str, reason: str, asks_model: bool = True) -> Approval:
@@ -107,35 +110,34 @@ def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
         return _close(actor, item, Status.CANCELLED, reason)
 
 
-def may_decide(actor: Actor, item: Approval) -> bool:
-    return actor.can(_needed_to_decide(item))
+def _approve_call(actor: Actor, item: Approval, arguments: dict[str, Any] | None, reason: str) -> Approval:
+    team = Team(item.project_id)
+    sign_offs.sign_off(actor, item, standing_of(item, team), arguments, reason)
+    standing = standing_of(item, team)
+    if not standing.is_settled:
+        item.save()
+        record_event(actor, "approval.partly_approved", item, edited=item.sign_offs[-1]["edited"])
+        announce_progress(item)
+        return item
+    sign_offs.adopt_arguments(item)
+    reason = sign_offs.reason_of(item)
+    item.sign_offs = standing.counted
+    _close(actor, item, Status.APPROVED, reason, names=[each["name"] for each in item.sign_offs])
+    _prepare_teaching(item)
+    return item
 
 
 def _require_decider(actor: Actor, item: Approval) -> None:
-    actor.require(_needed_to_decide(item))
-
-
-def _needed_to_decide(item: Approval) -> Can:
-    return Can.MANAGE if item.is_proposal else Can.REVIEW
-
-
-def _edit_call(item: Approval, arguments: dict[str, Any] | None) -> None:
-    edited = check_edit(item, arguments)
-    if edited is None:
+    actor.require(Can.MANAGE if item.is_proposal else Can.REVIEW)
+    if not item.reviews:
         return
-    _require_not_blocked(item, edited)
-    item.edited_arguments = edited
-    if item.generation:
-        item.alias_key = call_key(item.generation, item.tool_name, edited)
-
-
-def _require_not_blocked(item: Approval, arguments: dict[str, Any]) -> None:
-    """An edit that a `block` rule forbids would be approved, and then never run."""
-    if today := blocking_ruling(item, arguments):
-        titles = ProceduralRule.objects.filter(pk__in=today.rule_ids).values_list("title", flat=True)
-        rules = join_words([f"the rule “{title}”" for title in titles], "and")
-        message = f"With this edit the call is blocked by {rules}. {today.reason}"
-        raise Invalid(message, code=INVALID_EDIT, rule_ids=list(today.rule_ids))
+    standing = standing_of(item)
+    if standing.admits(actor):
+        return
+    message = f"This request is for {standing.deciders} to decide."
+    if actor.kind != "user":
+        message += " A project key is not a person: use an account key."
+    raise Forbidden(message, code="APPROVAL_NOT_YOURS")
 
 
 def _optional_reason(reason: str) -> str:
@@ -166,15 +168,17 @@ def _lock_undecided(actor: Actor, approval_id: str) -> Approval:
 def _too_late(item: Approval) -> AlreadyDecided:
     if item.status == Status.EXPIRED or item.is_overdue:
         return AlreadyDecided("This request has expired.", code="APPROVAL_EXPIRED")
-    return AlreadyDecided(f"{item.resolved_by_name} has already {item.status} this request.")
+    has = "have" if item.was_approved_jointly else "has"
+    return AlreadyDecided(f"{item.resolved_by_name} {has} already {item.status} this request.")
 
 
-def _close(actor: Actor, item: Approval, status: Status, reason: str) -> Approval:
+def _close(actor: Actor, item: Approval, status: Status, reason: str, names: Sequence[str] = ()) -> Approval:
+    """`names` are of all who decided, if that is more than the actor."""
     item.status = status
     item.resolution_reason = reason
     item.resolved_at = clock.now()
     item.resolved_by = actor.id
-    item.resolved_by_name = shorten(actor.name, NAME_LENGTH)
+    item.resolved_by_name = shorten(join_words(names, "and") or actor.name, NAME_LENGTH)
     item.save()
     record_event(actor, f"approval.{status}", item, edited=item.was_edited)
     record_resolution(item)

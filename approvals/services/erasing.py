@@ -20,6 +20,7 @@ from wiki.services.erasing import answers_about, messages_of
 _JSON_FIELDS = (
     "arguments",
     "edited_arguments",
+    "pending_arguments",
     "tool_schema",
     "proposed_rule",
     "edited_rule",
@@ -45,11 +46,13 @@ def erase_items(item_ids: Set[str]) -> None:
     erased = Approval.objects.filter(pk__in=item_ids)
     blanks = dict.fromkeys(_JSON_FIELDS) | dict.fromkeys(_TEXT_FIELDS, "")
     # The keys were made from who they are and what they asked.
-    erased.update(**blanks, dedup_key=F("pk"), erased_at=clock.now())
+    erased.update(**blanks, notes=[], dedup_key=F("pk"), erased_at=clock.now())
     made_up = erased.filter(attempt__name=ERASED_TOOL)
     AuditEvent.objects.filter(target_id__in=made_up.values("pk")).update(target_name=ERASED_TOOL)
     made_up.update(tool_name=ERASED_TOOL)
     for item in erased:
+        item.sign_offs = [each | {"reason": ""} for each in item.sign_offs]
+        item.save(update_fields=["sign_offs"])
         expire(item)
 
 

@@ -6,10 +6,11 @@ from django.db import IntegrityError, transaction
 
 from approvals.arguments import call_key, lineage
 from approvals.decision_notices import edit_notice
-from approvals.models import CALL_LIFETIME, Approval, Origin, Status
+from approvals.models import Approval, Origin, Status
 from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
+from approvals.services.reviews import route
 from naturali.agents.models import Tool
 from naturali.core import clock, sql
 from naturali.turns import pipeline
@@ -76,12 +77,20 @@ def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
 
 def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
     if item.status == Status.PENDING:
+        _route_again(item, ruling)
         return _hold(item, ruling)
     if item.awaits_release:
         return _release(item, turn, attempt)
     if item.released_at:
         return Ruling(Decision.HANDLED, approval_id=item.id, result=earlier_result(item))
     return Ruling(Decision.BLOCK, _refusal(item), approval_id=item.id)
+
+
+def _route_again(item: Approval, ruling: Ruling) -> None:
+    """This time other rules may hold the same call."""
+    if new_rule_ids := [rule_id for rule_id in ruling.rule_ids if rule_id not in item.rule_ids]:
+        route(item, new_rule_ids)
+        item.save(update_fields=["reviews", "rule_ids"])
 
 
 def earlier_result(item: Approval) -> object:
@@ -128,7 +137,6 @@ def _file(
         rule_ids=list(ruling.rule_ids),
         dedup_key=key,
         previous_item=previous,
-        expires_at=clock.now() + CALL_LIFETIME,
         agent_id=generation.agent_id,
         requested_by=generation.agent_name,
         generation=generation,
@@ -143,6 +151,7 @@ def _file(
         tool_schema=call.schema,
         arguments=attempt.arguments,
     )
+    item.expires_at = item.created_at + route(item, ruling.rule_ids)
     try:
         with transaction.atomic():
             item.save(force_insert=True)

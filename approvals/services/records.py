@@ -41,3 +41,7 @@ def record_resolution(item: Approval) -> None:
         title=f"{item.status.capitalize()}: {item}"[:NAME_LENGTH],
         data=data,
     )
+
+
+def announce_progress(item: Approval) -> None:
+    """After an approval that does not yet settle the item."""

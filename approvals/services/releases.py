@@ -36,11 +36,16 @@ def claim(item: Approval, attempt: ToolCall, key: str = "") -> bool:
     return bool(won)
 
 
+def todays_ruling(item: Approval, arguments: Any) -> Ruling:
+    """What the rules would make of the held call, were it made now with these arguments."""
+    if item.attempt is None:
+        return Ruling(Decision.HOLD)
+    return pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
+
+
 def blocking_ruling(item: Approval, arguments: Any) -> Ruling | None:
     """Why a `block` rule would stop the held call, were it released now with these arguments."""
-    if item.attempt is None:
-        return None
-    today = pipeline.recheck_call(Turn.load(item.attempt.generation_id), item.attempt, arguments)
+    today = todays_ruling(item, arguments)
     if today.decision == Decision.BLOCK:
         return today
     return None

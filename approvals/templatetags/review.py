@@ -40,7 +40,8 @@ def call_summary(call: ToolCall) -> str:
 
 @register.filter
 def expires_soon(item: Approval) -> bool:
-    return item.expires_at - clock.now() < _SOON
+    lifetime = item.expires_at - item.created_at
+    return item.expires_at - clock.now() < min(_SOON, lifetime / 2)
 
 
 def _state(item: Approval) -> tuple[str, str]:

@@ -15,11 +15,11 @@ from approvals.readings.facts import describe_value
 from approvals.readings.objection import can_teach, saved_rule_of
 from approvals.selectors import customer_messages_since_hold, recent_reasons
 from approvals.sentences import call_heading
-from approvals.services.decisions import may_decide
 from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_undo
 from approvals.views.card_rows import Row
 from approvals.views.proposal_context import proposal_card, proposal_state
+from approvals.views.review_context import review_card, review_state
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.text import shorten, text_of
@@ -40,12 +40,12 @@ class Message:
 
 def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None = None) -> dict[str, Any]:
     """`mode` is view, edit or reject; `form` is that mode's, as it was sent."""
-    decidable = item.status == Status.PENDING and may_decide(actor, item)
+    review = review_card(actor, item)
     rules = list(visible_rules(actor).filter(pk__in=item.rule_ids))
-    shows_form = decidable and mode in ("edit", "reject")
+    shows_form = review.get("decidable") and mode in ("edit", "reject")
     context = {
         "item": item,
-        "decidable": decidable,
+        **review,
         "mode": mode if shows_form else "view",
         "rules": rules,
         "saved_rule": saved_rule_of(item),
@@ -63,10 +63,10 @@ def card(actor: Actor, item: Approval, mode: str = "view", form: BaseForm | None
 
 
 def card_state(actor: Actor, item: Approval) -> guard.State:
-    """While a card is open, someone may edit the rule that it would change, and the customer may write again."""
+    """While a card is open, its rule or its arguments may be edited, and the customer may write again."""
     if item.is_proposal:
         return proposal_state(actor, item)
-    return _written(customer_messages_since_hold(item))
+    return _call_state(actor, item, customer_messages_since_hold(item))
 
 
 def offers_rule(actor: Actor, item: Approval) -> bool:
@@ -82,26 +82,26 @@ def _details(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[
     details["rows"] = _argument_rows(item)
     details["findings"] = _findings(item, rules)
     if item.status == Status.PENDING:
-        details["misfit"] = find_misfit(item, item.arguments)
+        details["misfit"] = find_misfit(item, item.reviewed_arguments)
         details["recent_reasons"] = recent_reasons(actor, item.tool_name)
         details["edit_form"] = EditForm(item)
     if item.can_be_cancelled:
-        details |= _since_the_hold(item)
+        details |= _since_the_hold(actor, item)
     return details
 
 
-def _since_the_hold(item: Approval) -> dict[str, Any]:
+def _since_the_hold(actor: Actor, item: Approval) -> dict[str, Any]:
     written = customer_messages_since_hold(item)
     return {
         "written_since": written,
-        "seen": guard.write_state(_written(written)),
-        "blocking": blocking_ruling(item, item.final_arguments),
+        "seen": guard.write_state(_call_state(actor, item, written)),
+        "blocking": blocking_ruling(item, item.reviewed_arguments),
     }
 
 
-def _written(messages: list[str]) -> guard.State:
+def _call_state(actor: Actor, item: Approval, written: list[str]) -> guard.State:
     """As a digest, because messages may be long and the card shows them anyway."""
-    return guard.facts({"Written since": digest(repr(messages))})
+    return {**guard.facts({"Written since": digest(repr(written))}), **review_state(actor, item)}
 
 
 def _findings(item: Approval, rules: list[ProceduralRule]) -> str:
@@ -117,8 +117,8 @@ def _argument_rows(item: Approval) -> list[Row]:
     if not isinstance(before, dict):
         before = {"unreadable text": before}
     after = before
-    if item.edited_arguments is not None:
-        after = item.edited_arguments
+    if isinstance(item.reviewed_arguments, dict):
+        after = item.reviewed_arguments
     names = in_order(before | after, schema_of(item))
     return [Row.comparing(label(name), _shown(before, name), _shown(after, name)) for name in names]
 

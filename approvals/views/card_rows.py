@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from naturali.agents.models import Agent
 from naturali.core.actor import Actor
+from naturali.projects.selectors.team import reviewers_in
 from naturali.web import guard
 from wiki.engine import rule_words
 from wiki.engine.spec import RuleSpec
+from wiki.panels import describe_review
 from wiki.selectors.rules import visible_rules
 
 
@@ -35,6 +37,7 @@ def rule_rows(actor: Actor, rule: RuleSpec, before: RuleSpec | None = None) -> l
         "Title": rule.title.rstrip(".") == rule.action.rstrip("."),
         "Check": rule.check is None,
         "Priority": rule.priority == "normal",
+        "Decided by": rule.review is None,
         "Kind": True,
     }
     return [row for row in rows if row.before is not None or (row.value and not needless.get(row.label))]
@@ -55,6 +58,7 @@ def _rule_words(actor: Actor, rule: RuleSpec) -> dict[str, str]:
         "Then": rule.action,
         "Check": rule_words.describe_check(rule.check),
         "Effect": rule_words.describe_mode(rule),
+        "Decided by": _deciders(actor, rule),
         "Applies to": rule_words.describe_scope(rule.scope, _agent_name(rule.scope.agent_id)),
         "Priority": rule.priority.capitalize(),
         "Kind": rule.kind.capitalize(),
@@ -62,6 +66,12 @@ def _rule_words(actor: Actor, rule: RuleSpec) -> dict[str, str]:
         "Conflicts with": "; ".join(linked.filter(pk__in=rule.conflicts_with)),
         "Compatible with": "; ".join(linked.filter(pk__in=rule.compatible_with)),
     }
+
+
+def _deciders(actor: Actor, rule: RuleSpec) -> str:
+    if rule.review:
+        return describe_review(rule.review, reviewers_in(actor.project_id))
+    return "any reviewer"
 
 
 def _agent_name(agent_id: str) -> str:

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from approvals.models import Approval, ApprovalQuerySet
 from approvals.readings.objection import CallObjection, Objection
-from approvals.selectors import count_waiting, list_unfinished
+from approvals.selectors import count_own, count_waiting, list_unfinished
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
@@ -18,7 +18,8 @@ from naturali.web.pages import PageRequest, crumb, render_page
 
 def tab_counts(actor: Actor) -> dict[str, int]:
     return {
-        "waiting": count_waiting(actor.project_id),
+        "waiting": count_own(actor),
+        "all": count_waiting(actor.project_id),
         "unfinished": list_unfinished(actor).count() + calls_in_doubt(actor.project_id).count(),
     }
 

@@ -11,7 +11,7 @@ from naturali.core.actor import Actor
 from naturali.core.errors import Conflict, Invalid
 from naturali.web import guard
 from naturali.web.pages import PageRequest
-from wiki.engine.spec import RuleSpec, read_rule
+from wiki.engine.spec import RuleSpec, read_rule, with_changes
 from wiki.engine.strict import SpecError
 from wiki.models import ProceduralRule, RuleAnswer
 from wiki.selectors.answers import proposed_answers
@@ -111,7 +111,7 @@ def _rows_of_change(
 def _laid_over(current: ProceduralRule | None, changes: dict[str, Any]) -> RuleSpec | None:
     fields = changes
     if current:
-        fields = current.definition | changes
+        fields = with_changes(current.definition, changes)
     try:
         return read_rule({name: fields[name] for name in fields if name not in _NOT_OF_THE_RULE})
     except SpecError:

@@ -27,6 +27,9 @@ class Hooks:
     def after_rule_is_added(self, actor: Actor, rule_id: str) -> None:
         """A procedural rule. A change of its status calls neither this nor the next."""
 
+    def after_review_is_changed(self, actor: Actor, rule_id: str) -> None:
+        """A rule in mode `approve` says something else about who decides."""
+
     def before_rule_is_removed(self, actor: Actor, rule_id: str) -> None: ...
 
     def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:

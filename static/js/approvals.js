@@ -58,6 +58,19 @@
   ["htmx:afterSwap", "htmx:historyRestore"].forEach((type) => document.addEventListener(type, restoreReaches));
   addEventListener("pageshow", restoreReaches);
 
+  // A phone draws the first card behind the queue, where nobody has it open.
+  document.addEventListener("htmx:beforeRequest", (event) => {
+    const { elt } = event.detail;
+    if (elt.matches("[data-watch]") && !elt.closest(".request").offsetParent) event.preventDefault();
+  });
+
+  // The same words again would be read out again.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.id !== "card-news") return;
+    if (detail.target.dataset.shown === detail.serverResponse) detail.shouldSwap = false;
+    detail.target.dataset.shown = detail.serverResponse;
+  });
+
   document.addEventListener("change", countTicks);
   document.addEventListener("htmx:beforeSwap", () => (scrollTop = list()?.scrollTop ?? 0));
   document.addEventListener("htmx:afterSwap", ({ target }) => {

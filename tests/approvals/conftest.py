@@ -9,7 +9,7 @@ from naturali.agents.services.agents import update_agent
 from naturali.agents.services.tools import create_tool
 from tests.support.reading import read, url  # noqa: F401
 from tests.support.turns import SHOP_TOOLS
-from wiki.services.rules import create_rule
+from wiki.services.rules import create_rule, update_rule
 
 
 @pytest.fixture
@@ -99,3 +99,13 @@ def unclear(past, refund, add_rule, actor):
     return reject(
         actor=actor, approval_id=call.approval_id, reason="Never refund over $200, and it is pending"
     )
+
+
+@pytest.fixture
+def review(actor, ask_first):
+    """`review(role="admin")`: says who decides the refunds that `hold` asks for."""
+
+    def review(**fields):
+        return update_rule(actor=actor, rule_id=ask_first.id, fields={"review": fields})
+
+    return review

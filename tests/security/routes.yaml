@@ -142,6 +142,7 @@ api:
   /approvals/$pending/approve: {POST: reviewer}
   /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
   /approvals/$approved/cancel: {POST: [canceller, {reason: Found it}]}
+  /approvals/$pending/notes: {POST: [reviewer, {text: I called them}]}
   /approvals/$approved/release: {POST: runner}
   /approvals/$approved/result: {POST: [runner, {output: ok}]}
   /approvals/$rejected/rule-draft: {GET: viewer}
@@ -161,6 +162,7 @@ pages:
 
   /approvals: viewer
   /approvals?agent=$agent&open=$pending: {GET: viewer}
+  /approvals?show=all: {GET: viewer}
   /approvals/poll?open=$pending: viewer
   /approvals/reject: {POST: [reviewer, {ids: $pending, reason: Too much}]}
   /approvals/follow-up: viewer
@@ -176,6 +178,8 @@ pages:
   /approvals/$pending/approve: {POST: reviewer}
   /approvals/$pending/edit: {POST: reviewer}
   /approvals/$pending/reject: {POST: [reviewer, {reason: Too much}]}
+  /approvals/$pending/note: {POST: [reviewer, {note: I called them}]}
+  /approvals/$pending/watch: {POST: reviewer}
   /approvals/$approved/outcome: {POST: reviewer}
   /approvals/$approved/cancel: {GET: reviewer, POST: [reviewer, {reason: Found it}]}
   /approvals/$rejected/backtest: viewer

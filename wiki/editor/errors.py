@@ -22,6 +22,7 @@ _NAMES = {
     "conflicts_with": "The list of conflicts",
     "compatible_with": "The list of compatible rules",
     "action": "The action",
+    "review.expires_in": "The waiting time",
     "title": "The title",
 }
 _ON_CALLS = join_words(f"“{kind.label}”" for kind in TRIGGERS if issubclass(kind, CallTrigger))
@@ -34,6 +35,7 @@ _UNFIT_MODES = {
 _WHOLE = {
     "check": f"This check judges a tool call. Choose {_ON_CALLS} under When, or another check.",
     "scope.agent_id": "That agent does not exist. Choose another, under Applies to.",
+    "review": "Only a rule that asks a person can say who decides.",
     "space_id": "That space no longer exists. Choose another.",
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wiki.editor.controls import CHECK_THAT, WHEN, Values
+from wiki.editor.reviewers import read_review, show_review
 from wiki.engine.conditions.terms import ARGS
 from wiki.engine.spec import SCOPE_FILTERS, Fields
 from wiki.engine.tool_names import names_tool
@@ -37,6 +38,7 @@ class Translator:
             **{name: scope.get(name, "") for name in SCOPE_FILTERS},
             "is_global": bool(scope.get("global")),
             **self.flatten_kinds(rule),
+            **show_review(rule.get("review")),
         }
 
     def flatten_kinds(self, rule: Fields) -> dict[str, Any]:
@@ -49,7 +51,7 @@ class Translator:
         text_paths = self._text_paths(watched_tools(values))
         trigger = WHEN.read(values, text_paths)
         check = CHECK_THAT.read(values, text_paths) if values["check_type"] else None
-        return settings_of(values) | {"trigger": trigger, "check": check}
+        return settings_of(values) | {"trigger": trigger, "check": check, "review": read_review(values)}
 
     def tools_named(self, names: Iterable[str]) -> list[Tool]:
         wanted = set(names)
@@ -70,7 +72,7 @@ def watched_tools(values: Values) -> list[str]:
 
 
 def settings_of(values: Values) -> dict[str, Any]:
-    """Everything but the trigger and the check."""
+    """Everything but the trigger, the check and the review."""
     scope = {name: values[name] for name in SCOPE_FILTERS if values[name]}
     if values["is_global"]:
         scope["global"] = True

@@ -16,3 +16,9 @@ def describe_period(period: str) -> str:
     """`30d` as "30 days"."""
     number, unit = period[:-1], UNITS[period[-1]]
     return f"1 {unit}" if number == "1" else f"{number} {unit}s"
+
+
+def period_of(length: timedelta) -> str:
+    """In the largest unit that it is a whole number of, up to days."""
+    unit = next(unit for unit in "dhms" if not length % length_of(f"1{unit}"))
+    return f"{length // length_of(f'1{unit}')}{unit}"

@@ -15,6 +15,7 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 from wiki.checks import CHECKS
 from wiki.engine.conditions import BadCondition, compile_condition
 from wiki.engine.name_lists import NameList
+from wiki.engine.review import Review, unless_usual
 from wiki.engine.strict import SpecError, StrictModel
 from wiki.kinds.check import CallCheck, Check, TurnCheck
 from wiki.kinds.fields import Holds, ListOf, Name, text
@@ -64,6 +65,7 @@ class RuleSpec:
     tier: str = "normal"
     conflicts_with: tuple[str, ...] = ()
     compatible_with: tuple[str, ...] = ()
+    review: Review | None = None
     # Set by whoever stores the rule, never read from or written to JSON. A draft has none.
     id: str = ""
     version: int = 0
@@ -144,6 +146,7 @@ class RuleSpec:
             "tier": self.tier,
             "conflicts_with": list(self.conflicts_with),
             "compatible_with": list(self.compatible_with),
+            "review": self.review.to_json() if self.review else None,
         }
 
 
@@ -187,6 +190,7 @@ class _RuleFields(StrictModel):
     tier: Tier | None = None
     conflicts_with: ListOf[Name] | None = None
     compatible_with: ListOf[Name] | None = None
+    review: Annotated[Review, AfterValidator(unless_usual)] | None = None
 
 
 def read_scope(data: object, path: str = "scope") -> Scope:
@@ -197,7 +201,16 @@ def read_rule(data: object, *, id: str = "", version: int = 0, source: str = "")
     """A null or empty optional field takes its default."""
     rule = RuleSpec(**_RuleFields.read(data).given(), id=id, version=version, source=source)
     _require_fitting_parts(rule)
+    _require_fitting_review(rule)
     return rule
+
+
+def with_changes(rule: Fields, changes: Fields) -> dict[str, Any]:
+    """A rule that stops asking a person loses its reviewers, unless the changes speak of them too."""
+    changed = {**rule, **changes}
+    if changed.get("mode") != "approve" and "review" not in changes:
+        changed.pop("review", None)
+    return changed
 
 
 def read_stored_rule(fields: Fields, *, id: str = "", version: int = 0, source: str = "") -> RuleSpec:
@@ -286,3 +299,13 @@ def _require_fitting_parts(rule: RuleSpec) -> None:
     if both := sorted(set(rule.conflicts_with) & set(rule.compatible_with)):
         message = f"{both[0]} is marked as both conflicting and compatible. Choose one."
         raise SpecError(message, field="compatible_with")
+
+
+def _require_fitting_review(rule: RuleSpec) -> None:
+    if rule.review and rule.mode != "approve":
+        raise SpecError(
+            'review says who decides a held call, so it needs the mode "approve".', field="review"
+        )
+    if rule.review and rule.review.members and rule.scope.is_global:
+        message = "A global rule holds calls in every project, so it cannot name people. Give it a role."
+        raise SpecError(message, field="review.members")

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from naturali.core.text import clean_text
 from naturali.web.forms import Cards, Form, SwitchField, TextField
 from wiki.editor.controls import CHECK_THAT, WHEN
+from wiki.editor.reviewers import DECIDERS
 from wiki.engine import spec
 from wiki.forms.kind_fields import TRIGGER_MENU, DrawnStep, control_fields, draw_step, line_field, show_when
 
@@ -20,6 +21,7 @@ PARTS = {
     "action": "Then",
     "check": "Check that",
     "mode": "Mode",
+    "review": "Who decides",
     "scope": "Applies to",
     "priority": "Priority",
     "title": "Title",
@@ -86,6 +88,14 @@ class RuleFields(Form):
     check_type = _choice("Check that", {})
 
     mode = _choice("Mode", MODES, widget=Cards(_MODE_HINTS))
+    review_role = _choice("Decided by", DECIDERS)
+    review_members = forms.MultipleChoiceField(
+        label="People who may decide, whatever their role",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    review_approvals = _choice("Approvals needed", {"1": "One", "2": "Two different people"})
+    review_wait = line_field("Waits for at most", "24 hours")
     priority = _choice(
         "Priority", _named(spec.PRIORITIES), help_text="High is in every prompt, and wins conflicts."
     )

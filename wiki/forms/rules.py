@@ -13,11 +13,13 @@ from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Invalid
 from naturali.core.text import clean_text, json_or_text
+from naturali.projects.selectors.team import reviewers_in
 from naturali.web import guard
 from naturali.web.forms import named_choices
 from wiki.editor.controls import WHEN
 from wiki.editor.errors import in_plain_words
 from wiki.editor.readings import read_text
+from wiki.editor.reviewers import people_choices
 from wiki.editor.suggestions import Suggestions, suggest
 from wiki.editor.syncing import Sync, has_unread_scope, is_prose
 from wiki.editor.unknown_fields import describe_unknown, is_unknown, undeclared_paths
@@ -274,7 +276,9 @@ class RuleForm(RuleFields):
             with suppress(Invalid):
                 as_opened = self.translator.assemble(self._flatten(stored))
                 fields |= {
-                    part: stored[part] for part in ("trigger", "check") if fields[part] == as_opened[part]
+                    part: stored[part]
+                    for part in ("trigger", "check", "review")
+                    if fields[part] == as_opened[part]
                 }
         return fields
 
@@ -319,6 +323,8 @@ class RuleForm(RuleFields):
     def _offer_choices(self) -> None:
         self.offer("check_type", check_menu(self.values["check_type"]))
         self.offer("agent_id", agent_choices(self.agents, self.values["agent_id"]))
+        team = reviewers_in(self.actor.project_id)
+        self.offer("review_members", people_choices(team, self.values["review_members"]))
         spaces = named_choices(visible(Space, self.actor))
         is_placed = self.values["rule_id"] and self.values["space_id"]
         self.offer("space_id", spaces if is_placed else [("", "The project's rules"), *spaces])

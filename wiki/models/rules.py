@@ -27,6 +27,7 @@ class ProceduralRule(Scoped, Page):
     tier = models.CharField(max_length=10)
     conflicts_with = models.JSONField(default=list, blank=True)
     compatible_with = models.JSONField(default=list, blank=True)
+    review = models.JSONField(null=True, blank=True)
 
     source = models.CharField(max_length=OWNER_LENGTH, editable=False)  # set once, by the creating service
     fingerprint = models.CharField(max_length=64, db_index=True)  # equal for duplicates
@@ -71,6 +72,7 @@ class ProceduralRule(Scoped, Page):
             "tier": self.tier,
             "conflicts_with": self.conflicts_with,
             "compatible_with": self.compatible_with,
+            "review": self.review,
         }
 
     @property

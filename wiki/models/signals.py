@@ -14,6 +14,7 @@ class Signal(EditableModel):
         MEMORY_RULE_FAILING = "memory_rule_failing", "Memory rule keeps failing"
         CHECK_OFFERED = "check_offered", "Can now be checked"
         EMPTY_LIST = "empty_list", "Its list has no names"
+        TOO_FEW_REVIEWERS = "too_few_reviewers", "Too few reviewers"
 
     class Status(models.TextChoices):
         OPEN = "open"

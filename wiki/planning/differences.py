@@ -11,7 +11,7 @@ from wiki.engine.edits import Agreement, Edit
 from wiki.engine.wording import join_words
 from wiki.planning.sides import DELETED, Held, Json, Version
 
-_OBJECTS = ("scope", "trigger", "check")
+_OBJECTS = ("scope", "trigger", "check", "review")
 _MADE_APART = (
     "It was made apart from the file's rule, which has the same key or says the same, and replaces it."
 )

@@ -85,7 +85,7 @@ def portable(spec: RuleSpec, *, status: str, space: str | None, agent: str | Non
     fields = json.loads(tidy(json.dumps(spec.to_json(), ensure_ascii=False)))
     fields["scope"].pop("agent_id", None)
     fields |= {"space": space, "agent": agent, "status": status}
-    order = ("title", "space", "agent", "scope", "status", "mode", "priority", "kind", "tier")
+    order = ("title", "space", "agent", "scope", "status", "mode", "review", "priority", "kind", "tier")
     return {name: fields[name] for name in (*order, "trigger", "check", "action", *LINKS)}
 
 

@@ -9,11 +9,14 @@ from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.errors import NotFound
+from naturali.projects.selectors.team import Person, reviewers_in
 from wiki.engine.examples import LISTS
+from wiki.engine.review import Review
 from wiki.engine.rule_words import describe_scope
 from wiki.engine.spec import read_scope
 from wiki.engine.wording import quote
 from wiki.models import Page, ProceduralRule, Revision, Space
+from wiki.panels import describe_review
 from wiki.parsing.rules import render_rule
 from wiki.selectors.rules import visible_rules
 
@@ -80,12 +83,13 @@ def revision_texts(actor: Actor, revisions: Sequence[Revision]) -> list[str]:
     names.update(visible(Space, actor).values_list("pk", "name"))
     if rules:
         names.update(visible(Agent, actor).values_list("pk", "name"))
+    team = reviewers_in(actor.project_id) if any(rule["review"] for rule in rules) else []
     texts, place = [], []
     for revision in revisions:
         # The oldest revisions do not tell, so they show no change of place. A list has none.
         if revision.status and revision.type != Page.Type.LIST:
             place = _place(revision, names, is_home=revision.project_id == actor.project_id)
-        texts.append("\n".join([*_content(revision, names), *place]))
+        texts.append("\n".join([*_content(revision, names), *_deciders(revision, team), *place]))
     return texts
 
 
@@ -111,6 +115,12 @@ def _content(revision: Revision, names: dict[str, str]) -> list[str]:
             *(f"Compatible with: {names.get(id, '(deleted)')}" for id in rule["compatible_with"]),
         ]
     return lines
+
+
+def _deciders(revision: Revision, team: Sequence[Person]) -> list[str]:
+    if not (revision.rule and revision.rule["review"]):
+        return []
+    return [f"Decided by: {describe_review(Review.read(revision.rule['review']), team)}"]
 
 
 def _body(revision: Revision) -> list[str]:

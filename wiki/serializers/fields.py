@@ -10,6 +10,7 @@ from drf_spectacular.utils import Direction
 from naturali.api.fields import ObjectField
 from wiki.cases.shape import Case
 from wiki.checks import CHECKS
+from wiki.engine.review import Review
 from wiki.engine.spec import Scope, ScopeFields
 from wiki.kinds.kind import Json
 from wiki.serializers.schemas import model_schema, refer_to, refer_to_union
@@ -46,6 +47,12 @@ class CheckField(TypedObject):
 class CaseField(TypedObject):
     def schema(self, document: AutoSchema, direction: Direction) -> Json:
         return refer_to(document, "WrittenCase", model_schema(document, Case, "request"))
+
+
+class ReviewField(TypedObject):
+    def schema(self, document: AutoSchema, direction: Direction) -> Json:
+        """A reply, like a request, holds only what is set."""
+        return refer_to(document, "Review", model_schema(document, Review, "request"))
 
 
 class ScopeField(TypedObject):

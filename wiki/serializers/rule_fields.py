@@ -7,7 +7,15 @@ from naturali.api.serializers import Shape
 from wiki.engine import spec
 from wiki.kinds.kind import Json
 from wiki.models import Page
-from wiki.serializers.fields import OPTIONAL, CaseField, CheckField, ScopeField, TriggerField, TypedObject
+from wiki.serializers.fields import (
+    OPTIONAL,
+    CaseField,
+    CheckField,
+    ReviewField,
+    ScopeField,
+    TriggerField,
+    TypedObject,
+)
 from wiki.serializers.schemas import refer_to
 
 
@@ -21,6 +29,7 @@ class RuleDefinitionSerializer(Shape):
     action = OptionalText()
     check = CheckField(**OPTIONAL)
     mode = serializers.ChoiceField(spec.MODES, **OPTIONAL)
+    review = ReviewField(**OPTIONAL)
     priority = serializers.ChoiceField(spec.PRIORITIES, **OPTIONAL)
     scope = ScopeField()
     kind = serializers.ChoiceField(spec.KINDS, **OPTIONAL)

@@ -6,7 +6,7 @@ from naturali.api.fields import Json, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from wiki.cases.shape import Expected
 from wiki.models import ProceduralRule, RuleCase
-from wiki.serializers.fields import CaseField, CheckField, ScopeField, TriggerField
+from wiki.serializers.fields import CaseField, CheckField, ReviewField, ScopeField, TriggerField
 from wiki.serializers.pages import PageFilterSerializer, PageSerializer
 from wiki.serializers.revisions import EditSerializer
 from wiki.serializers.rule_fields import RuleInputSerializer
@@ -44,6 +44,7 @@ class RuleSerializer(PageSerializer):
     check = CheckField(source="check_json", allow_null=True)
     trigger = TriggerField()
     scope = ScopeField()
+    review = ReviewField(allow_null=True)
     conflicts_with = serializers.ListField(child=Text())
     compatible_with = serializers.ListField(child=Text())
     cases = RuleCaseSerializer(
@@ -58,7 +59,7 @@ class RuleSerializer(PageSerializer):
         fields = [
             *PageSerializer.Meta.fields,
             *("project_id", "key", "trigger", "action", "check", "mode", "priority", "scope", "kind", "tier"),
-            *("conflicts_with", "compatible_with", "source", "cases", "warnings"),
+            *("conflicts_with", "compatible_with", "review", "source", "cases", "warnings"),
         ]
 
 

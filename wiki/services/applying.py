@@ -19,7 +19,7 @@ from wiki.planning.sides import ACTIVE, Held, Wanted
 from wiki.selectors.held import foreign_rule_ids, held_rules
 from wiki.selectors.rules import find_duplicate
 from wiki.selectors.tools import project_tools
-from wiki.services.drafts import prepare_rule
+from wiki.services.drafts import prepare_rule, warn_of_reviewers
 from wiki.services.fitting import Fitter
 from wiki.services.lists import create_list, update_list
 from wiki.services.rules import MAX_CORE_RULES, require_rank, touch_rules
@@ -102,7 +102,7 @@ def _plan(actor: Actor, content: str, *, prune: bool, fail_on_drift: bool) -> Ap
             continue
         entry = fitter.wanted(candidate, spec)
         entry.cases = entry.cases or []
-        entry.warnings += [*candidate.warnings, *warn_of_empty_lists(spec)]
+        entry.warnings += [*candidate.warnings, *warn_of_empty_lists(spec), *warn_of_reviewers(actor, spec)]
         entry.warnings += warn_of_unknown_tools(entry.fields, [tool.name for tool in tools]) if tools else []
         entry.warnings += [doubt.message for doubt in report.doubts if doubt.line == line]
         wanted.append(entry)

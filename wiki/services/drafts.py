@@ -12,14 +12,16 @@ from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
 from naturali.core.errors import Invalid
 from naturali.core.text import require_text, shorten
+from naturali.projects.selectors.team import reviewers_in
 from wiki.cases.shape import Case, read_cases
 from wiki.checks.budget import Budget
 from wiki.engine.agreement import keep_in_step
 from wiki.engine.edits import Agreement
-from wiki.engine.spec import RuleSpec, Scope, read_edited_rule
+from wiki.engine.spec import RuleSpec, Scope, read_edited_rule, with_changes
 from wiki.engine.strict import SpecError
 from wiki.keys import read_key
 from wiki.models import NamedList, Page, ProceduralRule, Space
+from wiki.panels import Panel, describe_shortage
 from wiki.parsing.reading import Parsed
 from wiki.parsing.rules import parse_rule
 from wiki.parsing.searching import Finder
@@ -33,8 +35,9 @@ from wiki.transfer.understanding import parse_with_model
 MAX_TEXT_LENGTH = 100_000
 TITLE_LENGTH = 80
 WORDS_DIFFER = "WORDS_AND_CONDITION_DIFFER"
-# On how to write, and no part of the rule. `keep_scope` is for an export that brings its own space.
-_INSTRUCTIONS = ("expected_version", "allow_difference", "keep_scope")
+# On how to write, and no part of the rule. `keep_scope` is for an export that brings its own space,
+# and `keep_reviewers` for a file or an earlier version, which may name people who are not here.
+_INSTRUCTIONS = ("expected_version", "allow_difference", "keep_scope", "keep_reviewers")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +76,7 @@ def read_draft(
     is_left_to_the_text = earlier is None and not given.keys() & {"trigger", "check"}
     finder = ProjectFinder(actor.project_id) if is_left_to_the_text else None
     parsed, warnings = _read_text(actor, _pop_text(given, "text"), current, finder)
-    values = base | _inherited_marks(succeeds, given) | parsed | given
+    values = with_changes(base | _inherited_from(succeeds, given), parsed | given)
     status = _pop_status(values, current)
     with spec_errors():
         spec = read_edited_rule(values, current.spec if current else None)
@@ -90,6 +93,9 @@ def read_draft(
         require_agent(actor, spec.scope)
     _require_linked_rules(actor, spec, earlier)
     _require_whole_argument(actor, spec, current)
+    if not fields.get("keep_reviewers"):
+        _require_reviewers(actor, spec, earlier)
+    warnings = [*warnings, *warn_of_reviewers(actor, spec)]
     spec = NamedList.objects.fill(actor.project_id, spec)
     spec = replace(spec, title=spec.title or default_title(spec.action))
     return Draft(spec, status, space, warnings, key, cases)
@@ -182,12 +188,13 @@ def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
     return rule.definition
 
 
-def _inherited_marks(old: ProceduralRule | None, given: Fields) -> dict[str, list[str]]:
-    """Those of the old rule, less the rules that the caller marks anew."""
+def _inherited_from(old: ProceduralRule | None, given: Fields) -> dict[str, Any]:
+    """The old rule's reviewers, and its marks less the rules that the caller marks anew."""
     if old is None:
         return {}
     named = [id for name in LINKS if isinstance(given.get(name), list) for id in given[name]]
-    return {name: [id for id in getattr(old, name) if id not in named] for name in LINKS}
+    marks = {name: [id for id in getattr(old, name) if id not in named] for name in LINKS}
+    return {**marks, "review": old.review}
 
 
 def _read_text(
@@ -213,6 +220,25 @@ def _require_linked_rules(actor: Actor, spec: RuleSpec, current: ProceduralRule 
         if unknown := sorted(added - set(known)):
             message = f"This project has no rule with the id {unknown[0][:64]}."
             raise Invalid(message, code="RULE_NOT_FOUND", field=field)
+
+
+def _require_reviewers(actor: Actor, spec: RuleSpec, earlier: ProceduralRule | None) -> None:
+    """Only new names are checked, so that a person's leaving does not stop edits to the rule."""
+    if not (spec.review and spec.review.members):
+        return
+    named_before = earlier.review.get("members", ()) if earlier and earlier.review else ()
+    for name in Panel(spec.review, reviewers_in(actor.project_id)).absent:
+        if name not in named_before:
+            message = f"{name} is not among the people who may review in this project."
+            raise Invalid(message, code="MEMBER_NOT_FOUND", field="review.members")
+
+
+def warn_of_reviewers(actor: Actor, spec: RuleSpec) -> list[str]:
+    if spec.review is None:
+        return []
+    panel = Panel(spec.review, reviewers_in(actor.project_id))
+    absent = [f"{name} is not a reviewer in this project." for name in panel.absent]
+    return list(filter(None, [*absent, describe_shortage(panel)]))
 
 
 def _require_whole_argument(actor: Actor, spec: RuleSpec, current: ProceduralRule | None) -> None:

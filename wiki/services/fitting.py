@@ -35,6 +35,7 @@ class Fitter:
             raise Invalid(NO_PREFERENCES)
         fields = {name: value for name, value in candidate.fields.items() if name not in LINKS}
         fields["status"] = notes.get("status", Page.Status.ACTIVE.value)
+        fields["keep_reviewers"] = True
         if "scope" in fields:
             fields["scope"] = self._scope_here(fields["scope"], notes.get("agent", ""))
         elif "agent" in notes:

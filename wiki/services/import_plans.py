@@ -21,7 +21,7 @@ from wiki.selectors.imports import untouched_imports
 from wiki.selectors.lists import rules_with_lists
 from wiki.selectors.rules import visible_rules
 from wiki.services.applying import core_rules_after, refusals_of
-from wiki.services.drafts import prepare_rule, refer_to_space
+from wiki.services.drafts import prepare_rule, refer_to_space, warn_of_reviewers
 from wiki.services.fitting import Fitter
 from wiki.services.reference_notes import is_noted
 from wiki.transfer.entries import Reference
@@ -219,6 +219,7 @@ class Import:
         if candidate.cases:
             fields["cases"] = [case.to_json() for case in candidate.cases]
         spec = prepare_rule(self.actor, fields)
+        candidate.warnings.extend(warn_of_reviewers(self.actor, spec))
         if spec.scope.is_global or spec.tier == "core":
             self.actor.require_superadmin("import a global or core rule")
         alternatives = [self._prepare(other, enforce=False) for other in candidate.alternatives]

@@ -74,7 +74,7 @@ def restore_rule(
     rule = _lock_rule(actor, rule_id)
     require_editable(rule, expected_version)
     revision = find_revision(rule, version)
-    fields = revision.rule | {"allow_difference": True}
+    fields = revision.rule | {"allow_difference": True, "keep_reviewers": True}
     if rule.space and revision.space_id not in ("", rule.space_id):  # the rule stays where it was moved to
         fields["scope"] = moved_scope(read_scope(fields["scope"]), rule.space.scope).to_json()
     return _revise(actor, rule, read_draft(actor, fields, rule), Change.RESTORED)
@@ -82,7 +82,7 @@ def restore_rule(
 
 @transaction.atomic
 def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = "manual") -> ProceduralRule:
-    """Retire the rule and return its successor, with its space, scope and marks unless `fields` name others."""
+    """Retire the rule and return its successor, with its space, scope, marks and reviewers unless `fields` differ."""
     old = _lock_rule(actor, rule_id)
     require_editable(old, fields.get("expected_version"))
     draft = read_draft(actor, {"space_id": old.space_id, **fields}, succeeds=old)
@@ -168,6 +168,9 @@ def save_changes(actor: Actor, rule: ProceduralRule, changes: Fields, change: Ch
     save_revision(actor, rule, change, changes)
     if "trigger" in changes:
         _embed_soon(rule)
+    if "review" in changes and rule.mode == "approve":
+        for hooks in all_hooks():
+            hooks.after_review_is_changed(actor, rule.id)
 
 
 def set_status(actor: Actor, rule: ProceduralRule, status: Page.Status, change: Change) -> None:

@@ -18,6 +18,7 @@ from wiki.detectors import (
     find_failing_memory_rules,
     find_gates_without_names,
     find_offered_checks,
+    find_rules_short_of_reviewers,
     find_silent_rules,
     find_unheeded_rules,
 )
@@ -43,6 +44,7 @@ def review_project(project_id: str) -> None:
     sync_signals(project_id, Kind.NEVER_FIRES, find_silent_rules(project_id))
     sync_signals(project_id, Kind.CHECK_OFFERED, find_offered_checks(project_id))
     sync_signals(project_id, Kind.EMPTY_LIST, find_gates_without_names(project_id))
+    sync_signals(project_id, Kind.TOO_FEW_REVIEWERS, find_rules_short_of_reviewers(project_id))
     sync_signals(project_id, Kind.MEMORY_RULE_FAILING, find_failing_memory_rules(project_id))
 
 

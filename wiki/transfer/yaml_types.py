@@ -6,12 +6,14 @@ from typing import Any
 
 from wiki.checks import CHECKS
 from wiki.engine.coercion import number_or_text
+from wiki.engine.review import Review
 from wiki.engine.spec import ScopeFields
 from wiki.engine.strict import StrictModel
 from wiki.kinds.registry import Registry
 from wiki.triggers import TRIGGERS
 
 _CHOICES = ("type", "priority", "mode", "kind", "tier", "status")
+_OBJECTS: dict[str, type[StrictModel]] = {"scope": ScopeFields, "review": Review}
 _KINDS: dict[str, Registry[Any]] = {"trigger": TRIGGERS, "check": CHECKS}
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -26,8 +28,8 @@ def with_types(fields: Any) -> Any:
 def _typed_field(name: str, value: Any) -> Any:
     if name in _CHOICES and isinstance(value, str):
         return _as_choice(value)
-    if name == "scope" and isinstance(value, dict):
-        return _typed_object(value, ScopeFields)
+    if name in _OBJECTS and isinstance(value, dict):
+        return _typed_object(value, _OBJECTS[name])
     if name in _KINDS and isinstance(value, dict) and isinstance(value.get("type"), str):
         draft = value | {"type": _as_choice(value["type"])}
         kind = _KINDS[name].kind_of(draft)

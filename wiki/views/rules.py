@@ -10,6 +10,7 @@ from approvals.sentences import call_heading
 from naturali.agents.models import Agent
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
+from naturali.projects.selectors.team import reviewers_in
 from naturali.web.pages import PageRequest, action, crumb, page, paginate, redirect_to, render_page
 from wiki.engine import rule_words
 from wiki.engine.conflicts import marked_conflicting
@@ -21,6 +22,7 @@ from wiki.engine.wording import upper_first
 from wiki.forms.filters import SOURCES, RuleFilterForm
 from wiki.forms.rule_fields import MODES
 from wiki.models import Page, ProceduralRule, RuleCase
+from wiki.panels import describe_review
 from wiki.parsing.rules import warn_of_uncovered_writes
 from wiki.selectors.backtests import latest_result
 from wiki.selectors.pages import search_pages
@@ -102,6 +104,7 @@ def show_rule(request: PageRequest, rule_id: str) -> HttpResponse:
         "sentence": as_sentences(actor, [rule])[0],
         "check": rule_words.describe_check(spec.check),
         "effect": rule_words.describe_mode(spec),
+        "deciders": describe_review(spec.review, reviewers_in(actor.project_id)) if spec.review else "",
         "agent_text": rule_words.word_for_agent(spec),
         "linked": _marks(actor, rule),
         "firings": firings.order_by("-occurred_at")[:RECENT_FIRINGS],

@@ -14,6 +14,8 @@ _NOUNS = {"ai_provider": "AI provider", "api_key": "API key", "approval": "reque
 # Actions for which "<verb> the <noun>" would read badly. The target's name follows each.
 _PHRASES = {
     "ai_provider.made_default": "set the default AI provider to",
+    "approval.note_added": "left a note on the request",
+    "approval.partly_approved": "gave one of the approvals for",
     "approval.outcome_recorded": "recorded the outcome of a call to",
     "call.flagged": "said that a call should have been stopped, in the turn",
     "demo.played": "played sample conversations in",

@@ -3,19 +3,19 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from approvals.selectors import count_waiting
+from approvals.selectors import count_own
 from wiki.models import Signal
 
 
 def nav_counts(request: HttpRequest) -> dict[str, Any]:
     """The sidebar's counts. Lazy, so that a fragment pays nothing for them."""
-    project = getattr(request, "project", None)
-    if project is None:
+    project, actor = getattr(request, "project", None), getattr(request, "actor", None)
+    if project is None or actor is None:
         return {}
 
     @cache
     def count() -> dict[str, int]:
         signals = Signal.objects.filter(project=project, status=Signal.Status.OPEN)
-        return {"approvals": count_waiting(project.pk), "signals": signals.count()}
+        return {"approvals": count_own(actor), "signals": signals.count()}
 
     return {"nav_counts": count}
