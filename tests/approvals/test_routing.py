@@ -14,6 +14,7 @@ from naturali.projects.services.members import change_role, remove_member
 from tests.support.api import ApiClient
 from wiki.models import Signal
 from wiki.services.rules import delete_rule, update_rule
+from wiki.services.signals import review_project
 
 
 def decide(person, item, verb="approve", expect=200, **body):
@@ -136,7 +137,7 @@ def test_a_waiting_call_keeps_its_reviewers_when_its_rule_goes(review, hold, act
 
 @pytest.mark.parametrize("leaves", ["removed", "made a viewer"])
 def test_a_rule_whose_reviewers_have_left_falls_to_the_admins(
-    review, hold, actor, reviewer, member, admin, run_jobs, leaves
+    review, hold, actor, reviewer, member, admin, leaves
 ):
     rule = review(members=[reviewer.user.email])
     item = hold()
@@ -144,7 +145,7 @@ def test_a_rule_whose_reviewers_have_left_falls_to_the_admins(
         remove_member(actor=actor, user_id=reviewer.user.id)
     else:
         change_role(actor=actor, user_id=reviewer.user.id, role="viewer")
-    run_jobs()
+    review_project(item.project_id)
     signal = Signal.objects.get(kind="too_few_reviewers", status="open")
     assert signal.rule_ids == [rule.id] and "the admins decide" in signal.summary
     assert "Choose who decides" in admin.client.get(f"/p/{actor.project_id}/signals/{signal.id}").text
@@ -152,7 +153,7 @@ def test_a_rule_whose_reviewers_have_left_falls_to_the_admins(
     assert decide(admin, item)["status"] == "approved"
 
     review(members=[member.user.email])
-    run_jobs()
+    review_project(item.project_id)
     assert Signal.objects.get(kind="too_few_reviewers").status == "closed"
 
 
@@ -165,7 +166,7 @@ def test_an_admin_fills_only_the_empty_place(review, hold, actor, reviewer, memb
     assert decide(reviewer, item)["status"] == "approved"
 
 
-def test_two_approvals_never_become_one_for_want_of_people(review, hold, owner, run_jobs):
+def test_two_approvals_never_become_one_for_want_of_people(review, hold, owner):
     assert "nothing can be approved" in review(approvals=2).warnings[0]
     item = hold()
     assert decide(owner, item)["review"] == {
@@ -175,7 +176,7 @@ def test_two_approvals_never_become_one_for_want_of_people(review, hold, owner, 
         "awaited_user_ids": [],
     }
     decide(owner, item, expect=409)
-    run_jobs()
+    review_project(item.project_id)
     assert Signal.objects.filter(kind="too_few_reviewers", status="open").exists()
 
 

@@ -22,6 +22,7 @@ _NAMES = {
     "conflicts_with": "The list of conflicts",
     "compatible_with": "The list of compatible rules",
     "action": "The action",
+    "review.members": "“Who decides”",
     "review.expires_in": "The waiting time",
     "title": "The title",
 }

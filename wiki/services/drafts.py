@@ -229,7 +229,7 @@ def _require_reviewers(actor: Actor, spec: RuleSpec, earlier: ProceduralRule | N
     named_before = earlier.review.get("members", ()) if earlier and earlier.review else ()
     for name in Panel(spec.review, reviewers_in(actor.project_id)).absent:
         if name not in named_before:
-            message = f"{name} is not among the people who may review in this project."
+            message = f"review.members names {name}, who is not among the people who may review here."
             raise Invalid(message, code="MEMBER_NOT_FOUND", field="review.members")
 
 

@@ -14,6 +14,8 @@ def browser_data(form, **edits):
             data.setlist(
                 f"{name}_against", ["field" if row.value_is_field else "value" for row in value.rows]
             )
+        elif name == "review_members":
+            data.setlist(name, value)
         elif isinstance(value, list):
             data.setlist("links", [*data.getlist("links"), *(f"{name}:{id}" for id in value)])
         elif value not in (False, None):

@@ -35,8 +35,8 @@ def rule(api, admin):
     ],
 )
 def test_a_review_that_cannot_work_is_refused(api, outsider, viewer, fields, field, words):
-    error = api.post("rules", RULE | fields, expect=400)["error"]
-    assert error["meta"]["field"] == field and words in error["message"]
+    message = api.post("rules", RULE | fields, expect=400)["error"]["message"]
+    assert field in message and words in message
 
 
 def test_a_global_rule_names_no_people(superadmin, reviewer):
@@ -59,9 +59,9 @@ def test_it_stays_through_other_edits_and_passes_to_a_successor(api, rule):
 def test_it_goes_with_the_mode_and_comes_back_with_its_version(api, rule, owner, project, change):
     address = f"rules/{rule['id']}"
     assert api.patch(address, change)["review"] is None
-    assert api.post(f"{address}/revisions/1/restore")["review"] == TWO_ADMINS
+    assert api.post(f"{address}/restore", {"version": 1})["review"] == TWO_ADMINS
     assert "Decided by: two admins, within 4 hours" in owner.client.get(f"/p/{project.id}/{address}").text
-    assert api.post(f"{address}/revisions/2/restore")["review"] is None
+    assert api.post(f"{address}/restore", {"version": 2})["review"] is None
 
 
 def test_a_rule_can_be_edited_after_a_reviewer_has_left(api, reviewer):
