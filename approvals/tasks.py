@@ -6,6 +6,7 @@ from approvals.detectors import may_have_changed
 from approvals.models import Approval, Origin
 from approvals.services import hosted, model_rules
 from approvals.services.expiry import expire_overdue, flag_unreported
+from approvals.services.reminders import remind_of_expiring
 from approvals.services.signals import refresh_all_signals, review_rejections
 from approvals.services.synthesis import synthesize, synthesize_later
 from approvals.synthesis.lessons import WINDOW
@@ -15,6 +16,7 @@ from naturali.jobs.registry import Queue, job
 from naturali.projects.models import Project
 from wiki.services.signals import review_project
 
+REMINDERS_INTERVAL = timedelta(seconds=20)  # even a wait of one minute gets its reminder
 SIGNALS_INTERVAL = timedelta(minutes=1)
 
 
@@ -32,6 +34,11 @@ def ask_model_for_rules(project_id: str, objection_id: str) -> None:
 def sweep_queue() -> None:
     expire_overdue()
     flag_unreported()
+
+
+@job("approvals.remind", every=REMINDERS_INTERVAL, retries=0)
+def remind() -> None:
+    remind_of_expiring()
 
 
 @job("approvals.synthesize")

@@ -22,6 +22,7 @@ from tests.support.browser import chromium, open_page  # noqa: F401
 from tests.support.connect import copy_code, dashboard  # noqa: F401
 from tests.support.glewlwyd import glewlwyd  # noqa: F401
 from tests.support.http import ScriptedModel, Server
+from tests.support.mail import mail, start_mail  # noqa: F401
 from tests.support.schema import copy_migrated
 from tests.support.server import http, installation  # noqa: F401
 from tests.support.single_sign_on import sso  # noqa: F401

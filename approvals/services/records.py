@@ -1,29 +1,31 @@
 """What each change to an item leaves behind: a notification, and a step in its turn's trace."""
 
-from approvals.models import Approval, Status
-from approvals.sentences import headline
+from approvals.models import Approval
+from approvals.notices import path_of
 from approvals.serializers.approvals import ApprovalSerializer
 from approvals.spans import export_wait
 from naturali.core.models import NAME_LENGTH
-from naturali.notifications.services import announce
+from naturali.notifications.models import Event
+from naturali.notifications.services.announcing import announce
 from naturali.turns.models import Step
 
 
 def announce_item(item: Approval) -> None:
-    event, subject = "approval.created", headline(item)
-    if item.status != Status.PENDING:
-        event, subject = "approval.resolved", f"{item.status.capitalize()}: {subject}"
-    announce(
-        project_id=item.project_id,
-        event=event,
-        data=dict(ApprovalSerializer(item).data),
-        subject=subject,
-        path=f"/p/{item.project_id}/approvals/{item.id}",
-    )
+    """It has been filed."""
+    _announce(item, Event.APPROVAL_CREATED)
+
+
+def announce_progress(item: Approval) -> None:
+    """Somebody approved or edited it, and it still waits."""
+    _announce(item, Event.APPROVAL_PROGRESSED)
+
+
+def announce_reminder(item: Approval) -> None:
+    _announce(item, Event.APPROVAL_EXPIRING)
 
 
 def record_resolution(item: Approval) -> None:
-    announce_item(item)
+    _announce(item, Event.APPROVAL_RESOLVED)
     export_wait(item)
     if item.generation_id is None:
         return
@@ -43,5 +45,6 @@ def record_resolution(item: Approval) -> None:
     )
 
 
-def announce_progress(item: Approval) -> None:
-    """After an approval that does not yet settle the item."""
+def _announce(item: Approval, event: Event) -> None:
+    data = dict(ApprovalSerializer(item).data)
+    announce(project_id=item.project_id, event=event, data=data, path=path_of(item))

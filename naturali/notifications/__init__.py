@@ -1,1 +1,1 @@
-"""Signed webhooks and email."""
+"""Telling people and their systems: email, Slack and signed webhooks."""

@@ -1,11 +1,10 @@
-"""Emails to reviewers. Each is a job of its own, so that one mailbox's trouble touches no other."""
+"""Emails to those who can act. Each is a job of its own, so that one mailbox's trouble touches no other."""
 
 import logging
 from collections.abc import Set
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 from typing import Any
 
-from django.conf import settings
 from django.core import signing
 from django.core.mail import EmailMessage
 from django.db import transaction
@@ -13,33 +12,67 @@ from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from naturali.core.actor import GRANTS, Can
 from naturali.core.db import release_connection
 from naturali.core.errors import NotFound
 from naturali.core.text import shorten
 from naturali.jobs.outbox import enqueue, withdraw
+from naturali.notifications import wording
+from naturali.notifications.models import Event
+from naturali.notifications.notices import Notice, find_notice
+from naturali.projects.links import public_url
 from naturali.projects.models import Membership, User
 
 logger = logging.getLogger(__name__)
 
 FIRST_PERMANENT_CODE = 500
 STOP_LINK_SALT = "naturali.stop-emails"
+SUBJECT_LENGTH = 150
 
 
 @transaction.atomic
-def email_reviewers(project_id: str, subject: str, path: str, about: list[str] | None) -> None:
-    """`about` is the end user and tenant whose words the subject may hold."""
-    for user_id in _readers(project_id).values_list("user_id", flat=True):
+def email_reviewers(project_id: str, event: str, about_id: str) -> None:
+    notice = find_notice(project_id, about_id)
+    if notice is None:
+        return
+    for user_id in _readers(project_id, notice, event).values_list("user_id", flat=True):
         enqueue(
-            "notifications.email_reviewer", project_id, user_id, subject, path, about, project_id=project_id
+            "notifications.email_reviewer",
+            *(project_id, user_id, event, about_id),
+            project_id=project_id,
+            key=f"{user_id}:{event}:{about_id}",
         )
 
 
-def email_reviewer(project_id: str, user_id: str, subject: str, path: str) -> None:
-    reviewer = _readers(project_id).select_related("user", "project").filter(user_id=user_id).first()
-    if reviewer is None:
+def email_reviewer(project_id: str, user_id: str, event: str, about_id: str) -> None:
+    notice = find_notice(project_id, about_id)
+    if notice is None:
         return
-    email = _compose(reviewer, subject, path)
+    readers = _readers(project_id, notice, event).select_related("user", "project")
+    reader = readers.filter(user_id=user_id).first()
+    if reader is None:
+        return
+    project, heading = wording.name(reader.project.name), wording.heading(notice, event)
+    context = {
+        "project": project,
+        "heading": heading,
+        "standing": wording.standing(notice),
+        "url": public_url(notice.path),
+    }
+    send_email(reader.user, f"[{project}] {heading}", "notifications/email.txt", context)
+
+
+def send_email(user: User, subject: str, template: str, context: dict[str, Any]) -> None:
+    """Raises if it is worth trying again."""
+    links = {
+        "account_url": public_url(reverse("account")),
+        "stop_url": public_url(reverse("stop-emails", args=[_stop_signer().sign(user.pk)])),
+    }
+    email = EmailMessage(
+        subject=shorten(subject, SUBJECT_LENGTH),
+        body=render_to_string(template, context | links),
+        to=[user.email],
+        headers={"Auto-Submitted": "auto-generated"},
+    )
     release_connection()
     try:
         email.send()
@@ -47,16 +80,12 @@ def email_reviewer(project_id: str, user_id: str, subject: str, path: str) -> No
         code = _code_of(refusal)
         if code < FIRST_PERMANENT_CODE:
             raise
-        logger.warning("The mail server refused an email to %s for good (%d)", user_id, code)
+        logger.warning("The mail server refused an email to %s for good (%d)", user.pk, code)
 
 
-def withdraw_emails(*, project_id: str, end_user: str, tenant: str, about_ids: Set[str]) -> None:
-    def is_theirs(arguments: list[Any]) -> bool:
-        path, about = arguments[-2:]
-        return about == [end_user, tenant] or path.rpartition("/")[2] in about_ids
-
+def withdraw_emails(*, project_id: str, about_ids: Set[str]) -> None:
     for job in ("notifications.email_reviewers", "notifications.email_reviewer"):
-        withdraw(job, project_id=project_id, where=is_theirs)
+        withdraw(job, project_id=project_id, where=lambda arguments: arguments[-1] in about_ids)
 
 
 def find_reader(token: str) -> User:
@@ -67,26 +96,24 @@ def find_reader(token: str) -> User:
         raise NotFound("This link does not work. Use the one in the latest email.") from None
 
 
-def _readers(project_id: str) -> QuerySet[Membership]:
-    return Membership.objects.filter(
-        project_id=project_id,
-        project__is_demo=False,
-        is_pending=False,
-        role__in=[role for role, grants in GRANTS.items() if Can.REVIEW in grants],
-        user__emails_enabled=True,
+def emailed_memberships() -> QuerySet[Membership]:
+    return Membership.objects.filter(project__is_demo=False, is_pending=False)
+
+
+def _readers(project_id: str, notice: Notice, event: str) -> QuerySet[Membership]:
+    choices = [User.Emails.AT_ONCE]
+    if _is_last_call(notice, event):
+        choices.append(User.Emails.DIGEST)
+    return emailed_memberships().filter(
+        project_id=project_id, user_id__in=list(notice.readers), user__emails__in=choices
     )
 
 
-def _compose(reviewer: Membership, subject: str, path: str) -> EmailMessage:
-    base_url = settings.NATURALI_PUBLIC_URL
-    stop_url = base_url + reverse("stop-emails", args=[_stop_signer().sign(reviewer.user_id)])
-    context = {"subject": subject, "url": base_url + path, "project": reviewer.project, "stop_url": stop_url}
-    return EmailMessage(
-        subject=shorten(f"[{reviewer.project.name}] {subject}", 150),
-        body=render_to_string("notifications/email.txt", context),
-        to=[reviewer.user.email],
-        headers={"Auto-Submitted": "auto-generated"},
-    )
+def _is_last_call(notice: Notice, event: str) -> bool:
+    """The reminder, and what changes after it: the next digest may come too late."""
+    if event == Event.APPROVAL_PROGRESSED:
+        return notice.was_reminded
+    return event == Event.APPROVAL_EXPIRING
 
 
 def _stop_signer() -> signing.Signer:

@@ -28,6 +28,11 @@ class User(PublicModel, AbstractBaseUser):
         LIGHT = "light"
         DARK = "dark"
 
+    class Emails(models.TextChoices):
+        AT_ONCE = "at_once", "At once"
+        DIGEST = "digest", "A daily digest"
+        NEVER = "never", "Nothing"
+
     id_prefix = "user"
     USERNAME_FIELD = "email"
 
@@ -37,7 +42,7 @@ class User(PublicModel, AbstractBaseUser):
     is_verified = models.BooleanField(default=False)  # the operator or their provider vouched for the address
     theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
     shortcuts_enabled = models.BooleanField(default=True)
-    emails_enabled = models.BooleanField(default=True)
+    emails = models.CharField(max_length=10, choices=Emails, default=Emails.AT_ONCE)
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -111,6 +111,9 @@ NATURALI_HOOKS = [
     "naturali.turns.hooks.TurnsHooks",  # last, as the others find an end user's rows through the turns
 ]
 
+# The apps that tell people of something; `naturali/notifications/notices.py` says how.
+NATURALI_NOTICE_SOURCES = ["approvals.notices.ItemNotices", "wiki.notices.SignalNotices"]
+
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
 NATURALI_THREADS = env.number("NATURALI_THREADS", 128)

@@ -3,7 +3,7 @@ from django.urls import URLResolver, include, path, re_path
 from naturali.api import reference
 from naturali.api.errors import unknown_route
 from naturali.demo.views.handler import extract_facts
-from naturali.notifications.views import stop_emails
+from naturali.notifications.views.emails import stop_emails
 from naturali.projects.api.urls import outside_a_project
 from naturali.server.views import healthz, metrics, server_error
 
@@ -17,7 +17,8 @@ PROJECT_PAGES = [
     "naturali.agents.urls",
     "naturali.projects.urls.settings",
     "naturali.projects.urls.erasing",
-    "naturali.notifications.urls",
+    "naturali.notifications.urls.slack",
+    "naturali.notifications.urls.webhooks",
     "naturali.plugin_host.urls",
     "naturali.doors.urls",
     "naturali.demo.urls",

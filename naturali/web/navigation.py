@@ -44,7 +44,7 @@ SECTIONS = (
         "Settings",
         "settings",
         "settings:general",
-        ("settings:", "plugins:", "webhooks:", "erase:"),
+        ("settings:", "plugins:", "slack:", "webhooks:", "erase:"),
     ),
 )
 TOUR = Section("Project", "Tour", "tour", "tour:home", ("tour:",))

@@ -12,7 +12,7 @@ from approvals.services.proposals import propose_rule
 from approvals.services.releases import release_approval
 from naturali.core import clock
 from naturali.core.errors import Conflict
-from naturali.notifications.services import create_webhook
+from naturali.notifications.services.webhooks import create_webhook
 from naturali.turns.doors import Door
 from naturali.turns.models import ToolCall
 from tests.support.concurrency import race

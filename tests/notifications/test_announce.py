@@ -6,14 +6,14 @@ from django.utils import timezone
 from standardwebhooks.webhooks import Webhook
 
 from naturali.notifications.models import Delivery
-from naturali.notifications.services import announce
+from naturali.notifications.services.announcing import announce
 from tests.support.http import Raw
 
 
 @pytest.fixture
 def tell(project, run_jobs):
-    def tell(event="approval.created", subject="Support wants to refund 240"):
-        announce(project_id=project.id, event=event, data={"id": "apr_1"}, subject=subject, path="/queue")
+    def tell(event="approval.created"):
+        announce(project_id=project.id, event=event, data={"id": "apr_1"}, path="/queue")
         run_jobs()
 
     return tell
@@ -40,19 +40,35 @@ def test_a_refused_delivery_is_tried_again_under_the_same_id(api, endpoint, tell
     assert Delivery.objects.values_list("status", "data").get() == ("delivered", None)
 
 
-def test_email_goes_to_those_who_review_and_want_it(
-    settings, reviewer, viewer, owner, outsider, tell, mailoutbox
-):
-    settings.EMAIL_HOST = "mail.example.com"
-    owner.user.emails_enabled = False
-    owner.user.save()
-    tell(subject="Refund <b>240</b>\nBcc: someone@example.com")
-    (email,) = mailoutbox
-    assert (email.to, email.subject) == (
-        [reviewer.user.email],
-        "[Shop] Refund <b>240</b> Bcc: someone@example.com",
+def test_each_event_links_to_its_page(owner, endpoint, hold, settings, run_jobs):
+    events = ["approval.created", "approval.resolved", "generation.completed"]
+    owner.api.post("webhooks", {"url": endpoint.url, "events": events})
+    item = hold()
+    owner.api.post(f"approvals/{item.id}/approve")
+    run_jobs()
+    links = {request.json["type"]: request.json["url"] for request in endpoint.received}
+    pages = f"{settings.NATURALI_PUBLIC_URL}/p/{item.project_id}"
+    assert links == {
+        "approval.created": f"{pages}/approvals/{item.id}",
+        "approval.resolved": f"{pages}/approvals/{item.id}",
+        "generation.completed": f"{pages}/traces/{item.generation.trace_id}",
+    }
+    assert [owner.client.get(link).status_code for link in links.values()] == [200] * 3
+
+
+def test_progress_and_the_reminder_go_only_to_webhooks_that_ask(api, admin, endpoint, review, hold, remind):
+    api.post("webhooks", {"url": f"{endpoint.url}/usual"})
+    api.post(
+        "webhooks", {"url": f"{endpoint.url}/more", "events": ["approval.progressed", "approval.expiring"]}
     )
-    assert f"{settings.NATURALI_PUBLIC_URL}/queue" in email.body
+    review(approvals=2)
+    admin.api.post(f"approvals/{hold().id}/approve")
+    remind(hours=20)
+    assert [(request.path, request.json["type"]) for request in endpoint.received] == [
+        ("/usual", "approval.created"),
+        ("/more", "approval.progressed"),
+        ("/more", "approval.expiring"),
+    ]
 
 
 def test_an_admin_adds_and_tests_a_webhook_in_the_browser(admin, project, endpoint, run_jobs):

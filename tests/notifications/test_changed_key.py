@@ -4,7 +4,7 @@ import re
 
 from standardwebhooks.webhooks import Webhook
 
-from naturali.notifications.services import send_test_event
+from naturali.notifications.services.webhooks import send_test_event
 
 
 def test_saving_a_webhook_moves_its_secret_to_the_new_key(api, actor, endpoint, settings, wait):

@@ -5,7 +5,7 @@ from django.utils.http import http_date
 
 from naturali.core import clock
 from naturali.notifications.models import Delivery
-from naturali.notifications.services import announce
+from naturali.notifications.services.announcing import announce
 from tests.support.http import Raw
 
 
@@ -17,7 +17,7 @@ def hook(api, endpoint):
 @pytest.fixture
 def tell(project, hook, wait):
     def tell():
-        announce(project_id=project.id, event="approval.created", data={}, subject="", path="/")
+        announce(project_id=project.id, event="approval.created", data={"id": "apr_1"}, path="/")
         assert wait() == []
 
     return tell

@@ -1,6 +1,6 @@
 """The lists that no app's own tests count."""
 
-from naturali.notifications.services import send_test_event
+from naturali.notifications.services.webhooks import send_test_event
 from naturali.projects.services.keys import create_account_key
 from naturali.projects.services.projects import create_project
 

@@ -246,10 +246,11 @@ def test_the_marker_is_in_no_column_and_no_file(shop):
     review_project(project_id)
     shop.hold("not yet announced")
     shop.hold("not yet announced either", conversation="last"), shop.play(conversation="last", **HER)
-    assert columns_holding(MARKER) >= {
+    holding = columns_holding(MARKER)
+    assert "jobs_outboxentry.args" not in holding  # jobs take ids
+    assert holding >= {
         "agents_conversation.external_id",
         "approvals_approval.resolution_reason",
-        "jobs_outboxentry.args",
         "jobs_outboxentry.error",
         "memory_memoryrulerun.error",
         "memory_passage.terms",

@@ -14,6 +14,9 @@ api:
     GET: viewer
     POST: [admin, {name: New, provider: custom, base_url: $url, default_model: m, secret_id: $secret}]
   /ai-providers/$provider: {GET: viewer, PATCH: [admin, {secret_id: $secret}], DELETE: admin}
+  /slack-channels: {GET: admin, POST: [admin, {url: $url}]}
+  /slack-channels/$slack: {GET PATCH DELETE: admin}
+  /slack-channels/$slack/test: {POST: admin}
   /webhooks: {GET: admin, POST: [admin, {url: $url}]}
   /webhooks/$webhook: {GET PATCH DELETE: admin}
   /plugins: {GET: admin}
@@ -343,6 +346,11 @@ pages:
   /settings/providers/$provider/test: {POST: admin}
   /settings/providers/$provider/delete: admin
   /settings/audit: admin
+  /settings/slack: admin
+  /settings/slack/new: admin
+  /settings/slack/$slack: admin
+  /settings/slack/$slack/test: {POST: admin}
+  /settings/slack/$slack/delete: admin
   /settings/webhooks: admin
   /settings/webhooks/new: admin
   /settings/webhooks/$webhook: admin

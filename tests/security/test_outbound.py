@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 from naturali.agents import asking
 from naturali.core.outbound import permitted_addresses
 from naturali.notifications.models import Delivery
-from naturali.notifications.services import send_test_event
+from naturali.notifications.services.webhooks import send_test_event
 from naturali.site.environment import allowed_networks, local_networks
 from tests.support.http import Raw, call, calls
 from tests.support.server import Installation

@@ -1,57 +1,65 @@
-"""A loopback SMTP server."""
+"""aiosmtpd on loopback."""
 
 import email
 import email.policy
-import threading
-from socketserver import StreamRequestHandler, ThreadingTCPServer
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from tests.support.server import free_port
 
 
-class MailServer(ThreadingTCPServer):
-    """`refusals` maps an address to the answer that it gets. With `tls`, the server offers STARTTLS."""
+class MailServer:
+    """`refusals` maps an address to the answer that it gets. `options` are those of aiosmtpd's `SMTP`."""
 
-    daemon_threads = True
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Session)
-        self.port, self.tls = self.server_address[1], None
+    def __init__(self, **options):
         self.refusals, self.offered, self.received = {}, [], []
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        self.port = free_port()
+        self._controller = Controller(
+            self, "127.0.0.1", self.port, server_hostname="localhost", ready_timeout=60, **options
+        )
+        self._controller.start()
 
-    def handle_error(self, *args):
-        pass  # a client that hangs up is part of some tests
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        self.offered.append(address)
+        if address in self.refusals:
+            return self.refusals[address]
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.received.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 Queued"
+
+    def inboxes(self):
+        """Whom each email went to, by the part before the @."""
+        return sorted(message["To"].partition("@")[0] for message in self.received)
+
+    def to(self, name):
+        return [message for message in self.received if message["To"].startswith(f"{name}@")]
 
     def close(self):
-        self.shutdown()
-        self.server_close()
+        self._controller.stop()
 
 
-class _Session(StreamRequestHandler):
-    def handle(self):
-        self._say("220 Ready")
-        while line := self.rfile.readline().decode().strip():
-            getattr(self, f"_{line.split()[0].lower()}", self._accept)(line)
+@pytest.fixture
+def start_mail(settings):
+    """Start a server, and send email through it."""
+    servers = []
 
-    def _say(self, text):
-        self.connection.sendall(f"{text}\r\n".encode())
+    def start_mail(**options):
+        server = MailServer(**options)
+        servers.append(server)
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
+        settings.EMAIL_USE_TLS = "tls_context" in options
+        return server
 
-    def _accept(self, line):
-        self._say("250 OK")
+    yield start_mail
+    for server in servers:
+        server.close()
 
-    def _ehlo(self, line):
-        self._say("250-Hello\r\n250 STARTTLS" if self.server.tls else "250 Hello")
 
-    def _starttls(self, line):
-        self._say("220 Go ahead")
-        self.connection = self.server.tls.wrap_socket(self.connection, server_side=True)
-        self.rfile = self.connection.makefile("rb")
-
-    def _rcpt(self, line):
-        address = line.partition("<")[2].rstrip(">")
-        self.server.offered.append(address)
-        self._say(self.server.refusals.get(address, "250 OK"))
-
-    def _data(self, line):
-        self._say("354 Go ahead")
-        text = b"".join(iter(self.rfile.readline, b".\r\n"))
-        self.server.received.append(email.message_from_bytes(text, policy=email.policy.default))
-        self._say("250 Queued")
+@pytest.fixture
+def mail(start_mail):
+    return start_mail()

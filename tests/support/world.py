@@ -57,6 +57,7 @@ def _add_settings(add, ids, person, model):
     add("secret", "secrets", name=text, value=SECRET)
     provider = {"provider": "custom", "default_model": text, "base_url": model.url}
     add("provider", "ai-providers", name=text, secret_id=ids["secret"], **provider)
+    add("slack", "slack-channels", name=text, url=ids["url"])
     add("webhook", "webhooks", url=ids["url"])
     add("tool", "tools", name="find_facts", description=text, execute={"url": ids["url"]})
     add("mcp_tool", "tools", name="shop", type="mcp", mcp={"url": ids["url"]})

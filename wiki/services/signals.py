@@ -4,13 +4,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.urls import reverse
 
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
-from naturali.notifications.services import announce
+from naturali.notifications.services.announcing import announce
 from naturali.projects.audit import record_event
 from wiki.detectors import (
     MAX_EXAMPLES,
@@ -23,6 +22,7 @@ from wiki.detectors import (
     find_unheeded_rules,
 )
 from wiki.models import Signal
+from wiki.notices import path_of
 from wiki.selectors.signals import standing_signals
 from wiki.serializers.signals import SignalSerializer
 from wiki.services.tallies import fold_firings
@@ -93,8 +93,7 @@ def _open(signal: Signal) -> None:
                 project_id=signal.project_id,
                 event="signal.opened",
                 data=dict(SignalSerializer(signal).data),
-                subject=signal.summary,
-                path=reverse("signals:detail", args=[signal.project_id, signal.pk]),
+                path=path_of(signal),
             )
     except IntegrityError:  # another worker found the same at the same moment
         if not standing_signals(signal.project_id).filter(kind=signal.kind, key=signal.key).exists():

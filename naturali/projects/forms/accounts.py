@@ -60,16 +60,30 @@ class ProfileForm(Form):
     shortcuts_enabled = SwitchField(
         label="Single-key shortcuts", help_text="Such as A to approve. Press ? on any page to list them."
     )
-    emails_enabled = SwitchField(label="Email me", help_text="When something is waiting for my review.")
+    emails = forms.ChoiceField(
+        label="Email me what waits for my decision",
+        choices=User.Emails.choices,
+        required=False,
+        widget=Cards(
+            {
+                "at_once": "Each request, and one reminder before it expires",
+                "digest": "Each morning, and one reminder before a request expires",
+                "never": "I watch the queue or Slack",
+            }
+        ),
+    )
 
     sections = [
         Section("Profile", "Your name is shown beside your decisions and in the audit log.", ["name"]),
         Section(
             "Preferences",
             "They follow you to every project and device.",
-            ["theme", "shortcuts_enabled", "emails_enabled"],
+            ["theme", "shortcuts_enabled", "emails"],
         ),
     ]
+
+    def clean_emails(self) -> str:
+        return str(self.cleaned_data["emails"] or self.initial["emails"])
 
 
 class NameForm(Form):

@@ -1,0 +1,1 @@
+"""Slack's incoming webhooks: their addresses, the message, and sending it."""
