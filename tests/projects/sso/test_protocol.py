@@ -10,11 +10,13 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 import pytest
 import time_machine
+from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 from joserfc import jwt
 from joserfc.jwk import OctKey, RSAKey
 
+from naturali.jobs.outbox import enqueue
 from naturali.projects.models import User
 from naturali.projects.sso import provider
 from tests.support.glewlwyd import CLIENT_SECRET
@@ -106,6 +108,17 @@ def test_an_expired_id_token_is_refused(client, ana, caplog):
     with time_machine.travel(timezone.now() + timedelta(minutes=30)):
         assert_refused(come_back(client, back), 502, "could not be accepted")
     assert "expired" in caplog.text
+
+
+def test_a_sign_in_that_is_never_finished_is_forgotten(client, ana, owner, run_jobs):
+    start(client)
+
+    with time_machine.travel(timezone.now() + timedelta(days=15)):
+        current = owner.client.session.session_key
+        enqueue("site.forget_expired_sessions")
+        run_jobs()
+
+    assert Session.objects.get().pk == current
 
 
 def test_a_cancelled_sign_in_says_so_and_shows_none_of_the_addresss_words(client, ana):
