@@ -7,7 +7,7 @@ from naturali.core.hooks import Hooks
 from wiki.kinds.fields import Holds
 from wiki.models import ProceduralRule, RuleAnswer, RuleCase, Space
 from wiki.selectors.tools import budgets_fixed_arguments, limited_arguments
-from wiki.services import erasing, upkeep
+from wiki.services import erasing, signals, upkeep
 
 
 class WikiHooks(Hooks):
@@ -16,6 +16,9 @@ class WikiHooks(Hooks):
 
     def before_project_is_deleted(self, actor: Actor) -> None:
         upkeep.release_global_rules(actor=actor)
+
+    def after_member_is_changed(self, actor: Actor) -> None:
+        signals.review_reviewers(actor.project_id)
 
     def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
         yield from footprints_in(visible(Space, actor), end_user)

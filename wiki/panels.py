@@ -1,5 +1,6 @@
 """A rule's `review` against a project's people as they are today."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from naturali.core.actor import Role
 from naturali.projects.selectors.team import Person
 from wiki.engine.periods import describe_period, period_of
 from wiki.engine.review import Review
+from wiki.engine.spec import RuleSpec
 from wiki.engine.wording import join_words
 
 _ROLES = {
@@ -16,6 +18,11 @@ _ROLES = {
     "admin": ("an admin", "admins"),
     "owner": ("an owner", "owners"),
 }
+_TWO_PEOPLE = re.compile(
+    r"\b(?:(?:two|2|second|dual|double)[ -](?:\w+ )?(?:approv|sign-?off|signat|reviewer|authori[sz])\w*"
+    r"|(?:approv\w+|signed off|sign-?off) (?:by|from|of) (?:two|2) \w+|four[ -]eyes|second pair of eyes)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,18 @@ def describe_shortage(panel: Panel) -> str:
     if panel.empty_places:
         return "Only one of its reviewers is in the project, so an admin gives the other approval."
     return ""
+
+
+def warn_of_empty_places(panel: Panel) -> list[str]:
+    absent = [f"{name} is not a reviewer in this project." for name in panel.absent]
+    return list(filter(None, [*absent, describe_shortage(panel)]))
+
+
+def warn_of_one_approval(rule: RuleSpec) -> list[str]:
+    takes_one = rule.mode == "approve" and (rule.review is None or rule.review.approvals == 1)
+    if takes_one and (found := _TWO_PEOPLE.search(rule.action)):
+        return [f"The words say “{found[0]}”, but one approval is enough. Ask for two under Who decides."]
+    return []
 
 
 def _role_of(review: Review) -> str:

@@ -24,6 +24,9 @@ class Hooks:
 
     def before_project_is_deleted(self, actor: Actor) -> None: ...
 
+    def after_member_is_changed(self, actor: Actor) -> None:
+        """Someone has another role, or has left the project."""
+
     def after_rule_is_added(self, actor: Actor, rule_id: str) -> None:
         """A procedural rule. A change of its status calls neither this nor the next."""
 

@@ -46,6 +46,8 @@
     for (const control of from.querySelectorAll("[name]")) {
       const mine = to.querySelector(`#${control.id || "none"}`);
       if (!mine || isReplacedWhole(control)) continue;
+      // Ids count the people on offer, who may have changed.
+      if (control.matches("[type=checkbox]") && mine.value !== control.value) continue;
       if (control.matches("select") && mine.length !== control.length) mine.replaceChildren(...control.cloneNode(true).children);
       if (control.matches("[type=radio], [type=checkbox]")) mine.checked = control.checked;
       else if (mine.value.trim() !== control.value.trim()) mine.value = control.value;

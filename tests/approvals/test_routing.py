@@ -145,7 +145,6 @@ def test_a_rule_whose_reviewers_have_left_falls_to_the_admins(
         remove_member(actor=actor, user_id=reviewer.user.id)
     else:
         change_role(actor=actor, user_id=reviewer.user.id, role="viewer")
-    review_project(item.project_id)
     signal = Signal.objects.get(kind="too_few_reviewers", status="open")
     assert signal.rule_ids == [rule.id] and "the admins decide" in signal.summary
     assert "Choose who decides" in admin.client.get(f"/p/{actor.project_id}/signals/{signal.id}").text

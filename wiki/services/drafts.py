@@ -21,7 +21,7 @@ from wiki.engine.spec import RuleSpec, Scope, read_edited_rule, with_changes
 from wiki.engine.strict import SpecError
 from wiki.keys import read_key
 from wiki.models import NamedList, Page, ProceduralRule, Space
-from wiki.panels import Panel, describe_shortage
+from wiki.panels import Panel, warn_of_empty_places, warn_of_one_approval
 from wiki.parsing.reading import Parsed
 from wiki.parsing.rules import parse_rule
 from wiki.parsing.searching import Finder
@@ -234,11 +234,10 @@ def _require_reviewers(actor: Actor, spec: RuleSpec, earlier: ProceduralRule | N
 
 
 def warn_of_reviewers(actor: Actor, spec: RuleSpec) -> list[str]:
-    if spec.review is None:
-        return []
-    panel = Panel(spec.review, reviewers_in(actor.project_id))
-    absent = [f"{name} is not a reviewer in this project." for name in panel.absent]
-    return list(filter(None, [*absent, describe_shortage(panel)]))
+    warnings = warn_of_one_approval(spec)
+    if spec.review:
+        warnings += warn_of_empty_places(Panel(spec.review, reviewers_in(actor.project_id)))
+    return warnings
 
 
 def _require_whole_argument(actor: Actor, spec: RuleSpec, current: ProceduralRule | None) -> None:

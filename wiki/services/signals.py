@@ -44,8 +44,12 @@ def review_project(project_id: str) -> None:
     sync_signals(project_id, Kind.NEVER_FIRES, find_silent_rules(project_id))
     sync_signals(project_id, Kind.CHECK_OFFERED, find_offered_checks(project_id))
     sync_signals(project_id, Kind.EMPTY_LIST, find_gates_without_names(project_id))
-    sync_signals(project_id, Kind.TOO_FEW_REVIEWERS, find_rules_short_of_reviewers(project_id))
     sync_signals(project_id, Kind.MEMORY_RULE_FAILING, find_failing_memory_rules(project_id))
+    review_reviewers(project_id)
+
+
+def review_reviewers(project_id: str) -> None:
+    sync_signals(project_id, Kind.TOO_FEW_REVIEWERS, find_rules_short_of_reviewers(project_id))
 
 
 def _review_rules(project_id: str, rule_ids: Collection[str]) -> None:

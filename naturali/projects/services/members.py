@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from naturali.core.actor import GRANTS, Actor, Can, Role
 from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict
+from naturali.core.hooks import all_hooks
 from naturali.core.single_sign_on import GroupRole
 from naturali.projects.audit import record_event
 from naturali.projects.models import Membership, Project
@@ -77,6 +78,8 @@ def set_role(
     invitations_for(actor, membership.user.email).update(role=role)
     record_event(actor, "member.updated", membership.user, role=role, **(cause or {}))
     revoke_invitations_by(actor, membership.user_id, new_role=role)
+    for hooks in all_hooks():
+        hooks.after_member_is_changed(actor)
 
 
 def end_membership(
@@ -88,6 +91,8 @@ def end_membership(
     record_event(actor, "member.removed", membership.user, **(cause or {}))
     revoke_invitations_by(actor, membership.user_id)
     revoke_keys_of(actor, membership.user_id, keep_ids=keep_key_ids)
+    for hooks in all_hooks():
+        hooks.after_member_is_changed(actor)
 
 
 def check_against_group(membership: Membership, role: str) -> None:

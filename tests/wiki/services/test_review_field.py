@@ -92,3 +92,19 @@ def test_a_file_changes_it_and_a_change_made_here_is_drift(api, rule):
     assert "review.approvals" in str(
         api.post("rules/apply", {"content": content, "dry_run": True})["drifted"]
     )
+
+
+@pytest.mark.parametrize(
+    ("action", "warns"),
+    [
+        ("Transfers need two approvals.", True),
+        ("Get a second manager approval.", True),
+        ("It must be signed off by two doctors.", True),
+        ("Follow the four-eyes principle.", True),
+        ("Two refunds in a day need approval.", False),
+    ],
+)
+def test_words_that_ask_for_two_people_are_not_taken_for_one_in_silence(api, admin, action, warns):
+    rule = api.post("rules", RULE | {"action": action})
+    assert any("one approval is enough" in warning for warning in rule["warnings"]) == warns
+    assert api.patch(f"rules/{rule['id']}", {"review": {"approvals": 2}})["warnings"] == []
