@@ -68,6 +68,8 @@ class Standing:
     @property
     def awaited(self) -> list[Person]:
         """Those whose approval would count now."""
+        if self.is_settled:
+            return [person for person in self.team.people if self._admits("user", person.id, person.role)]
         return self._helpful_after(self.approvers)
 
     @property
@@ -84,7 +86,7 @@ class Standing:
 
     @property
     def deciders(self) -> str:
-        """As `waits_for`, before anybody has approved."""
+        """Everyone who has a say, whatever has been approved."""
         return join_words(dict.fromkeys(panel.describe() for panel in self.panels), "and")
 
     @property

@@ -10,7 +10,7 @@ from approvals.models import Approval, Origin, Status
 from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
-from approvals.services.reviews import route
+from approvals.services.reviews import route, route_retry
 from naturali.agents.models import Tool
 from naturali.core import clock, sql
 from naturali.turns import pipeline
@@ -77,20 +77,13 @@ def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
 
 def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
     if item.status == Status.PENDING:
-        _route_again(item, ruling)
+        route_retry(item, ruling.rule_ids)
         return _hold(item, ruling)
     if item.awaits_release:
         return _release(item, turn, attempt)
     if item.released_at:
         return Ruling(Decision.HANDLED, approval_id=item.id, result=earlier_result(item))
     return Ruling(Decision.BLOCK, _refusal(item), approval_id=item.id)
-
-
-def _route_again(item: Approval, ruling: Ruling) -> None:
-    """This time other rules may hold the same call."""
-    if new_rule_ids := [rule_id for rule_id in ruling.rule_ids if rule_id not in item.rule_ids]:
-        route(item, new_rule_ids)
-        item.save(update_fields=["reviews", "rule_ids"])
 
 
 def earlier_result(item: Approval) -> object:

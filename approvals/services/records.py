@@ -16,7 +16,7 @@ def announce_item(item: Approval) -> None:
 
 
 def announce_progress(item: Approval) -> None:
-    """Somebody approved or edited it, and it still waits."""
+    """It still waits, after an approval or an edit, or for other people than before."""
     _announce(item, Event.APPROVAL_PROGRESSED)
 
 

@@ -29,7 +29,7 @@ def leave_note(request: PageRequest, approval_id: str) -> HttpResponse:
 @action(Can.REVIEW)
 def watch_card(request: PageRequest, approval_id: str) -> HttpResponse:
     """An open card sends this every few seconds. It is told of changes, and never changed itself."""
-    item = teamwork.mark_open(actor=request.actor, approval_id=approval_id)
+    item = expire_if_overdue(teamwork.mark_open(actor=request.actor, approval_id=approval_id))
     others = others_looking_at(request.actor, item)
     context = {"others": join_words(others, "and"), "other_count": len(others)}
     if request.POST.get("version") != review_version(item):

@@ -10,7 +10,7 @@ from naturali.core.models import NAME_LENGTH, EditableModel, ProjectModel
 
 class Event(models.TextChoices):
     APPROVAL_CREATED = "approval.created", "Something waits for approval"
-    APPROVAL_PROGRESSED = "approval.progressed", "An item was approved once, and waits for somebody else"
+    APPROVAL_PROGRESSED = "approval.progressed", "An item now waits for somebody else"
     APPROVAL_EXPIRING = "approval.expiring", "An item will soon expire"
     APPROVAL_RESOLVED = "approval.resolved", "An item was approved, rejected or has expired"
     SIGNAL_OPENED = "signal.opened", "A signal opened"

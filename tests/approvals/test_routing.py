@@ -219,3 +219,27 @@ def test_mine_is_empty_for_a_viewer_and_has_no_decided_item(hold, viewer, review
     waiting, decided = hold(1), hold(2)
     reject(actor=reviewer.actor, approval_id=decided.id, reason="No")
     assert (mine(viewer), mine(reviewer)) == ([], [waiting.id])
+
+
+def test_people_who_are_named_later_hear_of_what_waits(review, hold, reviewer, admin, mail, run_jobs):
+    review(members=[reviewer.user.email])
+    hold()
+    run_jobs()
+    review(members=[reviewer.user.email], expires_in="2d")
+    run_jobs()
+    assert mail.inboxes() == ["reviewer"]
+    review(members=[admin.user.email])
+    run_jobs()
+    assert mail.inboxes() == ["admin", "reviewer"]
+
+
+def test_a_call_that_a_changed_rule_leaves_satisfied_runs_on_one_more_yes(
+    add_rule, review, hold, reviewer, admin
+):
+    review(members=[admin.user.email])
+    add_rule("approve", when="args.amount > 1", review={"members": [reviewer.user.email]})
+    item = hold()
+    decide(reviewer, item)
+    review(members=[reviewer.user.email])
+    assert admin.api.get(f"approvals/{item.id}")["review"]["awaited_user_ids"] == [reviewer.user.id]
+    assert decide(reviewer, item)["status"] == "approved"

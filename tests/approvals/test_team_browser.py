@@ -1,8 +1,13 @@
 """Three people at the desk, each in a browser of their own."""
 
+import re
+from datetime import timedelta
+
+import time_machine
 from playwright.sync_api import expect
 
 from approvals.models import Approval, Presence
+from approvals.services.reminders import remind_of_expiring
 from wiki.models import ProceduralRule
 
 PHONE = {"width": 375, "height": 700}
@@ -119,3 +124,32 @@ def test_the_card_behind_a_phones_queue_is_not_open(hold, reviewer, open_page):
     with page.expect_response("**/watch*"):
         page.locator(".queue-list a").click()
     assert Presence.objects.get().user == reviewer.user
+
+
+def test_a_reminder_leads_to_the_card_which_says_when_it_has_expired(
+    review, hold, reviewer, member, admin, mail, run_jobs, open_page
+):
+    review(members=[reviewer.user.email, admin.user.email], approvals=2, expires_in="20m")
+    item = hold()
+    run_jobs()
+    assert mail.inboxes() == ["admin", "reviewer"]
+    first = open_page(reviewer, "approvals")
+    click(first, "Approve")
+    expect(first.locator(".receipt")).to_contain_text("it waits for Admin")
+    run_jobs()
+    mail.received.clear()
+
+    with time_machine.travel(item.created_at + timedelta(minutes=16)) as traveller:
+        for _ in range(2):
+            remind_of_expiring()
+            run_jobs()
+        [reminder] = mail.received
+        assert (reminder["To"], "Expires soon" in reminder["Subject"]) == (admin.user.email, True)
+        second = open_page(admin, re.search(r"/p/\S+", reminder.get_content())[0], **PHONE)
+        expect(second.locator(".request")).to_contain_text("1 of 2 approvals")
+
+        traveller.shift(timedelta(minutes=5))
+        expect(second.locator("#card-news")).to_contain_text("This request has expired.", timeout=15_000)
+        click(second, "Approve")
+        expect(second.locator("#desk")).to_contain_text("Your decision was not recorded.")
+        expect(open_page(member, "approvals/history").locator("table")).to_contain_text("Expired")
