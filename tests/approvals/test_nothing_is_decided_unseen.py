@@ -13,6 +13,11 @@ from wiki.services.rules import update_rule
 PHONE = {"width": 390, "height": 760, "has_touch": True}
 
 
+def is_decision(request):
+    """An open card also posts to say that it is open."""
+    return request.method == "POST" and "/watch?" not in request.url
+
+
 @pytest.fixture
 def desk(open_page, reviewer):
     def desk(path="approvals", person=reviewer, **options):
@@ -20,7 +25,7 @@ def desk(open_page, reviewer):
         page.clock.install(time=0)
         page.clock.pause_at(60_000)
         page.sent = []
-        page.on("request", lambda request: request.method == "POST" and page.sent.append(request.url))
+        page.on("request", lambda request: is_decision(request) and page.sent.append(request.url))
         page.reload()
         look(page)
         return page
