@@ -9,8 +9,11 @@ from naturali.core.hooks import Hooks
 
 
 class ApprovalsHooks(Hooks):
-    def after_review_is_changed(self, actor: Actor, rule_id: str) -> None:
-        reviews.reroute_waiting(rule_id)
+    def after_review_is_changed(self, actor: Actor, rule_id: str, successor_id: str = "") -> None:
+        reviews.reroute_waiting(rule_id, successor_id)
+
+    def after_member_is_changed(self, actor: Actor, user_id: str) -> None:
+        reviews.ask_in_place_of(actor.project_id, user_id)
 
     def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
         return footprints_in(visible(Approval, actor), end_user)

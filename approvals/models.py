@@ -131,6 +131,7 @@ class Approval(Teachable):
     reviews = models.JSONField(default=dict, db_default={})
     sign_offs = models.JSONField(default=list, db_default=[])  # each a `SignOff`, since the last edit
     pending_arguments = models.JSONField(null=True)  # an edit that has yet to get its other approvals
+    edited_by_name = models.CharField(max_length=NAME_LENGTH, blank=True, db_default="")
     notes = models.JSONField(default=list, db_default=[])  # each a `Note`
     reminded_at = models.DateTimeField(null=True)
 

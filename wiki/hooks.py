@@ -17,8 +17,11 @@ class WikiHooks(Hooks):
     def before_project_is_deleted(self, actor: Actor) -> None:
         upkeep.release_global_rules(actor=actor)
 
-    def after_member_is_changed(self, actor: Actor) -> None:
+    def after_member_is_changed(self, actor: Actor, user_id: str) -> None:
         signals.review_reviewers(actor.project_id)
+
+    def after_address_is_changed(self, actor: Actor, old_email: str, email: str) -> None:
+        upkeep.rename_reviewer(actor=actor, old_email=old_email, email=email)
 
     def find_end_user(self, actor: Actor, end_user: str) -> Iterable[Footprint]:
         yield from footprints_in(visible(Space, actor), end_user)

@@ -1,6 +1,5 @@
 """A rule's `review` against a project's people as they are today."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,21 +7,9 @@ from functools import cached_property
 from naturali.core.actor import Role
 from naturali.projects.selectors.team import Person
 from wiki.engine.periods import describe_period, period_of
-from wiki.engine.review import Review
+from wiki.engine.review import Review, describe_role, review_in_words
 from wiki.engine.spec import RuleSpec
 from wiki.engine.wording import join_words
-
-_ROLES = {
-    "reviewer": ("any reviewer", "reviewers"),
-    "member": ("a member", "members"),
-    "admin": ("an admin", "admins"),
-    "owner": ("an owner", "owners"),
-}
-_TWO_PEOPLE = re.compile(
-    r"\b(?:(?:two|2|second|dual|double)[ -](?:\w+ )?(?:approv|sign-?off|signat|reviewer|authori[sz])\w*"
-    r"|(?:approv\w+|signed off|sign-?off) (?:by|from|of) (?:two|2) \w+|four[ -]eyes|second pair of eyes)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,7 @@ class Panel:
     def describe(self) -> str:
         """Such as "an admin", "Dana or Lee", "two admins" or "Dana and an admin"."""
         if self.empty_places:
-            stand_ins = "an admin" if self.empty_places == 1 else "two admins"
+            stand_ins = describe_role("admin", self.empty_places)
             return join_words([*(person.name for person in self.own), stand_ins], "and")
         return _describe_group(self._named(), self._role, self.review.approvals)
 
@@ -121,8 +108,8 @@ def warn_of_empty_places(panel: Panel) -> list[str]:
 
 def warn_of_one_approval(rule: RuleSpec) -> list[str]:
     takes_one = rule.mode == "approve" and (rule.review is None or rule.review.approvals == 1)
-    if takes_one and (found := _TWO_PEOPLE.search(rule.action)):
-        return [f"The words say “{found[0]}”, but one approval is enough. Ask for two under Who decides."]
+    if takes_one and review_in_words(rule.action):
+        return ["The words ask for two people, but one approval is enough. Ask for two under Who decides."]
     return []
 
 
@@ -134,13 +121,12 @@ def _role_of(review: Review) -> str:
 
 
 def _describe_group(named: Sequence[str], role: str, approvals: int) -> str:
-    one, several = _ROLES.get(role, ("", ""))
-    if approvals == 1:
-        return join_words(filter(None, [*named, one]))
     if not named:
-        return f"two {several}"
+        return describe_role(role, approvals)
+    if approvals == 1:
+        return join_words([*named, describe_role(role)] if role else named)
     if role:
-        return f"two of {', '.join(named)} and the {several}"
+        return f"two of {', '.join(named)} and the {role}s"
     if len(named) == 1:
         return f"{named[0]} and an admin"
     return ("two of " if len(named) > approvals else "") + join_words(named, "and")
@@ -153,4 +139,4 @@ def _describe_absent(name: str) -> str:
 def _another(role: str, besides: Collection[Person]) -> str:
     if any(person.has_role(role) for person in besides):
         return f"another {role}"
-    return _ROLES[role][0]
+    return describe_role(role)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from approvals.drafting.wording import word_draft
+from wiki.engine.review import review_in_words
 from wiki.finding.correction import Correction
 from wiki.finding.logs import Example, Logs
 from wiki.finding.readings import Reading
@@ -15,7 +16,7 @@ _CANNOT_STOP = "This only tells the agent. It cannot stop a call."
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    fields: dict[str, Any]  # title, trigger, action, check and mode. Scope and space are the caller's to add.
+    fields: dict[str, Any]  # title, trigger, action, check, mode and review. The caller adds scope and space.
     warnings: list[str]
     reach: str  # whom the words are about: "end_user", "tenant" or "everyone"
     stops: frozenset[int]  # the ids of the past calls that it would have stopped
@@ -43,4 +44,7 @@ def draft_rules(
 def _draft(correction: Correction, reading: Reading, *, is_first: bool) -> Draft:
     title, action = word_draft(correction, reading, is_first=is_first)
     warnings = [_CANNOT_STOP] if reading.mode == "instruct" else []
-    return Draft({"title": title, "action": action, **reading.fields}, warnings, reading.reach, reading.stops)
+    fields = {"title": title, "action": action, **reading.fields}
+    if reading.mode == "approve" and (review := review_in_words(correction.reason)):
+        fields["review"] = review.to_json()
+    return Draft(fields, warnings, reading.reach, reading.stops)

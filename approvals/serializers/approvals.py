@@ -73,8 +73,9 @@ class ApprovalSerializer(Shape):
     tenant = OptionalText()
     metadata = JsonObject(allow_null=True)
     review = serializers.SerializerMethodField(help_text="While it waits: how far its approval has come.")
-    approvals = SignOffSerializer(source="sign_offs", many=True, help_text="Of a call, since its last edit.")
+    approvals = serializers.SerializerMethodField(help_text="Of a call: those that count.")
     pending_arguments = JsonObject(allow_null=True, help_text="An edit that lacks its other approvals.")
+    edited_by_name = OptionalText()
     notes = NoteSerializer(many=True)
     resolved_by = OptionalText(help_text="Of several who approved, the last.")
     resolution_reason = OptionalText()
@@ -99,5 +100,13 @@ class ApprovalSerializer(Shape):
     def get_review(self, item: Approval) -> dict[str, Any] | None:
         if item.status != Status.PENDING:
             return None
+        return dict(ProgressSerializer(self._standing_of(item)).data)
+
+    @extend_schema_field(SignOffSerializer(many=True))
+    def get_approvals(self, item: Approval) -> list[Any]:
+        counted = self._standing_of(item).counted if item.status == Status.PENDING else item.sign_offs
+        return list(SignOffSerializer(counted, many=True).data)
+
+    def _standing_of(self, item: Approval) -> Standing:
         self._team = self._team or Team(item.project_id)
-        return dict(ProgressSerializer(standing_of(item, self._team)).data)
+        return standing_of(item, self._team)

@@ -10,7 +10,7 @@ from approvals.models import Approval, Origin, Status
 from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
 from approvals.services.records import announce_item
 from approvals.services.releases import claim, pending_notice
-from approvals.services.reviews import route, route_retry
+from approvals.services.reviews import reopen_if_held_anew, route_new, route_retry
 from naturali.agents.models import Tool
 from naturali.core import clock, sql
 from naturali.turns import pipeline
@@ -77,7 +77,7 @@ def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
 
 def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ruling:
     if item.status == Status.PENDING:
-        route_retry(item, ruling.rule_ids)
+        route_retry(item, ruling)
         return _hold(item, ruling)
     if item.awaits_release:
         return _release(item, turn, attempt)
@@ -109,6 +109,8 @@ def _release(item: Approval, turn: Turn, attempt: ToolCall) -> Ruling:
     today = pipeline.recheck_call(turn, attempt, item.final_arguments)
     if today.decision == Decision.BLOCK:
         return replace(today, approval_id=item.id)
+    if reopen_if_held_anew(item, today):
+        return _hold(item, today)
     if not claim(item, attempt):  # its time ran out this instant
         return Ruling(Decision.BLOCK, _refusal(expire_if_overdue(item)), approval_id=item.id)
     return Ruling(Decision.ALLOW, edit_notice(item), approval_id=item.id, arguments=item.final_arguments)
@@ -144,7 +146,7 @@ def _file(
         tool_schema=call.schema,
         arguments=attempt.arguments,
     )
-    item.expires_at = item.created_at + route(item, ruling.rule_ids)
+    route_new(item)
     try:
         with transaction.atomic():
             item.save(force_insert=True)

@@ -63,7 +63,8 @@ def _was_cut_off(item: Approval) -> bool:
 def _needs_continuation(item: Approval) -> bool:
     is_taken_by_another = item.released_at is not None and item.release_key != _own_key(item)
     has_expired = item.status == Status.EXPIRED or item.is_overdue
-    return not (item.told_at or is_taken_by_another or has_expired)
+    waits_again = item.status == Status.PENDING
+    return not (item.told_at or is_taken_by_another or has_expired or waits_again)
 
 
 def _find_offer(item: Approval, turn: Turn) -> OfferedTool | None:
@@ -133,6 +134,8 @@ def _continue(item: Approval, initiator: Turn) -> None:
 def _begin_continuation(item: Approval, initiator: Turn) -> Turn:
     """Or find the one that an interrupted run of this job began."""
     key = _own_key(item)
+    if item.reviews:  # each time that a call waits again it has more of them, and needs a new continuation
+        key += f":{len(item.reviews)}"
     if begun := Generation.objects.filter(project_id=item.project_id, idempotency_key=key).first():
         return Turn(begun)
     events = []

@@ -7,6 +7,7 @@ from django.db import transaction
 from approvals.models import Approval, Status
 from approvals.selectors import access_approval
 from approvals.services.expiry import expire_if_overdue
+from approvals.services.reviews import reopen_if_held_anew
 from approvals.spans import export_release
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
@@ -53,7 +54,7 @@ def blocking_ruling(item: Approval, arguments: Any) -> Ruling | None:
 
 @transaction.atomic
 def release_held_attempt(item: Approval, key: str) -> bool:
-    """Release the very attempt that was held, unless a `block` rule now forbids it."""
+    """Release the very attempt that was held, unless a rule now forbids it or asks other people."""
     if item.generation_id is None:
         raise Conflict("The turn that made this call has been deleted.", code="APPROVAL_EXPIRED")
     turn = Turn.load(item.generation_id)
@@ -66,7 +67,7 @@ def release_held_attempt(item: Approval, key: str) -> bool:
     if today.decision == Decision.BLOCK:
         raise Blocked(f"A rule now blocks this call. {today.reason}", rule_ids=list(today.rule_ids))
     attempt = item.attempt
-    if not claim(item, attempt, key):
+    if reopen_if_held_anew(item, today) or not claim(item, attempt, key):
         return False
     pipeline.record_release(attempt, item.final_arguments)
     return True

@@ -6,7 +6,7 @@ from approvals.arguments import INVALID_EDIT, call_key, check_edit
 from approvals.models import CALL_LIFETIME, SHORTEST_TIME_TO_RUN, Approval, SignOff
 from approvals.routing import Standing
 from approvals.services.releases import todays_ruling
-from approvals.services.reviews import route
+from approvals.services.reviews import add_holding_rules
 from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.errors import Conflict, Invalid
@@ -35,14 +35,13 @@ def sign_off(
     actor: Actor, item: Approval, standing: Standing, arguments: dict[str, Any] | None, reason: str
 ) -> None:
     """On the locked item, which the caller saves. An edit voids the approvals before it."""
-    is_edit = _take_edit(item, arguments)
+    is_edit = _take_edit(actor, item, arguments)
     if not is_edit and not standing.awaits(actor):
         raise _adds_nothing(actor, item, standing)
     today = todays_ruling(item, item.reviewed_arguments)
     if today.decision == Decision.BLOCK and is_edit:
         raise _blocked_edit(today)
-    if today.decision == Decision.HOLD:  # an edit, or what has happened since, may bring in other rules
-        route(item, today.rule_ids)
+    add_holding_rules(item, today)
     if not _has_signed(actor, item):
         item.sign_offs.append(_signature(actor, is_edit, reason))
 
@@ -50,8 +49,6 @@ def sign_off(
 def adopt_arguments(item: Approval) -> None:
     """Once it has every approval: the call may now run with what they approved."""
     item.edited_arguments, item.pending_arguments = item.pending_arguments, None
-    if item.edited_arguments is not None and item.generation:
-        item.alias_key = call_key(item.generation, item.tool_name, item.edited_arguments)
     # An approval at the last minute still leaves time to run it, and none can be spent days later.
     least = min(item.expires_at - item.created_at, SHORTEST_TIME_TO_RUN)
     time_left = item.expires_at - clock.now()
@@ -64,13 +61,18 @@ def reason_of(item: Approval) -> str:
     return next((each["reason"] for each in item.sign_offs if each["reason"]), "")
 
 
-def _take_edit(item: Approval, arguments: dict[str, Any] | None) -> bool:
+def _take_edit(actor: Actor, item: Approval, arguments: dict[str, Any] | None) -> bool:
     if arguments is None and item.pending_arguments is not None:
         return False
     edited = check_edit(item, arguments)
     if _are_same(edited, item.pending_arguments):
         return False
     item.pending_arguments, item.sign_offs = edited, []
+    item.edited_by_name = item.alias_key = ""
+    if edited is not None:
+        item.edited_by_name = shorten(actor.name, NAME_LENGTH)
+        if item.generation:
+            item.alias_key = call_key(item.generation, item.tool_name, edited)
     return True
 
 

@@ -14,13 +14,13 @@ ARGUMENTS, NOTES = "Arguments", "Notes"
 
 
 def review_card(actor: Actor, item: Approval) -> dict[str, Any]:
-    context: dict[str, Any] = {"notes": _with_times(item.notes), "sign_offs": _with_times(item.sign_offs)}
+    context = {"notes": _with_times(item.notes), **_approvals(item, item.sign_offs)}
     if item.status != Status.PENDING:
         return context
     standing = standing_of(item)
     return context | {
         "standing": standing,
-        "sign_offs": _with_times(standing.counted),
+        **_approvals(item, standing.counted),
         "decidable": standing.admits(actor),
         "is_awaited": standing.awaits(actor),
         "takes_notes": actor.can(Can.REVIEW),
@@ -53,6 +53,12 @@ def describe_latest(item: Approval) -> str:
         did = "edited the arguments" if each["edited"] else "approved this"
         events.append((each["at"], f"{each['name']} {did}."))
     return max(events, default=("", "This request has changed."))[1]
+
+
+def _approvals(item: Approval, counted: list[SignOff]) -> dict[str, Any]:
+    """An editor is named even if their own approval does not count."""
+    is_named = any(each["edited"] for each in counted)
+    return {"sign_offs": _with_times(counted), "other_editor": "" if is_named else item.edited_by_name}
 
 
 def _with_times(entries: list[SignOff] | list[Note]) -> list[dict[str, Any]]:

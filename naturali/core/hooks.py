@@ -24,14 +24,17 @@ class Hooks:
 
     def before_project_is_deleted(self, actor: Actor) -> None: ...
 
-    def after_member_is_changed(self, actor: Actor) -> None:
+    def after_member_is_changed(self, actor: Actor, user_id: str) -> None:
         """Someone has another role, or has left the project."""
+
+    def after_address_is_changed(self, actor: Actor, old_email: str, email: str) -> None:
+        """That of a member of the project."""
 
     def after_rule_is_added(self, actor: Actor, rule_id: str) -> None:
         """A procedural rule. A change of its status calls neither this nor the next."""
 
-    def after_review_is_changed(self, actor: Actor, rule_id: str) -> None:
-        """A rule in mode `approve` says something else about who decides."""
+    def after_review_is_changed(self, actor: Actor, rule_id: str, successor_id: str = "") -> None:
+        """A rule in mode `approve` says something else about who decides, or such a rule has superseded it."""
 
     def before_rule_is_removed(self, actor: Actor, rule_id: str) -> None: ...
 

@@ -9,6 +9,7 @@ from approvals.models import Approval
 from approvals.services.decisions import approve, reject, reject_several
 from naturali.core import clock
 from naturali.core.errors import Forbidden
+from naturali.projects.services.identities import move_account
 from naturali.projects.services.keys import create_project_key
 from naturali.projects.services.members import change_role, remove_member
 from tests.support.api import ApiClient
@@ -243,3 +244,58 @@ def test_a_call_that_a_changed_rule_leaves_satisfied_runs_on_one_more_yes(
     review(members=[reviewer.user.email])
     assert admin.api.get(f"approvals/{item.id}")["review"]["awaited_user_ids"] == [reviewer.user.id]
     assert decide(reviewer, item)["status"] == "approved"
+
+
+def test_an_edit_keeps_its_editors_name_and_takes_the_new_rules_wait(
+    add_rule, hold, reviewer, admin, project
+):
+    add_rule("approve", when="args.amount > 100", review={"role": "admin", "expires_in": "15m"})
+    item = hold(50)
+    edited = decide(reviewer, item, arguments={"order_id": "A1", "amount": 5000})
+    assert (edited["approvals"], edited["edited_by_name"]) == ([], "Reviewer")
+    item.refresh_from_db()
+    assert item.expires_at - clock.now() <= timedelta(minutes=15)
+    assert hold(5000) == item  # the agent asks for the edited call
+    card = f"/p/{project.id}/approvals/{item.id}"
+    assert "Reviewer</span> edited the arguments." in admin.client.get(card).text
+    decide(admin, item)
+    page = admin.client.get(card).text
+    assert "Reviewer</span> edited the arguments." in page and "edited and approved" not in page
+
+
+def test_waiting_calls_pass_to_a_successors_reviewers(review, hold, api, reviewer, member):
+    rule = review(members=[reviewer.user.email])
+    item = hold()
+    fields = {"trigger": rule.trigger, "action": "Ask a member.", "review": {"members": [member.user.email]}}
+    assert api.post(f"rules/{rule.id}/supersede", fields)["mode"] == "approve"
+    decide(reviewer, item, expect=403)
+    assert decide(member, item)["status"] == "approved"
+
+
+def test_those_who_must_step_in_hear_of_the_call(
+    review, hold, actor, reviewer, member, viewer, mail, run_jobs
+):
+    review(members=[reviewer.user.email])
+    item = hold()
+    remove_member(actor=actor, user_id=viewer.user.id)
+    run_jobs()
+    assert mail.inboxes() == ["reviewer"]
+    remove_member(actor=actor, user_id=reviewer.user.id)
+    run_jobs()
+    assert any(item.id in message.get_content() for message in mail.to("owner"))
+
+
+def test_a_rule_follows_its_reviewer_to_a_new_address(review, hold, reviewer):
+    rule = review(members=[reviewer.user.email])
+    item = hold()
+    move_account(email=reviewer.user.email, new_email="renamed@example.com")
+    rule.refresh_from_db()
+    assert rule.review["members"] == ["renamed@example.com"]
+    assert decide(reviewer, item)["status"] == "approved"
+
+
+def test_a_reason_that_asks_for_two_admins_is_saved_as_such(hold, reviewer):
+    item = hold(3000)
+    decide(reviewer, item, "reject", reason="Anything over 1000 needs approval from two admins")
+    saved = reviewer.api.post(f"approvals/{item.id}/save-as-rule")
+    assert (saved["mode"], saved["review"]) == ("approve", {"role": "admin", "approvals": 2})

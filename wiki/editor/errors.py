@@ -23,7 +23,6 @@ _NAMES = {
     "compatible_with": "The list of compatible rules",
     "action": "The action",
     "review.members": "“Who decides”",
-    "review.expires_in": "The waiting time",
     "title": "The title",
 }
 _ON_CALLS = join_words(f"“{kind.label}”" for kind in TRIGGERS if issubclass(kind, CallTrigger))
@@ -37,6 +36,7 @@ _WHOLE = {
     "check": f"This check judges a tool call. Choose {_ON_CALLS} under When, or another check.",
     "scope.agent_id": "That agent does not exist. Choose another, under Applies to.",
     "review": "Only a rule that asks a person can say who decides.",
+    "review.expires_in": "Give the waiting time in whole units, such as 90 minutes, 4 hours or 3 days, up to 30 days.",
     "space_id": "That space no longer exists. Choose another.",
 }
 

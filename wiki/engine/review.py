@@ -1,5 +1,7 @@
 """Who decides a call that a rule holds."""
 
+import re
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Literal, get_args
 
@@ -12,6 +14,13 @@ from wiki.kinds.fields import ListOf, refused_as, text
 ReviewRole = Literal["reviewer", "member", "admin", "owner"]
 REVIEW_ROLES: tuple[str, ...] = get_args(ReviewRole)
 LONGEST_WAIT = timedelta(days=30)
+
+_TWO_PEOPLE = re.compile(
+    r"\b(?:(?:two|2|second|dual|double)[ -](?:\w+ )?(?:approv|sign-?off|signat|reviewer|authori[sz])\w*"
+    r"|(?:approv\w+|signed off|sign-?off) (?:by|from|of) (?:two|2) \w+|(?:two|2) (?:admins|owners)"
+    r"|four[ -]eyes|second pair of eyes)",
+    re.IGNORECASE,
+)
 
 
 def _length_of(wait: int | str) -> timedelta:
@@ -69,3 +78,24 @@ class Review(StrictModel):
 def unless_usual(review: Review) -> Review | None:
     """So that a rule which asks for nothing special has one stored form."""
     return None if review.to_json() == Review().to_json() else review
+
+
+def describe_role(role: str, people: int = 1) -> str:
+    if people == 2:
+        return f"two {role}s"
+    return {"reviewer": "any reviewer", "member": "a member"}.get(role, f"an {role}")
+
+
+def review_in_words(action: str) -> Review | None:
+    """For words that ask for two people, such as "needs approval from two admins"."""
+    found = _TWO_PEOPLE.search(action)
+    if found is None:
+        return None
+    roles = [role for role in ("admin", "owner") if role in found[0].lower()]
+    return Review.read({"approvals": 2, "role": next(iter(roles), None)})
+
+
+def warn_of_lost_review(before: Mapping[str, Any] | None, after: Review | None) -> list[str]:
+    if before and Review.read(before).narrows and after is None:
+        return ["The rule no longer says who decides. If it holds a call, any one reviewer can approve it."]
+    return []

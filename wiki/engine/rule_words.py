@@ -4,6 +4,7 @@ import re
 
 from wiki.engine.condition_words import describe_condition
 from wiki.engine.list_words import names_for_agent
+from wiki.engine.review import Review, describe_role
 from wiki.engine.spec import RuleSpec, Scope
 from wiki.engine.wording import quote, upper_first
 from wiki.kinds.check import Check
@@ -28,7 +29,7 @@ def describe_mode(rule: RuleSpec, mode: str = "") -> str:
         return f"{which} is stopped before the user sees it. The agent is told why, and tries again."
     which = "Every such call" if _stops_every_call(check) else "A call that fails the check"
     if mode == "approve":
-        return f"{which} waits for a person."
+        return f"{which} waits for {_describe_reviewers(rule.review)}."
     return f"{which} is refused, and the agent is told why."
 
 
@@ -73,6 +74,14 @@ def word_for_agent(rule: RuleSpec) -> str:
     if _stops_every_call(rule.check):
         return f"{text} (Enforced: such a call {outcome}.)"
     return f"{text} (Enforced: {describe_check(rule.check)} Otherwise the call {outcome}.)"
+
+
+def _describe_reviewers(review: Review | None) -> str:
+    if review is None or not review.narrows:
+        return "a person"
+    if review.members:
+        return "two of the people whom it names" if review.approvals == 2 else "someone whom it names"
+    return describe_role(review.role or "reviewer", review.approvals)
 
 
 def _stops_every_call(check: Check | None) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from wiki.cases.shape import Case
+from wiki.engine.review import warn_of_lost_review
 from wiki.engine.spec import RuleSpec
 from wiki.keys import is_worded_by_the_team, numbered_key, stem_of, wordless_keys
 from wiki.planning.differences import (
@@ -131,6 +132,7 @@ def _compare(step: Step, entry: Wanted, held: Held) -> None:
     if step.differences:
         step.drift = find_drift(held, step.fields, entry.origin if entry.key else "", step.differences)
         step.warnings += compare_words(held.fields, step.fields)
+        step.warnings += warn_of_lost_review(held.fields["review"], entry.spec.review)
     if step.fields["action"] != held.fields["action"]:
         step.warnings += warn_of_a_stand_in(step.fields)
     if entry.cases is not None:

@@ -17,6 +17,7 @@ from wiki.cases.shape import Case, read_cases
 from wiki.checks.budget import Budget
 from wiki.engine.agreement import keep_in_step
 from wiki.engine.edits import Agreement
+from wiki.engine.review import warn_of_lost_review
 from wiki.engine.spec import RuleSpec, Scope, read_edited_rule, with_changes
 from wiki.engine.strict import SpecError
 from wiki.keys import read_key
@@ -96,6 +97,8 @@ def read_draft(
     if not fields.get("keep_reviewers"):
         _require_reviewers(actor, spec, earlier)
     warnings = [*warnings, *warn_of_reviewers(actor, spec)]
+    if earlier:
+        warnings += warn_of_lost_review(earlier.review, spec.review)
     spec = NamedList.objects.fill(actor.project_id, spec)
     spec = replace(spec, title=spec.title or default_title(spec.action))
     return Draft(spec, status, space, warnings, key, cases)
@@ -189,12 +192,14 @@ def _editable_fields(rule: ProceduralRule) -> dict[str, Any]:
 
 
 def _inherited_from(old: ProceduralRule | None, given: Fields) -> dict[str, Any]:
-    """The old rule's reviewers, and its marks less the rules that the caller marks anew."""
+    """The old rule's reviewers with their mode, and its marks less the rules that the caller marks anew."""
     if old is None:
         return {}
     named = [id for name in LINKS if isinstance(given.get(name), list) for id in given[name]]
     marks = {name: [id for id in getattr(old, name) if id not in named] for name in LINKS}
-    return {**marks, "review": old.review}
+    if old.review:
+        return {**marks, "mode": old.mode, "review": old.review}
+    return marks
 
 
 def _read_text(

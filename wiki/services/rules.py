@@ -96,6 +96,9 @@ def supersede_rule(*, actor: Actor, rule_id: str, fields: Fields, source: str = 
     Page.objects.filter(pk=old.pk).update(superseded_by=successor)
     for project_id, is_global in sorted(pass_marks_on(actor, old, successor)):
         touch_rules(project_id, is_global)
+    if old.mode == successor.mode == "approve":
+        for hooks in all_hooks():
+            hooks.after_review_is_changed(actor, old.id, successor.id)
     cases = old.cases.all() if draft.cases is None else old.cases.exclude(origin__in=RuleCase.BY_HAND)
     for case in cases:  # saved as copies, so the old rule keeps its own
         case.pk, case.rule = None, successor

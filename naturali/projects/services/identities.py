@@ -6,8 +6,10 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from naturali.core import clock
+from naturali.core.actor import Actor
 from naturali.core.db import save_fields
 from naturali.core.errors import Conflict, Forbidden, NotFound
+from naturali.core.hooks import all_hooks
 from naturali.core.single_sign_on import SingleSignOn
 from naturali.projects.models import Identity, Membership, Project, User
 from naturali.projects.services import groups, invitations
@@ -55,10 +57,9 @@ def move_account(*, email: str, new_email: str) -> None:
     user, new_email = _account_at(email), new_email.strip().lower()
     if User.objects.filter(email=new_email).exists():
         raise Conflict(f"There is an account for {new_email} already.")
-    user.memberships.filter(
-        is_pending=True
-    ).delete()  # they were meant for the address, which keeps its links
-    save_fields(user, {"email": new_email})
+    # They were meant for the address, which keeps its links.
+    user.memberships.filter(is_pending=True).delete()
+    _change_address(user, new_email)
 
 
 def _account_at(email: str) -> User:
@@ -109,7 +110,15 @@ def _follow_address(user: User, email: str) -> None:
     if User.objects.filter(email=email).exists():
         logger.warning("The account %s keeps its address: another account has its new one.", user.id)
         return
+    _change_address(user, email)
+
+
+def _change_address(user: User, email: str) -> None:
+    old_email = user.email
     save_fields(user, {"email": email})
+    for project_id in user.memberships.order_by("project_id").values_list("project_id", flat=True):
+        for hooks in all_hooks():
+            hooks.after_address_is_changed(Actor.system(project_id, "Single sign-on"), old_email, email)
 
 
 def _is_admitted(config: SingleSignOn, person: Person, user: User | None) -> bool:

@@ -79,7 +79,7 @@ def set_role(
     record_event(actor, "member.updated", membership.user, role=role, **(cause or {}))
     revoke_invitations_by(actor, membership.user_id, new_role=role)
     for hooks in all_hooks():
-        hooks.after_member_is_changed(actor)
+        hooks.after_member_is_changed(actor, membership.user_id)
 
 
 def end_membership(
@@ -92,7 +92,7 @@ def end_membership(
     revoke_invitations_by(actor, membership.user_id)
     revoke_keys_of(actor, membership.user_id, keep_ids=keep_key_ids)
     for hooks in all_hooks():
-        hooks.after_member_is_changed(actor)
+        hooks.after_member_is_changed(actor, membership.user_id)
 
 
 def check_against_group(membership: Membership, role: str) -> None:

@@ -16,6 +16,7 @@ _PHRASES = {
     "ai_provider.made_default": "set the default AI provider to",
     "approval.note_added": "left a note on the request",
     "approval.partly_approved": "gave one of the approvals for",
+    "approval.reopened": "sent back for more approvals the call to",
     "approval.outcome_recorded": "recorded the outcome of a call to",
     "call.flagged": "said that a call should have been stopped, in the turn",
     "demo.played": "played sample conversations in",

@@ -58,7 +58,8 @@ def test_it_stays_through_other_edits_and_passes_to_a_successor(api, rule):
 @pytest.mark.parametrize("change", [{"mode": "block"}, {"review": None}])
 def test_it_goes_with_the_mode_and_comes_back_with_its_version(api, rule, owner, project, change):
     address = f"rules/{rule['id']}"
-    assert api.patch(address, change)["review"] is None
+    changed = api.patch(address, change)
+    assert changed["review"] is None and "no longer says who decides" in changed["warnings"][0]
     assert api.post(f"{address}/restore", {"version": 1})["review"] == TWO_ADMINS
     assert "Decided by: two admins, within 4 hours" in owner.client.get(f"/p/{project.id}/{address}").text
     assert api.post(f"{address}/restore", {"version": 2})["review"] is None
