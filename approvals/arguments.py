@@ -8,8 +8,13 @@ from approvals.models import CONTINUATION, Approval, has_customer
 from approvals.schema_checking import Uncheckable, find_problem, is_schema
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
-from naturali.core.text import canonical_json, shorten
+from naturali.core.text import as_text, canonical_json, shorten
+from naturali.masking.kinds import STAND_IN
+from naturali.masking.masker import Masker
+from naturali.masking.stand_ins import forms_of, keyed
+from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation
+from naturali.turns.turn import Turn
 
 INVALID_EDIT = "APPROVAL_INVALID_EDIT"
 
@@ -44,11 +49,36 @@ def lineage(generation: Generation) -> list[str]:
 
 def call_key(generation: Generation, name: str, arguments: Any) -> str:
     """Equal for calls that are the same request: by one agent, for one customer, in one conversation."""
+    key = _plain_key(generation, name, arguments)
+    return key if masker_of(generation).reveal(arguments) == arguments else keyed(key)
+
+
+def call_keys(generation: Generation, name: str, arguments: Any) -> list[str]:
+    """To find an item by, however much of its call was masked when it was filed."""
+    return forms_of(_plain_key(generation, name, arguments))
+
+
+def _plain_key(generation: Generation, name: str, arguments: Any) -> str:
     owner = [generation.agent_id, generation.tenant, generation.end_user, generation.conversation_id]
     first_turn_id = ""
     if not has_customer(generation):  # then only a turn and its continuations count as one
         first_turn_id = lineage(generation)[-1]
-    return digest(canonical_json([*owner, first_turn_id, name, arguments]))
+    real = masker_of(generation).reveal(arguments)
+    return digest(canonical_json([*owner, first_turn_id, name, real]))
+
+
+def masker_for(item: Approval) -> Masker:
+    """That of the turn that made the call, which keeps its real values for as long as it may run."""
+    if item.generation:
+        return masker_of(item.generation)
+    return Masker(item.project_id, item.project.masked_kinds)
+
+
+def adopt_values(turn: Turn, item: Approval) -> None:
+    """For a later turn of the same customer, which makes the call or is told of it."""
+    words = [item.arguments, item.edited_arguments, item.result, item.resolution_reason]
+    if item.generation_id != turn.id and STAND_IN.search(as_text(words)):
+        turn.masker.adopt(item.generation)
 
 
 def presets(item: Approval) -> dict[str, Any]:
@@ -74,7 +104,8 @@ def in_order(names: Collection[str], schema: dict[str, Any]) -> list[str]:
 def find_misfit(item: Approval, arguments: Any) -> Misfit | None:
     if not isinstance(arguments, dict):
         return Misfit("The arguments are not a JSON object.")
-    schema, fixed = schema_of(item), presets(item)
+    schema, fixed, masker = schema_of(item), presets(item), masker_for(item)
+    arguments = masker.reveal(arguments)
     hidden = set(fixed) - set(schema.get("properties", {}))
     visible = {name: value for name, value in (arguments | fixed).items() if name not in hidden}
     try:
@@ -83,10 +114,19 @@ def find_misfit(item: Approval, arguments: Any) -> Misfit | None:
         return None
     if problem is None:
         return None
-    sentence = f"{shorten(problem.message, 300)}."
+    sentence = f"{shorten(masker.mask(problem.message), 300)}."
     if problem.absolute_path:
         return Misfit(sentence, ("arguments", str(problem.absolute_path[0])))
     return Misfit(sentence, ("arguments",))
+
+
+def _find_altered_stand_in(item: Approval, arguments: dict[str, Any]) -> Misfit | None:
+    """The tool would get it as it is written."""
+    for name, value in masker_for(item).reveal(arguments).items():
+        if any(each[0] not in as_text(item.arguments) for each in STAND_IN.finditer(as_text(value))):
+            problem = "This stands for no value of this call. Leave it as it was, or type the whole value."
+            return Misfit(problem, ("arguments", name))
+    return None
 
 
 def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -96,9 +136,9 @@ def check_edit(item: Approval, arguments: dict[str, Any] | None) -> dict[str, An
             message = "The agent's arguments cannot be read, so the call cannot run. Edit it or reject it."
             raise Invalid(message, code=INVALID_EDIT)
         return None
-    if misfit := find_misfit(item, arguments):
+    if misfit := _find_altered_stand_in(item, arguments) or find_misfit(item, arguments):
         raise misfit.as_error()
-    edited = arguments | presets(item)
-    if canonical_json(edited) == canonical_json(item.arguments):
+    edited = masker_for(item).mask(arguments | presets(item))
+    if masker_for(item).same(edited, item.arguments):
         return None
     return edited

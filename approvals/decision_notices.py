@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import F, Q
 
+from approvals.arguments import adopt_values
 from approvals.models import Approval, ApprovalQuerySet, Status
 from approvals.selectors import held_before, ready_to_run, was_ever_held
 from naturali.core.text import as_text, shorten
@@ -44,6 +45,8 @@ def give_notices(turn: Turn) -> None:
     items = ended + ready
     if not items:
         return
+    for item in items:
+        adopt_values(turn, item)
     for item in ended:
         if item.status in EVENTS:
             turn.add_event(EVENTS[item.status])

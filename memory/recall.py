@@ -83,7 +83,7 @@ def _search_for(turn: Turn, config: dict[str, Any]) -> Search:
     if store_ids is None and not tags:
         store_ids = []
     return Search(
-        facts.message,
+        turn.generation.user_text,  # masked, as the memories are
         Owner(facts.tenant, facts.end_user),
         store_ids=store_ids,
         tags=tags,

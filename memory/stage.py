@@ -26,7 +26,7 @@ _FAILED = "Recall failed, so the turn went on without memories. The server's log
 def _write_memory(turn: Turn, arguments: dict[str, Any]) -> dict[str, Any]:
     store = access_store(turn.actor, _config(turn)["write_memory_store_id"])
     said = [text_of(each.get("content")) for each in turn.transcript.input if each["role"] == "user"]
-    screening.refuse_credential(arguments["content"], "\n".join(said))
+    screening.refuse_credential(arguments["content"], turn.masker.reveal("\n".join(said)))
     write = prepare_write(store, Fact.from_turn(turn.generation, arguments["content"]))
     assertion = commit_write(write, Origin.of_turn(turn.generation))
     return {"action": assertion.outcome, "memoryId": assertion.memory_id}

@@ -40,8 +40,11 @@ class RulesStage(Stage):
         so_far = load_so_far(turn, rules, encoder, encode)
         # Embedded even when no rule needs it yet: the first semantic rule is backtested on these vectors.
         heard = hear(facts.message, so_far, encode, is_new=bool(facts.new_input))
-        if encoder and heard.parts is not None:
-            turn.keep(vectors_row(turn.project_id, turn.id, encoder, heard.parts, heard.answer))
+        stored = heard
+        if facts.message != turn.generation.user_text:  # a vector would give the real text away
+            stored = hear(turn.generation.user_text, so_far, encode, is_new=bool(facts.new_input))
+        if encoder and stored.parts is not None:
+            turn.keep(vectors_row(turn.project_id, turn.id, encoder, stored.parts, stored.answer))
         followed = follow_turn(rules, facts, heard, so_far)
         data = _apply(turn, rules, followed, followed.prompt(rules, facts))
         missed_the_embedder = heard.parts is None and bool(followed.match.unjudged)

@@ -4,6 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from approvals import selectors
+from approvals.arguments import masker_for
 from approvals.models import Approval, Status
 from approvals.serializers import operations
 from approvals.serializers.approvals import ApprovalSerializer
@@ -68,7 +69,7 @@ class ApprovalsApi(Api):
     def release(self, request: Request, project_id: str, approval_id: str) -> Response:
         body = self.body(operations.ReleaseSerializer)
         item = releases.release_approval(actor=self.actor, approval_id=approval_id, **body)
-        return Response(operations.ReleasedCallSerializer(item).data)
+        return Response(masker_for(item).reveal(operations.ReleasedCallSerializer(item).data))
 
     @operation(
         "reportApprovalResult",

@@ -11,6 +11,7 @@ from approvals.routing import Team, standing_of
 from approvals.selectors import access_approval
 from approvals.services import sign_offs
 from approvals.services.expiry import expire_if_overdue
+from approvals.services.masking import mask_reviewers_words
 from approvals.services.model_rules import ask_model_later
 from approvals.services.notes import withdraw_notes
 from approvals.services.proposals import adopt_proposal
@@ -50,7 +51,7 @@ def approve(
     somebody else's edit meanwhile is a conflict.
     """
     reason = _optional_reason(reason)
-    _record_expiry(actor, approval_id)
+    arguments, reason = mask_reviewers_words(_record_expiry(actor, approval_id), (arguments, reason))
     with transaction.atomic():
         item = _lock_undecided(actor, approval_id)
         edit_of_other_kind = arguments if item.is_proposal else rule
@@ -65,8 +66,7 @@ def approve(
 
 
 def reject(*, actor: Actor, approval_id: str, reason: str, asks_model: bool = True) -> Approval:
-    _record_expiry(actor, approval_id)
-    reason = _require_reason(reason)
+    reason = mask_reviewers_words(_record_expiry(actor, approval_id), _require_reason(reason))
     with transaction.atomic():
         item = _lock_undecided(actor, approval_id)
         withdraw_notes(actor, item)
@@ -95,8 +95,9 @@ def reject_several(*, actor: Actor, approval_ids: Sequence[str], reason: str) ->
 def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
     """Withdraw a request that waits, or an approved call that has not run. The agent's own key may."""
     need = Can.RUN if actor.can(Can.RUN) else Can.REVIEW
-    expire_if_overdue(access_approval(actor, approval_id, need))
+    item = expire_if_overdue(access_approval(actor, approval_id, need))
     reason = _require_reason(reason, "Give a reason for cancelling. The agent is told it.")
+    reason = mask_reviewers_words(item, reason)
     with transaction.atomic():
         item = access_approval(actor, approval_id, need, lock=True)
         if item.is_proposal:
@@ -152,9 +153,9 @@ def _require_reason(reason: str, message: str = _ASK_FOR_REASON) -> str:
     raise Invalid(message, code="APPROVAL_REASON_REQUIRED", field="reason", missingFields=["reason"])
 
 
-def _record_expiry(actor: Actor, approval_id: str) -> None:
+def _record_expiry(actor: Actor, approval_id: str) -> Approval:
     """Apart from the decision's transaction, which its refusal would roll back."""
-    expire_if_overdue(access_approval(actor, approval_id, Can.REVIEW))
+    return expire_if_overdue(access_approval(actor, approval_id, Can.REVIEW))
 
 
 def _lock_undecided(actor: Actor, approval_id: str) -> Approval:

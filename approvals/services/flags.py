@@ -12,6 +12,7 @@ from naturali.core.errors import Conflict, Invalid
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import require_text, shorten
 from naturali.projects.audit import record_event
+from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation, ToolCall
 
 
@@ -20,7 +21,7 @@ def flag_call(*, actor: Actor, call: ToolCall, reason: str) -> Flag:
     turn = _lock_turn(actor, call.generation_id)
     reason = require_text(reason, field="reason", limit=REASON_LENGTH)
     _require_whole(turn, code="CALL_CANNOT_BE_FLAGGED")
-    flag, is_new = _keep_flag(actor, {"attempt": call}, {"reason": reason})
+    flag, is_new = _keep_flag(actor, {"attempt": call}, {"reason": masker_of(turn).mask(reason)})
     if is_new:
         record_event(actor, "call.flagged", turn)
         ask_model_later(flag)
@@ -42,7 +43,7 @@ def flag_reply(*, actor: Actor, generation_id: str, reason: str = "", corrected_
     }
     if not any(words.values()):
         raise Invalid("Say what was wrong, or change the reply to what it should have been.", field="reason")
-    flag, is_new = _keep_flag(actor, {"reply_of": turn}, words)
+    flag, is_new = _keep_flag(actor, {"reply_of": turn}, masker_of(turn).mask(words))
     if is_new:
         record_event(actor, "reply.flagged", turn)
     return flag

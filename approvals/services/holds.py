@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.db import IntegrityError, transaction
 
-from approvals.arguments import call_key, lineage
+from approvals.arguments import adopt_values, call_key, call_keys, lineage
 from approvals.decision_notices import edit_notice
 from approvals.models import Approval, Origin, Status
 from approvals.services.expiry import OVERTAKEN, expire_as_overtaken, expire_if_overdue
@@ -22,20 +22,22 @@ from naturali.turns.turn import Turn
 
 
 def settle(turn: Turn, attempt: ToolCall, call: Call, ruling: Ruling) -> Ruling:
-    key = call_key(turn.generation, attempt.name, attempt.arguments)
-    item = _find_item(turn, attempt, key)
+    item = _find_item(turn, attempt)
     if item and item.status == Status.PENDING and ruling.decision == Decision.ALLOW:
         expire_as_overtaken(item)
     elif item and _is_binding(item, turn, attempt):
         return _answer(item, turn, attempt, ruling)
     if ruling.decision != Decision.HOLD:
         return ruling
+    key = call_key(turn.generation, attempt.name, attempt.arguments)
     return _hold(_file(turn, attempt, call, ruling, key, previous=item), ruling)
 
 
-def _find_item(turn: Turn, attempt: ToolCall, key: str) -> Approval | None:
+def _find_item(turn: Turn, attempt: ToolCall) -> Approval | None:
     """The item that this attempt is waiting for, else the one that speaks for the same call."""
-    ids = _items_like(turn.project_id, attempt.approval_id, key)
+    ids = _items_like(
+        turn.project_id, attempt.approval_id, call_keys(turn.generation, attempt.name, attempt.arguments)
+    )
     if not ids:
         return None
     # Locked, so that no decision, release or counted call falls between our reading an item and acting on it.
@@ -51,16 +53,17 @@ def _precedence(item: Approval) -> tuple[bool, bool]:
     return item.awaits_release, item.status == Status.PENDING
 
 
-def _items_like(project_id: str, approval_id: str, key: str) -> list[str]:
+def _items_like(project_id: str, approval_id: str, keys: list[str]) -> list[str]:
     if approval_id:
         statement = "SELECT id FROM approvals_approval WHERE project_id = %s AND id = %s"
         return sql.column(statement, [project_id, approval_id])
-    statement = """
+    among = sql.placeholders(keys)
+    statement = f"""
         SELECT id FROM approvals_approval
-        WHERE (project_id = %s AND dedup_key = %s) OR (project_id = %s AND alias_key = %s)
+        WHERE (project_id = %s AND dedup_key IN ({among})) OR (project_id = %s AND alias_key IN ({among}))
         ORDER BY created_at DESC LIMIT 10
     """
-    return sql.column(statement, [project_id, key, project_id, key])
+    return sql.column(statement, [project_id, *keys, project_id, *keys])
 
 
 def _is_binding(item: Approval, turn: Turn, attempt: ToolCall) -> bool:
@@ -79,6 +82,7 @@ def _answer(item: Approval, turn: Turn, attempt: ToolCall, ruling: Ruling) -> Ru
     if item.status == Status.PENDING:
         route_retry(item, ruling)
         return _hold(item, ruling)
+    adopt_values(turn, item)
     if item.awaits_release:
         return _release(item, turn, attempt)
     if item.released_at:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
+from approvals.arguments import masker_for
 from approvals.models import Approval, Status
 from approvals.selectors import access_approval
 from approvals.services.expiry import expire_if_overdue
@@ -12,6 +13,8 @@ from approvals.spans import export_release
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict
+from naturali.core.text import as_text
+from naturali.masking.kinds import STAND_IN
 from naturali.projects.audit import record_event
 from naturali.turns import doubts, pipeline
 from naturali.turns.counting.record import lock_counts
@@ -63,6 +66,8 @@ def release_held_attempt(item: Approval, key: str) -> bool:
     item.refresh_from_db()
     if not item.awaits_release or item.attempt is None:
         return False
+    if turn.masker.has_lost_values and STAND_IN.search(as_text(item.final_arguments)):
+        raise Blocked("This call's masked values were kept under another secret key, so it cannot run.")
     today = pipeline.recheck_call(turn, item.attempt, item.final_arguments)
     if today.decision == Decision.BLOCK:
         raise Blocked(f"A rule now blocks this call. {today.reason}", rule_ids=list(today.rule_ids))
@@ -119,7 +124,8 @@ def report_result(*, actor: Actor, approval_id: str, output: Any, is_error: bool
     if item.released_at is None:
         raise Conflict("Release this call before reporting its result.", code="APPROVAL_NOT_RELEASED")
     result = read_result(output, is_error=is_error)
-    if not save_result(item, result) and item.result != result.value:
+    masker = masker_for(item)
+    if not save_result(item, result) and not masker.same(item.result, masker.mask(result.value)):
         raise Conflict("This call already has another result.", code="APPROVAL_RESULT_ALREADY_REPORTED")
     return item
 
@@ -148,7 +154,7 @@ def save_result(item: Approval, result: ToolResult) -> bool:
     if turn and attempt:
         pipeline.take_result(turn, attempt, result)  # which leads to `copy_result`
     else:  # its trace has been deleted
-        value = None if item.erased_at else result.value
+        value = None if item.erased_at else masker_for(item).mask(result.value)
         Approval.objects.filter(pk=item.pk).update(outcome=result.outcome, result=value, told_at=None)
     item.refresh_from_db()
     return True

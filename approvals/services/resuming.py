@@ -6,12 +6,12 @@ its own, and only one key is ever told to run an approved call.
 
 from django.db import transaction
 
+from approvals.arguments import adopt_values
 from approvals.decision_notices import EVENTS, note_as_told, notified_states
 from approvals.models import Approval
 from approvals.selectors import customer_wrote_since_approval
 from approvals.services.holds import earlier_result
 from naturali.core.errors import NotFound
-from naturali.core.text import canonical_json
 from naturali.turns import pipeline
 from naturali.turns.messages import CallRequest
 from naturali.turns.models import Decision, ToolCall
@@ -38,6 +38,7 @@ def gate_to_run(turn: Turn, request: CallRequest, run_key: str) -> ToolCall:
     if attempt.decision == Decision.BLOCK:
         _hear_refusal(turn, item)
     elif item.released_at and not _take(attempt, run_key):
+        adopt_values(turn, item)
         attempt.decision, attempt.result = Decision.HANDLED, earlier_result(item)
         attempt.edited_arguments = item.edited_arguments
     return attempt
@@ -60,11 +61,10 @@ def _was_allowed_by_older_rules(attempt: ToolCall) -> bool:
 
 def _attempt_with_item(turn: Turn, request: CallRequest) -> ToolCall | None:
     """Unlike other calls, one that was ever held is still the same call once it has a result."""
-    asked = canonical_json([request.id, request.name, request.arguments])
+    asked = [request.id, request.name, turn.masker.mask(request.arguments)]
     for attempt in reversed(turn.attempts):
-        if (
-            attempt.approval_id
-            and canonical_json([attempt.call_id, attempt.name, attempt.arguments]) == asked
+        if attempt.approval_id and turn.masker.same(
+            [attempt.call_id, attempt.name, attempt.arguments], asked
         ):
             return attempt
     return None

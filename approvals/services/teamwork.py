@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.db import transaction
 
+from approvals.arguments import masker_for
 from approvals.models import NOTE_LENGTH, Approval, Note, Presence, Status
 from approvals.selectors import access_approval
 from naturali.core import clock
@@ -23,7 +24,7 @@ def leave_note(*, actor: Actor, approval_id: str, text: str) -> Approval:
     item = access_approval(actor, approval_id, Can.REVIEW, lock=True)
     if not clean_text(text).strip():
         raise Invalid("The note is empty.", field="text")
-    text = require_text(text, field="text", limit=NOTE_LENGTH)
+    text = masker_for(item).mask(require_text(text, field="text", limit=NOTE_LENGTH))
     if item.status != Status.PENDING or item.is_overdue:
         message = "This request no longer waits, so there is no next reviewer."
         raise Conflict(message, code="APPROVAL_ALREADY_RESOLVED")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from naturali.masking.kinds import STAND_IN
 from naturali.turns.facts import Call
 from wiki.engine.coercion import coerce, number_or_text
 from wiki.engine.conditions.terms import ARGS, Path, Term, apply
@@ -60,14 +61,14 @@ def _features_in(parent: Path, objects: Sequence[Mapping[str, Any]], schema: obj
 
 
 def _feature(path: Path, values: Sequence[Any], schema: Mapping[str, Any]) -> Feature | None:
-    """None for ids and free text, which differ from call to call."""
+    """None for ids, masked values and free text, which differ from call to call."""
     if any(isinstance(value, list) for value in values):
         return Feature(path, is_number=True, is_size=True)
     if isinstance(kinds := schema.get("enum"), list):
         return Feature(path, kinds=tuple(kind for kind in kinds if isinstance(kind, str | int | float)))
     if all(isinstance(value, bool) for value in values):
         return Feature(path, kinds=(False, True))
-    if is_id(path.parts[-1]):
+    if is_id(path.parts[-1]) or any(STAND_IN.search(str(value)) for value in values):
         return None
     if _are_quantities(values):
         lowest = _as_number(schema.get("minimum", schema.get("exclusiveMinimum")))

@@ -10,6 +10,7 @@ from memory.services.writing import Fact, PreparedWrite, prepare_write
 from naturali.agents.chat import ProviderError
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.outages import DATABASE_OUTAGES
+from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation
 
 logger = logging.getLogger(__name__)
@@ -40,7 +41,9 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
     reading = Reading(dropped=list(proposal.dropped))
     for candidate in proposal.candidates:
         try:
-            screening.refuse_credential(candidate.content, generation.input_text)
+            screening.refuse_credential(
+                candidate.content, masker_of(generation).reveal(generation.input_text)
+            )
             tags = screening.without_credentials(candidate.tags)
             fact = Fact.from_turn(generation, candidate.content, tags)
             reading.writes.append(prepare_write(rule.store, fact))

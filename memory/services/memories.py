@@ -14,7 +14,9 @@ from naturali.core.errors import Conflict
 from naturali.core.tags import check_tags
 from naturali.core.text import require_text
 from naturali.embeddings import try_embed
+from naturali.masking.kinds import Kind
 from naturali.projects.audit import record_event
+from naturali.projects.masking import mask_in_project
 
 
 def update_memory(
@@ -22,7 +24,7 @@ def update_memory(
 ) -> Memory:
     """`fields` may hold content, tags and metadata. The ledger keeps each version of the text."""
     actor.require(Can.MANAGE)
-    changes = dict(fields)
+    changes = mask_in_project(actor.project_id, dict(fields), only=[Kind.CARD])
     if "tags" in changes:
         changes["tags"] = check_tags(changes["tags"] or {})
     embedding = None

@@ -23,6 +23,8 @@ from naturali.core.models import OWNER_LENGTH
 from naturali.core.tags import check_tags
 from naturali.core.text import require_text
 from naturali.embeddings import Embedding, try_embed
+from naturali.masking.kinds import KINDS, Kind
+from naturali.projects.masking import mask_in_project
 from naturali.turns.models import Generation
 
 MAX_CONTENT_LENGTH = 20_000
@@ -84,10 +86,18 @@ def prepare_write(store: MemoryStore, fact: Fact) -> PreparedWrite:
     content = require_text(fact.content, field="content", limit=MAX_CONTENT_LENGTH)
     check_tags(fact.tags)
     check_owner(store, fact.owner)
+    fact = _masked(store, replace(fact, content=content))
     thresholds = resolve_thresholds(store, fact.duplicate_threshold, fact.supersede_threshold)
-    if embedding := try_embed(content):
+    if embedding := try_embed(fact.content):
         dialect().warm(_partition_for(store, fact), embedding)
-    return PreparedWrite(store, replace(fact, content=content), thresholds, embedding)
+    return PreparedWrite(store, fact, thresholds, embedding)
+
+
+def _masked(store: MemoryStore, fact: Fact) -> Fact:
+    """The team may mean the agent to know a phone number or a door's code, but never a whole card number."""
+    kinds = list(KINDS) if fact.source_type == Memory.SourceType.CONVERSATION else [Kind.CARD]
+    words: dict[str, Any] = {"content": fact.content, "tags": fact.tags, "metadata": fact.metadata}
+    return replace(fact, **mask_in_project(store.project_id, words, only=kinds))
 
 
 def check_owner(store: MemoryStore, owner: Owner) -> None:

@@ -46,9 +46,9 @@ def call(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Repl
     try:
         reply = yield from _call(line, dialect, body)
     except BaseException as error:
-        tracing.export(line.trace_context, partial(describe, error))
+        tracing.export(line.trace_context, partial(describe, error), line.mask)
         raise
-    tracing.export(line.trace_context, partial(describe, reply))
+    tracing.export(line.trace_context, partial(describe, reply), line.mask)
     return reply
 
 

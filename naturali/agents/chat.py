@@ -17,7 +17,7 @@ from naturali.core.db import release_connection
 from naturali.core.errors import UpstreamError
 from naturali.core.outbound import http_client
 from naturali.core.text import as_text, clean_json, clean_text, shorten
-from naturali.telemetry.spans import TraceContext
+from naturali.telemetry.spans import Mask, TraceContext
 
 if TYPE_CHECKING:
     import openai
@@ -58,6 +58,7 @@ class Line:
     headers: Mapping[str, str] = field(default_factory=dict)  # the client's, which are passed on
     query: Mapping[str, Any] = field(default_factory=dict)
     trace_context: TraceContext | None = None  # of the turn that they are made for
+    mask: Mask | None = None  # that turn's, for what its spans quote
 
 
 class Signer(Protocol):

@@ -6,20 +6,13 @@ from urllib.parse import unquote
 
 from naturali.agents.models import Provider, Tool
 from naturali.core.actor import Actor, Can
+from naturali.masking.credentials import CREDENTIAL_NAME, IN_ADDRESS
 
 HIDDEN = "[hidden]"
 SHORTEST = 8  # of a value worth looking for in a tool's answer
 
 _HARMLESS_HEADERS = {"accept", "accept-language", "content-type", "user-agent"}
 _ONLY_A_SECRET = re.compile(r"(?:[A-Za-z]{1,10} )?\{\{[^{}]*\}\}")
-_CREDENTIAL_NAME = r"[\w.-]*(?:auth\w*|key|token|secret|password|pwd|cookie|credentials?|sig|signature)"
-# Each alternative's one group is the credential. Braces belong to arguments and to secrets, which are not shown.
-_IN_ADDRESS = re.compile(
-    r"(?<=://)([^/?#{}]+)(?=@)"
-    rf"|[?&](?:{_CREDENTIAL_NAME})=([^&#{{}}]+)(?=[&#]|$)"
-    r"|(?<!/)[/=](?=[\w%-]*\d)([\w%=-]{24,})(?=[/?&#]|$)",  # a long token, such as ends an incoming webhook
-    re.IGNORECASE,
-)
 
 
 def tool_as_seen_by(actor: Actor, tool: Tool) -> Tool:
@@ -41,9 +34,9 @@ def typed_credentials(endpoint: dict[str, Any]) -> list[str]:
     found = [
         value.strip().rpartition(" ")[2]  # without the scheme, such as Bearer
         for name, value in (endpoint.get("headers") or {}).items()
-        if re.fullmatch(_CREDENTIAL_NAME, name, re.IGNORECASE) and "{{" not in value
+        if re.fullmatch(CREDENTIAL_NAME, name, re.IGNORECASE) and "{{" not in value
     ]
-    for match in _IN_ADDRESS.finditer(endpoint.get("url", "")):
+    for match in IN_ADDRESS.finditer(endpoint.get("url", "")):
         user_and_password, parameter, _ = match.groups(default="")
         found += [unquote(user_and_password.rpartition(":")[2]), unquote(parameter)]
     return [value for value in found if len(value) >= SHORTEST]
@@ -69,4 +62,4 @@ def _hide_in_address(url: str) -> str:
         assert match.lastindex
         return match[0].removesuffix(match[match.lastindex]) + HIDDEN
 
-    return _IN_ADDRESS.sub(hide, url)
+    return IN_ADDRESS.sub(hide, url)

@@ -6,6 +6,7 @@ from django.db import models
 
 from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, EditableModel, ProjectModel
+from naturali.masking.models import KeepsValues, index_for_sweep
 from naturali.projects.models import Secret
 
 URL_LENGTH = 2000
@@ -154,7 +155,7 @@ class ToolBinding(models.Model):
         return self.agent.name
 
 
-class Conversation(EditableModel):
+class Conversation(EditableModel, KeepsValues):
     class Status(models.TextChoices):
         OPEN = "open"
         CLOSED = "closed"
@@ -172,7 +173,10 @@ class Conversation(EditableModel):
     agent_ids = models.JSONField(default=list, blank=True)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "-created_at"], name="conversation_newest")]
+        indexes = [
+            models.Index(fields=["project", "-created_at"], name="conversation_newest"),
+            index_for_sweep("conversation_keeps_values"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["project", "external_id"],

@@ -1,16 +1,21 @@
 from django.db.models import QuerySet
 
 from naturali.agents.models import Agent, Provider, Tool
-from naturali.core.access import refer, visible
-from naturali.core.actor import Actor
+from naturali.core.access import access, refer, visible
+from naturali.core.actor import Actor, Can
 
 
 def list_agents(actor: Actor) -> QuerySet[Agent]:
     return visible(Agent, actor).prefetch_related("tool_bindings").order_by("-created_at")
 
 
+def access_agent_to_run(actor: Actor, agent_id: str) -> Agent:
+    """With its project, which says what a turn masks."""
+    return access(Agent, actor, agent_id, Can.RUN, related="project")
+
+
 def refer_to_agent(actor: Actor, agent_id: str, field: str = "agent_id") -> Agent:
-    return refer(Agent, actor, agent_id, field=field, code="AGENT_NOT_FOUND")
+    return refer(Agent, actor, agent_id, field=field, code="AGENT_NOT_FOUND", related="project")
 
 
 def refer_to_tool(actor: Actor, tool_id: str, field: str = "tool_id") -> Tool:

@@ -1,9 +1,13 @@
+from functools import cached_property
+from typing import Any
+
 from django.db import models
 
 from naturali.agents.models import Agent, Conversation
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, ProjectModel
+from naturali.masking.sealing import opened
 from naturali.projects.models import Project
 
 DIGEST_LENGTH = 64
@@ -67,7 +71,11 @@ class UploadedRow(models.Model):
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="rows")
     line = models.PositiveIntegerField()
-    conversation = models.JSONField()
+    conversation = models.JSONField()  # encrypted, but for its owner's names
+
+    @cached_property
+    def recorded(self) -> dict[str, Any]:
+        return opened(self.conversation)
 
 
 class Observer(models.Model):
@@ -116,7 +124,7 @@ class ObservedSpan(models.Model):
     trace = models.ForeignKey(ObservedTrace, models.CASCADE, related_name="spans", db_index=False)
     span_id = models.CharField(max_length=16)
     end_user = models.CharField(max_length=OWNER_LENGTH, blank=True, db_index=True)
-    data = models.JSONField()  # a `Span`
+    data = models.JSONField()  # a `Span`, encrypted
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["trace", "span_id"], name="span_is_observed_once")]

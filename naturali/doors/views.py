@@ -9,10 +9,12 @@ from naturali.agents.models import Agent
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
 from naturali.doors.forms import TranscriptsForm
-from naturali.doors.imports.sample import sample_of
+from naturali.doors.imports.sample import Sample, sample_of
 from naturali.doors.imports.tally import COUNTS, Tally
-from naturali.doors.models import Upload
+from naturali.doors.models import Upload, UploadedRow
 from naturali.doors.services import uploads
+from naturali.masking.masker import Masker
+from naturali.turns.masking import mask_messages
 from naturali.web import pages
 from naturali.web.forms import bind, named_choices, service_errors
 from naturali.web.pages import PageRequest, action, page
@@ -89,8 +91,13 @@ def _preview(upload: Upload) -> dict[str, Any]:
         "call_count": sum(count for _, count in calls),
         "dates": [datetime.fromisoformat(time) for time in (summary["first_at"], summary["last_at"]) if time],
         "first": first,
-        "sample": sample_of(first.conversation["messages"]) if first else None,
+        "sample": _masked_sample(upload, first) if first else None,
     }
+
+
+def _masked_sample(upload: Upload, row: UploadedRow) -> Sample:
+    masker = Masker(upload.project_id, upload.project.masked_kinds)
+    return sample_of(mask_messages(masker, row.recorded["messages"]))
 
 
 def _result(request: PageRequest, upload: Upload) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from naturali.jobs import broker
 from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.jobs.models import OutboxEntry
 from naturali.jobs.registry import Job, Queue, all_jobs
+from naturali.masking.detector import redact
 
 logger = logging.getLogger(__name__)
 Status = OutboxEntry.Status
@@ -147,7 +148,7 @@ def _give_up(entry: OutboxEntry, why: str) -> None:
 
 def _retry_or_give_up(entry: OutboxEntry, job: Job, error: Exception) -> None:
     kind = type(error).__name__
-    failure = {"error": clean_text(f"{kind}: {error}"), "error_kind": kind}
+    failure = {"error": redact(clean_text(f"{kind}: {error}")), "error_kind": kind}
     row = OutboxEntry.objects.filter(pk=entry.pk)
     if entry.attempts > job.retries:
         row.update(status=Status.FAILED, **failure)

@@ -9,6 +9,7 @@ from naturali.plugin_host.errors import describe_error
 from naturali.plugin_host.models import PluginFailure, PluginState
 from naturali.plugin_host.registry import find_plugin
 from naturali.projects.audit import record_event
+from naturali.projects.masking import mask_in_project
 
 KEPT_FAILURES = 5
 
@@ -53,6 +54,10 @@ def forget_failures(project_id: str) -> None:
 @transaction.atomic
 def record_failure(state: PluginState, handler: str, error: BaseException) -> None:
     owner = {"project_id": state.project_id, "plugin_id": state.plugin_id}
-    PluginFailure.objects.create(**owner, handler=shorten(handler, NAME_LENGTH), error=describe_error(error))
+    PluginFailure.objects.create(
+        **owner,
+        handler=shorten(handler, NAME_LENGTH),
+        error=mask_in_project(state.project_id, describe_error(error)),
+    )
     older = PluginFailure.objects.filter(**owner).order_by("-id")[KEPT_FAILURES:]
     PluginFailure.objects.filter(pk__in=older.values("pk")).delete()

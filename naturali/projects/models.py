@@ -1,6 +1,7 @@
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
@@ -8,6 +9,7 @@ from naturali.core import clock
 from naturali.core.actor import Role
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, EditableModel, ProjectModel, PublicModel
+from naturali.masking.kinds import KINDS, default_kinds
 
 
 class UserManager(BaseUserManager["User"]):
@@ -68,6 +70,11 @@ class Identity(models.Model):
         ]
 
 
+def validate_kinds(kinds: object) -> None:
+    if not isinstance(kinds, list) or any(kind not in list(KINDS) for kind in kinds):
+        raise ValidationError(f"Give a list of these: {', '.join(KINDS)}.")
+
+
 class Project(PublicModel):
     id_prefix = "proj"
 
@@ -80,6 +87,7 @@ class Project(PublicModel):
     trace_retention_days = models.PositiveIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(36500)]
     )
+    masked_kinds = models.JSONField(default=default_kinds, blank=True, validators=[validate_kinds])
 
     def __str__(self) -> str:
         return self.name

@@ -1,4 +1,4 @@
-"""Log lines, as text or JSON, with credentials taken out."""
+"""Log lines, as text or JSON, with credentials and card numbers taken out."""
 
 import json
 import logging
@@ -8,6 +8,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from django.http import HttpRequest, HttpResponseBase
+
+from naturali.masking import detector
 
 logger = logging.getLogger("naturali.requests")
 View = Callable[[HttpRequest], HttpResponseBase]
@@ -20,7 +22,7 @@ _FIELDS = ("method", "path", "status", "duration_ms", "job", "project_id")
 
 
 def redact(text: str) -> str:
-    return _CREDENTIAL.sub(r"\1\2[hidden]", text)
+    return detector.redact(_CREDENTIAL.sub(r"\1\2[hidden]", text))
 
 
 class TextFormatter(logging.Formatter):

@@ -1,10 +1,12 @@
 """A span as plain data, so that describing one needs no SDK."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypedDict
 
 Headers = dict[str, str]  # W3C trace context: `traceparent`, and perhaps `tracestate`
+Mask = Callable[[Any], Any]
 
 TURN = "turn"  # the key of the span that all others of a turn descend from
 

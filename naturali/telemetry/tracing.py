@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import MiddlewareNotUsed
@@ -11,7 +12,7 @@ from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponseBase
 
 from naturali.telemetry.options import Unsupported, read_options
-from naturali.telemetry.spans import Headers, Span, TraceContext
+from naturali.telemetry.spans import Headers, Mask, Span, TraceContext
 
 if TYPE_CHECKING:
     from naturali.telemetry.exporter import Exporter
@@ -73,8 +74,13 @@ def place_turn(parent: Headers | None = None) -> TraceContext | None:
     return exporter.place_turn(parent or _caller.get({}))
 
 
-def export(context: TraceContext | None, describe: Callable[[], Iterable[Span]]) -> None:
-    """If the turn is traced, `describe` is called once the transaction has committed, and so never after a rollback."""
+def export(
+    context: TraceContext | None, describe: Callable[[], Iterable[Span]], mask: Mask | None = None
+) -> None:
+    """If the turn is traced, `describe` is called once the transaction has committed, and so never after a rollback.
+
+    `mask` is for spans that quote what was really sent, and not what is stored of it.
+    """
     exporter = _exporter
     if exporter is None or context is None or _is_paused.get():
         return
@@ -82,6 +88,8 @@ def export(context: TraceContext | None, describe: Callable[[], Iterable[Span]])
     def send() -> None:
         try:
             for span in describe():
+                if mask and exporter.captures_content:
+                    span = replace(span, content=mask(span.content), error=mask(span.error))
                 exporter.send(context, span, _caller.get({}))
         except Exception:
             logger.exception("A span could not be exported")

@@ -19,6 +19,7 @@ from naturali.traces.serializers import (
     TraceFilterSerializer,
     TraceSerializer,
     TranscriptSerializer,
+    for_its_caller,
 )
 from naturali.turns.changes import changed_since
 from naturali.turns.models import Step
@@ -42,7 +43,14 @@ class GenerationApi(Api):
 
     @operation("getGeneration", "Get a generation", reply=GenerationDetailSerializer)
     def retrieve(self, request: Request, project_id: str, generation_id: str) -> Response:
-        return Response(GenerationDetailSerializer(access_generation(self.actor, generation_id)).data)
+        generation = access_generation(self.actor, generation_id)
+        data = dict(GenerationDetailSerializer(generation).data)
+        if self.actor.can(Can.RUN):
+            data = for_its_caller(generation, data, "required_action")
+            may_be_polled = generation.claimed or generation.idempotency_key  # its caller may have had a 202
+            if generation.door_traits.runs_tools and may_be_polled:
+                data = for_its_caller(generation, data, "output")
+        return Response(data)
 
     @operation("getGenerationTranscript", "Get a generation's transcript", reply=TranscriptSerializer)
     def transcript(self, request: Request, project_id: str, generation_id: str) -> Response:

@@ -9,6 +9,7 @@ from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
 from naturali.api.serializers import Shape
 from naturali.turns.doors import Door
 from naturali.turns.gaps import Gap
+from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 from wiki.serializers.firings import FiringSerializer
@@ -42,6 +43,11 @@ def required_action(generation: Generation) -> dict[str, Any] | None:
         return None
     action = {"type": "submit_tool_outputs", "tool_calls": Turn(generation).awaited_calls}
     return RequiredActionSerializer(action).data
+
+
+def for_its_caller(generation: Generation, data: dict[str, Any], *names: str) -> dict[str, Any]:
+    """These fields with the real text, for the program that shows the reply or runs the calls."""
+    return data | {name: masker_of(generation).reveal(data[name]) for name in names if name in data}
 
 
 class GenerationSerializer(Shape):

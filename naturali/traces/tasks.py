@@ -7,10 +7,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from approvals.models import Approval, Status
 from memory.models import MemoryRuleRun
+from naturali.agents.services.kept_values import forget_old_values
 from naturali.core import clock
 from naturali.jobs.outbox import enqueue
 from naturali.jobs.registry import job
 from naturali.projects.models import Project
+from naturali.traces.kept_values import forget_values_of_turns
 from naturali.turns.doubts import calls_in_doubt
 from naturali.turns.models import Generation, Outcome
 from naturali.turns.services.deleting import delete_turns
@@ -24,6 +26,12 @@ BATCH = 200  # each is a transaction, and on SQLite live turns wait for it
 def apply_retention() -> None:
     for project_id in Project.objects.exclude(trace_retention_days=None).values_list("pk", flat=True):
         enqueue("site.delete_old_traces", project_id, project_id=project_id, key=project_id)
+
+
+@job("site.forget_masked_values", every=timedelta(minutes=10))
+def forget_masked_values() -> None:
+    forget_values_of_turns()
+    forget_old_values()
 
 
 @job("site.delete_old_traces")

@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 from naturali.agents.models import Conversation, Message
 from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock
+from naturali.masking.models import NOTHING_KEPT
 from naturali.turns.doors import DOORS_THAT_MINT_CALL_IDS
 from naturali.turns.erasing_parts import blank_parts
 from naturali.turns.models import ERASED, Generation, Step, ToolCall
@@ -51,7 +52,9 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
         Conversation.objects.filter(pk=id).update(external_id=erased_reference(project_id, reference))
     Message.objects.filter(conversation__in=conversations).update(content="")
     # Closed, because a later turn would inherit no owner and so could never be erased.
-    conversations.update(name="", end_user="", is_importing=False, status=Conversation.Status.CLOSED)
+    conversations.update(
+        name="", end_user="", is_importing=False, status=Conversation.Status.CLOSED, **NOTHING_KEPT
+    )
     blank_parts(project_id, turns)
     Step.objects.filter(generation__in=turns).update(data={})
     ToolCall.objects.filter(generation__in=turns).update(
@@ -70,6 +73,7 @@ def blank_end_user(*, project_id: str, end_user: str, tenant: str) -> None:
         metadata=None,
         trace_context=None,
         events=[],
+        **NOTHING_KEPT,
     )
 
 

@@ -126,8 +126,9 @@ def load_calls(stored: Iterable[dict[str, Any]]) -> list[PastCall]:
     return [PastCall(**call) for call in stored]
 
 
-def lock_conversation(conversation_id: str | None) -> None:
-    """So that two turns of one conversation cannot both be "the first" to make a call."""
-    if conversation_id:
-        locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
-        locked.values("pk").first()
+def lock_conversation(conversation_id: str | None) -> str:
+    """So that two turns of one conversation cannot both be "the first" to make a call. Returns its `kept_values`."""
+    if not conversation_id:
+        return ""
+    locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
+    return locked.values_list("kept_values", flat=True).first() or ""

@@ -8,6 +8,8 @@ from naturali.agents.models import Agent, Conversation, Message
 from naturali.core import clock
 from naturali.core.ids import ID_LENGTH
 from naturali.core.models import NAME_LENGTH, OWNER_LENGTH, PublicModel
+from naturali.masking.kinds import default_kinds
+from naturali.masking.models import KeepsValues, index_for_sweep
 from naturali.projects.models import Project
 from naturali.turns.counting.amounts import AMOUNT_LENGTH
 from naturali.turns.doors import Door, Traits, traits_of
@@ -24,7 +26,7 @@ REPLY_STOPPED = "reply_stopped"  # the finish reason of a turn in which no reply
 ERASED = "erased"  # and of one that an erasure ended
 
 
-class Generation(PublicModel):
+class Generation(PublicModel, KeepsValues):
     """One turn. Its steps are its trace."""
 
     class Status(models.TextChoices):
@@ -78,6 +80,7 @@ class Generation(PublicModel):
     metadata = models.JSONField(null=True)
     extraction = models.JSONField(null=True)  # what memory rules wrote, keyed by rule id
     trace_context = models.JSONField(null=True)  # if it is exported: see `naturali.telemetry.spans`
+    masked_kinds = models.JSONField(default=default_kinds)  # its project's, when it began
 
     occurred_at = models.DateTimeField(default=clock.now)  # an import keeps its own time
     completed_at = models.DateTimeField(null=True)
@@ -105,6 +108,7 @@ class Generation(PublicModel):
                 condition=models.Q(thread_key__gt=""),
                 name="generation_by_thread",
             ),
+            index_for_sweep("generation_keeps_values"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -173,6 +177,8 @@ class Transcript(models.Model):
 
     SENT = ("sent_items", "sent_entries", "client_history")
     VALUES = ("input", "output", "instructions", "context", "tool_names", "prior_calls", *SENT)
+    # These are masked when they are assigned, or are only names. Every other value is masked as it is written.
+    READY_TO_STORE = ("input", "prior_calls", "tool_names")
 
     # No cascade, which would leave its parts behind: `delete_turns` deletes both.
     generation = models.OneToOneField(

@@ -9,6 +9,7 @@ from typing import Any
 
 from naturali.agents.models import Agent
 from naturali.core.crypto import digest
+from naturali.masking.stand_ins import forms_of
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.models import Decision, Generation
@@ -25,7 +26,9 @@ def key_of(agent: Agent, door: Door, *request: Any) -> str:
 
 def find_undelivered(key: str, asked_at: datetime) -> Turn | None:
     """The turn that answered this very request with calls, which have no result yet and may still run."""
-    waiting = Generation.objects.filter(repeat_key=key, status=Generation.Status.REQUIRES_ACTION)
+    waiting = Generation.objects.filter(
+        repeat_key__in=forms_of(key), status=Generation.Status.REQUIRES_ACTION
+    )
     generation = waiting.order_by("-created_at").first()
     if generation is None or not _is_in_time(generation, asked_at):
         return None

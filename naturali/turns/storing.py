@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from naturali.turns.masking import mask_messages, masker_of
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, Step, Transcript
 from naturali.turns.parts.reading import is_loaded, pointer_of
@@ -37,6 +38,7 @@ def save_values(generation: Generation, names: Sequence[str]) -> None:
 def replace_input(generation: Generation, input: list[Message]) -> None:
     """Within the turn's lock. A caller may change its prompt in mid-turn; earlier steps keep what they sent."""
     transcript = generation.transcript
+    input = mask_messages(masker_of(generation), input)
     if input == transcript.input:
         return
     without_a_copy = generation.steps.filter(kind="turns.model").exclude(

@@ -7,6 +7,8 @@ from datetime import timedelta
 from naturali.core import sql
 from naturali.core.crypto import digest
 from naturali.core.text import canonical_json, text_of
+from naturali.masking.stand_ins import forms_of
+from naturali.turns.masking import masker_of
 from naturali.turns.messages import Message, reply_text
 from naturali.turns.models import DIGEST_LENGTH, Generation
 
@@ -41,12 +43,12 @@ def split_exchanges(messages: Sequence[Message]) -> list[Exchange]:
 
 
 def place_in_thread(turn: Generation, messages: Sequence[Message]) -> None:
-    """Set an unsaved turn's `previous`, `number` and `thread_key`."""
+    """Set an unsaved turn's `previous`, `number` and `thread_key`. `messages` have the real text."""
     exchanges = split_exchanges(messages)[1:]
     if turn.door_traits.is_rerun and turn.initiator:
         turn.previous = Generation.objects.filter(pk=turn.initiator.previous_id).first()
     elif turn.conversation_id or (exchanges and not turn.initiator):
-        turn.thread_key = _key_of(turn, exchanges) if exchanges else ""
+        turn.thread_key = masker_of(turn).guard(_key_of(turn, exchanges)) if exchanges else ""
         # The messages come first: a caller who has a reply written anew leaves the latest turn out.
         earlier = exchanges if exchanges and exchanges[-1].answer else exchanges[:-1]
         turn.previous = _sent_again(turn, earlier) or _latest_in_conversation(turn)
@@ -69,14 +71,16 @@ def _sent_again(turn: Generation, earlier: Sequence[Exchange]) -> Generation | N
     """Nameless customers may open with the same words. The reply that each got tells them apart."""
     if not earlier:
         return None
-    statement = """
+    keys = forms_of(_key_of(turn, earlier))
+    statement = f"""
         SELECT * FROM turns_generation
-        WHERE CAST(project_id AS text) = %s AND thread_key = %s AND thread_key > '' AND status != 'failed'
+        WHERE CAST(project_id AS text) = %s AND thread_key IN ({sql.placeholders(keys)}) AND thread_key > ''
+            AND status != 'failed'
         ORDER BY created_at DESC LIMIT %s
     """
-    lookalikes = sql.rows(Generation, statement, [turn.project_id, _key_of(turn, earlier), _LOOKALIKES])
-    reply = earlier[-1].reply.split()
-    if same_reply := [each for each in lookalikes if each.output_text.split() == reply]:
+    lookalikes = sql.rows(Generation, statement, [turn.project_id, *keys, _LOOKALIKES])
+    reply, reveal = earlier[-1].reply.split(), masker_of(turn).reveal
+    if same_reply := [each for each in lookalikes if reveal(each.output_text).split() == reply]:
         return _first_unanswered(same_reply)
     is_named = bool(turn.end_user or turn.conversation_id)
     return next((each for each in lookalikes if is_named or not each.output_text), None)

@@ -1,7 +1,8 @@
 """A turn in progress, as stages and doors see it."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
@@ -15,10 +16,12 @@ from naturali.core.actor import Actor, Role
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
+from naturali.masking.masker import unseal
 from naturali.turns import history, storing
 from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, Said, TurnFacts
 from naturali.turns.gaps import gap_named
+from naturali.turns.masking import TurnMasker, keep_values, masker_of
 from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
 from naturali.turns.withheld import Withheld, withheld_in
 
@@ -62,18 +65,23 @@ class Turn:
         return self.generation.transcript
 
     @property
+    def masker(self) -> TurnMasker:
+        return masker_of(self.generation)
+
+    @property
     def facts(self) -> TurnFacts:
-        turn = self.generation
+        """With the real text, like all that checks are given."""
+        turn, reveal = self.generation, self.masker.reveal
         return TurnFacts(
-            message=turn.user_text,
+            message=reveal(turn.user_text),
             agent_id=turn.agent_id or "",
             agent_role=self.agent.role if self.agent else "",
             tenant=turn.tenant,
             end_user=turn.end_user,
             events=tuple(turn.events),
             tool_names=tuple(self.transcript.tool_names),
-            metadata=turn.metadata or {},
-            new_input=turn.input_text,
+            metadata=reveal(turn.metadata or {}),
+            new_input=reveal(turn.input_text),
             now=turn.occurred_at,
             gap=gap_named(turn.gap),
         )
@@ -114,12 +122,13 @@ class Turn:
     @property
     def made_calls(self) -> list[PastCall]:
         """Every call made so far, this turn's included."""
-        return [*self.earlier_calls, *history.made_in_turn(self.attempts)]
+        return self.revealed_calls([*self.earlier_calls, *history.made_in_turn(self.attempts)])
 
     @property
     def delivered_texts(self) -> list[Said]:
         """Once the turn has its reply."""
-        return history.delivered_texts(self.attempts, self.earlier_calls, self.generation.output_text)
+        texts = history.delivered_texts(self.attempts, self.earlier_calls, self.generation.output_text)
+        return list(map(self.revealed_text, texts))
 
     @cached_property
     def withheld(self) -> list[Withheld]:
@@ -128,7 +137,18 @@ class Turn:
     def describe(self, attempt: ToolCall, schema: dict[str, Any] | None) -> Call:
         """The attempt as plain data, with the history that it could see."""
         counter = PastCounter(self.generation, attempt)
-        return history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
+        call = history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
+        args, text = self.masker.reveal(call.args), self.masker.reveal(call.assistant_text)
+        return replace(call, args=args, assistant_text=text, history=self.revealed_calls(call.history))
+
+    def revealed_calls(self, calls: Sequence[PastCall]) -> list[PastCall]:
+        if not self.masker.values:
+            return list(calls)
+        reveal = self.masker.reveal
+        return [replace(call, args=reveal(call.args), result=reveal(call.result)) for call in calls]
+
+    def revealed_text(self, said: Said) -> Said:
+        return replace(said, text=self.masker.reveal(said.text), calls=self.revealed_calls(said.calls))
 
     def embed(self, text: str) -> Vector:
         """Each text is embedded once, however many stages ask. Raises `EmbedderUnavailable`."""
@@ -139,10 +159,12 @@ class Turn:
 
     def add_instructions(self, text: str) -> None:
         """For the system prompt, after the caller's own."""
+        text = self.masker.mask(text)
         self.transcript.instructions = "\n\n".join(filter(None, [self.transcript.instructions, text]))
 
     def add_context(self, text: str) -> None:
         """Reference text, which never reaches the model as a system message."""
+        text = self.masker.mask(text)
         self.transcript.context = "\n\n".join(filter(None, [self.transcript.context, text]))
 
     def add_event(self, name: str) -> None:
@@ -166,7 +188,7 @@ class Turn:
         values: dict[str, Any] | None = None,
     ) -> None:
         """Add to the trace. `since` is when the work started, and `values` are among `Step.VALUES`."""
-        now = clock.now()
+        now, data = clock.now(), self.masker.mask(data)
         step = Step(project_id=self.project_id, generation_id=self.id, kind=kind, data=data, failed=failed)
         step.title = shorten(title, NAME_LENGTH)
         step.started_at = since or now
@@ -194,14 +216,16 @@ class Turn:
         for model, rows in self._unsaved.items():
             model._default_manager.bulk_create(rows)
         self._unsaved.clear()
+        keep_values(self.generation)
 
     def lock(self) -> None:
         """Within a transaction: wait for other requests on this conversation or turn, and see what they did."""
         turn = self.generation
-        history.lock_conversation(turn.conversation_id)
-        changing = ("status", "expires_at", "events", "erased_at", "conversation_id")
+        self.masker.learn(unseal(history.lock_conversation(turn.conversation_id)))
+        changing = ("status", "expires_at", "events", "erased_at", "conversation_id", "kept_values")
         current = Generation.objects.select_for_update(no_key=True).values(*changing).get(pk=turn.pk)
         for name, value in current.items():
             setattr(turn, name, value)
+        self.masker.read(turn.kept_values)
         self.__dict__.pop("attempts", None)
         self.__dict__.pop("earlier_calls", None)

@@ -3,7 +3,6 @@
 import json
 import random
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.db import connection
@@ -19,6 +18,7 @@ from naturali.jobs.registry import job
 from naturali.turns.models import Generation
 from naturali.turns.replay import replay_turn
 from naturali.turns.services.deleting import delete_turns
+from tests.support.canary import columns_holding, files_holding
 from tests.support.http import Raw, call, calls, failure
 from tests.support.spans import export, refunding
 from tests.support.turns import SHOP_TOOLS
@@ -30,29 +30,6 @@ pytestmark = pytest.mark.django_db(transaction=True)
 MARKER = "qzxwombat"  # the search index keeps it as it is
 HER = {"end_user": f"{MARKER}@example.com", "tenant": "acme"}
 SAID = [{"role": "user", "content": f"I am {MARKER} and I want a refund for my parcel"}]
-
-
-def columns_holding(word):
-    """Of every table, search indexes and their shadow tables among them."""
-    found = set()
-    with connection.cursor() as cursor:
-        for table in connection.introspection.table_names(cursor):
-            cursor.execute(f"SELECT * FROM {connection.ops.quote_name(table)}")
-            names = [column[0] for column in cursor.description]
-            for row in cursor.fetchall():
-                cells = (bytes(cell) if isinstance(cell, memoryview) else cell for cell in row)
-                found |= {
-                    f"{table}.{n}" for n, cell in zip(names, cells, strict=True) if word in str(cell).lower()
-                }
-    return found
-
-
-def files_holding(word):
-    if connection.vendor != "sqlite":
-        return []
-    database = Path(connection.settings_dict["NAME"])
-    files = database.parent.glob(f"{database.name}*")
-    return [file.name for file in files if word.encode() in file.read_bytes().lower()]
 
 
 @job("tests.quote_a_turn", retries=0)
@@ -255,7 +232,7 @@ def test_the_marker_is_in_no_column_and_no_file(shop):
         "memory_memoryrulerun.error",
         "memory_passage.terms",
         "notifications_delivery.data",
-        "transcripts_observedspan.data",
+        "transcripts_observedspan.end_user",
         "transcripts_uploadedrow.conversation",
         "turns_generation.error",
         "turns_generation.extraction",

@@ -9,7 +9,8 @@ from naturali.jobs.outbox import run_due
 from naturali.turns.messages import tool_definition
 from naturali.turns.models import SeenTool, Step, ToolCall
 from naturali.turns.seen_tools import tool_schema
-from tests.projects.test_erase_canary import HER, MARKER, SAID, columns_holding
+from tests.projects.test_erase_canary import HER, MARKER, SAID
+from tests.support.canary import columns_holding
 from tests.support.http import call, calls
 from tests.support.turns import SHOP_TOOLS
 from wiki.models import Firing

@@ -51,7 +51,7 @@ def importer(request, owner, project, api, agent):
         f"/p/{project.id}/transcripts/import",
         {"agent": agent.id},
         lambda text: {"messages": [{"role": "user", "content": text}]},
-        lambda: [row.conversation["messages"][0]["content"] for row in UploadedRow.objects.all()],
+        lambda: [row.recorded["messages"][0]["content"] for row in UploadedRow.objects.all()],
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import Any
 
+from naturali.masking.kinds import STAND_IN
 from wiki.engine.coercion import number_or_text
 from wiki.engine.conditions import functions
 from wiki.engine.records.names import is_id, parts_of
@@ -46,7 +47,7 @@ def what_is_held(key: str, items: list[Any], schema: Mapping[str, Any], listed: 
 def _what_texts_are(texts: list[str]) -> Holds:
     """With few calls to go by, a short text is taken for one of few kinds."""
     kinds = set(texts)
-    if any(len(text) > _LONGEST_WORD for text in kinds):
+    if any(len(text) > _LONGEST_WORD or STAND_IN.search(text) for text in kinds):
         return Holds.TEXT
     if all("." in text and not isinstance(number_or_text(text), str) for text in kinds):
         return Holds.NUMBER

@@ -21,9 +21,9 @@ _VECTORS = "generation__rule_vectors__"
 def load_so_far(turn: Turn, rules: RuleSet, encoder: Encoder | None, encode: Encode) -> SoFar:
     """From the turn before, if we saw it. Else from the messages that came with this one."""
     generation, facts = turn.generation, turn.facts
-    earlier = split_exchanges(turn.transcript.input[: generation.input_index + 1])[:-1]
+    earlier = split_exchanges(turn.masker.reveal(turn.transcript.input[: generation.input_index + 1]))[:-1]
     if previous := generation.previous:
-        reply = earlier[-1].reply if earlier[1:] else previous.output_text
+        reply = earlier[-1].reply if earlier[1:] else turn.masker.reveal(previous.output_text)
         return SoFar(generation.number - 1, reply, _left_by(previous, generation, facts, rules, encoder))
     return follow_supplied(rules, facts, earlier, encode) if earlier else SoFar()
 

@@ -11,7 +11,8 @@ from naturali.core.access import refer
 from naturali.core.actor import Actor, Can
 from naturali.core.db import Fields
 from naturali.core.errors import Invalid
-from naturali.core.text import require_text, shorten
+from naturali.core.text import as_text, require_text, shorten
+from naturali.masking.kinds import STAND_IN
 from naturali.projects.selectors.team import reviewers_in
 from wiki.cases.shape import Case, read_cases
 from wiki.checks.budget import Budget
@@ -99,6 +100,7 @@ def read_draft(
     warnings = [*warnings, *warn_of_reviewers(actor, spec)]
     if earlier:
         warnings += warn_of_lost_review(earlier.review, spec.review)
+    _require_real_values(spec)
     spec = NamedList.objects.fill(actor.project_id, spec)
     spec = replace(spec, title=spec.title or default_title(spec.action))
     return Draft(spec, status, space, warnings, key, cases)
@@ -257,6 +259,17 @@ def _require_whole_argument(actor: Actor, spec: RuleSpec, current: ProceduralRul
             "A condition can limit it on each call."
         )
         raise Invalid(message, field="check.argument")
+
+
+def _require_real_values(spec: RuleSpec) -> None:
+    """Checks read the real text, so such a rule would pass its backtest and then never match."""
+    conditions = {"trigger": spec.trigger if spec.trigger.on_calls else None, "check": spec.check}
+    for field, kind in conditions.items():
+        if kind and (stand_in := STAND_IN.search(as_text(kind.to_json()))):
+            message = (
+                f"{stand_in[0]} stands for a masked value, and rules read the real one. Write that instead."
+            )
+            raise Invalid(message, field=field)
 
 
 def understand_rule(actor: Actor, text: str, *, search: bool = True) -> Parsed:

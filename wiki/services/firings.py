@@ -1,6 +1,7 @@
 """What a turn records of its rules: firings, their verdicts, and the step in its trace."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from naturali.turns.history import held_in
@@ -40,7 +41,7 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
         firing.overridden_by_id = overridden.get(found.rule.id)
         firing.held = found.effect == HOLD and attempt.decision == Decision.HOLD
         if found.outcome:
-            decide(firing, found.outcome)
+            decide(firing, _masked(turn, found.outcome))
             firing.prevented = stopped and found.outcome.passed is False and found.rule.mode != "observe"
         elif found.effect == HOLD:
             _decide_plain_hold(firing, attempt)
@@ -61,12 +62,12 @@ def judge_finished_turn(turn: Turn, rules: RuleSet, firings: Sequence[Firing]) -
             Firing.objects.filter(pk=firing.pk).update(met_in=turn.id)
         if firing.verdict and reads_each_text(rule):
             continue  # judged text by text already
-        outcome = judge_turn(rule, finished, turn.generation.output_text)
+        outcome = judge_turn(rule, finished, turn.masker.reveal(turn.generation.output_text))
         if outcome and replaces(rule, firing.verdict, outcome):
-            save_verdict(firing, outcome, prevented=False)
+            save_verdict(turn, firing, outcome, prevented=False)
 
 
-def save_verdict(firing: Firing, outcome: Outcome, *, prevented: bool) -> None:
+def save_verdict(turn: Turn, firing: Firing, outcome: Outcome, *, prevented: bool) -> None:
     """In the turn's transaction. A firing of an earlier turn may have been tallied or corrected since it was read."""
     if firing.verdict:
         firing.refresh_from_db(
@@ -75,9 +76,13 @@ def save_verdict(firing: Firing, outcome: Outcome, *, prevented: bool) -> None:
     if firing.decided_by == Firing.Decider.PERSON:
         return
     take_out(firing)
-    decide(firing, outcome)
+    decide(firing, _masked(turn, outcome))
     firing.prevented = prevented
     firing.save(update_fields=["verdict", "decided_by", "evidence", "prevented"])
+
+
+def _masked(turn: Turn, outcome: Outcome) -> Outcome:
+    return replace(outcome, evidence=turn.masker.mask_quoting(outcome.evidence))
 
 
 def describe_step(firings: Sequence[Firing], prompt: Prompt, rules: Mapping[str, RuleSpec]) -> dict[str, Any]:
@@ -102,6 +107,7 @@ def attach(firing: Firing, turn: Turn) -> Firing:
     generation = turn.generation
     firing.project_id, firing.generation_id = turn.project_id, turn.id
     firing.live, firing.occurred_at = generation.is_live, generation.occurred_at
+    firing.matched = turn.masker.mask_quoting(firing.matched)
     if generation.door_traits.is_past:
         firing.injected = False  # its agent was given nothing by us
     return firing

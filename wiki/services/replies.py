@@ -55,7 +55,7 @@ def record_reply(turn: Turn, judged: Sequence[Judged]) -> list[str]:
         found, firing = each.found, each.firing or _fire(turn, each.found)
         if found.outcome and not firing.prevented and not _stands(firing, found, turn):
             failed = found.passed is False and found.rule.mode != "observe"
-            save_verdict(firing, found.outcome, prevented=was_stopped and failed)
+            save_verdict(turn, firing, found.outcome, prevented=was_stopped and failed)
         ids.append(firing.id)
     return ids
 
@@ -72,12 +72,12 @@ def judge_delivered(turn: Turn, rules: RuleSet) -> None:
     for rule, firing in _in_force(in_scope, firings):
         found = judge_texts(rule, texts, facts)
         if firing and firing.prevented:
-            _close_prevented(firing, found, gave_up and _GAVE_UP not in firing.evidence)
+            _close_prevented(turn, firing, found, gave_up and _GAVE_UP not in firing.evidence)
         elif found and not (firing and _stands(firing, found, turn)):
             _close(turn, firing or _fire(turn, found), found)
     for firing in firings:
         if not firing.verdict and _follows_no_call(in_scope[firing.rule_id], firing):
-            save_verdict(firing, _NOT_MADE, prevented=False)
+            save_verdict(turn, firing, _NOT_MADE, prevented=False)
 
 
 def _rules_in_scope(turn: Turn, rules: RuleSet) -> dict[str, RuleSpec]:
@@ -137,15 +137,17 @@ def _close(turn: Turn, firing: Firing, delivered: ReplyFiring) -> None:
     if delivered.stops:
         why = _NOT_CHECKED if turn.generation.is_live else _WOULD_STOP
         outcome = replace(outcome, evidence=f"{outcome.evidence} {why}")
-    save_verdict(firing, outcome, prevented=False)
+    save_verdict(turn, firing, outcome, prevented=False)
 
 
-def _close_prevented(firing: Firing, delivered: ReplyFiring | None, gave_up: bool) -> None:
+def _close_prevented(turn: Turn, firing: Firing, delivered: ReplyFiring | None, gave_up: bool) -> None:
     """As with a call, the verdict is on the attempt: a better one afterwards does not undo it."""
     if delivered and delivered.outcome and delivered.passed is False:
-        save_verdict(firing, Outcome(False, f"{delivered.outcome.evidence} {_SENT_ANYWAY}"), prevented=False)
+        save_verdict(
+            turn, firing, Outcome(False, f"{delivered.outcome.evidence} {_SENT_ANYWAY}"), prevented=False
+        )
     elif gave_up:
-        save_verdict(firing, Outcome(False, f"{firing.evidence} {_GAVE_UP}"), prevented=True)
+        save_verdict(turn, firing, Outcome(False, f"{firing.evidence} {_GAVE_UP}"), prevented=True)
 
 
 def _stands(firing: Firing, found: ReplyFiring, turn: Turn) -> bool:

@@ -17,6 +17,7 @@ from naturali.jobs.outbox import enqueue
 from naturali.projects.audit import record_event
 from naturali.telemetry import tracing
 from naturali.turns.gaps import gap_named
+from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation, ToolCall
 from naturali.turns.turn import Turn
 from wiki.engine.ruleset import RuleSet
@@ -133,6 +134,7 @@ def correct_verdict(*, actor: Actor, firing_id: str, verdict: str, note: str = "
         raise Invalid(f"The note has {len(note):,} characters; the limit is {NOTE_LENGTH:,}.", field="note")
     if firing.generation.is_open:
         raise Conflict("This turn is still running. Correct its verdicts when it has finished.")
+    note = masker_of(firing.generation).mask(note)
     row, name = Firing.objects.filter(pk=firing.pk), shorten(actor.name, NAME_LENGTH)
     record_verdicts(row, verdict, note or _kept_evidence(firing), decided_by=Decider.PERSON, person=name)
     record_event(actor, "rule.verdict_corrected", firing.rule, before=firing.verdict, after=verdict)

@@ -5,13 +5,17 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from naturali.agents.models import Agent, Conversation, Message
+from naturali.agents.services.kept_values import mask_message
 from naturali.core import clock
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.db import Fields, save_fields
 from naturali.core.errors import Conflict, Forbidden, Invalid
+from naturali.core.models import NAME_LENGTH
+from naturali.core.text import shorten
 from naturali.projects.audit import record_event
+from naturali.projects.masking import mask_in_project
 
 MAX_UNANSWERED = 20
 _ERASED = "erased:"
@@ -22,12 +26,21 @@ def create_conversation(*, actor: Actor, fields: Fields) -> Conversation:
     if actor.agent_ids is not None and not actor.agent_ids:
         raise Forbidden("The agents that this key was limited to have all been deleted.")
     conversation = Conversation(project_id=actor.project_id, agent_ids=sorted(actor.agent_ids or ()))
-    return save_fields(conversation, fields)
+    return save_fields(conversation, _with_name_masked(actor, fields))
 
 
 @transaction.atomic
 def update_conversation(*, actor: Actor, conversation_id: str, fields: Fields) -> Conversation:
-    return save_fields(access(Conversation, actor, conversation_id, Can.RUN, lock=True), fields)
+    conversation = access(Conversation, actor, conversation_id, Can.RUN, lock=True)
+    return save_fields(conversation, _with_name_masked(actor, fields))
+
+
+def _with_name_masked(actor: Actor, fields: Fields) -> Fields:
+    """Applications name a conversation by its first message."""
+    name = fields.get("name")
+    if not name or (masked := mask_in_project(actor.project_id, name)) == name:
+        return fields
+    return {**fields, "name": shorten(masked, NAME_LENGTH)}
 
 
 @transaction.atomic
@@ -95,11 +108,11 @@ def require_open(conversation: Conversation) -> None:
 
 @transaction.atomic
 def add_message(*, actor: Actor, conversation_id: str, role: str, content: str) -> Message:
-    conversation = access(Conversation, actor, conversation_id, Can.RUN)
+    conversation = access(Conversation, actor, conversation_id, Can.RUN, related="project")
     require_open(conversation)
     if role not in Message.Role.values:
         raise Invalid("role is user or assistant.", field="role")
-    return append_message(conversation, role, content)
+    return append_message(conversation, role, mask_message(conversation, role, content))
 
 
 def append_input(conversation: Conversation, text: str) -> None:
@@ -127,6 +140,7 @@ def _unanswered(conversation: Conversation) -> list[str]:
 
 @transaction.atomic(savepoint=False)
 def append_message(conversation: Conversation, role: str, content: str) -> Message:
+    """`content` has been masked."""
     # The update also locks the conversation, so that two writers cannot take one position.
     Conversation.objects.filter(pk=conversation.pk).update(updated_at=clock.now())
     last = conversation.messages.aggregate(last=Max("position", default=-1))["last"]

@@ -71,7 +71,7 @@ def _send(
     turn = hosted.start_turn(
         actor=actor, agent=agent, messages=messages, conversation=conversation, input_is_stored=True
     )
-    append_message(conversation, "user", message)
+    append_message(conversation, "user", turn.generation.user_text)
     hosted.run_later(turn)
     return turn.generation
 

@@ -12,6 +12,7 @@ from naturali.agents import chat
 from naturali.agents.chat import Json, Line, ProviderError
 from naturali.agents.dialects.base import Answer, Dialect, Relay
 from naturali.agents.models import Agent
+from naturali.agents.selectors import access_agent_to_run
 from naturali.api.errors import as_service_error, handle_exception
 from naturali.api.hangups import arrival_of, has_hung_up
 from naturali.api.serializers import validate
@@ -43,7 +44,7 @@ class GatewayApi(Api):
 
     def govern(self, agent_id: str) -> HttpResponseBase:
         """Answer a request for a model's reply, with rules, memory and gated tool calls."""
-        agent = access(Agent, self.actor, agent_id, Can.RUN)
+        agent = access_agent_to_run(self.actor, agent_id)
         line, incoming = self._line_to(agent), self._read(agent)
         with ExitStack() as held:
             held.enter_context(long_request())

@@ -10,8 +10,8 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from naturali.agents.models import Agent, Conversation
-from naturali.agents.selectors import refer_to_agent
+from naturali.agents.models import Conversation
+from naturali.agents.selectors import access_agent_to_run, refer_to_agent
 from naturali.agents.serializers.conversations import MessageSerializer
 from naturali.api.errors import as_service_error
 from naturali.api.hangups import arrival_of, has_hung_up
@@ -30,7 +30,7 @@ from naturali.doors.serializers.hosted import (
     ToolOutputsSerializer,
     WaitSerializer,
 )
-from naturali.traces.serializers import OutputSerializer, required_action
+from naturali.traces.serializers import OutputSerializer, for_its_caller, required_action
 from naturali.turns.hosted.runner import run_turn, stream_turn
 from naturali.turns.models import REPLY_STOPPED, Generation
 from naturali.turns.selectors import access_turn
@@ -49,7 +49,7 @@ class HostedApi(Api):
         reply={200: OutcomeSerializer, (200, "text/event-stream"): OpenApiTypes.STR, 202: AcceptedSerializer},
     )
     def generate(self, request: Request, project_id: str, agent_id: str) -> HttpResponseBase:
-        agent = access(Agent, self.actor, agent_id, Can.RUN)
+        agent = access_agent_to_run(self.actor, agent_id)
         body = self.body(GenerateSerializer)
         wait = self.query(WaitSerializer)["wait"]
         stream = body.pop("stream")
@@ -134,10 +134,16 @@ def _accepted(turn: Turn) -> Response:
 
 def _outcome(generation: Generation) -> dict[str, Any]:
     _raise_if_failed(generation)
-    outcome = {"id": generation.id, "trace_id": generation.trace_id, "status": generation.status}
+    outcome: dict[str, Any] = {
+        "id": generation.id,
+        "trace_id": generation.trace_id,
+        "status": generation.status,
+    }
     if action := required_action(generation):
-        return outcome | {"required_action": action}
-    return outcome | {"output": OutputSerializer(generation).data}
+        outcome["required_action"] = action
+    else:
+        outcome["output"] = OutputSerializer(generation).data
+    return for_its_caller(generation, outcome, "required_action", "output")
 
 
 def _conversation_outcome(generation: Generation) -> dict[str, Any]:
@@ -154,7 +160,7 @@ def _conversation_outcome(generation: Generation) -> dict[str, Any]:
         outcome["message"] = MessageSerializer(generation.reply_message).data
     if action := required_action(generation):
         outcome["required_action"] = action
-    return outcome
+    return for_its_caller(generation, outcome, "content", "message", "required_action")
 
 
 def _raise_if_failed(generation: Generation) -> None:
@@ -184,4 +190,4 @@ def _texts(request: Request, turn: Turn) -> Generator[str, None, None]:
     elif turn.generation.status == Status.IN_PROGRESS:
         raise UpstreamError(f"The turn {turn.id} with this idempotency_key is still running.")
     elif turn.generation.output_text:
-        yield turn.generation.output_text
+        yield turn.masker.reveal(turn.generation.output_text)

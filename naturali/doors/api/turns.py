@@ -26,7 +26,7 @@ from naturali.doors.serializers.turns import (
     ToolPauseSerializer,
     ToolResultSerializer,
 )
-from naturali.traces.serializers import GenerationDetailSerializer
+from naturali.traces.serializers import GenerationDetailSerializer, for_its_caller
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest, read_chat
@@ -76,7 +76,8 @@ class TurnsApi(Api):
             attempt = gate_to_run(turn, CallRequest(**body), run_key)
         else:
             attempt = pipeline.gate_call(turn, CallRequest(**body), may_be_retry=True)
-        return Response(render(GateAnswerSerializer, _gate_answer(attempt)))
+        answer = render(GateAnswerSerializer, _gate_answer(attempt))
+        return Response(for_its_caller(turn.generation, answer, "arguments", "reason", "result"))
 
     @operation(
         "reportToolResult", "Report a tool's result", body=ToolResultSerializer, reply=ResultAnswerSerializer
@@ -89,7 +90,9 @@ class TurnsApi(Api):
             turn, body["tool_call_id"], body["output"], is_error=body.get("is_error")
         )
         firings = [firing for firing in firings_on(turn.generation) if firing.pk not in known]
-        return Response(render(ResultAnswerSerializer, {"instructions": added, "firings": firings}))
+        return Response(
+            render(ResultAnswerSerializer, {"instructions": turn.masker.reveal(added), "firings": firings})
+        )
 
     @operation(
         "reportToolPause",
@@ -115,7 +118,7 @@ class TurnsApi(Api):
         checked = pipeline.check_reply(turn, message, is_final=not body["with_tool_calls"])
         answer = {
             "decision": Decision.BLOCK if checked.is_stopped else Decision.ALLOW,
-            "reason": checked.reason,
+            "reason": turn.masker.reveal(checked.reason),
             "firings": firings_by_id(turn.project_id, checked.firing_ids),
         }
         return Response(render(ReplyAnswerSerializer, answer))
@@ -151,7 +154,7 @@ class TurnsApi(Api):
 def _begun(turn: Turn) -> dict[str, Any]:
     generation = turn.generation
     carried = carried_firings(generation)
-    return {
+    begun = {
         "id": generation.id,
         "trace_id": generation.trace_id,
         "status": generation.status,
@@ -167,6 +170,7 @@ def _begun(turn: Turn) -> dict[str, Any]:
         "memories": recalled_in(generation),
         "reply": generation.output_text or None,
     }
+    return for_its_caller(generation, begun, "instructions", "context", "reply")
 
 
 def _gate_answer(attempt: ToolCall) -> dict[str, Any]:

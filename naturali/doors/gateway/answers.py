@@ -48,14 +48,17 @@ def own_answer_id(turn: Turn, log: Log) -> str:
 
 def repeated_answer(turn: Turn, log: Log) -> Answer:
     """The one that left this turn waiting. Its text has passed the rules."""
-    dialect, record = log.dialect, read_record(turn.transcript)
-    message = last_message(turn)
+    dialect, record = log.dialect, read_record(turn.generation)
+    message = turn.masker.reveal(last_message(turn))
     answer_id = own_answer_id(turn, log)
     calls = [dialect.own_call(log.asked, call) for call in message["tool_calls"]]
     if record and record.last_answer and record.head.dialect == dialect.name:
         answer_id, calls = record.last_answer["id"], record.last_answer["calls"]
     words = dialect.own_words(message["content"], answer_id) if message.get("content") else []
-    awaited = [dialect.call_item(calls, each.call_id, each.edited_arguments) for each in turn.awaited_calls]
+    awaited = [
+        dialect.call_item(calls, each.call_id, turn.masker.reveal(each.edited_arguments))
+        for each in turn.awaited_calls
+    ]
     return Answer(answer_id, added=[*words, *awaited], finish_reason=TOOL_CALLS, extras=hold_notice(turn))
 
 

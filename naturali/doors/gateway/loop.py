@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from approvals.arguments import adopt_values
 from approvals.models import Approval
 from approvals.selectors import awaits_news, customer_wrote_since_approval, ready_to_run
 from naturali.agents.chat import Json, Line
@@ -55,7 +56,9 @@ class GatewayLoop(ModelLoop):
         self._provider_ids: dict[str, str] = {}  # by ours; empty for a call that we wrote
         self._own_calls: list[Json] = []
         edited = [attempt for attempt in turn.allowed_calls if attempt.edited_arguments is not None]
-        results = {attempt.call_id: result_message(attempt)["content"] for attempt in edited}
+        results = {
+            attempt.call_id: turn.masker.reveal(result_message(attempt)["content"]) for attempt in edited
+        }
         log.follow(turn.id, builtin_tools_for(turn, log.dialect, log.asked), results)
         pipeline.keep_answering(turn, log.record.head.builtin_tools)
 
@@ -96,7 +99,7 @@ class GatewayLoop(ModelLoop):
             pipeline.record_result(self.turn, attempt, "Given to the client.", is_error=False)
 
     def tell_model(self, attempt: ToolCall) -> None:
-        result = result_message(attempt)["content"]
+        result = self.turn.masker.reveal(result_message(attempt)["content"])
         if provider_id := self._provider_ids[attempt.call_id]:
             is_error = attempt.decision == Decision.BLOCK or attempt.outcome == Outcome.FAILED
             item = self._dialect.result_of(
@@ -104,7 +107,7 @@ class GatewayLoop(ModelLoop):
             )
             self.log.add_hidden(item)
         else:
-            note = notes.not_released(attempt.name, attempt.arguments, result)
+            note = notes.not_released(attempt.name, self.turn.masker.reveal(attempt.arguments), result)
             self.log.add_hidden(*self._dialect.write([{"role": "user", "content": note}]))
 
     def answer_in(self, reply: ModelReply) -> Message | None:
@@ -150,7 +153,8 @@ class GatewayLoop(ModelLoop):
         return {name for name in offered if self._dialect.may_call(asked.parameters, name)} - stopped
 
     def _call_again(self, item: Approval, tool_type: str | None) -> list[CallRequest]:
-        message = _message_calling(tool_type, item.tool_name, item.final_arguments)
+        adopt_values(self.turn, item)
+        message = _message_calling(tool_type, item.tool_name, self.turn.masker.reveal(item.final_arguments))
         self.turn.transcript.output.append(message)
         calls = self.calls_to_gate(message)
         self._own_calls.append(self._dialect.own_call(self.log.asked, message["tool_calls"][0]))
@@ -162,9 +166,10 @@ class GatewayLoop(ModelLoop):
     def _call_for_client(self, attempt: ToolCall) -> Json:
         """With its reviewer's edit."""
         ours, theirs = attempt.call_id, self._provider_ids[attempt.call_id]
+        edited = self.turn.masker.reveal(attempt.edited_arguments)
         if not theirs:
-            return self._dialect.call_item(self._own_calls, ours, attempt.edited_arguments)
-        call = self._dialect.call_item(self.replies[-1].native.items, theirs, attempt.edited_arguments)
+            return self._dialect.call_item(self._own_calls, ours, edited)
+        call = self._dialect.call_item(self.replies[-1].native.items, theirs, edited)
         return self._dialect.renamed(call, {theirs: ours})
 
     def _answer_with(self, calls: list[Json], ending: Ending) -> Answer:

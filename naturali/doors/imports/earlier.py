@@ -7,6 +7,7 @@ from itertools import count
 from naturali.agents.models import Conversation
 from naturali.agents.services.conversations import erased_reference
 from naturali.doors.imports.comparing import Addition, additions_of_piece
+from naturali.doors.imports.digests import Digests
 from naturali.doors.imports.exchanges import Exchange, Outline, as_stored, read_exchanges
 from naturali.doors.imports.recording import Recording
 from naturali.doors.models import ImportedConversation
@@ -20,8 +21,8 @@ def outlines_of(record: ImportedConversation, recording: Recording) -> list[Outl
     """None if only its texts are left, and the recording does not begin with them."""
     if record.exchanges is not None:
         return [Outline(**each) for each in record.exchanges]
-    said = _said_in(record.conversation)
-    exchanges = _up_to_last_turn(record.conversation)
+    said = _said_in(record.conversation, recording)
+    exchanges = _up_to_last_turn(record.conversation, recording.digests)
     left_over = said[sum(len(exchange.said) for exchange in exchanges) :]
     if exchanges and not left_over:
         return [exchange.outline for exchange in exchanges]
@@ -33,7 +34,7 @@ def outlines_of(record: ImportedConversation, recording: Recording) -> list[Outl
 
 def holds_all_of(conversation: Conversation, recording: Recording) -> bool:
     """Going by the texts alone."""
-    return bool(recording.said) and _said_in(conversation)[: len(recording.said)] == recording.said
+    return bool(recording.said) and _said_in(conversation, recording)[: len(recording.said)] == recording.said
 
 
 def former_conversations(project_id: str, recording: Recording) -> list[Conversation]:
@@ -49,7 +50,7 @@ def additions_beside(
     known: list[Outline], parts: Sequence[Conversation], recording: Recording
 ) -> list[Addition]:
     """What a session lacks whose other rows became conversations of their own."""
-    held = {each for part in parts for each in _said_in(part)}
+    held = {each for part in parts for each in _said_in(part, recording)}
     additions: list[Addition] = []
     places = count(len(known))
     for addition in additions_of_piece(known, recording.exchanges):
@@ -60,17 +61,20 @@ def additions_beside(
     return additions
 
 
-def _said_in(conversation: Conversation) -> Said:
-    return list(conversation.messages.values_list("role", "content"))
+def _said_in(conversation: Conversation, recording: Recording) -> Said:
+    reveal = recording.digests.masker.reveal
+    return [(role, reveal(text)) for role, text in conversation.messages.values_list("role", "content")]
 
 
-def _up_to_last_turn(conversation: Conversation) -> list[Exchange]:
+def _up_to_last_turn(conversation: Conversation, digests: Digests) -> list[Exchange]:
     """An imported turn holds all the messages before it."""
     turns = conversation.generations.filter(door__in=PAST_DOORS, status=Generation.Status.COMPLETED)
     last = turns.order_by("created_at").last()
     if last is None:
         return []
-    exchanges = read_exchanges(list(map(as_stored, [*last.transcript.input, *last.transcript.output])))
+    exchanges = read_exchanges(
+        list(map(as_stored, [*last.transcript.input, *last.transcript.output])), digests
+    )
     exchanges[-1].outline.turn_id = last.pk
     return exchanges
 

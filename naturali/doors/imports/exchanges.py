@@ -11,6 +11,7 @@ from typing import Any
 
 from naturali.core.crypto import digest
 from naturali.core.text import canonical_json, text_of, tidy
+from naturali.doors.imports.digests import Digests
 from naturali.doors.imports.spans import turn_spans
 from naturali.doors.imports.times import stated_times
 from naturali.turns.gaps import CAPTURE_STATUS
@@ -45,19 +46,19 @@ class Exchange:
         return self.start < self.end
 
 
-def read_exchanges(messages: list[Message]) -> list[Exchange]:
+def read_exchanges(messages: list[Message], digests: Digests) -> list[Exchange]:
     spans = list(turn_spans(messages))
     ends = [0, *(end for _, end in spans)]
-    if any(_marks(message) for message in messages[ends[-1] :]):
+    if any(_marks(digests, message) for message in messages[ends[-1] :]):
         spans.append((len(messages), len(messages)))
-    return [_exchange(messages, since, *span) for since, span in zip(ends, spans, strict=False)]
+    return [_exchange(digests, messages, since, *span) for since, span in zip(ends, spans, strict=False)]
 
 
-def _exchange(messages: list[Message], since: int, start: int, end: int) -> Exchange:
+def _exchange(digests: Digests, messages: list[Message], since: int, start: int, end: int) -> Exchange:
     asked, answer = messages[since:start], messages[start:end]
     latest_words = [message for message in asked if message["role"] == "user"][-1:]
     times = list(stated_times([*latest_words, *answer]))
-    outline = Outline("".join(map(_marks, asked)), "".join(map(_marks, answer)))
+    outline = Outline(_joined_marks(digests, asked), _joined_marks(digests, answer))
     if times:
         outline.times = [min(times).timestamp(), max(times).timestamp()]
     texts = [("user", new_user_text(asked)), ("assistant", reply_text(answer))]
@@ -75,19 +76,23 @@ def split_marks(marks: str) -> list[str]:
     return [marks[start : start + MARK_LENGTH] for start in range(0, len(marks), MARK_LENGTH)]
 
 
-def _marks(message: Message) -> str:
+def _joined_marks(digests: Digests, messages: list[Message]) -> str:
+    return "".join(_marks(digests, message) for message in messages)
+
+
+def _marks(digests: Digests, message: Message) -> str:
     content = message.get("content")
     match message["role"]:
         case "user":
-            return _mark(USER, [_words(content), _attachments(content)])
+            return _mark(digests, USER, [_words(content), _attachments(content)], {"content": content})
         case "tool":
-            return _mark(RESULT, result_of(message).value)
+            return _mark(digests, RESULT, result_of(message).value)
         case "assistant":
-            marks = [_mark(CALL, [call.name, call.arguments]) for call in requested_calls(message)]
+            marks = [_mark(digests, CALL, [call.name, call.arguments]) for call in requested_calls(message)]
             if words := _words(content or message.get("refusal")):
-                marks.insert(0, _mark(TEXT, words))
+                marks.insert(0, _mark(digests, TEXT, words, " ".join(words)))
             if not marks and (message.get("error") or CAPTURE_STATUS in message):
-                return _mark(TEXT, [])
+                return _mark(digests, TEXT, [])
             return "".join(marks)
     return ""
 
@@ -96,8 +101,9 @@ def _words(content: Any) -> list[str]:
     return tidy(text_of(content)).split()
 
 
-def _mark(kind: str, value: Any) -> str:
-    return (kind + digest(canonical_json(value)))[:MARK_LENGTH]
+def _mark(digests: Digests, kind: str, value: Any, source: Any = None) -> str:
+    """`source` is the text that `value` was made from, where masking would not know it again."""
+    return digests.choose(digest(canonical_json(value)), source or value, prefix=kind, length=MARK_LENGTH)
 
 
 def _attachments(content: Any) -> list[Any]:

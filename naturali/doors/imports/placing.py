@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import count
+from operator import or_
+from typing import Any
 
 from django.db.models import F, Q, QuerySet, TextField, Value
 from django.db.models.functions import Left, Length
@@ -14,14 +17,19 @@ from naturali.core.crypto import digest
 from naturali.core.models import OWNER_LENGTH
 from naturali.core.text import composed, spellings
 from naturali.doors.imports.comparing import Addition, additions_of_piece, additions_of_whole
+from naturali.doors.imports.digests import Digests
 from naturali.doors.imports.earlier import additions_beside, former_conversations, holds_all_of, outlines_of
-from naturali.doors.imports.exchanges import Outline
+from naturali.doors.imports.exchanges import MARK_LENGTH, Outline, split_marks
 from naturali.doors.imports.recording import Recording
 from naturali.doors.imports.tally import Tally
 from naturali.doors.models import ImportedConversation
+from naturali.masking.masker import Masker
+from naturali.masking.stand_ins import forms_of
 from naturali.turns.doors import LIVE_DOORS
+from naturali.turns.masking import mask_messages
 from naturali.turns.models import CountedCall
 
+_MOST_MARKS = 100
 _MOST_IDS = 2000  # in one query
 
 
@@ -43,6 +51,41 @@ class Placement:
         has_grown = not self.is_new and not self.record.conversation.is_importing
         turns = sum(bool(addition.outline.answer) for addition in self.additions)
         return Tally(imported=1, extended=int(has_grown), different=int(self.is_different), turns=turns)
+
+
+def read_recording(agent: Agent, recorded: dict[str, Any]) -> Recording:
+    """With its digests in the form that the project has them in, if it has them."""
+    masker = Masker(agent.project_id, agent.project.masked_kinds)
+    mask_messages(masker, recorded["messages"])
+    recording = _with_digests(recorded, Digests(masker))
+    if stored := _stored_otherwise(agent, recording):
+        return _with_digests(recorded, Digests(masker, stored))
+    return recording
+
+
+def _with_digests(recorded: dict[str, Any], digests: Digests) -> Recording:
+    recording = Recording(**recorded, digests=digests)
+    if recording.id_is_made_up:  # from its messages
+        recording.id = digests.choose(recording.id, recording.messages)
+    return recording
+
+
+def _stored_otherwise(agent: Agent, recording: Recording) -> set[str]:
+    """Nothing, and no query, unless it may hold a value of some kind."""
+    others = recording.other_digests
+    if not others:
+        return set()
+    named = Q(reference=reference_of(agent.project_id, recording.id))
+    if recording.id_is_made_up:
+        named |= Q(id_is_made_up=True, opening__in=forms_of(digest(recording.first_words)))
+    marks = [each for each in others if len(each) == MARK_LENGTH][:_MOST_MARKS]
+    digests = [each for each in others if len(each) != MARK_LENGTH]
+    differs = reduce(
+        or_, (Q(outline__contains=mark) for mark in marks), Q(opening__in=digests) | Q(occasion__in=digests)
+    )
+    rows = _records(agent).filter(named, differs).order_by(Length("outline").desc())
+    stored = rows.values_list("outline", "opening", "occasion", "conversation__external_id")[:_MOST_MARKS]
+    return {each for outline, *rest in stored for each in (*split_marks(outline), *rest)}
 
 
 def place(agent: Agent, recording: Recording, unsaved: Iterable[ImportedConversation] = ()) -> Placement:
@@ -211,7 +254,7 @@ def _was_seen_live(namesake: Conversation, agent: Agent, recording: Recording) -
 
 
 def _tombstones(agent: Agent, recording: Recording) -> list[str]:
-    names = [reference_of(agent.project_id, recording.id), recording.opening]
+    names = [reference_of(agent.project_id, recording.id), *forms_of(digest(recording.first_words))]
     return [tombstone_of(name, recording.end_user) for name in names]
 
 

@@ -12,6 +12,7 @@ from django.db import IntegrityError, transaction
 from memory.services.runs import queue_rules
 from naturali.agents.models import Agent, Conversation
 from naturali.agents.services.conversations import append_input, join_conversation
+from naturali.agents.services.kept_values import mask_message
 from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.doors.imports.comparing import Addition
@@ -23,6 +24,7 @@ from naturali.doors.imports.placing import (
     has_gone_live,
     place,
     place_anew,
+    read_recording,
     reference_of,
     tombstone_of,
 )
@@ -57,7 +59,7 @@ def import_conversations(
     actor.require(Can.MANAGE)
     tally = Tally()
     for recorded in conversations:
-        tally.add(_import(actor, agent, Recording(**recorded), extract))
+        tally.add(_import(actor, agent, read_recording(agent, recorded), extract))
     return tally
 
 
@@ -85,7 +87,7 @@ def forecast_import(*, actor: Actor, agent: Agent, conversations: Iterable[dict[
 
 def _with_novelty(agent: Agent, conversations: Iterable[dict[str, Any]]) -> Iterator[tuple[Recording, bool]]:
     """Each, and whether it is sure to be new."""
-    recordings = (Recording(**recorded) for recorded in conversations)
+    recordings = (read_recording(agent, recorded) for recorded in conversations)
     while batch := list(islice(recordings, _FORESEEN_AT_ONCE)):
         yield from zip(batch, repeat(are_all_new(agent, batch)))
 
@@ -209,8 +211,8 @@ class _Player:
 
     def _keep_last_words(self, exchange: Exchange) -> None:
         self._join()
-        for _, text in exchange.said:
-            append_input(self._conversation, text)
+        for role, text in exchange.said:
+            append_input(self._conversation, mask_message(self._conversation, role, text))
 
     def _join(self) -> None:
         recording, conversation = self._recording, self._conversation

@@ -24,6 +24,9 @@ from naturali.doors.models import Upload, UploadedRow
 from naturali.doors.serializers.imports import RecordedConversationSerializer
 from naturali.doors.services.importing import forecast_import, import_conversations
 from naturali.jobs.outbox import enqueue
+from naturali.masking.detector import redact
+from naturali.masking.kinds import KINDS
+from naturali.masking.sealing import sealed
 from naturali.projects.audit import record_event
 
 Status = Upload.Status
@@ -58,7 +61,7 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
     # Each is a transaction, and on SQLite live turns wait.
     for start in range(0, len(readable), ROWS_AT_ONCE):
         UploadedRow.objects.bulk_create(
-            UploadedRow(upload=upload, line=line, conversation=_trimmed(conversation))
+            UploadedRow(upload=upload, line=line, conversation=_as_stored(conversation))
             for line, conversation in readable[start : start + ROWS_AT_ONCE]
         )
     if len(readable) <= ROWS_AT_ONCE and len(text) <= _SMALL_FILE:
@@ -69,13 +72,18 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
 
 
 def _problem(row: Row) -> dict[str, Any]:
-    return {"line": row.line, "problem": row.problem, "is_partial": bool(row.conversation)}
+    return {
+        "line": row.line,
+        "problem": redact(row.problem, KINDS),
+        "is_partial": bool(row.conversation),
+    }
 
 
-def _trimmed(conversation: dict[str, Any]) -> dict[str, Any]:
-    """Its owner's names as the import will store them, so that erasing finds it while it waits."""
+def _as_stored(conversation: dict[str, Any]) -> dict[str, Any]:
+    """Encrypted, beside its owner's names as the import will store them, so that erasing finds it while it waits."""
     names = {key: conversation.get(key) for key in ("end_user", "tenant")}
-    return conversation | {key: name.strip() for key, name in names.items() if isinstance(name, str)}
+    names = {key: name.strip() for key, name in names.items() if isinstance(name, str)}
+    return sealed(conversation | names) | names
 
 
 def check_upload(upload_id: str) -> None:
@@ -105,11 +113,11 @@ def _accepted(upload: Upload, summary: Summary, refused: dict[int, Row]) -> Iter
     while rows := list(upload.rows.filter(pk__gt=last_id).order_by("pk")[:ROWS_AT_ONCE]):
         for row in rows:
             try:
-                recorded = validate(RecordedConversationSerializer, row.conversation)
+                recorded = validate(RecordedConversationSerializer, row.recorded)
             except ServiceError as error:
                 refused[row.pk] = Row(row.line, problem=error.message)
             else:
-                summary.add(row.conversation)
+                summary.add(row.recorded)
                 yield recorded
         checked, last_id = checked + len(rows), rows[-1].pk
         Upload.objects.filter(pk=upload.pk).update(checked=checked)
@@ -150,7 +158,7 @@ def import_next_row(upload: Upload) -> bool:
     if (row := upload.rows.order_by("pk").first()) is None:
         return False
     try:
-        recorded = validate(RecordedConversationSerializer, row.conversation)
+        recorded = validate(RecordedConversationSerializer, row.recorded)
         actor = Actor.system(upload.project_id)
         tally = import_conversations(
             actor=actor, agent=upload.agent, conversations=[recorded], extract=upload.extract

@@ -6,6 +6,7 @@ from naturali.agents.models import Provider
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.core.models import NAME_LENGTH
+from naturali.masking.kinds import KINDS
 from naturali.web.forms import Form, Section, SwitchField, named_choices
 
 
@@ -32,6 +33,13 @@ class ProjectForm(Form):
         min_value=1,
         help_text="Leave empty to keep them for good.",
     )
+    masked_kinds = forms.MultipleChoiceField(
+        label="Mask before storing",
+        choices=list(KINDS.items()),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A change applies to new turns. What is stored already stays as it is.",
+    )
 
     sections = [
         Section("Project", "What your team sees in the sidebar.", ["name"]),
@@ -41,6 +49,11 @@ class ProjectForm(Form):
             ["default_ai_provider_id", "judge_sample_rate", "synthesis_adds_rules"],
         ),
         Section("Retention", "Older traces are deleted. Rules and memories stay.", ["trace_retention_days"]),
+        Section(
+            "Masking",
+            "Traces, conversations and approvals show a stand-in. The model and the tools get the real text.",
+            ["masked_kinds"],
+        ),
     ]
 
     def __init__(self, actor: Actor, **options: Any) -> None:

@@ -13,7 +13,7 @@ from naturali.projects.selectors.projects import access_project, user_actor
 
 @transaction.atomic
 def create_project(*, user: User, fields: Fields) -> Project:
-    project = save_fields(Project(), fields)
+    project = save_fields(Project(), _tidied(fields))
     Membership.objects.create(project=project, user=user, role=Role.OWNER)
     record_event(user_actor(user, project.id), "project.created", project)
     return project
@@ -21,9 +21,15 @@ def create_project(*, user: User, fields: Fields) -> Project:
 
 @transaction.atomic
 def update_project(*, actor: Actor, fields: Fields) -> Project:
-    project = save_fields(access_project(actor, Can.ADMINISTER), fields)
+    project = save_fields(access_project(actor, Can.ADMINISTER), _tidied(fields))
     record_event(actor, "project.updated", project, fields=sorted(fields))
     return project
+
+
+def _tidied(fields: Fields) -> Fields:
+    if not isinstance(kinds := fields.get("masked_kinds"), list):
+        return fields
+    return {**fields, "masked_kinds": list(dict.fromkeys(kinds))}
 
 
 def delete_project(*, actor: Actor) -> None:

@@ -1,6 +1,6 @@
 """Why did a rule not fire? Any rule, held against one recorded turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.http import HttpResponse
@@ -69,6 +69,11 @@ class Examiner:
         return match_turn(rules, self.facts, encode_message(encoder, self.facts.message))
 
     def explain(self, rule: ProceduralRule) -> Explanation:
+        """The rule is tried on the real text while that is kept, and its words may quote it."""
+        explanation = self._explain(rule)
+        return replace(explanation, text=self.turn.masker.mask_quoting(explanation.text))
+
+    def _explain(self, rule: ProceduralRule) -> Explanation:
         if rule.pk in self.fired:
             return Explanation("Fired", "It did fire on this turn.", "ok")
         if since := self.in_force_since.get(rule.pk):

@@ -23,7 +23,7 @@ class Selection:
 
     tool: str
     party: dict[str, str]  # columns that must have these values
-    values: dict[str, str | None]  # by argument name; None for one that must be left out
+    values: dict[str, list[str]]  # the forms of each, by argument name; none for one that must be left out
     since: datetime | None
     summed: str  # the name of the argument to add up, if any
 
@@ -55,10 +55,10 @@ class Viewpoint:
             party["end_user"] = digests.of_end_user(self.project_id, self.tenant, self.end_user)
         if not all(party.values()):
             return None
-        values: dict[str, str | None] = {}
+        values: dict[str, list[str]] = {}
         for name, value in wanted.arguments.items():
-            value_digest = None if value is None else digests.of_value(tool, name, value)
-            values[digests.of_name(self.project_id, name)] = value_digest
+            forms = [] if value is None else digests.forms_of_value(self.project_id, tool, name, value)
+            values[digests.of_name(self.project_id, name)] = forms
         since = self.at - wanted.window if wanted.window else None
         summed = wanted.summed and digests.of_name(self.project_id, wanted.summed)
         return Selection(tool, party, values, since, summed)
@@ -110,9 +110,9 @@ def _count(view: Viewpoint, wanted: Counting, among: Q) -> Tally | None:
     calls = CountedCall.objects.filter(among, **selection.party).exclude(generation_id=view.generation_id)
     if not any(selection.values.values()):  # else a value's digest names the tool, through a better index
         calls = calls.filter(tool=selection.tool)
-    for name, value in selection.values.items():
+    for name, forms in selection.values.items():
         is_left_out = ~Q(arguments__name=name)
-        calls = calls.filter(is_left_out if value is None else Q(arguments__value=value))
+        calls = calls.filter(Q(arguments__value__in=forms) if forms else is_left_out)
     if selection.since:
         calls = calls.filter(made_at__gt=selection.since)
     if not wanted.with_failed:
@@ -173,7 +173,8 @@ class RecordedCounts:
         )
         if grouping not in self._groups:
             self._groups[grouping] = _grouped(selection, wanted.with_failed)
-        group = self._groups[grouping][(*selection.party.values(), *selection.values.values())]
+        likeliest = [next(iter(forms), None) for forms in selection.values.values()]
+        group = self._groups[grouping][(*selection.party.values(), *likeliest)]
         earlier = group.calls.between(selection.since, view)
         own = group.by_turn.get(view.generation_id)
         return earlier.minus(own.between(selection.since, view)) if own else earlier

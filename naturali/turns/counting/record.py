@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q
 
 from naturali.agents.models import Conversation
 from naturali.turns.counting import digests
 from naturali.turns.counting.amounts import kept_amount
+from naturali.turns.masking import masker_of
 from naturali.turns.models import CountedArgument, CountedCall, CountLock, Generation, Outcome, ToolCall
 
 
@@ -42,12 +44,19 @@ def count_call(attempt: ToolCall, made_at: datetime) -> None:
             project_id=project_id,
             call=call,
             name=digests.of_name(project_id, name),
-            value=digests.of_value(call.tool, name, value),
+            value=_digest_of_value(turn, call.tool, name, value),
             amount=kept_amount(name, value),
         )
         for name, value in arguments.items()
         if value is not None
     )
+
+
+def _digest_of_value(turn: Generation, tool: str, name: str, value: Any) -> str:
+    real = masker_of(turn).reveal(value)
+    if real == value:
+        return digests.of_value(tool, name, value)
+    return digests.of_masked_value(turn.project_id, tool, name, real)
 
 
 def count_towards_end_user(turn: Generation) -> None:

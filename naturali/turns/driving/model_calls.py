@@ -55,7 +55,7 @@ def call_model(turn: Turn, log: Log, request: ModelRequest) -> Generator[Json, N
 
     If the provider refuses something that is our doing, it is asked once more without that.
     """
-    log.tell(turn.id, turn.transcript.instructions, turn.transcript.context)
+    log.tell(turn.id, turn.transcript.instructions, turn.masker.reveal(turn.transcript.context))
     with_usage = replace(request, parameters=log.dialect.asking_for_usage(request.parameters))
     try:
         return (yield from _call(turn, log, with_usage))
@@ -73,9 +73,9 @@ def _call(turn: Turn, log: Log, request: ModelRequest) -> Generator[Json, None, 
     if dialect is COMPLETIONS and gemini.is_gemini(provider, model):
         sent = replace(sent, items=gemini.adapt(sent.items))
     data = {"provider": provider.name, "sent": mark_sent(turn.transcript, turn.withheld, dialect)}
-    line = replace(request.line, trace_context=turn.generation.trace_context)
+    line = replace(request.line, trace_context=turn.generation.trace_context, mask=turn.masker.mask)
     try:
-        reply = yield from asking.call(line, dialect, dialect.body(sent))
+        reply = yield from asking.call(line, dialect, turn.masker.reveal(dialect.body(sent)))
         message = _message_of(dialect, reply)
     except ProviderError as error:
         _add_step(turn, dialect, sent, data | {"error": error.message}, started)

@@ -45,7 +45,7 @@ def stream_turn(turn: Turn, *, has_hung_up: HasHungUp) -> Generator[str, None, N
     for event in loop.release():
         yield from loop.log.dialect.texts_in(event)
     if ending == Ending.STOPPED:
-        yield turn.generation.output_text
+        yield turn.masker.reveal(turn.generation.output_text)
 
 
 def _require_whole(turn: Turn, ending: Ending) -> None:
@@ -79,7 +79,7 @@ class HostedLoop(ModelLoop):
         super().__init__(turn, self._open_log(turn), max_rounds=agent.max_steps - steps_taken)
         self.log.follow(turn.id, pipeline.builtin_definitions(turn))
         if note and not self._followed:
-            self.log.add_hidden(*self._dialect.write(note))
+            self.log.add_hidden(*self._dialect.write(turn.masker.reveal(note)))
         pipeline.keep_answering(turn, self.log.record.head.builtin_tools)
 
     def next_request(self) -> ModelRequest:
@@ -133,7 +133,7 @@ class HostedLoop(ModelLoop):
         return [call.request for call in written_calls(turn.transcript.output) if call.result is None]
 
     def _request_for(self, turn: Turn) -> Request:
-        messages = [*self._input, *turn.transcript.output[: self._followed]]
+        messages = turn.masker.reveal([*self._input, *turn.transcript.output[: self._followed]])
         return self._dialect.own_request(messages, definitions(self._tools), self._parameters)
 
     def _open_log(self, turn: Turn) -> Log:
@@ -151,7 +151,7 @@ class HostedLoop(ModelLoop):
         """The transcript is this door's client: the model's last message stands there as we write it."""
         added = self.turn.transcript.output[self._followed :]
         if added and added[0]["role"] == "assistant":
-            self.log.deliver(self._dialect.write(added[:1]), self._own_ids)
+            self.log.deliver(self._dialect.write(self.turn.masker.reveal(added[:1])), self._own_ids)
             self._own_ids = {}
 
     def _catch_up(self) -> None:

@@ -10,7 +10,6 @@ from naturali.agents.calling import OutcomeUnknown, run_tool
 from naturali.agents.toolbox import OfferedTool
 from naturali.core import clock
 from naturali.core.errors import ServiceError
-from naturali.core.text import canonical_json
 from naturali.telemetry import tracing
 from naturali.turns import spans
 from naturali.turns.doors import DOORS_THAT_RUN_TOOLS
@@ -27,10 +26,11 @@ def send_call(turn: Turn, offer: OfferedTool, arguments: dict[str, Any], idempot
 
     def export(result: ToolResult) -> None:
         describe = partial(spans.describe_tool_run, offer.name, arguments, result, started)
-        tracing.export(turn.generation.trace_context, describe)
+        tracing.export(turn.generation.trace_context, describe, turn.masker.mask)
 
+    real = turn.masker.reveal(arguments)
     try:
-        output = run_tool(offer.tool, arguments, action=offer.action, idempotency_key=idempotency_key)
+        output = run_tool(offer.tool, real, action=offer.action, idempotency_key=idempotency_key)
     except ServiceError as error:
         export(result_of_error(error))
         raise
@@ -69,8 +69,7 @@ def _same_calls_before(turn: Turn, attempt: ToolCall) -> list[ToolCall]:
         generation__in=_related_turns(turn.generation), made=True, name=attempt.name
     )
     earlier = made.filter(pk__lt=attempt.pk).defer("result").order_by("-pk")
-    arguments = canonical_json(attempt.final_arguments)
-    return [each for each in earlier if canonical_json(each.final_arguments) == arguments]
+    return [each for each in earlier if turn.masker.same(each.final_arguments, attempt.final_arguments)]
 
 
 def _related_turns(turn: Generation) -> QuerySet[Generation]:

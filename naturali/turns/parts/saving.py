@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.db.models import Model
 
-from naturali.turns.models import Generation, Part
+from naturali.turns.masking import keep_values, masker_of
+from naturali.turns.models import Generation, Part, Transcript
 from naturali.turns.parts import sql
 from naturali.turns.parts.reading import format_of, pointer_of
 from naturali.turns.parts.trees import Trees
@@ -18,8 +20,8 @@ class Draft:
     """Values of one turn as trees. Making it reads every message, so where possible no transaction is open yet."""
 
     def __init__(self, generation: Generation, slots: Sequence[Slot]) -> None:
-        self._project_id, self._slots = generation.project_id, slots
-        self._pieces = [format_of(row, name).write(getattr(row, name)) for row, name in slots]
+        self._generation, self._project_id, self._slots = generation, generation.project_id, slots
+        self._pieces = [format_of(row, name).write(self._masked(row, name)) for row, name in slots]
         self._build(owner_of(generation))
 
     @property
@@ -37,6 +39,14 @@ class Draft:
         self._insert(missing)
         for (row, name), root in zip(self._slots, self.roots, strict=True):
             setattr(row, pointer_of(name), root)
+        keep_values(self._generation)
+
+    def _masked(self, row: Model, name: str) -> Any:
+        """In memory, a model's reply and the record of what it was sent have the real text."""
+        value = getattr(row, name)
+        if isinstance(row, Transcript) and name in Transcript.READY_TO_STORE:
+            return value
+        return masker_of(self._generation).mask(value)
 
     def _build(self, owner: str) -> None:
         self._trees = Trees(owner)

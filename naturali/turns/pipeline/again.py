@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from naturali.core.text import canonical_json
+from naturali.turns.masking import mask_messages
 from naturali.turns.messages import Message, written_calls
 from naturali.turns.models import CountedCall, Generation, ToolCall
 from naturali.turns.pipeline.finish import complete_turn
@@ -23,7 +23,7 @@ def complete_again(turn: Turn, output: Sequence[Message], *, occurred_at: dateti
     generation.save(update_fields=["status", "occurred_at", "reply_message"])
     CountedCall.objects.filter(attempt__generation=generation).update(made_at=occurred_at)
     generation.steps.filter(kind="turns.reply").delete()
-    _take_call_ids(turn, output)
+    _take_call_ids(turn, mask_messages(turn.masker, output))
     for stage in all_stages():
         stage.reopen(turn)
     complete_turn(turn, output)
@@ -39,7 +39,7 @@ def _take_call_ids(turn: Turn, output: Sequence[Message]) -> None:
     """Two logs of one turn may number its calls differently."""
     requests = iter(call.request for call in written_calls(output))
     for attempt in turn.attempts:
-        made = canonical_json([attempt.name, attempt.arguments])
-        same = (each.id for each in requests if canonical_json([each.name, each.arguments]) == made)
+        made = [attempt.name, attempt.arguments]
+        same = (each.id for each in requests if turn.masker.same([each.name, each.arguments], made))
         attempt.call_id = next(same, attempt.call_id)
     ToolCall.objects.bulk_update(turn.attempts, ["call_id"])

@@ -15,10 +15,13 @@ from naturali.core.ids import new_id
 from naturali.core.text import canonical_json, text_of
 from naturali.embeddings import Vector
 from naturali.jobs.leases import LEASE
+from naturali.masking.masker import unseal
+from naturali.masking.stand_ins import forms_of, keyed
 from naturali.turns import history, messages, seen_tools, spans, storing, threads
 from naturali.turns.doors import Door
 from naturali.turns.facts import PastCall
 from naturali.turns.gaps import Gap
+from naturali.turns.masking import mask_messages
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, SeenTool, Transcript
 from naturali.turns.parts.saving import Draft
@@ -132,9 +135,11 @@ def keep_answering(turn: Turn, definitions: Sequence[dict[str, Any]]) -> None:
 
 def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
     turn = Turn(_new_generation(request), request.embed)
-    turn.generation.transcript = _new_transcript(request)
+    masked = _take_input(turn, request)
+    real = turn.masker.reveal(masked)
+    turn.generation.transcript = _new_transcript(turn, request, masked, real)
     turn.attempts, turn.withheld = [], []
-    threads.place_in_thread(turn.generation, request.messages)
+    threads.place_in_thread(turn.generation, real)
     if turn.generation.is_live and request.offers_builtin_tools:
         turn.transcript.builtin_tools = [
             tool.name for tool in builtin_tools(turn) if tool.name not in tool_names
@@ -147,19 +152,41 @@ def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
     return turn
 
 
-def _new_transcript(request: TurnRequest) -> Transcript:
+def _take_input(turn: Turn, request: TurnRequest) -> list[Message]:
+    """Fill in what the turn's row holds of the request's words. Returns its messages, masked."""
+    generation, masker = turn.generation, turn.masker
+    if request.conversation:
+        masker.learn(unseal(request.conversation.kept_values))
+    if request.note or request.door.traits.is_rerun:
+        masker.adopt(request.initiator)
+    masked = mask_messages(masker, request.messages)
+    generation.metadata = masker.mask(request.metadata)
+    masker.renew()
+    if (latest := messages.last_user_index(masked)) is not None:
+        generation.user_text, generation.input_index = text_of(masked[latest].get("content")), latest
+    if not request.note:
+        generation.input_text = messages.new_user_text(masked)
+    if request.idempotency_key:
+        generation.request_hash = masker.guard(_fingerprint(request))
+    return masked
+
+
+def _new_transcript(
+    turn: Turn, request: TurnRequest, masked: list[Message], real: list[Message]
+) -> Transcript:
     transcript = Transcript(project_id=request.agent.project_id)
-    transcript.input = list(request.messages)
+    transcript.input = list(masked)
     if request.note:
-        transcript.input.append({"role": "user", "content": request.note})
+        transcript.input.append({"role": "user", "content": turn.masker.mask(request.note)})
     transcript.sent_items, transcript.sent_entries, transcript.client_history = [], [], []
     transcript.input_count = len(transcript.input)
-    transcript.prior_calls = history.dump_calls(_supplied_history(request))
+    transcript.prior_calls = history.dump_calls(_supplied_history(turn, request, real))
+    if turn.masker.values or request.history:  # else they are from messages with nothing to mask
+        transcript.prior_calls = turn.masker.mask(transcript.prior_calls)
     return transcript
 
 
 def _new_generation(request: TurnRequest) -> Generation:
-    latest = messages.last_user_index(request.messages)
     is_new_input = not request.door.traits.is_past and not request.initiator
     if request.conversation and is_new_input:
         require_open(request.conversation)
@@ -175,16 +202,12 @@ def _new_generation(request: TurnRequest) -> Generation:
         initiator=request.initiator,
         expires_at=clock.now() + _time_to_start(request),
         idempotency_key=request.idempotency_key,
-        request_hash=_fingerprint(request) if request.idempotency_key else "",
-        repeat_key=request.repeat_key,
+        repeat_key=request.repeat_key and keyed(request.repeat_key),
         conversation=request.conversation,
         end_user=_owner(request, "end_user"),
         tenant=_owner(request, "tenant"),
-        user_text="" if latest is None else text_of(request.messages[latest].get("content")),
-        input_text="" if request.note else messages.new_user_text(request.messages),
-        input_index=latest or 0,
         events=list(dict.fromkeys(request.events)),
-        metadata=request.metadata,
+        masked_kinds=request.agent.project.masked_kinds,
         trace_context=spans.place_turn(request.door, request.initiator),
         gap=request.gap or "",
         occurred_at=request.occurred_at or clock.now(),
@@ -220,10 +243,10 @@ def _has_answered_user(said: list[Message]) -> bool:
     return "assistant" in roles[roles.index("user") :]
 
 
-def _supplied_history(request: TurnRequest) -> Sequence[PastCall]:
+def _supplied_history(turn: Turn, request: TurnRequest, real: list[Message]) -> Sequence[PastCall]:
     if request.history is not None:
         return request.history
-    return supplied_calls(request.messages, request.agent, request.conversation, _owner(request, "end_user"))
+    return supplied_calls(real, turn.generation)
 
 
 def _save(turn: Turn, request: TurnRequest, draft: Draft) -> None:
@@ -252,7 +275,7 @@ def _find_repeat(request: TurnRequest) -> Turn | None:
     generation = keyed.filter(idempotency_key=request.idempotency_key).first()
     if generation is None:
         return None
-    if generation.request_hash != _fingerprint(request):
+    if generation.request_hash not in forms_of(_fingerprint(request)):
         raise Conflict(
             "This idempotency_key was used for a different request.", code="IDEMPOTENCY_KEY_REUSED"
         )

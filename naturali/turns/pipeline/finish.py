@@ -8,7 +8,9 @@ from naturali.agents.services.conversations import append_message
 from naturali.core import clock
 from naturali.core.errors import Conflict, ServiceError
 from naturali.jobs.leases import LEASE, Heartbeat
+from naturali.masking.stand_ins import keyed
 from naturali.turns import messages
+from naturali.turns.masking import mask_messages
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation
 from naturali.turns.pipeline.begin import IDLE_LIMIT
@@ -45,8 +47,8 @@ def complete_turn(
         return
     require_open(turn)
     if reported is not None:
-        transcript.output = messages.check_messages(list(reported))
-        take_reported_calls(turn, transcript.output)
+        _take_reported(turn, reported)
+    transcript.output = turn.masker.mask(transcript.output)
     generation.output_text = messages.reply_text(transcript.output)
     generation.output_index = transcript.input_count + len(transcript.output) - 1
     generation.finish_reason = finish_reason[:40]
@@ -61,11 +63,18 @@ def complete_turn(
     turn.flush()
 
 
+def _take_reported(turn: Turn, reported: Sequence[Message]) -> None:
+    """Its calls are read from the real text, in which a number is still a number."""
+    output = messages.check_messages(list(reported))
+    turn.transcript.output = mask_messages(turn.masker, output)
+    take_reported_calls(turn, turn.masker.reveal(turn.transcript.output))
+
+
 @transaction.atomic
 def fail_turn(turn: Turn, error: str, *, finish_reason: str = "error") -> None:
     turn.lock()
     if turn.generation.is_open:
-        turn.generation.error, turn.generation.finish_reason = error, finish_reason
+        turn.generation.error, turn.generation.finish_reason = turn.masker.mask_quoting(error), finish_reason
         turn.add_step("turns.error", finish_reason.capitalize(), {}, failed=True)
         _close(turn, Status.FAILED, ["error", "finish_reason"])
         turn.flush()
@@ -75,8 +84,7 @@ def fail_turn(turn: Turn, error: str, *, finish_reason: str = "error") -> None:
 def fail_reported_turn(turn: Turn, reported: Sequence[Message], error: str) -> None:
     """A past turn that failed. The calls that it had made by then are judged all the same."""
     turn.lock()
-    turn.transcript.output = messages.check_messages(list(reported))
-    take_reported_calls(turn, turn.transcript.output)
+    _take_reported(turn, reported)
     fail_turn(turn, error)
 
 
@@ -101,7 +109,7 @@ def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
     turn.reload_transcript()
     turn.generation.status = Status.IN_PROGRESS
     turn.generation.expires_at = clock.now() + LEASE
-    turn.generation.repeat_key = repeat_key
+    turn.generation.repeat_key = repeat_key and keyed(repeat_key)
     turn.generation.changed_at = clock.now()
     turn.generation.save(update_fields=["status", "changed_at", "expires_at", "repeat_key"])
     return True

@@ -1,5 +1,4 @@
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,6 @@ from jsonschema.exceptions import best_match
 
 from naturali.core import clock
 from naturali.core.errors import Invalid, ServiceError
-from naturali.core.text import canonical_json
 from naturali.turns import history
 from naturali.turns.counting.counters import CurrentCounter
 from naturali.turns.counting.record import count_call, lock_counts, uncount_call
@@ -35,7 +33,7 @@ def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -
     started = clock.now()
     with transaction.atomic():
         turn.lock()
-        attempt = _find_unfinished(turn.attempts, request) if may_be_retry else None
+        attempt = _find_unfinished(turn, request) if may_be_retry else None
         if attempt is None or not attempt.approval_id:  # a decision may come after the turn has ended
             require_open(turn)
         if attempt is None:
@@ -62,8 +60,8 @@ def recheck_call(turn: Turn, attempt: ToolCall, arguments: Any) -> Ruling:
     others = [other for other in turn.attempts if other.pk != attempt.pk]
     call = replace(
         turn.describe(attempt, tool_schema(turn.project_id, attempt.name, turn.generation.agent_id)),
-        args=arguments if isinstance(arguments, dict) else None,
-        history=[*turn.earlier_calls, *history.made_in_turn(others)],
+        args=turn.masker.reveal(arguments) if isinstance(arguments, dict) else None,
+        history=turn.revealed_calls([*turn.earlier_calls, *history.made_in_turn(others)]),
         count_earlier=CurrentCounter(turn.generation),
     )
     return strictest(ask_stages(turn, call))
@@ -76,7 +74,7 @@ def gate_again(turn: Turn, request: CallRequest) -> ToolCall:
     If they would stop it now, that attempt is set aside with its firings, and a new one is decided.
     """
     turn.lock()
-    attempt = _find_unfinished(turn.attempts, request)
+    attempt = _find_unfinished(turn, request)
     if attempt is None or attempt.decision != Decision.ALLOW or attempt.approval_id:
         return gate_call(turn, request, may_be_retry=True)
     lock_counts(turn.generation, attempt.name)
@@ -147,15 +145,16 @@ def _apply(turn: Turn, attempt: ToolCall, ruling: Ruling) -> None:
     attempt.reason = ruling.reason
     attempt.approval_id = ruling.approval_id
     attempt.result = ruling.result
-    attempt.edited_arguments = None if ruling.arguments == attempt.arguments else ruling.arguments
+    is_unedited = ruling.arguments is None or turn.masker.same(ruling.arguments, attempt.arguments)
+    attempt.edited_arguments = None if is_unedited else ruling.arguments
 
 
-def _find_unfinished(attempts: Sequence[ToolCall], request: CallRequest) -> ToolCall | None:
+def _find_unfinished(turn: Turn, request: CallRequest) -> ToolCall | None:
     """The attempt that this request repeats. Once a caller has reported a result, the id is free again."""
-    for attempt in reversed(attempts):
+    for attempt in reversed(turn.attempts):
         same_call = attempt.call_id == request.id and attempt.name == request.name
         is_open = not attempt.outcome or attempt.decision == Decision.HANDLED
-        if same_call and is_open and canonical_json(attempt.arguments) == canonical_json(request.arguments):
+        if same_call and is_open and turn.masker.same(attempt.arguments, request.arguments):
             return attempt
     return None
 

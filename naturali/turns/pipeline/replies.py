@@ -12,7 +12,7 @@ from naturali.turns.facts import Said
 from naturali.turns.messages import Message, check_count, shown_text
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.finish import require_open
-from naturali.turns.pipeline.rulings import strictest
+from naturali.turns.pipeline.rulings import masked_ruling, strictest
 from naturali.turns.stages import Ruling, all_stages
 from naturali.turns.turn import Turn
 from naturali.turns.withheld import WITHHELD_STEP, Withheld
@@ -47,6 +47,7 @@ def check_reply(turn: Turn, message: Message, *, is_final: bool = True) -> Check
     """Decide whether the user may see this message, which is not in the transcript yet."""
     turn.lock()
     require_open(turn)
+    message = turn.masker.mask(message)
     checked = _judge(
         turn, Said(shown_text(message), is_final, turn.made_calls, history.held_in(turn.attempts))
     )
@@ -64,7 +65,7 @@ def check_remark(turn: Turn, attempts: Sequence[ToolCall]) -> bool:
     """
     turn.lock()
     require_open(turn)
-    *earlier, message = turn.transcript.output
+    *earlier, message = turn.masker.mask(turn.transcript.output)
     made_before = [*turn.earlier_calls, *history.made_in_turn(turn.attempts, before=attempts[0].position)]
     checked = _judge(turn, Said(shown_text(message), False, made_before))
     if checked.is_stopped:
@@ -89,7 +90,8 @@ def first_allowed(turn: Turn, texts: Sequence[str]) -> str:
 
 
 def _ask_stages(turn: Turn, said: Said) -> list[Ruling]:
-    return [stage.rule_on_reply(turn, said) for stage in all_stages()]
+    real = turn.revealed_text(said)
+    return [masked_ruling(turn, stage.rule_on_reply(turn, real)) for stage in all_stages()]
 
 
 def _judge(turn: Turn, said: Said) -> CheckedReply:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from naturali.core import clock
-from naturali.core.text import canonical_json
 from naturali.turns.counting.counters import time_of
 from naturali.turns.counting.record import count_call
 from naturali.turns.messages import (
@@ -88,7 +87,7 @@ def _mark_withheld_remarks(turn: Turn, pairs: list[Pair]) -> None:
 def _pair(turn: Turn, calls: list[WrittenCall]) -> list[Pair]:
     """Every attempt, old and new, in the order of the messages. Those the messages leave out keep their place."""
     unclaimed = list(turn.attempts)
-    claims = [_claim(unclaimed, written) for written in calls]
+    claims = [_claim(turn, unclaimed, written) for written in calls]
     pairs: list[Pair] = []
     for attempt, written in zip(claims, calls, strict=True):
         while attempt and unclaimed and unclaimed[0].position < attempt.position:
@@ -97,22 +96,23 @@ def _pair(turn: Turn, calls: list[WrittenCall]) -> list[Pair]:
     return [*pairs, *((attempt, None) for attempt in unclaimed)]
 
 
-def _claim(attempts: list[ToolCall], written: WrittenCall) -> ToolCall | None:
+def _claim(turn: Turn, attempts: list[ToolCall], written: WrittenCall) -> ToolCall | None:
     """Takes the attempt that the gate made of this call out of the list."""
     for attempt in attempts:
-        if _is_attempt_at(attempt, written.request):
+        if _is_attempt_at(turn, attempt, written.request):
             attempts.remove(attempt)
             return attempt
     return None
 
 
-def _is_attempt_at(attempt: ToolCall, request: CallRequest) -> bool:
+def _is_attempt_at(turn: Turn, attempt: ToolCall, request: CallRequest) -> bool:
     """The messages may hold its arguments as the model wrote them, or as a reviewer edited them."""
     may_be_its_id = attempt.call_id == request.id or is_made_up(request.id)
     if not may_be_its_id or attempt.name != request.name:
         return False
-    known = [canonical_json(attempt.arguments), canonical_json(attempt.final_arguments)]
-    return canonical_json(request.arguments) in known
+    return any(
+        turn.masker.same(request.arguments, known) for known in (attempt.arguments, attempt.final_arguments)
+    )
 
 
 def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
@@ -120,7 +120,7 @@ def _ungated(turn: Turn, written: WrittenCall) -> ToolCall:
     attempt.decision, attempt.made = Decision.UNGATED, True
     attempt.finished_at = clock.now()
     if written.result:
-        attempt.result, attempt.outcome = written.result.value, written.result.outcome
+        attempt.result, attempt.outcome = turn.masker.mask(written.result.value), written.result.outcome
     return attempt
 
 

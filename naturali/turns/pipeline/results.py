@@ -25,7 +25,7 @@ def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | Non
         if attempt.made and not attempt.outcome:
             return record_result(turn, attempt, output, is_error=is_error)
     latest = named[0]
-    is_same = latest.result == parse_result(output)
+    is_same = turn.masker.same(latest.result, turn.masker.mask(parse_result(output)))
     has_found_out = is_error is not None or not is_same
     if latest.outcome == Outcome.UNKNOWN and has_found_out:
         return record_result(turn, latest, output, is_error=is_error)
@@ -47,7 +47,7 @@ def take_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
     if is_our_notice(result.value, attempt.approval_id):
         return ""
     turn.lock()
-    attempt.result = None if turn.generation.erased_at else result.value
+    attempt.result = None if turn.generation.erased_at else turn.masker.mask(result.value)
     attempt.outcome = result.outcome
     attempt.settled_from = max(len(turn.attempts), attempt.batch + attempt.parallel_calls)
     attempt.finished_at = clock.now()

@@ -1,6 +1,7 @@
 """What gated calls and calls reported afterwards have in common."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from naturali.turns.facts import Call
 from naturali.turns.messages import CallRequest
@@ -18,8 +19,8 @@ def new_attempt(turn: Turn, request: CallRequest) -> ToolCall:
         position=len(turn.attempts),
         call_id=request.id,
         name=request.name,
-        arguments=request.arguments,
-        assistant_text=request.assistant_text,
+        arguments=turn.masker.mask(request.arguments),
+        assistant_text=turn.masker.mask(request.assistant_text),
         parallel_calls=request.parallel_calls,
     )
     attempt.batch, attempt.message_index = _place(turn, attempt)
@@ -41,7 +42,15 @@ def _place(turn: Turn, attempt: ToolCall) -> tuple[int, int]:
 
 
 def ask_stages(turn: Turn, call: Call) -> list[Ruling]:
-    return [stage.rule_on_call(turn, call) for stage in all_stages()]
+    return [masked_ruling(turn, stage.rule_on_call(turn, call)) for stage in all_stages()]
+
+
+def masked_ruling(turn: Turn, ruling: Ruling) -> Ruling:
+    """Checks read the real text, and may quote it."""
+    if not (ruling.reason or ruling.evidence):
+        return ruling
+    mask = turn.masker.mask_quoting
+    return replace(ruling, reason=mask(ruling.reason), evidence=mask(ruling.evidence))
 
 
 def strictest(rulings: Sequence[Ruling]) -> Ruling:

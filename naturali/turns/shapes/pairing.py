@@ -10,12 +10,12 @@ from naturali.turns.shapes.keys import as_name
 from naturali.turns.shapes.pieces import Call, Result
 
 MOST_CALLS = 1000  # at once. More are refused later, and must not cost much before that.
-_MADE_UP = "call_unnamed_"
-NO_CALL = f"{_MADE_UP}none"  # for a result that answers none
+MADE_UP = "call_unnamed_"
+NO_CALL = f"{MADE_UP}none"  # for a result that answers none
 
 
 def is_made_up(call_id: str) -> bool:
-    return call_id.startswith(_MADE_UP)
+    return call_id.startswith(MADE_UP)
 
 
 def given_id(value: Any) -> str:
@@ -44,7 +44,7 @@ class Pairing:
             return call_id
         digest = short_digest([call.name, arguments_of(call)])
         self._made_up[digest] += 1
-        return f"{_MADE_UP}{digest}_{self._made_up[digest]}"
+        return f"{MADE_UP}{digest}_{self._made_up[digest]}"
 
     def expect(self, calls: Iterable[tuple[str, str]], *, with_earlier: bool) -> None:
         """A call that never got a result must not take that of a later one."""

@@ -1,6 +1,6 @@
 """Saving a chat's record with its turn, and finding it again by what the client sends back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from django.db.models import Case, Q, When
@@ -8,7 +8,9 @@ from django.db.models import Case, Q, When
 from naturali.agents.dialects.base import Dialect, Request
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
+from naturali.masking.stand_ins import forms_of, keyed
 from naturali.turns import storing
+from naturali.turns.masking import masker_of
 from naturali.turns.models import AnswerKey, Generation, Transcript
 from naturali.turns.turn import Turn
 from naturali.turns.upstream.groups import Group, groups_of, head_key
@@ -51,9 +53,11 @@ def save_log(turn: Turn, log: Log, *, is_answered: bool, ids: Sequence[str] = ()
     generation, record = turn.generation, log.record
     if generation.erased_at:
         return
-    write_record(record, turn.transcript)
+    write_record(record, generation)
     storing.save_values(generation, Transcript.SENT)
     names = _names_of_answer(generation, log) if is_answered else []
+    if turn.masker.values:
+        names = list(map(keyed, names))
     place = None
     if log.dialect.may_keep_state:
         names += ids
@@ -87,16 +91,23 @@ def _ends_in_written_answer(dialect: Dialect, request: Request) -> bool:
 
 def _find_by_answers(party: Party, dialect: Dialect, request: Request) -> Found | None:
     answers = _names_of_history(request, groups_of(dialect, request.items))[-_ANSWERS_LOOKED_FOR:]
-    return _find_by_names(party, dialect, [name for whole, ending in answers for name in (ending, whole)])
+    return _find_by_names(
+        party, dialect, [name for whole, ending in answers for name in (ending, whole)], forms=forms_of
+    )
 
 
-def _find_by_names(party: Party, dialect: Dialect, names: Sequence[str]) -> Found | None:
+def _find_by_names(
+    party: Party,
+    dialect: Dialect,
+    names: Sequence[str],
+    forms: Callable[[str], list[str]] = lambda name: [name],
+) -> Found | None:
     """The last name counts most."""
     if not names:
         return None
-    keys = [_key(party.project_id, dialect, name) for name in names]
-    rows = AnswerKey.objects.filter(_open_to(party), key__in=keys)
-    ranks = Case(*(When(key=key, then=rank) for rank, key in enumerate(keys)))
+    keys = [[_key(party.project_id, dialect, form) for form in forms(name)] for name in names]
+    rows = AnswerKey.objects.filter(_open_to(party), key__in=[key for each in keys for key in each])
+    ranks = Case(*(When(key__in=each, then=rank) for rank, each in enumerate(keys)))
     best = rows.select_related("generation__transcript").order_by(ranks.desc(), "-pk").first()
     return found_with(best.generation) if best else None
 
@@ -126,7 +137,7 @@ def find_stored(party: Party, dialect: Dialect, request: Request) -> Found | Non
     if owner := other_owner(turn, end_user=party.end_user, tenant=party.tenant):
         raise Invalid(f"The history that this request continues is another {owner}'s.")
     entries, messages, stored_items, stored_id = row.place
-    whole, history = read_record(turn.transcript), turn.transcript.client_history[:messages]
+    whole, history = read_record(turn), masker_of(turn).reveal(turn.transcript.client_history[:messages])
     if whole is None:  # it quoted words that were erased, but the provider still has the history
         return Found(turn, Record(Head.new(dialect.name, party.agent_id), [], history, 0, stored_id))
     return Found(turn, Record(whole.head, whole.entries[:entries], history, stored_items, stored_id))
@@ -149,7 +160,7 @@ def last_turn_in(project_id: str, dialect: Dialect, conversation_id: str) -> Gen
 
 
 def found_with(generation: Generation) -> Found | None:
-    record = read_record(generation.transcript)
+    record = read_record(generation)
     return Found(generation, record) if record else None
 
 

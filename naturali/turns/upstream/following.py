@@ -9,8 +9,17 @@ from naturali.agents.dialects.base import Dialect, Request
 from naturali.core.text import as_text, text_of
 from naturali.turns.messages import SYSTEM_ROLES, CallRequest, Message, requested_calls
 from naturali.turns.upstream import notes
-from naturali.turns.upstream.groups import Group, head_key, marked_as
+from naturali.turns.upstream.groups import Group, by_hidden_form, head_key, is_hidden, marked_as
 from naturali.turns.upstream.record import Entry, Head, Record
+
+
+def recognise(record: Record, asked: Request, groups: Sequence[Group]) -> None:
+    """Give its plain key back to whatever was stored under a hidden one, and is in this request again."""
+    keyed: list[Head | Entry] = [record.head, *record.entries]
+    if hidden := [each for each in keyed if is_hidden(each.key)]:
+        plain = by_hidden_form([head_key(asked), *(group.key for group in groups)])
+        for each in hidden:
+            each.key = plain.get(each.key, each.key)
 
 
 def to_replay(

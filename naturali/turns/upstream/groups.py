@@ -1,7 +1,7 @@
 """A client's history in pieces that can be known again, however its framework rewrites them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,10 @@ from naturali.agents.dialects.base import Dialect, Request
 from naturali.agents.projections.messages import content_of
 from naturali.core.crypto import digest
 from naturali.core.text import canonical_json, text_of
+from naturali.masking.stand_ins import forms_of, keyed
 from naturali.turns.messages import SYSTEM_ROLES, Message, requested_calls, shown_text
 
+_HIDDEN = "keyed:"
 KEY_LENGTH = 16
 MARK = "cache_control"  # clients move it from request to request, and it is no part of the prompt
 
@@ -55,6 +57,19 @@ def group_of(dialect: Dialect, items: Sequence[Json], *, is_reply: bool) -> Grou
 
 def head_key(request: Request) -> str:
     return key_of([unmarked(request.system), unmarked(request.parameters.get("tools") or [])])
+
+
+def hidden_key(key: str) -> str:
+    """As it is stored in a chat with masked values. It equals no group's until `following.recognise` has seen it."""
+    return _HIDDEN + keyed(key) if key and not is_hidden(key) else key
+
+
+def is_hidden(key: str) -> bool:
+    return key.startswith(_HIDDEN)
+
+
+def by_hidden_form(keys: Iterable[str]) -> dict[str, str]:
+    return {_HIDDEN + form: key for key in keys for form in forms_of(key)}
 
 
 def key_of(value: Any) -> str:

@@ -27,6 +27,7 @@ class Log:
     ) -> None:
         """Make the record stand for the client's history. `builtin_tools` are offered if the chat begins here."""
         earlier, is_stored = self.record, self.asked.continues_stored
+        following.recognise(earlier, self.asked, self.groups)
         left_out = earlier.history if is_stored else []
         self.history = [*left_out, *(message for group in self.groups for message in group.messages)]
         kept, repeated = following.to_replay(earlier, self.asked, self.groups, turn_id)
@@ -131,6 +132,7 @@ class Log:
 
     def recall_answer(self, answered: Record) -> None:
         """The client has left out our last answer. If `answered` ends with it, its rounds stay, as hidden ones."""
+        following.recognise(answered, self.asked, self.groups)
         *before, last = answered.entries
         if self.asked.continues_stored or answered.head.key != self.record.head.key:
             return

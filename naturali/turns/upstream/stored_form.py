@@ -11,16 +11,20 @@ from typing import Any
 from naturali.agents.chat import Json
 from naturali.agents.dialects import DIALECTS
 from naturali.agents.dialects.base import Dialect
-from naturali.turns.models import Transcript
+from naturali.turns.masking import masker_of
+from naturali.turns.models import Generation, Transcript
 from naturali.turns.parts.reading import read_together
-from naturali.turns.upstream.groups import groups_of
+from naturali.turns.upstream.groups import groups_of, hidden_key
 from naturali.turns.upstream.record import Entry, Head, Record
 
 _AT_THE_END = ("stored_items", "stored_id", "last_answer")
 
 
-def write_record(record: Record, transcript: Transcript) -> None:
-    dialect = DIALECTS[record.head.dialect]
+def write_record(record: Record, turn: Generation) -> None:
+    dialect, transcript, masker = DIALECTS[record.head.dialect], turn.transcript, masker_of(turn)
+    items = masker.mask(record.items)
+    if masker.values:
+        record = replace(record, head=replace(record.head, key=hidden_key(record.head.key)))
     # The role makes a long head share its pieces, as a system prompt does.
     lines: list[Json] = [{"role": "system", "head": _filled(record.head)}]
     end = {name: getattr(record, name) for name in _AT_THE_END if getattr(record, name)}
@@ -30,9 +34,10 @@ def write_record(record: Record, transcript: Transcript) -> None:
             end["opened"] = index - len(record.entries)
         entry = replace(entry, turn_id="")
         if _plain_entries(dialect, entry.items) != [entry]:
+            if masker.values:
+                entry.key = hidden_key(entry.key)
             lines.append(_filled(entry) | {"at": position, "items": len(entry.items)})
         position += len(entry.items)
-    items = record.items
     if (
         items and transcript.output[-1:] == items[-1:]
     ):  # the rest is then the last prompt, which is stored anyway
@@ -42,15 +47,16 @@ def write_record(record: Record, transcript: Transcript) -> None:
     transcript.client_history = record.history
 
 
-def read_record(transcript: Transcript) -> Record | None:
-    """None if the turn has called no model, or what it sent has been erased."""
+def read_record(turn: Generation) -> Record | None:
+    """With the real values that the turn still keeps. None if it has called no model, or has been erased."""
+    transcript, reveal = turn.transcript, masker_of(turn).reveal
     read_together(transcript, [*Transcript.SENT, "output"])
     if not transcript.sent_entries:
         return None
-    first, *lines, last = transcript.sent_entries
+    first, *lines, last = reveal(transcript.sent_entries)
     head, end = Head(**first["head"]), dict(last)
     reply = [transcript.output[end.pop("reply_at")]] if "reply_at" in end else []
-    dialect, items, position = DIALECTS[head.dialect], iter([*transcript.sent_items, *reply]), 0
+    dialect, items, position = DIALECTS[head.dialect], iter(reveal([*transcript.sent_items, *reply])), 0
     entries: list[Entry] = []
     for line in map(dict, lines):
         start, count = line.pop("at"), line.pop("items")
@@ -60,7 +66,7 @@ def read_record(transcript: Transcript) -> Record | None:
     entries += _plain_entries(dialect, list(items))
     if opened := end.pop("opened", None):
         entries[opened].turn_id = transcript.pk
-    return Record(head, entries, list(transcript.client_history), **end)
+    return Record(head, entries, list(reveal(transcript.client_history)), **end)
 
 
 def _plain_entries(dialect: Dialect, items: list[Json]) -> list[Entry]:

@@ -25,8 +25,8 @@ from naturali.doors.services.observing.settling import settle_traces
 from naturali.doors.tasks import forget_old_traces
 from naturali.jobs.models import OutboxEntry
 from naturali.turns.models import CountedCall, Generation
-from tests.projects.test_erase_canary import columns_holding
 from tests.support.api import ApiClient
+from tests.support.canary import columns_holding
 from tests.support.spans import Trace, asks, call, export, read, refunding, says, user, without_content
 from wiki.models import Firing, ProceduralRule, RuleCase
 from wiki.services.verdicts import correct_verdict

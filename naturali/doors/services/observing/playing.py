@@ -18,6 +18,7 @@ from naturali.doors.models import ObservedTrace, ObservedTurn
 from naturali.doors.services.observing import reviews
 from naturali.doors.spans.runs import Run, RunTurn
 from naturali.doors.spans.span import as_time
+from naturali.masking.stand_ins import forms_of, keyed
 from naturali.turns import pipeline
 from naturali.turns.doors import OBSERVED_DOORS, Door
 from naturali.turns.gaps import CAPTURE_STATUS, Gap
@@ -49,7 +50,7 @@ def play_runs(agent: Agent, group: list[ObservedTrace], runs: list[Run]) -> None
     """Turns that are as these runs have them stay. From the first that is not, they are made anew under their ids."""
     planned = sorted((each for run in runs for each in _plan(run)), key=lambda each: each.turn.start)
     played = list(ObservedTurn.objects.filter(trace__in=group).order_by("occurred_at", "pk"))
-    while planned and played and planned[0].digest == played[0].digest:
+    while planned and played and played[0].digest in forms_of(planned[0].digest):
         del planned[0], played[0]
     conversations = {id(each.run): _conversation_for(agent, each.run) for each in planned}
     later = Q(pk__in=[])
@@ -192,5 +193,5 @@ def _remember(
     record: ObservedTurn, planned: _Planned, conversation: Conversation | None, when: datetime
 ) -> None:
     record.conversation_id = conversation.pk if conversation else ""
-    record.digest, record.occurred_at = planned.digest, when
+    record.digest, record.occurred_at = keyed(planned.digest), when
     record.save()

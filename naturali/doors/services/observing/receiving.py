@@ -15,6 +15,7 @@ from naturali.doors.spans.span import Span
 from naturali.doors.spans.steps import Step
 from naturali.doors.spans.trees import is_ours
 from naturali.jobs.outbox import enqueue
+from naturali.masking.sealing import sealed
 
 SETTLING_TIME = timedelta(seconds=2)
 MAX_TRACE_SPANS = 5000
@@ -84,7 +85,7 @@ def _add(trace: ObservedTrace, steps: dict[str, Step], receipt: Receipt) -> bool
 
 def _row(trace: ObservedTrace, step: Step) -> ObservedSpan:
     span = step.span if is_about_agent(step) else place_only(step)
-    return ObservedSpan(trace=trace, span_id=span.id, end_user=step.end_user, data=asdict(span))
+    return ObservedSpan(trace=trace, span_id=span.id, end_user=step.end_user, data=sealed(asdict(span)))
 
 
 def _note(trace: ObservedTrace, steps: list[Step]) -> None:

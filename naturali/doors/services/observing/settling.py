@@ -19,6 +19,8 @@ from naturali.doors.spans.span import Span
 from naturali.doors.spans.trees import Tree, grow
 from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.jobs.outbox import enqueue
+from naturali.masking.sealing import opened
+from naturali.masking.stand_ins import keyed
 
 logger = logging.getLogger(__name__)
 
@@ -92,7 +94,7 @@ def _as_read(trace: ObservedTrace) -> QuerySet[ObservedTrace]:
 
 def _tree_of(traces: Iterable[ObservedTrace]) -> Tree:
     stored = ObservedSpan.objects.filter(trace__in=traces).values_list("data", flat=True)
-    return grow(Span(**data) for data in stored)
+    return grow(Span(**opened(data)) for data in stored)
 
 
 def _mark_changed(waiting: QuerySet[ObservedTrace]) -> bool:
@@ -109,7 +111,8 @@ def _mark_changed(waiting: QuerySet[ObservedTrace]) -> bool:
 def _save_marks(trace: ObservedTrace, marks: list[Mark]) -> None:
     if ObservedTrace.objects.filter(pk=trace.pk, is_closed=False).update(marked_version=trace.version):
         trace.marks.all().delete()
-        fields = ({key: value for key, value in asdict(mark).items() if key != "trace_id"} for mark in marks)
+        hidden = (asdict(mark) | {"key": keyed(mark.key)} for mark in marks)  # it may be of a masked value
+        fields = ({key: value for key, value in each.items() if key != "trace_id"} for each in hidden)
         ObservedMark.objects.bulk_create(ObservedMark(trace=trace, **each) for each in fields)
 
 

@@ -1,0 +1,128 @@
+"""Finding what is to be masked in a text.
+
+Most texts hold nothing. One pass of RE2, which never backtracks, says which finders need to read a text at all.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+import re2
+
+from naturali.masking import cards, credentials, personal
+from naturali.masking.kinds import (
+    KINDS,
+    PASSWORD,
+    SECURITY_CODE,
+    STAND_IN,
+    Finder,
+    Finding,
+    Kind,
+    default_kinds,
+)
+
+_FINDERS = (*cards.FINDERS, *credentials.FINDERS, *personal.FINDERS)
+_FILLER = "\ufffc"
+_WORD_OF_NAME = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
+_LONGEST_NAME = 64
+
+_ASKS_FOR = re.compile(
+    r"\b(?:what(?:['’]s| is)|enter|provide|give|type|send|tell|share|confirm|need|have|and)\b[^.?!\n]{0,40}?"
+    r"\b(?:(?P<code>cv[vc]2?|security code)|pass(?:word|code|phrase)|pin)\b(?! reset)",
+    re.IGNORECASE,
+)
+
+
+class Detector:
+    def __init__(self, kinds: Collection[str]) -> None:
+        self.kinds = kinds
+        self._finders = [finder for finder in _FINDERS if finder.kind in kinds]
+        self._hints = re2.Set.SearchSet()
+        for finder in self._finders:
+            self._hints.Add(finder.hint)
+        self._hints.Compile()
+
+    def finders_for(self, text: str, name: str = "") -> list[Finder]:
+        """Those that may find something in this text, which is the value of a field of this name."""
+        hinted = self._hints.Match(text.encode(errors="replace")) or ()
+        named = _finders_of_field(name)
+        if not (hinted or named):
+            return []
+        return [each for index, each in enumerate(self._finders) if index in hinted or each in named]
+
+    def find(self, text: str, name: str = "", known: Iterable[Finding] = ()) -> list[Finding]:
+        """In order, and apart from each other and from stand-ins. `known` are the caller's own findings."""
+        taken = [Finding(*match.span(), "") for match in STAND_IN.finditer(text)]
+        rest = STAND_IN.sub(lambda match: _FILLER * len(match[0]), text) if taken else text
+        words = _words_of(name)
+        found = [each for finder in self.finders_for(rest, name) for each in finder.find(rest, words)]
+        found += known
+        if taken:
+            found = [each for each in found if _FILLER not in rest[each.start : each.end]]
+        return _apart(found)
+
+    def label_of_answer(self, question: str, answer: str) -> str:
+        """For a word that is typed alone, after the agent has asked for a secret. Empty for any other answer."""
+        if not is_bare_answer(answer) or not (asked := _ASKS_FOR.search(question[-400:])):
+            return ""
+        if asked["code"]:
+            return SECURITY_CODE if Kind.CARD in self.kinds and re.fullmatch(r"\d{3,4}", answer) else ""
+        return PASSWORD if Kind.CREDENTIAL in self.kinds and not re.search(r"@\w+\.", answer) else ""
+
+
+def is_bare_answer(text: str) -> bool:
+    return len(text) <= 64 and len(text.split()) == 1 and credentials.looks_secret(text)
+
+
+def detector_for(kinds: Iterable[str]) -> Detector:
+    return _detector(frozenset(kinds))
+
+
+@cache
+def _detector(kinds: frozenset[str]) -> Detector:
+    return Detector(kinds)
+
+
+def may_hold_any_kind(value: Any) -> bool:
+    return bool(detector_for(KINDS).finders_for(json.dumps(value, ensure_ascii=False, default=str)))
+
+
+def redact(text: str, kinds: Iterable[str] | None = None) -> str:
+    """For a text of no project, such as a line of the log: only what each value was is left, as in `[card]`."""
+    findings = detector_for(default_kinds() if kinds is None else kinds).find(text)
+    return with_replaced(text, findings, [f"[{each.label}]" for each in findings])
+
+
+def with_replaced(text: str, findings: Iterable[Finding], replacements: Iterable[str]) -> str:
+    pieces, position = [], 0
+    for finding, replacement in zip(findings, replacements, strict=True):
+        pieces += [text[position : finding.start], replacement]
+        position = finding.end
+    return "".join([*pieces, text[position:]])
+
+
+def _apart(findings: list[Finding]) -> list[Finding]:
+    """Those that overlap become one, so that nothing of either is left."""
+    apart: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: (each.start, -each.end)):
+        if not apart or finding.start >= apart[-1].end:
+            apart.append(finding)
+        elif finding.end > apart[-1].end:
+            apart[-1] = apart[-1]._replace(end=finding.end)
+    return apart
+
+
+@lru_cache(maxsize=4096)
+def _finders_of_name(name: str) -> tuple[Finder, ...]:
+    return tuple(each for each in _FINDERS if each.names and re.search(each.names, _words_of(name)))
+
+
+def _finders_of_field(name: str) -> tuple[Finder, ...]:
+    return _finders_of_name(name[-_LONGEST_NAME:])
+
+
+def _words_of(name: str) -> str:
+    """`cardNumber` and `CARD_NUMBER` are both "card number"."""
+    return " ".join(_WORD_OF_NAME.findall(name[-_LONGEST_NAME:])).lower()
