@@ -6,6 +6,7 @@ from functools import partial
 from naturali.core import clock
 from naturali.telemetry.spans import Span
 from naturali.turns.facts import Call, Said
+from naturali.turns.masking import mask_rows
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.stages import Ruling, Stage
 from naturali.turns.turn import Turn
@@ -119,6 +120,9 @@ class RulesStage(Stage):
 
     def reopen(self, turn: Turn) -> None:
         reopen_firings(turn, load_rules(turn.project_id))
+
+    def mask_again(self, turn: Turn) -> None:
+        mask_rows(turn.masker, turn.generation.firings.all(), ["matched", "evidence"])
 
     def describe_spans(self, turn: Turn) -> Iterable[Span]:
         return map(describe_firing, turn.generation.firings.all())

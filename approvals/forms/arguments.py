@@ -10,6 +10,7 @@ from approvals.arguments import in_order, presets, schema_of
 from approvals.call_words import label
 from approvals.models import Approval
 from naturali.core.text import as_text, load_json
+from naturali.masking.kinds import STAND_IN
 from naturali.web.forms import Form, JsonObjectField, TextField
 from wiki.engine.coercion import coerce
 
@@ -49,7 +50,7 @@ class Argument:
     def text(self) -> str:
         if self.value is _ABSENT or self.value is None:
             return ""
-        if self.is_free_text:
+        if self.is_free_text or STAND_IN.fullmatch(str(self.value)):
             return as_text(self.value).replace("\r\n", "\n")
         return json.dumps(coerce(self.value, self.schema), ensure_ascii=False)
 

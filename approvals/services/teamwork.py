@@ -12,6 +12,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.models import NAME_LENGTH
 from naturali.core.text import clean_text, require_text, shorten
+from naturali.masking.stand_ins import without_fingerprints
 from naturali.projects.audit import record_event
 
 MAX_NOTES = 50
@@ -25,6 +26,7 @@ def leave_note(*, actor: Actor, approval_id: str, text: str) -> Approval:
     if not clean_text(text).strip():
         raise Invalid("The note is empty.", field="text")
     text = masker_for(item).mask(require_text(text, field="text", limit=NOTE_LENGTH))
+    text = without_fingerprints(text)  # with them, a few notes could try every security code
     if item.status != Status.PENDING or item.is_overdue:
         message = "This request no longer waits, so there is no next reviewer."
         raise Conflict(message, code="APPROVAL_ALREADY_RESOLVED")

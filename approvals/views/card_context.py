@@ -22,7 +22,8 @@ from approvals.views.proposal_context import proposal_card, proposal_state
 from approvals.views.review_context import review_card, review_state
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
-from naturali.core.text import shorten, text_of
+from naturali.core.text import as_text, shorten, text_of
+from naturali.masking.kinds import STAND_IN
 from naturali.turns.models import Generation, ToolCall
 from naturali.web import guard
 from wiki.models import ProceduralRule
@@ -80,6 +81,7 @@ def _details(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[
     if item.is_proposal:
         return details | proposal_card(actor, item)
     details["rows"] = _argument_rows(item)
+    details["has_stand_ins"] = bool(STAND_IN.search(as_text(item.reviewed_arguments)))
     details["findings"] = _findings(item, rules)
     if item.status == Status.PENDING:
         details["misfit"] = find_misfit(item, item.reviewed_arguments)

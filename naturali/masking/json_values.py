@@ -11,6 +11,7 @@ Change = Callable[[Any, str], Any]
 KEY = "\x00"
 
 _TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|-?\d[\d.eE+-]*+|\}')
+_CHARACTER = re.compile(r"\\u(?i:d[89ab]..)\\u(?i:d[c-f]..)|\\u....|\\.|.", re.DOTALL)  # within a string
 _LINE = re.compile(r"^([\[{].*[\]}])$", re.MULTILINE)
 
 
@@ -79,6 +80,19 @@ def _changed_json(text: str, change: Change) -> str:
             new = change(old, name)
         if new == old:
             return token[0]
-        return json.dumps(new, ensure_ascii="\\u" in written) + (token["colon"] or "")
+        return _written_like(written, old, new) + (token["colon"] or "")
 
     return _TOKEN.sub(rewritten, text)
+
+
+def _written_like(written: str, old: Any, new: Any) -> str:
+    """`new` as JSON, with each character escaped as it was in `old`, so that a provider gets the same text again."""
+    if not isinstance(new, str):
+        return json.dumps(new)
+    spellings = {}
+    if isinstance(old, str):
+        spellings = dict(zip(old, _CHARACTER.findall(written[1:-1]), strict=True))
+    for character in set(new) - spellings.keys():
+        is_escaped = "\\u" in written or "\ud800" <= character <= "\udfff"
+        spellings[character] = json.dumps(character, ensure_ascii=is_escaped)[1:-1]
+    return '"' + "".join(map(spellings.__getitem__, new)) + '"'

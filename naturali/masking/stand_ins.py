@@ -1,12 +1,13 @@
 """What is stored in place of a value, or of a digest that would give it away. Stored rows depend on every detail."""
 
 import hmac
+import re
 from base64 import b32encode
 
 from django.conf import settings
 
 from naturali.masking.cards import digits_of
-from naturali.masking.kinds import CARD
+from naturali.masking.kinds import CARD, STAND_IN
 
 Value = str | int | float
 
@@ -24,6 +25,16 @@ def stand_in_for(project_id: str, value: Value, label: str) -> str:
     if label == CARD:
         label += f" ending {digits_of(text)[-4:]}"
     return f"[{label} #{mark}]"
+
+
+def without_fingerprints(text: str) -> str:
+    """Such as `[card ending 1111]`, which nothing turns back or compares."""
+    return STAND_IN.sub(lambda found: found[0].partition(" #")[0] + "]", text)
+
+
+def in_words(text: str) -> str:
+    """With "this card" and the like, which no figure or name can be read from."""
+    return re.sub(rf"(?i:\b(?:card|number) )*{STAND_IN.pattern}", r"this \g<label>", text)
 
 
 def text_of_value(value: Value) -> str:

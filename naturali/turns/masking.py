@@ -1,10 +1,11 @@
 """A turn's rows hold stand-ins. The pipeline masks what comes in, and doors and checks reveal what they pass on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Model
 
 from naturali.agents.services.kept_values import keep_in_conversation
 from naturali.core.text import text_of
@@ -83,3 +84,13 @@ def keep_values(generation: Generation) -> None:
             turn.update(**columns)
             vars(generation).update(columns)
     masker.stored = dict(masker.values)
+
+
+def mask_rows(masker: Masker, rows: Iterable[Model], fields: Sequence[str]) -> None:
+    """For rows that were stored before the masker knew all its values."""
+    for row in rows:
+        stored = {name: getattr(row, name) for name in fields}
+        masked = {name: masker.mask({"content": value})["content"] for name, value in stored.items()}
+        if masked != stored:
+            vars(row).update(masked)
+            row.save(update_fields=fields)

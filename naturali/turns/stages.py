@@ -97,6 +97,9 @@ class Stage:
     def reopen(self, turn: Turn) -> None:
         """A past turn had been cut off in its log. In this transaction, it completes again with the rest."""
 
+    def mask_again(self, turn: Turn) -> None:
+        """Its masker knows of a value that was stored in the clear. In a transaction."""
+
     def describe_spans(self, turn: Turn) -> Iterable[Span]:
         """A turn that is exported has completed or failed. After its transaction."""
         return ()

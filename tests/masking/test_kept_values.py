@@ -8,6 +8,7 @@ from approvals.forms.arguments import EditForm
 from approvals.models import Approval
 from naturali.agents.models import Conversation
 from naturali.doors.services.importing import import_conversations
+from naturali.masking.masker import Masker
 from naturali.turns.models import Generation
 from tests.masking.cards import (
     ARGUMENTS,
@@ -242,3 +243,17 @@ def test_a_call_whose_values_are_lost_is_not_run_with_stand_ins(api, play, rule,
     api.post(f"{path}/approve")
     settings.SECRET_KEY = "new"
     assert api.post(f"{path}/release", expect=409)["error"]["code"] == "APPROVAL_BLOCKED"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r'{"url":"https:\/\/x.test\/r?token=abcd1234efgh"}',
+        r'{"say":"pin 4821 \u003cb\u003e \u00E9 \ud83d\ude00"}',
+        r'{"password":"a\ud800b123"}',
+    ],
+)
+def test_json_in_a_text_comes_back_as_it_was_escaped(text):
+    masker = Masker("proj_1", ["card", "credential"])
+    masked = masker.mask(text)
+    assert masked != text and masker.reveal(masked) == text

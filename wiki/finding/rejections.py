@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from naturali.masking.kinds import STAND_IN
+from wiki.engine.conditions.terms import ARGS, Literal
 from wiki.finding.choosing import Candidate, counted, distinct, offered, questions_on
 from wiki.finding.correction import Correction
 from wiki.finding.customers import names_of_customer
@@ -46,10 +48,19 @@ def read_correction(
 ) -> Found:
     """`answers` say whether past calls should be stopped. `extra` are rules from elsewhere, to rank with ours."""
     finder = _Finder(correction, logs, answers or {})
-    chosen = offered(distinct(finder.candidates(extra), finder.search), finder.search)
+    usable = [each for each in finder.candidates(extra) if not _reads_a_stand_in(each, correction)]
+    chosen = offered(distinct(usable, finder.search), finder.search)
     chosen[0] = _held_if_unsure(chosen)
     rivals = [each for each in chosen if each.reading.is_selective]
     return Found(counted(chosen, finder.search), questions_on(rivals, finder.search, answers or ()))
+
+
+def _reads_a_stand_in(candidate: Candidate, correction: Correction) -> bool:
+    """Checks read real values, so what holds only of a stand-in's text would never hold."""
+    masked = {ARGS / name for name, value in correction.arguments.items() if STAND_IN.search(str(value))}
+    with_literals = [each for each in candidate.comparisons if isinstance(each.right, Literal)]
+    has_masked_side = any(masked.intersection(each.paths) for each in with_literals)
+    return has_masked_side or bool(STAND_IN.search(str(candidate.reading.fields)))
 
 
 def _held_if_unsure(candidates: Sequence[Candidate]) -> Candidate:

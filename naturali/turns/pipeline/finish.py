@@ -14,6 +14,7 @@ from naturali.turns.masking import mask_messages
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation
 from naturali.turns.pipeline.begin import IDLE_LIMIT
+from naturali.turns.pipeline.remasking import mask_what_was_missed
 from naturali.turns.pipeline.reported import take_reported_calls
 from naturali.turns.pipeline.watching import watch_end
 from naturali.turns.stages import all_stages
@@ -122,6 +123,7 @@ def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
     generation.completed_at = clock.now()
     generation.repeat_key = ""
     _save(turn, ["completed_at", *fields])
+    mask_what_was_missed(turn)
     watch_end(turn)
 
 
