@@ -11,28 +11,11 @@ from typing import Any
 
 import re2
 
-from naturali.masking import cards, credentials, personal
-from naturali.masking.kinds import (
-    KINDS,
-    PASSWORD,
-    SECURITY_CODE,
-    STAND_IN,
-    Finder,
-    Finding,
-    Kind,
-    default_kinds,
-)
+from naturali.masking import answers, cards, credentials, field_names, passwords, personal
+from naturali.masking.kinds import KINDS, STAND_IN, Finder, Finding, default_kinds
 
-_FINDERS = (*cards.FINDERS, *credentials.FINDERS, *personal.FINDERS)
+_FINDERS = (*cards.FINDERS, *credentials.FINDERS, *passwords.FINDERS, *personal.FINDERS)
 _FILLER = "\ufffc"
-_WORD_OF_NAME = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
-_LONGEST_NAME = 64
-
-_ASKS_FOR = re.compile(
-    r"\b(?:what(?:['’]s| is)|enter|provide|give|type|send|tell|share|confirm|need|have|and)\b[^.?!\n]{0,40}?"
-    r"\b(?:(?P<code>cv[vc]2?|security code)|pass(?:word|code|phrase)|pin)\b(?! reset)",
-    re.IGNORECASE,
-)
 
 
 class Detector:
@@ -56,24 +39,22 @@ class Detector:
         """In order, and apart from each other and from stand-ins. `known` are the caller's own findings."""
         taken = [Finding(*match.span(), "") for match in STAND_IN.finditer(text)]
         rest = STAND_IN.sub(lambda match: _FILLER * len(match[0]), text) if taken else text
-        words = _words_of(name)
+        words = field_names.words_of(name)
         found = [each for finder in self.finders_for(rest, name) for each in finder.find(rest, words)]
         found += known
         if taken:
             found = [each for each in found if _FILLER not in rest[each.start : each.end]]
         return _apart(found)
 
-    def label_of_answer(self, question: str, answer: str) -> str:
-        """For a word that is typed alone, after the agent has asked for a secret. Empty for any other answer."""
-        if not is_bare_answer(answer) or not (asked := _ASKS_FOR.search(question[-400:])):
-            return ""
-        if asked["code"]:
-            return SECURITY_CODE if Kind.CARD in self.kinds and re.fullmatch(r"\d{3,4}", answer) else ""
-        return PASSWORD if Kind.CREDENTIAL in self.kinds and not re.search(r"@\w+\.", answer) else ""
+    def secret_in_answer(self, question: str, answer: str) -> tuple[str, str] | None:
+        """With its label, if the agent has asked for a secret and the answer is little else."""
+        value = answers.bare_answer(answer)
+        label = value and answers.label_of_answer(question, value, self.kinds)
+        return (value, label) if label else None
 
 
 def is_bare_answer(text: str) -> bool:
-    return len(text) <= 64 and len(text.split()) == 1 and credentials.looks_secret(text)
+    return bool(answers.bare_answer(text))
 
 
 def detector_for(kinds: Iterable[str]) -> Detector:
@@ -116,13 +97,10 @@ def _apart(findings: list[Finding]) -> list[Finding]:
 
 @lru_cache(maxsize=4096)
 def _finders_of_name(name: str) -> tuple[Finder, ...]:
-    return tuple(each for each in _FINDERS if each.names and re.search(each.names, _words_of(name)))
+    return tuple(
+        each for each in _FINDERS if each.names and re.search(each.names, field_names.words_of(name))
+    )
 
 
 def _finders_of_field(name: str) -> tuple[Finder, ...]:
-    return _finders_of_name(name[-_LONGEST_NAME:])
-
-
-def _words_of(name: str) -> str:
-    """`cardNumber` and `CARD_NUMBER` are both "card number"."""
-    return " ".join(_WORD_OF_NAME.findall(name[-_LONGEST_NAME:])).lower()
+    return _finders_of_name(name[-field_names.LONGEST :])

@@ -39,6 +39,9 @@ STAND_IN = re.compile(
 )
 
 
+WORD_START = r"(?:\b|_|\\[nrt]|\\u[0-9a-fA-F]{4})"  # for hints: a word may follow one of JSON's escapes
+
+
 class Finding(NamedTuple):
     start: int
     end: int

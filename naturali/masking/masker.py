@@ -90,8 +90,8 @@ class Masker:
 
     def hear_answer(self, question: str, answer: str) -> None:
         """Before masking a message that may be nothing but the secret that the agent has asked for."""
-        if label := self._detector.label_of_answer(question, answer.strip()):
-            self._stand_in(answer.strip(), label)
+        if secret := self._detector.secret_in_answer(question, answer):
+            self._stand_in(*secret)
             self._listen()
 
     def renew(self) -> None:
@@ -129,7 +129,7 @@ class Masker:
         return self._stand_in(number, findings[0].label) if findings else number
 
     def _mask_text(self, text: str, name: str) -> str:
-        if not (self._detector.finders_for(text, name) or any(self._echoed(text, name))):
+        if not (self._detector.finders_for(text, name) or self._echoes.may_be_in(text)):
             return text
         return changed_text(text, partial(self._mask_within, name), partial(self._mask_prose, name=name))
 

@@ -9,6 +9,7 @@ from naturali.core.text import as_text
 from naturali.masking.kinds import KINDS, default_kinds
 from naturali.masking.masker import Masker
 from naturali.server.logs import redact
+from naturali.turns.masking import mask_messages
 
 VISA = "4111111111111111"
 PRIVATE_KEY = (
@@ -37,6 +38,12 @@ def masked(value, kinds=None):
         "４１１１　１１１１　１１１１　１１１１",
         "٤١١١١١١١١١١١١١١١",
         "41111111 11111111",
+        "4111\n1111\n1111\n1111",
+        "4111 1111\r\n1111 1111",
+        "4111, 1111, 1111, 1111",
+        "4111/1111/1111/1111",
+        "4111+1111+1111+1111",
+        "4111%201111%201111%201111",
     ],
 )
 def test_a_card_is_found_however_it_is_typed(number):
@@ -81,6 +88,46 @@ def test_a_card_is_found_however_it_is_typed(number):
         ("Authorization: Bearer abc123def456ghi789", "Authorization: Bearer [key]"),
         ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl", "[key]"),
         (f"Here:\n{PRIVATE_KEY}\nThanks", "Here:\n[key]\nThanks"),
+        ("for order 1042 4242 4242 4242 4242", "for order 1042 [card ending 4242]"),
+        ("378 282 246 310 005", "[card ending 0005]"),
+        (f"{VISA}thanks", "[card ending 1111]thanks"),
+        ("?q=use%204000%200566%205566%205556&x=1", "?q=use%20[card ending 5556]&x=1"),
+        (f"gift card {VISA}", "gift card [card ending 1111]"),
+        ("<cvv>737</cvv>", "<cvv>[security code]</cvv>"),
+        ("the 3 digits on the back are 737", "the 3 digits on the back are [security code]"),
+        (
+            f"card {VISA}, expiry 12/27, code 737",
+            "card [card ending 1111], expiry 12/27, code [security code]",
+        ),
+        (
+            "change my password from OldPass11 to NewPass22",
+            "change my password from [password] to [password]",
+        ),
+        ("change my PIN from 4821 to 9034.", "change my PIN from [password] to [password]."),
+        ("my new password should be Tr0ub4dor&3", "my new password should be [password]"),
+        (
+            "password was hunter22 and the new one is hunter33",
+            "password was [password] and the new one is [password]",
+        ),
+        ("my password is P@ss'w0rd99", "my password is [password]"),
+        ("my password is Summer(2024)x", "my password is [password]"),
+        ("Password: john.smith1", "Password: [password]"),
+        ("my password is `hunter22`", "my password is `[password]`"),
+        ("Password:\nhunter22", "Password:\n[password]"),
+        ("{'newPassword': 'hunter22'}", "{'newPassword': '[password]'}"),
+        ("{'accessToken': 'abcdefgh'}", "{'accessToken': '[key]'}"),
+        ("<password>hunter22</password>", "<password>[password]</password>"),
+        ("Password: Summer(2024)", "Password: [password])"),
+        ("DB_PASS=hunter22", "DB_PASS=[password]"),
+        ("{'pass': 'hunter22'}", "{'pass': '[password]'}"),
+        ("if password == 'hunter22':", "if password == '[password]':"),
+        ("Your password has been reset to Temp1234", "Your password has been reset to [password]"),
+        ("PGPASSWORD=hunter22 psql", "PGPASSWORD=[password] psql"),
+        ("PASSWORD=sunflower make clean install deploy", "PASSWORD=[password] make clean install deploy"),
+        ("PASSWORD=hunter22;reboot", "PASSWORD=[password];reboot"),
+        ("password = 'sunflower'", "password = '[password]'"),
+        ("my PIN is 560001", "my PIN is [password]"),
+        ("https://a.example/x?key=abcd1234efgh5678", "https://a.example/x?key=[key]"),
     ],
 )
 def test_what_is_masked_by_default(text, stored):
@@ -91,7 +138,21 @@ def test_what_is_masked_by_default(text, stored):
 
 @pytest.mark.parametrize(
     "name",
-    ["password", "newPassword", "USER_PWD", "userPIN", "apiKey", "x-api-key", "cardCvv", "security-code"],
+    [
+        "password",
+        "newPassword",
+        "USER_PWD",
+        "userPIN",
+        "apiKey",
+        "x-api-key",
+        "cardCvv",
+        "security-code",
+        "password_confirmation",
+        "newPasswordConfirmation",
+        "password_1",
+        "pass",
+        "pin2",
+    ],
 )
 def test_a_field_is_masked_by_its_name(name):
     assert "4821" not in str(masked([{name: 4821}])) + str(masked([json.dumps({name: "4821"})]))
@@ -124,6 +185,34 @@ def test_a_field_is_masked_by_its_name(name):
         "My password is expired and the token is invalid",
         "password reset link, please",
         "Use password: ********",
+        "token = request.headers.get('Authorization')",
+        "password = form.cleaned_data['password']",
+        "secret = shutil.rmtree(DATA_DIR)",
+        "token=b64decode(raw)",
+        "password = args.password2",
+        "password = entered",
+        "password = user_input1",
+        "password = (a1 or b)",
+        "connect(password=given_value, token=token)",
+        "{ password: newPassword, token: req.body.token }",
+        'PWD="$(rm -rf ./build ./data)" make',
+        "PWD=$(mktemp1) make",
+        "TOKEN=`cat token1.txt` make",
+        "PASSWORD=${DB1}/x SECRET=$S3_SECRET PWD=/srv/app2",
+        "Her PIN is overdue. Forgot password: call her before approving. The token is stale.",
+        '{"errors":{"password":"required"},"account":{"otp":"enabled"}}',
+        '{"password":["This field is required."],"pin":"D13","pwd":"/srv/app2","boarding_pass":"AB123"}',
+        "Library card 21234000123456",
+        "loyalty card 6340 1234 5678 9013, gift card number: 6006491234567890",
+        "SIM card 8944500102198304826, ID card 4401234567890123, card 9001234567890123",
+        "Rooms 4001, 4002, 4003, 4008",
+        "Bengaluru, PIN 560001",
+        "pin D13, pin GPIO17, pin numpy==1.26, rolling pin 45cm. The pin is loose",
+        "Token: USDC",
+        "Our secret is butter.",
+        "next_page_token=abc12345XY",
+        "https://a.example/?author=johnsmith1984&sort_key=price2024&key=AB12345678&pageToken=abc12345XY",
+        "SKU sk-red-large-00123",
         "https://docs.example/d/1BxiMVs0XRA5nFMdKvBdBZjgmUUqptlbs74/edit?sort_key=name",
         "ana@example.com, +1 415 555 2671, 536-90-4399, GB82 WEST 1234 5698 7654 32",
     ],
@@ -162,7 +251,7 @@ def test_json_stays_json_with_its_spacing_and_its_types():
 
 def test_a_value_is_known_again_without_its_words_but_leaves_the_structure_alone():
     messages = [
-        {"role": "assistant", "content": f"Is it Assistant? I have order {VISA}."},
+        {"role": "assistant", "content": f"Sign in with Assistant. I have order {VISA}."},
         {
             "role": "user",
             "content": "My password is assistant, my PIN is 1200 and my card 4111 1111 1111 1111",
@@ -170,13 +259,63 @@ def test_a_value_is_known_again_without_its_words_but_leaves_the_structure_alone
         {"role": "assistant", "content": "That makes 1200 dollars."},
     ]
     assert masked(messages) == [
-        {"role": "assistant", "content": "Is it [password]? I have order [card ending 1111]."},
+        {"role": "assistant", "content": "Sign in with [password]. I have order [card ending 1111]."},
         {
             "role": "user",
             "content": "My password is [password], my PIN is [password] and my card [card ending 1111]",
         },
         messages[2],
     ]
+
+
+def test_a_pin_that_comes_again_hides_no_amount():
+    call = {"amount": 100000, "units": "100000", "total": "100000.00", "code": 100000}
+    stored = call | {"code": "[password]"}
+    assert masked(["Pay out 100000. My PIN is 100000", call, json.dumps(call), "I set it to 100000."]) == [
+        "Pay out 100000. My PIN is [password]",
+        stored,
+        json.dumps(stored),
+        "I set it to [password].",
+    ]
+
+
+def test_a_short_code_is_known_again_where_it_is_called_one():
+    said = [
+        "My PIN is 4821, cvv 737",
+        "OK, 4821 is your new code",
+        '{"number":"737","seats":737}',
+        "Flight 737",
+    ]
+    assert masked(said)[1:] == [
+        "OK, [password] is your new code",
+        '{"number":"[security code]","seats":737}',
+        "Flight 737",
+    ]
+
+
+def test_a_plain_word_does_not_spread_through_prose():
+    said = ["My password is sunflower", "Two bottles of sunflower oil", {"value": "sunflower"}]
+    assert masked(said) == ["My password is [password]", said[1], {"value": "[password]"}]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "stored"),
+    [
+        ("What would you like your new password to be?", "Alder#6620", "[password]"),
+        ("Please choose a new password.", "It's Cedar#4417.", "It's [password]."),
+        ("What is the CVV?", "Sure, it's 737", "Sure, it's [security code]"),
+        ("What is your card number?", "4111 1111 1111 1112", "[card ending 1112]"),
+        ("What is your library card number?", "4111 1111 1111 1112", "4111 1111 1111 1112"),
+        ("Which pin is the LED on?", "D13", "D13"),
+        ("What is your order number?", "It's W4417", "It's W4417"),
+    ],
+)
+def test_the_answer_to_a_request_for_a_secret(question, answer, stored):
+    messages = [{"role": "assistant", "content": question}, {"role": "user", "content": answer}]
+    masker = Masker("proj_1", default_kinds())
+    kept = mask_messages(masker, messages)
+    assert re.sub(r" #[a-z2-7.]+\]", "]", kept[1]["content"]) == stored
+    assert masker.reveal(kept) == messages
 
 
 def test_a_quotation_that_is_cut_short_gives_nothing_away():
