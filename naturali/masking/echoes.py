@@ -124,11 +124,12 @@ def _is_meant(text: str, name: str, found: Finding) -> bool:
         return bool(_CODE_FIELD.search(words_of(name))) or (is_long and (is_word or is_message))
     before, after = text[max(0, found.start - _CONTEXT) : found.start], text[found.end : found.end + _CONTEXT]
     before, after = _END_OF_SENTENCE.split(before)[-1], _END_OF_SENTENCE.split(after)[0]
+    is_called_secret = bool(_SECRET_WORD.search(f"{before} {after}"))
     if is_word:
-        return is_long and bool(_SECRET_WORD.search(before))
+        return is_long and is_called_secret
     if _AMOUNT_BEFORE.search(before) or _AMOUNT_AFTER.match(after):
         return False
-    return bool(_SECRET_WORD.search(f"{before} {after}")) or (is_long and name in ("", *_WHOLE_MESSAGE))
+    return is_called_secret or (is_long and name in ("", *_WHOLE_MESSAGE))
 
 
 def _spellings(value: str, label: str) -> set[str]:

@@ -213,7 +213,8 @@ FINDERS = (
         Kind.CREDENTIAL,
         rf"(?i:{WORD_START}(?:{_PASSWORD_WORDS}|{_KEY_WORDS}|contrase)(?:[^a-z]|$|confirm|repeat|again|new|old)"
         r"|pass(?:word|code|phrase|wd)|pass(?:[_-]?(?:[0-9]|confirm|repeat|again|new|old)|\\*\"|['>=]| [^<>]*>))"
-        r"|(?:Pass[a-z]*|Pwd?|Pin|PIN|Otp|OTP|Token|Secret|Key|Senha|Contrase)[\w-]*(?:\\*[\"'>]| ?[:=]| [^<>]*>)",
+        r"|(?:Pass[a-z]*|Pwd?|Pin|PIN|Otp|OTP|Token|Secret|Key|Senha)"
+        r"(?i:[_-]?(?:[0-9]|confirm|confirmation|repeat|again|new|old))?(?:\\*[\"'>]| ?[:=]| [^<>]*>)",
         _find,
         f"{_PASSWORD_FIELD}|{_KEY_FIELD}",
     ),

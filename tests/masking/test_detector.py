@@ -296,6 +296,7 @@ def test_a_short_code_is_known_again_where_it_is_called_one():
 def test_a_plain_word_does_not_spread_through_prose():
     said = ["My password is sunflower", "Two bottles of sunflower oil", {"value": "sunflower"}]
     assert masked(said) == ["My password is [password]", said[1], {"value": "[password]"}]
+    assert masked([said[0], "Done: sunflower now logs in"])[1] == "Done: [password] now logs in"
 
 
 @pytest.mark.parametrize(
