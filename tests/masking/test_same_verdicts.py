@@ -128,3 +128,10 @@ def test_a_backtest_counts_by_stand_ins_as_the_gate_would_by_values(api, play):
     once = {"type": "at_most", "count": 1, "per": ["card"], "within": "tenant"}
     rule = {"trigger": ON_CHARGES, "check": once, "action": "Once a card.", "mode": "block"}
     assert api.post("rules/backtest", {"rule": rule})["ignored"] == 1
+
+
+def test_a_pin_that_equals_an_amount_leaves_the_budget_whole(rule, play):
+    rule("block", check={"type": "budget", "argument": "amount", "limit": 1_000_000, "within": "tenant"})
+    asked = [("Send 100000. My PIN is 100000", 100_000), ("Send a little", 5), ("Send a lot", 950_000)]
+    decisions = [play(said).call("charge", {"amount": amount}).decision for said, amount in asked]
+    assert decisions == ["allow", "allow", "block"]
