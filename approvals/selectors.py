@@ -1,9 +1,11 @@
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from approvals.models import Approval, ApprovalQuerySet, Origin, Presence, Status, has_customer
 from approvals.routing import Team, standing_of
@@ -65,9 +67,19 @@ def list_awaiting(actor: Actor) -> ApprovalQuerySet:
         return waiting.none()
     if not actor.can(Can.MANAGE):
         waiting = waiting.filter(origin=Origin.TOOL_CALL)
+    return waiting.exclude(pk__in=_ids_for_others(actor, waiting.exclude(reviews={})))
+
+
+def _ids_for_others(actor: Actor, routed: ApprovalQuerySet) -> list[str]:
+    """Every page asks this, so of items with the same reviewers and approvals only the first is judged."""
+    alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+    as_text = (Cast(column, TextField()) for column in ("reviews", "sign_offs"))
+    for pk, reviews, sign_offs in routed.values_list("pk", *as_text):
+        alike[reviews, sign_offs].append(pk)
+    by_first = {ids[0]: ids for ids in alike.values()}
+    firsts = routed.filter(pk__in=by_first).only("project_id", "origin", "reviews", "sign_offs")
     team = Team(actor.project_id)
-    routed = waiting.exclude(reviews={}).only("project_id", "origin", "reviews", "sign_offs")
-    return waiting.exclude(pk__in=[item.pk for item in routed if not standing_of(item, team).awaits(actor)])
+    return [pk for first in firsts if not standing_of(first, team).awaits(actor) for pk in by_first[first.pk]]
 
 
 def count_own(actor: Actor) -> int:

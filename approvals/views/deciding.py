@@ -19,7 +19,8 @@ from approvals.sentences import summary
 from approvals.services import decisions, sign_offs
 from approvals.services.teamwork import leave_note
 from approvals.views import card_context, proposal_context
-from approvals.views.desk import desk_address, render_desk, waiting_items
+from approvals.views.desk import render_desk
+from approvals.views.queue_context import desk_address, waiting_items
 from approvals.views.review_context import ARGUMENTS, NOTES
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict, Invalid

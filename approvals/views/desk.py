@@ -1,35 +1,19 @@
 """The queue beside the open card."""
 
-from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from typing import Any
 
-from django.db.models.functions import Substr
 from django.forms import BaseForm
 from django.http import HttpResponse
 from django.shortcuts import render
 from django_htmx.http import trigger_client_event
 
-from approvals.forms.filters import FilterForm
-from approvals.models import Approval, ApprovalQuerySet, Status
-from approvals.routing import Team, standing_of
-from approvals.selectors import access_approval, list_approvals, list_awaiting
+from approvals.models import Approval, Status
+from approvals.selectors import access_approval, list_approvals
 from approvals.services.expiry import expire_if_overdue
 from approvals.views import card_context
-from approvals.views.page_context import filter_choices, tab_counts
-from approvals.views.review_context import review_version
-from naturali.core import clock
-from naturali.core.actor import Actor, Can
-from naturali.core.crypto import digest
-from naturali.web.pages import PageRequest, is_htmx, page, project_url, render_page
-
-ROWS_SHOWN = 50
-
-
-class QueueRow(NamedTuple):
-    item: Approval
-    is_tickable: bool
-    progress: str  # such as "1 of 2"
-    waits_for: str  # if that is not this reviewer
+from approvals.views.page_context import filter_choices
+from approvals.views.queue_context import queue_context, waiting_items
+from naturali.web.pages import PageRequest, is_htmx, page, render_page
 
 
 @page()
@@ -48,7 +32,7 @@ def show_item(request: PageRequest, approval_id: str) -> HttpResponse:
 @page()
 def poll_queue(request: PageRequest) -> HttpResponse:
     """Replaces the list only. The open card never changes under a reviewer's hands."""
-    context = _queue_context(request, request.GET.get("open", ""))
+    context = queue_context(request, request.GET.get("open", ""))
     if context["version"] == request.GET.get("version"):
         return HttpResponse(status=204)
     if context["queue"] and not context["open_id"]:
@@ -70,7 +54,7 @@ def render_desk(
 ) -> HttpResponse:
     """`is_open`: the reviewer asked for this item, so it takes the focus and, on a phone, the screen."""
     open_id = item.id if item else ""
-    context = _queue_context(request, open_id)
+    context = queue_context(request, open_id)
     context |= {"title": "Approvals", "is_open": is_open}
     if item:
         context |= card_context.card(request.actor, item, mode, form)
@@ -81,65 +65,3 @@ def render_desk(
     return render_page(
         request, "approvals/queue.html", context | more, fragment="approvals/_desk.html", status=status
     )
-
-
-def _queue_context(request: PageRequest, open_id: str) -> dict[str, Any]:
-    waiting = waiting_items(request)
-    queue = list(waiting.annotate(said=Substr("generation__user_text", 1, 200))[:ROWS_SHOWN])
-    team = Team(request.project.pk)
-    rows = [_row(request.actor, item, team) for item in queue]
-    total = waiting.count()
-    counts = tab_counts(request.actor)
-    chosen = FilterForm(request.GET).chosen
-    minute = clock.now().strftime("%M")  # ages are shown to the minute
-    drawn = [(row.item.id, review_version(row.item), row.progress, row.is_tickable) for row in rows]
-    return {
-        "queue": queue,
-        "queue_rows": rows,
-        "total": total,
-        "counts": counts,
-        "open_id": open_id,
-        "chosen": chosen,
-        "query": urlencode(_choices(request)),
-        "filter_query": urlencode(chosen),
-        "shows_all": _shows_all(request),
-        "version": digest(repr([drawn, total, counts, minute]))[:12],
-    }
-
-
-def waiting_items(request: PageRequest) -> ApprovalQuerySet:
-    """Held calls come before proposals, because a customer is waiting for each."""
-    if _shows_all(request):
-        waiting = list_approvals(request.actor).waiting()
-    else:
-        waiting = list_awaiting(request.actor)
-    return FilterForm(request.GET).apply(waiting).order_by("-origin", "created_at")
-
-
-def desk_address(request: PageRequest, item: Approval | None) -> str:
-    """Of the item or else the queue, under the same filters."""
-    address = project_url(request, "approvals:queue")
-    if item:
-        address = project_url(request, "approvals:item", item.id)
-    if choices := _choices(request):
-        address += f"?{urlencode(choices)}"
-    return address
-
-
-def _shows_all(request: PageRequest) -> bool:
-    """Nothing is a viewer's own."""
-    return request.GET.get("show") == "all" or not request.actor.can(Can.REVIEW)
-
-
-def _choices(request: PageRequest) -> dict[str, Any]:
-    choices = dict(FilterForm(request.GET).chosen)
-    if request.GET.get("show") == "all":
-        choices["show"] = "all"
-    return choices
-
-
-def _row(actor: Actor, item: Approval, team: Team) -> QueueRow:
-    standing = standing_of(item, team)
-    progress = f"{standing.given} of {standing.needed}" if standing.needed > 1 else ""
-    is_for_others = bool(item.reviews) and not standing.awaits(actor)
-    return QueueRow(item, standing.admits(actor), progress, standing.waits_for if is_for_others else "")

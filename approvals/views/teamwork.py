@@ -7,7 +7,8 @@ from django.shortcuts import render
 from approvals.selectors import access_approval, others_looking_at
 from approvals.services import teamwork
 from approvals.services.expiry import expire_if_overdue
-from approvals.views.desk import desk_address, render_desk
+from approvals.views.desk import render_desk
+from approvals.views.queue_context import desk_address
 from approvals.views.review_context import describe_latest, review_version
 from naturali.core.actor import Can
 from naturali.web.pages import PageRequest, action, is_htmx
