@@ -179,9 +179,9 @@ def test_on_a_phone_a_reviewer_rewrites_the_reply_and_chooses_to_stop_such_ones(
     page.get_by_role("button", name="Find the rule").click()
     first = page.locator(".offer-first")
     expect(first).to_contain_text("It would have caught this reply.")
-    expect(first.locator(".offer-record summary:visible")).to_contain_text(
-        "2 of 3 other replies, and caught 1"
-    )
+    record = first.locator(".offer-record summary:visible")
+    expect(record).to_have_count(1)  # each reach has one, until the stylesheet has loaded
+    expect(record).to_contain_text("2 of 3 other replies, and caught 1")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     first.get_by_text("Stop such replies too").click()
