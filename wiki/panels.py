@@ -33,9 +33,7 @@ class Panel:
 
     @property
     def absent(self) -> list[str]:
-        """The members that it names who are not, or no longer, reviewers here."""
-        known = {name for person in self.team for name in (person.id, person.email)}
-        return [name for name in self.review.members if name not in known]
+        return absent_from(self.team, self.review.members)
 
     def names(self, person: Person) -> bool:
         if person.id in self.review.members or person.email in self.review.members:
@@ -78,6 +76,12 @@ class Panel:
         """Those whom the role does not cover anyway."""
         others = [person for person in self.own if person not in besides]
         return [person.name for person in others if not (self._role and person.has_role(self._role))]
+
+
+def absent_from(team: Sequence[Person], names: Sequence[str]) -> list[str]:
+    """The addresses and ids of those who are not, or no longer, reviewers here."""
+    known = {name for person in team for name in (person.id, person.email)}
+    return [name for name in names if name not in known]
 
 
 def describe_review(review: Review, team: Sequence[Person]) -> str:

@@ -53,7 +53,8 @@ def approve(
     reason = _optional_reason(reason)
     arguments, reason = mask_reviewers_words(_record_expiry(actor, approval_id), (arguments, reason))
     with transaction.atomic():
-        item = _lock_undecided(actor, approval_id)
+        team = Team(actor.project_id)
+        item = _lock_undecided(actor, approval_id, team)
         edit_of_other_kind = arguments if item.is_proposal else rule
         if edit_of_other_kind is not None:
             message = "Edit a held call with `arguments`, and a proposed rule with `rule`."
@@ -62,13 +63,13 @@ def approve(
             item.saved_rule_id = adopt_proposal(actor, item, rule or {}).id
             return _close(actor, item, Status.APPROVED, reason)
         sign_offs.require_arguments(item, expected_arguments)
-        return _approve_call(actor, item, arguments, reason)
+        return _approve_call(actor, item, team, arguments, reason)
 
 
 def reject(*, actor: Actor, approval_id: str, reason: str, asks_model: bool = True) -> Approval:
     reason = mask_reviewers_words(_record_expiry(actor, approval_id), _require_reason(reason))
     with transaction.atomic():
-        item = _lock_undecided(actor, approval_id)
+        item = _lock_undecided(actor, approval_id, Team(actor.project_id))
         withdraw_notes(actor, item)
         _close(actor, item, Status.REJECTED, reason)
         if asks_model:
@@ -79,8 +80,9 @@ def reject(*, actor: Actor, approval_id: str, reason: str, asks_model: bool = Tr
 def reject_several(*, actor: Actor, approval_ids: Sequence[str], reason: str) -> list[Approval]:
     """Returns those that it rejected: any that were decided meanwhile are left as they are."""
     _require_reason(reason)
+    team = Team(actor.project_id)
     for approval_id in approval_ids:
-        _require_decider(actor, access_approval(actor, approval_id, Can.REVIEW))
+        _require_decider(actor, access_approval(actor, approval_id, Can.REVIEW), team)
     rejected: list[Approval] = []
     for approval_id in approval_ids:
         try:  # one reason makes one rule, so the model is asked about the first only
@@ -101,7 +103,7 @@ def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
     with transaction.atomic():
         item = access_approval(actor, approval_id, need, lock=True)
         if item.is_proposal:
-            _require_decider(actor, item)
+            actor.require(Can.MANAGE)
         if item.released_at:
             message = "This call has already been handed out to run, so it cannot be cancelled."
             raise Conflict(message, code="APPROVAL_ALREADY_RELEASED")
@@ -111,8 +113,9 @@ def cancel_approval(*, actor: Actor, approval_id: str, reason: str) -> Approval:
         return _close(actor, item, Status.CANCELLED, reason)
 
 
-def _approve_call(actor: Actor, item: Approval, arguments: dict[str, Any] | None, reason: str) -> Approval:
-    team = Team(item.project_id)
+def _approve_call(
+    actor: Actor, item: Approval, team: Team, arguments: dict[str, Any] | None, reason: str
+) -> Approval:
     sign_offs.sign_off(actor, item, standing_of(item, team), arguments, reason)
     standing = standing_of(item, team)
     if not standing.is_settled:
@@ -128,11 +131,11 @@ def _approve_call(actor: Actor, item: Approval, arguments: dict[str, Any] | None
     return item
 
 
-def _require_decider(actor: Actor, item: Approval) -> None:
+def _require_decider(actor: Actor, item: Approval, team: Team) -> None:
     actor.require(Can.MANAGE if item.is_proposal else Can.REVIEW)
     if not item.reviews:
         return
-    standing = standing_of(item)
+    standing = standing_of(item, team)
     if standing.admits(actor):
         return
     message = f"This request is for {standing.deciders} to decide."
@@ -158,9 +161,9 @@ def _record_expiry(actor: Actor, approval_id: str) -> Approval:
     return expire_if_overdue(access_approval(actor, approval_id, Can.REVIEW))
 
 
-def _lock_undecided(actor: Actor, approval_id: str) -> Approval:
+def _lock_undecided(actor: Actor, approval_id: str, team: Team) -> Approval:
     item = access_approval(actor, approval_id, Can.REVIEW, lock=True)
-    _require_decider(actor, item)
+    _require_decider(actor, item, team)
     if item.status != Status.PENDING or item.is_overdue:
         raise _too_late(item)
     return item

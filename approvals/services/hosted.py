@@ -133,9 +133,7 @@ def _continue(item: Approval, initiator: Turn) -> None:
 
 def _begin_continuation(item: Approval, initiator: Turn) -> Turn:
     """Or find the one that an interrupted run of this job began."""
-    key = _own_key(item)
-    if item.reviews:  # each time that a call waits again it has more of them, and needs a new continuation
-        key += f":{len(item.reviews)}"
+    key = f"{_own_key(item)}:{item.resolved_at}"  # a call that waits again is decided again
     if begun := Generation.objects.filter(project_id=item.project_id, idempotency_key=key).first():
         return Turn(begun)
     events = []

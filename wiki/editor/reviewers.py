@@ -7,6 +7,7 @@ from naturali.core.errors import Invalid
 from naturali.projects.selectors.team import Person
 from wiki.editor.controls import Values
 from wiki.kinds.inputs import Duration
+from wiki.panels import absent_from
 
 _NAMED = "named"
 DECIDERS = {
@@ -53,8 +54,6 @@ def people_choices(team: Sequence[Person], chosen: Sequence[str]) -> list[tuple[
     for person in team:
         label = person.email if person.name == person.email else f"{person.name} ({person.email})"
         choices[person.id if person.id in chosen else person.email] = label
-    known = {name for person in team for name in (person.id, person.email)}
-    for name in chosen:
-        if name not in known:
-            choices[name] = f"{name if '@' in name else 'Someone'}, who is not a reviewer here"
+    for name in absent_from(team, chosen):
+        choices[name] = f"{name if '@' in name else 'Someone'}, who is not a reviewer here"
     return list(choices.items())
