@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+LITELLM ?= .litellm/bin/litellm
 SHELL := bash
 
 .PHONY: run install test test-pages test-clients test-frameworks test-faults test-upgrade bench lint
@@ -31,8 +32,8 @@ test-faults: install ## Crashes of real processes, PostgreSQL and Redis; FAULT_T
 test-upgrade: install ## Each release's data, backup and exports under today's code, on both databases
 	source .ci/services && $(BIN)/python -m pytest tests/upgrade -m upgrade -n 2 --dist loadgroup $(ARGS)
 
-bench: install ## The table in docs/performance.md, on both databases
-	source .ci/services && start_postgres && $(BIN)/python manage.py bench --postgres-url "$$POSTGRES_URL" $(ARGS)
+bench: install $(LITELLM) ## The table in docs/performance.md, on both databases
+	source .ci/services && start_postgres && $(BIN)/python manage.py bench --postgres-url "$$POSTGRES_URL" --litellm $(LITELLM) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -48,6 +49,12 @@ lint: install
 	@.frameworks/bin/python -m pip install --quiet --disable-pip-version-check -r tests/frameworks/requirements.txt
 	@cp tests/frameworks/package.json .frameworks/
 	@source .ci/node && npm install --prefix .frameworks --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
+
+.litellm/bin/litellm: naturali/bench/peer-requirements.txt
+	@echo "Installing LiteLLM, the benchmark's peer, into .litellm…"
+	@$(PYTHON) -m venv .litellm
+	@.litellm/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
 .venv/installed: .venv/runnable

@@ -3,13 +3,10 @@
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from http.client import HTTPConnection
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,7 +16,8 @@ from uuid import uuid4
 from django.conf import settings
 from django.core.management import CommandError
 
-START_SECONDS = 120
+from naturali.bench.servers import free_port, running
+
 STEP_SECONDS = 4 * 3600
 
 
@@ -77,38 +75,17 @@ class Installation:
         return json.loads(done.stdout)
 
     @contextmanager
-    def serving(self) -> Iterator[None]:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            self.port = listener.getsockname()[1]
-        line = [sys.executable, "-m", "naturali", "serve", "--port", str(self.port)]
-        with self._log.open("w") as log:
-            process = subprocess.Popen(line, env=self._environment, stdout=log, stderr=log)
-        self._pid = process.pid
-        try:
-            self._wait_until_healthy(process)
+    def serving(self, *options: str) -> Iterator[None]:
+        self.port = free_port()
+        line = [sys.executable, "-m", "naturali", "serve", "--port", str(self.port), *options]
+        with running(line, self._environment, self._log, self.port, "/healthz") as self._pid:
             yield
-        except CommandError as error:
-            raise CommandError(f"{error}\nThe server's log ends:\n{self._log.read_text()[-3000:]}") from None
-        finally:
-            process.kill()  # its data is thrown away, so there is nothing to drain
-            process.wait()
 
     def resident_mb(self) -> float:
         statm = Path(f"/proc/{self._pid}/statm")
         if statm.exists():
             return int(statm.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._pid)])) * 1024 / 1e6
-
-    def _wait_until_healthy(self, process: "subprocess.Popen[bytes]") -> None:
-        deadline = time.monotonic() + START_SECONDS
-        while process.poll() is None and time.monotonic() < deadline:
-            connection = HTTPConnection("127.0.0.1", self.port, timeout=START_SECONDS)
-            with suppress(OSError):
-                connection.request("GET", "/healthz")
-                if connection.getresponse().status == 200:
-                    return
-            time.sleep(0.02)
-        raise CommandError("The server did not start.")
 
 
 @contextmanager

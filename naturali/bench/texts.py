@@ -33,6 +33,15 @@ def long_question(number: int) -> str:
     )
 
 
+def email(number: int) -> str:
+    """20 KB, with the request at its end. No sentence is sent twice."""
+    story = " ".join(
+        f"On day {day} of case {number} I tried to {deed} the {colour} {thing}, but nobody came."
+        for day, (deed, colour, thing) in enumerate(map(_topic, range(number, number + 260)))
+    )
+    return f"{story} {question(number)}"
+
+
 def fact(number: int) -> str:
     town = _TOWNS[number % len(_TOWNS)]
     deed, colour, thing = _topic(number)

@@ -1,4 +1,4 @@
-"""A model on loopback that streams one word, over and over."""
+"""A model on loopback that answers at once, or streams numbered words."""
 
 import json
 import threading
@@ -7,7 +7,11 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-QUICK, SLOW = "quick", "slow"  # the slow model goes on until it is told to finish
+from naturali.bench import coding, texts
+
+# The slow model goes on until it is told to finish, the long one never pauses, and the coder calls a tool.
+MODELS = QUICK, SLOW, LONG, CODER = "quick", "slow", "long", "coder"
+WORD, LONG_TOKENS = "Thanks ", 200
 TOKENS_PER_SECOND = 20
 MAX_TOKENS = 300 * TOKENS_PER_SECOND
 
@@ -17,6 +21,7 @@ class Upstream(ThreadingHTTPServer):
 
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls = 0
         self.finish = threading.Event()
 
@@ -27,19 +32,13 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
-        model = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["model"]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.calls += 1
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Transfer-Encoding", "chunked")
-        self.end_headers()
-        for _ in range(MAX_TOKENS if model == SLOW else 1):
-            self._choice({"delta": {"content": "Thanks "}})
-            if self.server.finish.wait(1 / TOKENS_PER_SECOND):
-                break
-        self._choice({"delta": {}, "finish_reason": "stop"})
-        self._write("data: [DONE]\n\n")
-        self._write("")
+        if request.get("stream"):
+            self._stream(request["model"])
+        else:
+            self._answer(request["model"])
 
     def handle(self) -> None:
         with suppress(ConnectionError):  # the server under test is killed with its connections open
@@ -47,6 +46,34 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent."""
+
+    def _answer(self, model: str) -> None:
+        message: dict[str, Any] = {"role": "assistant", "content": texts.REPLY}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        if model == CODER:
+            message.update(content=None, tool_calls=[coding.call(f"call_{self.server.calls}")])
+            choice["finish_reason"] = "tool_calls"
+        usage = {"prompt_tokens": 20, "completion_tokens": 20, "total_tokens": 40}
+        answer = {"id": "1", "object": "chat.completion", "created": 1, "model": model}
+        content = json.dumps(answer | {"choices": [choice], "usage": usage}).encode()
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def _stream(self, model: str) -> None:
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for number in range({SLOW: MAX_TOKENS, LONG: LONG_TOKENS}.get(model, 1)):
+            self._choice(
+                {"delta": {"content": f"{WORD}{number} "}}
+            )  # LiteLLM ends a stream that repeats itself
+            if model != LONG and self.server.finish.wait(1 / TOKENS_PER_SECOND):
+                break
+        self._choice({"delta": {}, "finish_reason": "stop"})
+        self._write("data: [DONE]\n\n")
+        self._write("")
 
     def _choice(self, choice: dict[str, Any]) -> None:
         chunk = {
