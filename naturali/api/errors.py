@@ -4,7 +4,7 @@ import logging
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, JsonResponse, UnreadablePostError
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.response import Response
@@ -15,6 +15,11 @@ from naturali.core.outages import as_outage
 logger = logging.getLogger(__name__)
 
 _CODES = {401: "UNAUTHORIZED", 403: "FORBIDDEN", 405: "METHOD_NOT_ALLOWED", 429: "RATE_LIMITED"}
+
+
+class BodyIncomplete(ServiceError):
+    status = 408
+    default_code = "BODY_INCOMPLETE"
 
 
 def error_body(error: ServiceError) -> dict[str, Any]:
@@ -39,6 +44,8 @@ def as_service_error(exception: Exception) -> ServiceError:
         return exception
     if isinstance(exception, RequestDataTooBig):
         return TooLarge("The request body is too large.")
+    if isinstance(exception, UnreadablePostError):
+        return BodyIncomplete("The request body was cut off or came too slowly, so nothing was done.")
     if isinstance(exception, SuspiciousOperation):
         return Invalid(str(exception))
     if isinstance(exception, exceptions.APIException):

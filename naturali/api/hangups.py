@@ -1,6 +1,5 @@
 """When a request came, and whether its client is still there. WSGI tells neither, so our server does."""
 
-import selectors
 import socket
 from datetime import datetime
 
@@ -31,11 +30,9 @@ def has_hung_up(request: HttpRequest) -> bool:
     connection: socket.socket | None = request.META.get(_SOCKET)
     if connection is None:
         return False
-    with selectors.DefaultSelector() as selector:
-        selector.register(connection, selectors.EVENT_READ)
-        if not selector.select(timeout=0):
-            return False
     try:
         return connection.recv(1, socket.MSG_PEEK) == b""
+    except BlockingIOError:  # the server's sockets never wait
+        return False
     except OSError:
         return True

@@ -1,32 +1,31 @@
 """One process: a threaded web server, with the job worker and the scheduler beside it if wanted."""
 
-import errno
 import gc
 import logging
 import os
 import signal
+import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
 
-from cheroot.wsgi import Server
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
-from naturali.api.hangups import SocketGateway
-from naturali.api.middleware import MAX_UPLOAD_BYTES
 from naturali.jobs.worker import Worker, start_scheduler
 from naturali.server import watching
-from naturali.server.threads import GrowingPool
+from naturali.server.web import WebServer
 from wiki.runtime.encoding import load_encoder
 
 logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
+
+_left_unfinished = threading.Event()
 
 
 @contextmanager
@@ -44,42 +43,29 @@ def sole_server() -> Iterator[None]:
 
 
 @contextmanager
-def watched() -> Iterator[None]:
-    """Around `listening` and `working`."""
+def running() -> Iterator[None]:
+    """Around `answering` and `working`. If they leave work unfinished, the process ends without waiting for it."""
     watching.start()
     try:
         yield
     finally:
         watching.stop()
+        if _left_unfinished.is_set():
+            os._exit(1)  # a normal exit would wait for its threads
 
 
 @contextmanager
-def listening(host: str, port: int) -> Iterator[Server]:
-    """Takes the port at once. Requests wait until `serve` is called."""
-    server = Server(
-        (host, port),
-        WSGIHandler(),
-        request_queue_size=1024,
-        timeout=75,  # longer than proxies keep an idle connection
-        shutdown_timeout=DRAIN_SECONDS,
-        server_name="Naturali",
-    )
-    server.gateway = SocketGateway
-    server.requests = GrowingPool(server, settings.NATURALI_THREADS)
-    server.keep_alive_conn_limit = 500
-    server.max_request_header_size = 64 * 1024
-    server.max_request_body_size = MAX_UPLOAD_BYTES
+def answering(listener: socket.socket, kind: type[WebServer]) -> Iterator[None]:
+    server = kind(listener, WSGIHandler(), threads=settings.NATURALI_THREADS, drain_seconds=DRAIN_SECONDS)
+    server.prepare()
+    threading.Thread(target=server.serve, name="web", daemon=True).start()
     try:
-        server.prepare()
-    except OSError as error:
-        cause = str(error)  # cheroot keeps only the words of the first error
-        if f"Errno {errno.EADDRINUSE}" in cause:
-            cause = "another program is using that port. Choose one with --port"
-        raise CommandError(f"Cannot listen on {host}:{port}: {cause}.") from None
-    try:
-        yield server
+        yield
     finally:
         server.stop()
+        if not server.requests.is_idle():
+            logger.warning("Stopping with requests still open. Their turns will be marked as failed.")
+            _left_unfinished.set()
 
 
 @contextmanager
@@ -93,8 +79,7 @@ def working(*, scheduler: bool) -> Iterator[None]:
     finally:
         if not worker.stop(DRAIN_SECONDS):
             logger.warning("Stopping with jobs still running. They stay in the outbox for the next worker.")
-            watching.stop()
-            os._exit(1)  # a normal exit would wait for their threads
+            _left_unfinished.set()
 
 
 def warm_up() -> None:
@@ -109,11 +94,21 @@ def _load_for_turns() -> None:
     gc.freeze()  # or each full collection would stop every thread for 100 ms, to walk these modules again
 
 
+def catch_stop() -> Callable[[], bool]:
+    """From now on SIGINT and SIGTERM only make the returned function true."""
+    received: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        received.append(number)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the drain
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, note)
+    return lambda: bool(received)
+
+
 def wait_for_stop() -> None:
     """It polls, as the system may give the signal to another thread, which would leave this one asleep."""
-    received: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: received.append(number))
-    while not received:
+    is_stopping = catch_stop()
+    while not is_stopping():
         time.sleep(0.1)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the drain

@@ -16,8 +16,9 @@ HELLO = {"messages": [{"role": "user", "content": "Hello"}]}
 
 
 def generate_path(http, model):
-    provider = {"name": "Model", "provider": "custom", "default_model": "m", "base_url": model.url}
-    agent = {"name": "Hosted", "ai_provider_id": http.post("ai-providers", json=provider).json()["id"]}
+    name = f"For {model.url}"
+    provider = {"name": name, "provider": "custom", "default_model": "m", "base_url": model.url}
+    agent = {"name": name, "ai_provider_id": http.post("ai-providers", json=provider).json()["id"]}
     return f"agents/{http.post('agents', json=agent).json()['id']}/generate"
 
 

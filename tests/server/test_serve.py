@@ -1,8 +1,10 @@
 """The real server process."""
 
 import json
+import socket
 import stat
 import threading
+from http.client import HTTPConnection
 
 import httpx2
 
@@ -63,3 +65,19 @@ def test_a_taken_port_is_named(installation, tmp_path):
     second = Installation(tmp_path).command("serve", "--port", str(installation.port))
     assert second.returncode == 1
     assert f":{installation.port}: another program is using that port" in second.stderr
+
+
+def test_several_processes_on_sqlite_are_refused(installation):
+    refused = installation.command("serve", "--port", str(free_port()), "--processes", "2")
+    assert refused.returncode == 1
+    assert "--processes needs PostgreSQL" in refused.stderr
+
+
+def test_a_request_whose_body_never_came_does_nothing(installation, http):
+    client = HTTPConnection("127.0.0.1", installation.port, timeout=60)
+    headers = {"Authorization": http.headers["Authorization"], "Content-Length": "20"}
+    client.request("POST", f"{http.base_url.path}agents", headers=headers)
+    client.sock.shutdown(socket.SHUT_WR)
+    reply = client.getresponse()
+    assert (reply.status, json.load(reply)["error"]["code"]) == (408, "BODY_INCOMPLETE")
+    assert http.get("agents").json()["total"] == 0

@@ -22,7 +22,7 @@ class Command(BaseCommand):
         schema.migrate()
         connection.close()
         serving.warm_up()
-        with serving.watched(), serving.working(scheduler=scheduler):
+        with serving.running(), serving.working(scheduler=scheduler):
             self.stdout.write("The worker is running.")
             self.stdout.flush()
             serving.wait_for_stop()
