@@ -6,11 +6,11 @@ from typing import Any
 from django.db.models import F, Q
 
 from approvals.arguments import adopt_values
-from approvals.models import Approval, ApprovalQuerySet, Status
-from approvals.selectors import held_before, ready_to_run, was_ever_held
+from approvals.models import Approval, ApprovalQuerySet, Status, has_customer
+from approvals.selectors import any_item_of_customer, held_before, ready_to_run
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Outcome
-from naturali.turns.selectors import data_of_steps
+from naturali.turns.steps import data_of_steps
 from naturali.turns.turn import Turn
 from wiki.engine.wording import quote
 
@@ -38,7 +38,7 @@ _OUTCOMES: dict[str, str] = {
 
 def give_notices(turn: Turn) -> None:
     generation = turn.generation
-    if not was_ever_held(generation):
+    if not (has_customer(generation) and turn.found[any_item_of_customer(generation)]):
         return
     ended = list(_ended_without_notice(turn)[:_MAX_NOTICES])
     ready = ready_to_run(generation, turn.transcript.tool_names)[:_MAX_NOTICES]

@@ -142,7 +142,11 @@ def held_before(generation: Generation) -> ApprovalQuerySet:
 
 def was_ever_held(generation: Generation) -> bool:
     """Whether `held_before` has anything. Most customers have no item at all, which is quicker to ask."""
-    return has_customer(generation) and _customer_has_an_item(generation) and held_before(generation).exists()
+    return (
+        has_customer(generation)
+        and any_item_of_customer(generation).ask() is not None
+        and held_before(generation).exists()
+    )
 
 
 def awaits_news(generation: Generation) -> bool:
@@ -152,15 +156,15 @@ def awaits_news(generation: Generation) -> bool:
     return held_before(generation).filter(told_at=None, expires_at__gt=clock.now()).exists()
 
 
-def _customer_has_an_item(generation: Generation) -> bool:
+def any_item_of_customer(generation: Generation) -> sql.LookUp:
     if generation.conversation_id:
         statement = """
             SELECT id FROM approvals_approval WHERE CAST(project_id AS text) = %s AND conversation_id = %s
             LIMIT 1
         """
-        return bool(sql.column(statement, [generation.project_id, generation.conversation_id]))
+        return sql.LookUp(statement, (generation.project_id, generation.conversation_id))
     statement = "SELECT id FROM approvals_approval WHERE project_id = %s AND end_user = %s LIMIT 1"
-    return bool(sql.column(statement, [generation.project_id, generation.end_user]))
+    return sql.LookUp(statement, (generation.project_id, generation.end_user))
 
 
 def _party(generation: Generation) -> dict[str, str | None]:

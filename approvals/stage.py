@@ -4,17 +4,22 @@ from collections.abc import Sequence
 
 from approvals.decision_notices import give_notices
 from approvals.remembering import REMEMBER_RULE
+from approvals.selectors import any_item_of_customer
 from approvals.services.holds import settle
 from approvals.services.notices import mark_told
 from approvals.services.releases import copy_result
 from naturali.agents.models import Agent
+from naturali.core.sql import LookUp
 from naturali.turns.facts import Call
 from naturali.turns.models import Decision, ToolCall
-from naturali.turns.stages import BuiltinTool, Ruling, Stage
+from naturali.turns.stages import BuiltinTool, Moment, Ruling, Stage
 from naturali.turns.turn import Turn
 
 
 class ApprovalsStage(Stage):
+    def look_ups(self, turn: Turn, moment: Moment) -> Sequence[LookUp]:
+        return [] if moment == Moment.JUDGE else [any_item_of_customer(turn.generation)]
+
     def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
         if turn.agent and turn.agent.rule_writing != Agent.RuleWriting.OFF:
             return [REMEMBER_RULE]

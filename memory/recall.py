@@ -14,7 +14,7 @@ from naturali.core.text import shorten, text_of
 from naturali.embeddings import EmbedderUnavailable, Embedding, get_embedder
 from naturali.embeddings.base import unit_vector
 from naturali.turns.models import Generation
-from naturali.turns.selectors import data_of_steps
+from naturali.turns.steps import data_of_steps
 from naturali.turns.turn import Turn
 
 STEP_KIND = "memory.recall"

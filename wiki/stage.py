@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from naturali.agents.selectors import judge_sample_rate
 from naturali.core import clock
+from naturali.core.sql import LookUp
 from naturali.telemetry.spans import Span
 from naturali.turns.facts import Call, Said
 from naturali.turns.masking import mask_rows
 from naturali.turns.models import Decision, ToolCall
-from naturali.turns.stages import Ruling, Stage
+from naturali.turns.stages import Moment, Ruling, Stage
+from naturali.turns.steps import first_step
 from naturali.turns.turn import Turn
 from wiki.engine import gate
 from wiki.engine.conflicts import rank
@@ -21,7 +24,7 @@ from wiki.engine.tool_names import names_tool
 from wiki.runtime.encoding import encode_message, load_encoder
 from wiki.runtime.firings import unsaved_earlier_firings, unsaved_firings
 from wiki.runtime.occasions import describe_occasions, load_so_far
-from wiki.runtime.rulesets import load_rules
+from wiki.runtime.rulesets import rule_tokens, rules_of
 from wiki.runtime.turn_vectors import vectors_row
 from wiki.selectors.firings import RULES_STEP, carried_firings, firings_in_force, firings_on
 from wiki.services import firings, replies
@@ -33,10 +36,18 @@ _DECISIONS = {gate.HOLD: Decision.HOLD, gate.BLOCK: Decision.BLOCK}
 
 
 class RulesStage(Stage):
+    def look_ups(self, turn: Turn, moment: Moment) -> Sequence[LookUp]:
+        wanted = [rule_tokens(turn.project_id)]
+        if moment != Moment.BEGIN:
+            wanted.append(first_step(turn.generation, RULES_STEP))
+        if moment == Moment.COMPLETE:
+            wanted.append(judge_sample_rate(turn.project_id))
+        return wanted
+
     def begin(self, turn: Turn) -> None:
         started = clock.now()
         facts, encoder = turn.facts, load_encoder()
-        rules = load_rules(turn.project_id, encoder)
+        rules = rules_of(turn, encoder)
         encode = partial(encode_message, encoder, embed=turn.embed)
         so_far = load_so_far(turn, rules, encoder, encode)
         # Embedded even when no rule needs it yet: the first semantic rule is backtested on these vectors.
@@ -52,7 +63,7 @@ class RulesStage(Stage):
         turn.add_step(RULES_STEP, "Rules", data, since=started, failed=missed_the_embedder)
 
     def rule_on_call(self, turn: Turn, call: Call) -> Ruling:
-        judged = load_rules(turn.project_id).judge_call(call, turn.facts)
+        judged = rules_of(turn).judge_call(call, turn.facts)
         judged.sort(key=lambda firing: -rank(firing.rule))
         effect = gate.strictest(judged)
         if effect == gate.ALLOW:
@@ -68,11 +79,11 @@ class RulesStage(Stage):
             turn.keep(*firings.fire_on_call(turn, attempt, own.findings))
 
     def may_stop_calls(self, turn: Turn, tool_names: Sequence[str]) -> bool:
-        scopes = load_rules(turn.project_id).scopes_for(turn.facts)
+        scopes = rules_of(turn).scopes_for(turn.facts)
         return any(rule.gates for scope in scopes for name in tool_names for rule in scope.watching(name))
 
     def guarded_beyond(self, turn: Turn, tool_names: Sequence[str]) -> Sequence[str]:
-        scopes = load_rules(turn.project_id).scopes_for(turn.facts)
+        scopes = rules_of(turn).scopes_for(turn.facts)
         triggers = [rule.trigger for scope in scopes for rule in scope.rules if rule.gates]
         patterns = [pattern for each in triggers if isinstance(each, ToolUse) for pattern in each.tools]
         return [
@@ -82,10 +93,10 @@ class RulesStage(Stage):
         ]
 
     def may_stop_replies(self, turn: Turn) -> bool:
-        return replies.may_stop_replies(turn, load_rules(turn.project_id))
+        return replies.may_stop_replies(turn, rules_of(turn))
 
     def rule_on_reply(self, turn: Turn, said: Said) -> Ruling:
-        judged = replies.judge_reply(turn, load_rules(turn.project_id), said)
+        judged = replies.judge_reply(turn, rules_of(turn), said)
         stopping = [each.found for each in judged if each.found.stops]
         if not stopping:
             return Ruling(Decision.ALLOW, findings=judged)
@@ -96,7 +107,7 @@ class RulesStage(Stage):
         return replies.record_reply(turn, own.findings)
 
     def react(self, turn: Turn, event: str) -> None:
-        rules = load_rules(turn.project_id)
+        rules = rules_of(turn)
         hits = match_event(rules, turn.facts, event)
         if not hits:
             return
@@ -111,15 +122,15 @@ class RulesStage(Stage):
         turn.add_step(RULES_STEP, f"Rules after {event}", data)
 
     def complete(self, turn: Turn) -> None:
-        rules = load_rules(turn.project_id)
+        rules = rules_of(turn)
         replies.judge_delivered(turn, rules)
         turn.flush()
-        if in_force := firings_in_force(turn.generation):
+        if in_force := firings_in_force(turn):
             firings.judge_finished_turn(turn, rules, in_force)
             finish_firings(turn, in_force)
 
     def reopen(self, turn: Turn) -> None:
-        reopen_firings(turn, load_rules(turn.project_id))
+        reopen_firings(turn, rules_of(turn))
 
     def mask_again(self, turn: Turn) -> None:
         mask_rows(turn.masker, turn.generation.firings.all(), ["matched", "evidence"])

@@ -19,8 +19,8 @@ from naturali.jobs.outbox import enqueue
 from naturali.turns.hosted.sending import CUT_OFF, result_of_error, send_call
 from naturali.turns.messages import call_message
 from naturali.turns.models import Generation, Outcome
-from naturali.turns.selectors import data_of_steps
 from naturali.turns.services.hosted import run_later, start_continuation
+from naturali.turns.steps import data_of_steps
 from naturali.turns.turn import Turn
 
 _RETRY_DELAY = timedelta(seconds=1)

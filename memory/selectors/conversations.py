@@ -1,9 +1,8 @@
 """The conversation that a turn or a caller is in: whose private memories it recalls, and what was said."""
 
-from django.db.models import Exists
-
 from memory.topic import MAX_MESSAGES, Said
-from naturali.agents.models import Conversation, Message
+from naturali.agents.models import Conversation
+from naturali.core import sql
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.turns.models import Generation
@@ -20,13 +19,18 @@ def stored_before(generation: Generation) -> list[Said]:
     origin = _origin(generation)
     if origin.conversation_id is None:
         return []
-    turns = Generation.objects.filter(conversation_id=origin.conversation_id)
     # A conversation can be given to another end user. What the first said must not enter the other's trace.
-    of_others = turns.exclude(end_user__in=["", origin.end_user], tenant__in=["", origin.tenant])
-    messages = Message.objects.filter(
-        ~Exists(of_others), conversation_id=origin.conversation_id, created_at__lte=origin.created_at
-    )
-    newest_first = messages.order_by("-position").values_list("role", "content")[:MAX_MESSAGES]
+    statement = """
+        SELECT role, content FROM agents_message
+        WHERE CAST(project_id AS text) = %s AND conversation_id = %s AND created_at <= %s AND NOT EXISTS (
+            SELECT 1 FROM turns_generation
+            WHERE conversation_id = %s AND NOT (end_user IN ('', %s) AND tenant IN ('', %s))
+        )
+        ORDER BY position DESC LIMIT %s
+    """
+    its_messages = [origin.project_id, origin.conversation_id, sql.time(origin.created_at)]
+    its_owner = [origin.conversation_id, origin.end_user, origin.tenant]
+    newest_first = sql.fetch(statement, [*its_messages, *its_owner, MAX_MESSAGES])
     return [Said(role, text) for role, text in reversed(newest_first)]
 
 

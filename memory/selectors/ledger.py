@@ -5,7 +5,9 @@ from django.db.models import F, Q, QuerySet
 from memory.models import Assertion
 from memory.selectors.memories import access_memory
 from memory.selectors.stores import access_store, only_given
+from naturali.core import sql
 from naturali.core.actor import Actor
+from naturali.turns.models import Generation
 
 
 def list_assertions(
@@ -36,3 +38,10 @@ def memory_history(actor: Actor, memory_id: str) -> QuerySet[Assertion]:
 
 def with_turns(assertions: QuerySet[Assertion]) -> QuerySet[Assertion]:
     return assertions.select_related("superseded_memory").annotate(trace_id=F("generation__trace_id"))
+
+
+def assertions_of(generation: Generation) -> list[Assertion]:
+    statement = """
+        SELECT * FROM memory_assertion WHERE CAST(project_id AS text) = %s AND generation_id = %s ORDER BY created_at
+    """
+    return sql.rows(Assertion, statement, [generation.project_id, generation.id])

@@ -5,14 +5,13 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 
 from memory.ingestion.handlers import is_handler_turn
 from memory.ingestion.reading import Reading, read_turn
 from memory.models import Assertion, MemoryRule, MemoryRuleRun
 from memory.services.ledger import Origin
 from memory.services.writing import commit_write
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.jobs.outbox import enqueue
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
@@ -32,18 +31,21 @@ def queue_rules(generation: Generation) -> None:
         return
     for rule_id in rule_ids:
         run = MemoryRuleRun(project_id=generation.project_id, rule_id=rule_id, generation=generation)
-        run.save()
+        sql.insert_numbered(run)
         queue_run(run)
 
 
 def _rules_due(generation: Generation) -> list[str]:
-    reads_its_agent = Q(reads_all_agents=True) | Q(source_agents__id__in=[generation.agent_id])
-    rules = MemoryRule.objects.filter(reads_its_agent, project_id=generation.project_id, enabled=True)
-    rules = rules.exclude(runs__generation=generation.pk)
-    if generation.reply_message_id is None:
-        rules = rules.exclude(on=MemoryRule.Event.MESSAGE_GENERATED)
-    ids = rules.order_by("created_at").values_list("pk", flat=True)
-    return list(dict.fromkeys(ids))  # the join can repeat a rule
+    statement = """
+        SELECT id, "on" FROM memory_memoryrule AS rule
+        WHERE project_id = %s AND enabled
+        AND (reads_all_agents OR id IN (SELECT memoryrule_id FROM memory_memoryrule_source_agents WHERE agent_id = %s))
+        AND id NOT IN (SELECT rule_id FROM memory_memoryrulerun WHERE generation_id = %s)
+        ORDER BY created_at
+    """
+    rules = sql.fetch(statement, [generation.project_id, generation.agent_id, generation.id])
+    has_message = generation.reply_message_id is not None
+    return [id for id, on in rules if has_message or on != MemoryRule.Event.MESSAGE_GENERATED]
 
 
 def queue_run(run: MemoryRuleRun, delay: timedelta | None = None) -> None:

@@ -24,7 +24,9 @@ def access(
     model: type[M], actor: Actor, id: str, need: Can = Can.READ, *, lock: bool = False, related: str = ""
 ) -> M:
     """One row of the actor's project. Foreign and missing ids look the same."""
-    rows = _with(related, visible(model, actor, need))
+    rows = visible(model, actor, need)
+    if related:
+        rows = rows.select_related(related)
     if lock:
         rows = rows.select_for_update(no_key=True)
     row = rows.filter(pk=id).first()
@@ -33,9 +35,9 @@ def access(
     return row
 
 
-def refer(model: type[M], actor: Actor, id: str, *, field: str, code: str, related: str = "") -> M:
+def refer(model: type[M], actor: Actor, id: str, *, field: str, code: str) -> M:
     """A row that a request body names: a bad id is the caller's mistake (400), not a missing page."""
-    row = _with(related, _within_reach(model, actor)).filter(pk=id).first()
+    row = _within_reach(model, actor).filter(pk=id).first()
     if row is None:
         raise Invalid(describe_missing(actor, str(model._meta.verbose_name), id), code=code, field=field)
     return row
@@ -45,10 +47,6 @@ def describe_missing(actor: Actor, noun: str, id: str) -> str:
     if actor.agent_ids is None:
         return f"This project has no {noun} with the id {id[:64]}."
     return f"This key is limited to certain agents, and reaches no {noun} with the id {id[:64]}."
-
-
-def _with(related: str, rows: QuerySet[M]) -> QuerySet[M]:
-    return rows.select_related(related) if related else rows
 
 
 def _within_reach(model: type[M], actor: Actor) -> QuerySet[M]:

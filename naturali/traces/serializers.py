@@ -4,14 +4,16 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from memory.selectors.ledger import assertions_of
 from memory.serializers.ledger import AssertionSerializer
 from naturali.api.fields import Json, JsonObject, OptionalText, Text, Time
-from naturali.api.serializers import Shape
+from naturali.api.serializers import Shape, render
 from naturali.turns.doors import Door
 from naturali.turns.gaps import Gap
 from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
+from wiki.selectors.firings import firings_of
 from wiki.serializers.firings import FiringSerializer
 
 
@@ -76,8 +78,16 @@ class GenerationSerializer(Shape):
 
 class GenerationDetailSerializer(GenerationSerializer):
     required_action = serializers.SerializerMethodField()
-    firings = FiringSerializer(many=True)
-    memory_assertions = AssertionSerializer(many=True)
+    firings = serializers.SerializerMethodField()
+    memory_assertions = serializers.SerializerMethodField()
+
+    @extend_schema_field(FiringSerializer(many=True))
+    def get_firings(self, generation: Generation) -> list[dict[str, Any]]:
+        return [render(FiringSerializer, firing) for firing in firings_of(generation)]
+
+    @extend_schema_field(AssertionSerializer(many=True))
+    def get_memory_assertions(self, generation: Generation) -> list[dict[str, Any]]:
+        return [render(AssertionSerializer, assertion) for assertion in assertions_of(generation)]
 
     @extend_schema_field(RequiredActionSerializer(allow_null=True))
     def get_required_action(self, generation: Generation) -> dict[str, Any] | None:

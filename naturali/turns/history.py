@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 from django.db.models import QuerySet
 
-from naturali.agents.models import Conversation
 from naturali.turns.facts import Call, Counter, PastCall, Said
 from naturali.turns.models import Decision, Generation, ToolCall, is_ok
 from naturali.turns.parts.formats import LINES
@@ -124,11 +123,3 @@ def dump_calls(calls: Iterable[PastCall]) -> list[dict[str, Any]]:
 
 def load_calls(stored: Iterable[dict[str, Any]]) -> list[PastCall]:
     return [PastCall(**call) for call in stored]
-
-
-def lock_conversation(conversation_id: str | None) -> str:
-    """So that two turns of one conversation cannot both be "the first" to make a call. Returns its `kept_values`."""
-    if not conversation_id:
-        return ""
-    locked = Conversation.objects.select_for_update(no_key=True).filter(pk=conversation_id)
-    return locked.values_list("kept_values", flat=True).first() or ""

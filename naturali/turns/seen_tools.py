@@ -1,5 +1,6 @@
 """What we know of a project's tools, its callers' own included."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,13 +43,20 @@ def tool_schemas(project_id: str, agent_id: str | None) -> dict[str, Schema]:
     return {tool.name: tool.parameters or {} for tool in known_tools(project_id, agent_id)}
 
 
-def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Schema | None:
-    """`tool_schemas(...).get(name)`, in one query for a tool that the agent offers."""
-    if agent_id:
-        statement = "SELECT * FROM turns_seentool WHERE project_id = %s AND agent_id = %s AND name = %s"
-        offered = sql.first_row(SeenTool, statement, [project_id, agent_id, name])
-        if offered is not None:
-            return dict(offered.parameters or {})
+def offered_schema(project_id: str, name: str, agent_id: str | None) -> sql.LookUp:
+    statement = """
+        SELECT COALESCE(parameters, '{}') FROM turns_seentool WHERE project_id = %s AND agent_id = %s AND name = %s
+    """
+    return sql.LookUp(statement, (project_id, agent_id, name))
+
+
+def tool_schema(
+    project_id: str, name: str, agent_id: str | None = None, found: sql.Found | None = None
+) -> Schema | None:
+    """`tool_schemas(...).get(name)`, from `offered_schema` alone for a tool that the agent offers."""
+    found = sql.Found() if found is None else found
+    if agent_id and (offered := found[offered_schema(project_id, name, agent_id)]):
+        return dict(json.loads(offered) or {})
     schemas = {tool.name: tool.parameters or {} for tool in known_tools(project_id, name=name)}
     return schemas.get(name)
 
@@ -56,6 +64,8 @@ def tool_schema(project_id: str, name: str, agent_id: str | None = None) -> Sche
 def changed_tools(agent: Agent, functions: Sequence[dict[str, Any]]) -> list[SeenTool]:
     """Rows for the definitions that are new or differ, so that an ordinary turn writes none."""
     offered = {function["name"]: _definition(function) for function in functions}
+    if not offered:
+        return []
     statement = f"""
         SELECT * FROM turns_seentool
         WHERE project_id = %s AND agent_id = %s AND name IN ({sql.placeholders(offered)})
@@ -78,10 +88,10 @@ def save_tools(rows: Sequence[SeenTool]) -> None:
     )
 
 
-def learn_schema(attempt: ToolCall) -> Schema:
+def learn_schema(attempt: ToolCall, found: sql.Found | None = None) -> Schema:
     """The tool's schema. One that nobody defined is sketched from this call, so that rules can name it."""
     project_id, agent_id = attempt.project_id, attempt.generation.agent_id
-    schema = tool_schema(project_id, attempt.name, agent_id)
+    schema = tool_schema(project_id, attempt.name, agent_id, found)
     if schema is None:
         schema = sketch_of(attempt)
         sketched = SeenTool(project_id=project_id, agent_id=agent_id, name=attempt.name, parameters=schema)

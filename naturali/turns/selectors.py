@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 
 from naturali.agents.models import Agent
@@ -7,7 +5,7 @@ from naturali.core import sql
 from naturali.core.access import access, describe_missing, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import NotFound
-from naturali.turns.models import Generation, Step
+from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 
 
@@ -21,12 +19,16 @@ def access_generation(actor: Actor, generation_id: str, need: Can = Can.READ_OUT
 
 def access_turn(actor: Actor, generation_id: str, need: Can = Can.RUN) -> Turn:
     actor.require(need)
-    statement = "SELECT * FROM turns_generation WHERE project_id = %s AND id = %s"
-    generation = sql.first_row(Generation, statement, [actor.project_id, generation_id])
+    statement = f"""
+        SELECT {sql.columns(Generation, "turn")}, {sql.columns(Agent, "agent")}
+        FROM turns_generation AS turn LEFT JOIN agents_agent AS agent ON agent.id = turn.agent_id
+        WHERE turn.project_id = %s AND turn.id = %s
+    """
+    values = sql.joined(statement, [actor.project_id, generation_id])
+    generation = sql.take(Generation, values)
     if generation is None or not actor.acts_for(generation.agent_id):
         raise NotFound(describe_missing(actor, "turn", generation_id))
-    statement = "SELECT * FROM agents_agent WHERE project_id = %s AND id = %s"
-    generation.agent = sql.first_row(Agent, statement, [actor.project_id, generation.agent_id])
+    generation.agent = sql.take(Agent, values)
     return Turn(generation)
 
 
@@ -35,11 +37,3 @@ def access_trace(actor: Actor, trace_id: str) -> Generation:
     if generation is None:
         raise NotFound(f"This project has no trace with the id {trace_id[:64]}.")
     return generation
-
-
-def data_of_steps(generation: Generation, kind: str) -> list[Any]:
-    statement = """
-        SELECT * FROM turns_step WHERE CAST(project_id AS text) = %s AND generation_id = %s AND kind = %s
-        ORDER BY id
-    """
-    return [step.data for step in sql.rows(Step, statement, [generation.project_id, generation.id, kind])]

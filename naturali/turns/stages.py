@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
+from naturali.core.sql import LookUp
 from naturali.telemetry.spans import Span
 from naturali.turns.facts import Call, Said
 from naturali.turns.models import Decision, ToolCall
@@ -37,8 +39,21 @@ class BuiltinTool:
     is_chosen: bool = False  # an agent has it only if it was set up with it
 
 
+class Moment(Enum):
+    BEGIN = auto()
+    JUDGE = auto()  # a call or a reply
+    COMPLETE = auto()
+
+
 class Stage:
     """One instance serves every turn and thread: keep state on the turn."""
+
+    def look_ups(self, turn: Turn, moment: Moment) -> Sequence[LookUp]:
+        """What it is about to read from `turn.found`, so that one statement answers every stage.
+
+        Only what another request on the turn cannot change: they are asked before its lock is held.
+        """
+        return ()
 
     def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
         """Runs before `begin`, and again when one of them is called."""
@@ -103,6 +118,10 @@ class Stage:
     def describe_spans(self, turn: Turn) -> Iterable[Span]:
         """A turn that is exported has completed or failed. After its transaction."""
         return ()
+
+
+def look_ups_at(turn: Turn, moment: Moment) -> list[LookUp]:
+    return [look_up for stage in all_stages() for look_up in stage.look_ups(turn, moment)]
 
 
 @cache

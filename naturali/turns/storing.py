@@ -1,9 +1,11 @@
 """Saving the values of transcripts and steps that are kept in parts."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 from django.db import transaction
 
+from naturali.core import sql
 from naturali.turns.masking import mask_messages, masker_of
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, Step, Transcript
@@ -26,13 +28,23 @@ def save_value(generation: Generation, name: str) -> None:
 def save_values(generation: Generation, names: Sequence[str]) -> None:
     """These values of the turn's transcript, if they have changed. What only the earlier ones needed is deleted."""
     transcript, pointers = generation.transcript, list(map(pointer_of, names))
-    row = Transcript.objects.filter(pk=generation.pk)
-    earlier = list(row.select_for_update(no_key=True).values_list(*pointers).get())
+    earlier = _lock_pointers(generation, pointers)
     draft = Draft(generation, [(transcript, name) for name in names])
     if draft.roots != earlier:
         draft.store()
-        transcript.save(update_fields=pointers)
+        sql.update(transcript, pointers)
         release_parts(generation.project_id, earlier)
+
+
+def _lock_pointers(generation: Generation, pointers: Sequence[str]) -> list[UUID | None]:
+    statement = f"""
+        SELECT {", ".join(pointers)} FROM turns_transcript WHERE CAST(project_id AS text) = %s AND generation_id = %s
+        {sql.for_update("turns_transcript")}
+    """
+    found = sql.fetch(statement, [generation.project_id, generation.id])
+    if not found:
+        raise Transcript.DoesNotExist(generation.id)
+    return [root and UUID(str(root)) for root in found[0]]
 
 
 def replace_input(generation: Generation, input: list[Message]) -> None:

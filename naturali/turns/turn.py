@@ -1,11 +1,10 @@
 """A turn in progress, as stages and doors see it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from django.db import transaction
 from django.db.models import Model
@@ -17,13 +16,16 @@ from naturali.core.models import NAME_LENGTH
 from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
 from naturali.masking.masker import unseal
-from naturali.turns import history, storing
+from naturali.turns import history, locking, storing
 from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, Said, TurnFacts
 from naturali.turns.gaps import gap_named
 from naturali.turns.masking import TurnMasker, keep_values, masker_of
 from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
+from naturali.turns.steps import first_step, read_step
 from naturali.turns.withheld import Withheld, withheld_in
+
+M = TypeVar("M", bound=Model)
 
 
 class Turn:
@@ -32,7 +34,10 @@ class Turn:
         self._embed = embed
         self.is_repeat = False  # begun by an earlier request with the same idempotency key
         self._vectors: dict[str, Vector] = {}
-        self._unsaved: dict[type[Model], list[Any]] = defaultdict(list)
+        self.found = sql.Found()  # each look-up is made once, until the turn is next locked
+        self._unsaved: list[Model] = []
+        self._saved: list[Model] = []
+        self._is_beginning = generation._state.adding  # until it is first locked, it has all its rows at hand
 
     @classmethod
     def load(cls, generation_id: str) -> Self:
@@ -198,34 +203,42 @@ class Turn:
         self.keep(step)
 
     def keep(self, *rows: Model) -> None:
-        """Insert these rows with the pipeline's next write, one query for each model."""
-        for row in rows:
-            self._unsaved[type(row)].append(row)
+        """Insert these rows with the pipeline's next write."""
+        self._unsaved += rows
+
+    def just_kept(self, model: type[M]) -> list[M]:
+        """Since the turn began or was last locked. They have no ids of the database's making."""
+        return [row for row in (*self._saved, *self._unsaved) if isinstance(row, model)]
+
+    def step_from_begin(self, kind: str) -> dict[str, Any]:
+        """The data of its first step of this kind."""
+        if self._is_beginning:
+            return next((step.data for step in self.just_kept(Step) if step.kind == kind), {})
+        return read_step(self.found[first_step(self.generation, kind)])
 
     def save_output(self) -> None:
         storing.save_value(self.generation, "output")
 
     def reload_transcript(self) -> None:
-        """With the names of its tools, which every call to the gate needs."""
-        self.generation.transcript = Transcript.objects.select_related("tool_names_part").get(pk=self.id)
+        locking.read_transcript(self.generation)
 
     @transaction.atomic(savepoint=False)
     def flush(self) -> None:
         """The pipeline calls this. Background work that adds a step calls it itself."""
-        storing.store_step_values(self.generation, self._unsaved.get(Step, []))
-        for model, rows in self._unsaved.items():
-            model._default_manager.bulk_create(rows)
-        self._unsaved.clear()
+        storing.store_step_values(self.generation, [row for row in self._unsaved if isinstance(row, Step)])
+        sql.insert(*self._unsaved)
+        self._saved += self._unsaved
+        self._unsaved = []
         keep_values(self.generation)
 
-    def lock(self) -> None:
-        """Within a transaction: wait for other requests on this conversation or turn, and see what they did."""
-        turn = self.generation
-        self.masker.learn(unseal(history.lock_conversation(turn.conversation_id)))
-        changing = ("status", "expires_at", "events", "erased_at", "conversation_id", "kept_values")
-        current = Generation.objects.select_for_update(no_key=True).values(*changing).get(pk=turn.pk)
-        for name, value in current.items():
-            setattr(turn, name, value)
-        self.masker.read(turn.kept_values)
+    def lock(self, *look_ups: sql.LookUp) -> None:
+        """Within a transaction: wait for other requests on this conversation or turn, and see what they did.
+
+        The `look_ups` are answered as things stood before the wait.
+        """
+        self.masker.learn(unseal(locking.lock_conversation(self.project_id, self.generation.conversation_id)))
+        self.found = locking.lock_turn(self.generation, look_ups)
+        self.masker.read(self.generation.kept_values)
+        self._saved, self._is_beginning = [], False
         self.__dict__.pop("attempts", None)
         self.__dict__.pop("earlier_calls", None)

@@ -5,12 +5,20 @@ import re
 import pytest
 from django.db import connection
 
+from memory.models import Memory
+from naturali.agents.models import Agent, Conversation
+from naturali.core import sql
+from naturali.projects.models import ApiKey, Project
+from naturali.turns.models import Generation, Step, ToolCall, Transcript
 from tests.support.turns import SHOP_TOOLS
+from wiki.models import Firing
+
+SETTINGS = {"notifications_webhook", "provider", "rule"}  # of which a project has a few, however busy it is
 
 
 @pytest.fixture
 def statements(api, agent):
-    """Those of two turns, one with a conversation and one without, each with a call that is held."""
+    """Those of turns with a conversation and without, each with a call that is held."""
     store = api.post("memory-stores", {"name": "Customers"})
     api.post("memories", {"memory_store_id": store["id"], "content": "Refunds go to the card"})
     api.patch(f"agents/{agent.id}", {"knowledge_config": {"memory_store_ids": [store["id"]]}})
@@ -19,7 +27,12 @@ def statements(api, agent):
     sent = {}
 
     def note(execute, statement, parameters, *more):
-        if re.match(r"\s*SELECT (\*|id|token) FROM \w+\s+WHERE ", statement):  # the ORM quotes its names
+        is_plain = re.search(
+            r"^\s*SELECT .* FROM \w+_\w+\s", statement, re.DOTALL
+        )  # the ORM quotes its names
+        if is_plain and not re.search(
+            r"FROM (memory_passage|turns_part)", statement
+        ):  # tested with their apps
             sent[statement] = parameters
         return execute(statement, parameters, *more)
 
@@ -31,15 +44,19 @@ def statements(api, agent):
     call = {"id": "a", "name": "issue_refund", "arguments": {"order_id": "A1", "amount": 5}}
     with connection.execute_wrapper(note):
         for customer in ({"end_user": "ana"}, {"conversation_id": "ticket-7"}):
-            turn = api.post("turns", asking | customer)
-            api.post(f"turns/{turn['id']}/tool-calls", call)
+            for _ in range(2):
+                turn = api.post("turns", asking | customer)
+                api.post(f"turns/{turn['id']}/tool-calls", call)
+                api.post(
+                    f"turns/{turn['id']}/complete", {"messages": [{"role": "assistant", "content": "Wait"}]}
+                )
     assert sent
     return sent
 
 
 def test_each_names_its_project_except_the_one_that_finds_the_key(statements, project):
     unscoped = [statement for statement, parameters in statements.items() if project.id not in parameters]
-    assert unscoped == ["SELECT * FROM projects_apikey WHERE token_hash = %s"]
+    assert [each.partition(" FROM ")[2] for each in unscoped] == ["projects_apikey WHERE token_hash = %s"]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans tables as small as these")
@@ -48,5 +65,40 @@ def test_none_reads_a_whole_table_or_a_whole_project(statements):
         with connection.cursor() as cursor:
             cursor.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
             plan = " ".join(step for *_, step in cursor.fetchall())
-        assert "SCAN" not in plan, statement
-        assert "(project_id=?)" not in plan, statement
+        assert "SCAN" not in plan.replace("SCAN CONSTANT ROW", ""), statement
+        assert set(re.findall(r"SEARCH (\w+) [\w ]+\(project_id=\?\)", plan)) <= SETTINGS, statement
+
+
+def stored(row):
+    values = {field.attname: getattr(row, field.attname) for field in row._meta.fields}
+    return {name: bytes(value) if isinstance(value, memoryview) else value for name, value in values.items()}
+
+
+def test_rows_are_read_as_the_orm_reads_them(statements):
+    for model in (Agent, ApiKey, Conversation, Firing, Generation, Memory, Project, ToolCall, Transcript):
+        plain = sql.rows(model, f"SELECT * FROM {model._meta.db_table}", [])
+        theirs = model.objects.in_bulk()
+        assert plain
+        for row in plain:
+            assert repr(stored(row)) == repr(stored(theirs[row.pk]))
+
+
+def test_rows_are_written_as_the_orm_writes_them(play):
+    turn = play("Hello").generation
+    data = {"text": "100% “ü” \\ %s ?", "list": [None, 1.5, True]}
+    fields = {
+        "project_id": turn.project_id,
+        "generation": turn,
+        "kind": "test",
+        "started_at": turn.created_at,
+    }
+    steps = [Step(**fields, data=data, title="%s", failed=True) for _ in range(3)]
+    steps[0].save()
+    sql.insert(steps[1])
+    sql.insert_numbered(steps[2])
+    written = list(turn.steps.filter(kind="test", started_at=turn.created_at, data__list__1=1.5).values())
+    assert [each | {"id": 0} for each in written] == [written[0] | {"id": 0}] * 3
+    assert written[2]["id"] == steps[2].pk
+
+    sql.update_all([steps[0], steps[2]], data={}, failed=False)
+    assert [step.failed for step in turn.steps.filter(kind="test")] == [False, True, False]

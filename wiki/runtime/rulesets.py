@@ -9,6 +9,7 @@ from datetime import datetime
 
 from naturali.core import sql
 from naturali.embeddings import EmbedderUnavailable
+from naturali.turns.turn import Turn
 from wiki.engine.encoder import Encoder, Matrix
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.spec import RuleSpec
@@ -23,11 +24,11 @@ _BATCH = 500
 @dataclass(frozen=True, slots=True)
 class _Compiled:
     rules: RuleSet = field(default_factory=lambda: RuleSet([], {}))
-    tokens: frozenset[str] | None = None
+    tokens: str | None = None
     encoder_id: str = ""  # of the vectors in `rules`
     fully_encoded: bool = False
 
-    def serves(self, tokens: frozenset[str], encoder: Encoder | None) -> bool:
+    def serves(self, tokens: str, encoder: Encoder | None) -> bool:
         if tokens != self.tokens:
             return False
         if encoder is None:
@@ -47,7 +48,23 @@ _slots_lock = threading.Lock()
 
 def load_rules(project_id: str, encoder: Encoder | None = None) -> RuleSet:
     """One query, unless a rule or a list has changed. In a transaction, pass no encoder: nothing is embedded then."""
-    tokens = frozenset(_tokens_of(project_id))
+    return _rules_under(rule_tokens(project_id).ask(), project_id, encoder)
+
+
+def rules_of(turn: Turn, encoder: Encoder | None = None) -> RuleSet:
+    """`load_rules`, with one query from one of the turn's locks to the next."""
+    return _rules_under(turn.found[rule_tokens(turn.project_id)], turn.project_id, encoder)
+
+
+def rule_tokens(project_id: str) -> sql.LookUp:
+    """A text that changes with any of the project's rules and lists, or the global ones."""
+    statement = (
+        """SELECT COALESCE(MIN(token) || MAX(token), '') FROM wiki_rulesetversion WHERE "key" IN (%s, %s)"""
+    )
+    return sql.LookUp(statement, (project_id, RuleSetVersion.GLOBAL))
+
+
+def _rules_under(tokens: str, project_id: str, encoder: Encoder | None) -> RuleSet:
     slot = _slot_of(project_id)
     compiled = slot.compiled  # read once, as another thread may replace it
     if compiled.serves(tokens, encoder):
@@ -70,11 +87,6 @@ def has_newer_rule(project_id: str, tool_name: str, than: datetime) -> bool:
     return ProceduralRule.objects.filter(pk__in=ids, updated_at__gt=than).exists()
 
 
-def _tokens_of(project_id: str) -> list[str]:
-    statement = 'SELECT token FROM wiki_rulesetversion WHERE "key" IN (%s, %s)'
-    return sql.column(statement, [project_id, RuleSetVersion.GLOBAL])
-
-
 def _slot_of(project_id: str) -> _Slot:
     with _slots_lock:
         slot = _slots.setdefault(project_id, _Slot())
@@ -86,7 +98,7 @@ def _slot_of(project_id: str) -> _Slot:
 
 def _compile(
     project_id: str,
-    tokens: frozenset[str],
+    tokens: str,
     old: _Compiled,
     encoder: Encoder | None,
     unsaved: list[ProceduralRule],

@@ -7,7 +7,8 @@ from django.db.models.functions import TruncDate
 
 from naturali.core import sql
 from naturali.turns.models import Generation
-from naturali.turns.selectors import data_of_steps
+from naturali.turns.steps import first_step, read_step
+from naturali.turns.turn import Turn
 from wiki.adherence.counts import Cell, Counts
 from wiki.models import Firing
 
@@ -56,15 +57,30 @@ def firings_on(generation: Generation, call_key: str = "") -> list[Firing]:
     return sql.rows(Firing, statement, [generation.project_id, generation.id, call_key])
 
 
-def firings_in_force(generation: Generation) -> list[Firing]:
-    """Those whose rules bind this turn's replies, oldest first."""
-    theirs = Q(generation=generation) | Q(pk__in=carried_ids(generation))
-    return list(Firing.objects.filter(theirs).select_related("call").order_by("created_at"))
+def firings_of(generation: Generation) -> list[Firing]:
+    """The turn's and its calls', oldest first."""
+    statement = """
+        SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND generation_id = %s ORDER BY created_at
+    """
+    return sql.rows(Firing, statement, [generation.project_id, generation.id])
+
+
+def firings_in_force(turn: Turn) -> list[Firing]:
+    """Those whose rules bind this turn's replies, oldest first, each with its call."""
+    own = firings_of(turn.generation)
+    attempts = {each.pk: each for each in turn.attempts} if any(firing.call_id for firing in own) else {}
+    for firing in own:
+        if firing.call_id in attempts:
+            firing.call = attempts[firing.call_id]
+    carried = set(turn.step_from_begin(RULES_STEP).get("in_force", ())) - {firing.pk for firing in own}
+    return sorted(
+        [*firings_by_id(turn.project_id, list(carried)), *own], key=lambda firing: firing.created_at
+    )
 
 
 def read_rules_step(generation: Generation) -> dict[str, Any]:
     """What the turn recorded when it began. Erasing empties it."""
-    return next(iter(data_of_steps(generation, RULES_STEP)), None) or {}
+    return read_step(first_step(generation, RULES_STEP).ask())
 
 
 def carried_ids(generation: Generation) -> list[str]:
@@ -79,7 +95,12 @@ def carried_firings(generation: Generation) -> list[Firing]:
 
 
 def firings_by_id(project_id: str, ids: Sequence[str]) -> list[Firing]:
-    found = Firing.objects.filter(project_id=project_id).in_bulk(ids)
+    if not ids:
+        return []
+    statement = (
+        f"SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND id IN ({sql.placeholders(ids)})"
+    )
+    found = {firing.pk: firing for firing in sql.rows(Firing, statement, [project_id, *ids])}
     return [found[id] for id in ids if id in found]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from naturali.core import sql
 from naturali.turns.history import held_in
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.turn import Turn
@@ -16,7 +17,7 @@ from wiki.engine.spec import RuleSpec, read_stored_rule
 from wiki.kinds.check import FinishedTurn, Outcome, TurnCheck, all_said
 from wiki.models import Firing, NamedList, Revision
 from wiki.runtime.firings import describe_near_misses, new_firing
-from wiki.selectors.firings import firings_under, read_rules_step
+from wiki.selectors.firings import RULES_STEP, firings_under
 from wiki.services.tallies import take_out
 
 MAX_DROPPED_NAMED = 50
@@ -78,7 +79,7 @@ def save_verdict(turn: Turn, firing: Firing, outcome: Outcome, *, prevented: boo
     take_out(firing)
     decide(firing, _masked(turn, outcome))
     firing.prevented = prevented
-    firing.save(update_fields=["verdict", "decided_by", "evidence", "prevented"])
+    sql.update(firing, ["verdict", "decided_by", "evidence", "prevented"])
 
 
 def _masked(turn: Turn, outcome: Outcome) -> Outcome:
@@ -115,7 +116,7 @@ def attach(firing: Firing, turn: Turn) -> Firing:
 
 def read_context(turn: Turn) -> tuple[set[str], dict[str, str]]:
     """The rules in this turn's prompt, and those left out for another, as its first step recorded them."""
-    step = read_rules_step(turn.generation)
+    step = turn.step_from_begin(RULES_STEP)
     given = {entry["rule_id"] for entry in step.get("in_context", ())}
     return given, step.get("overridden", {})
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from naturali.core import sql
 from naturali.turns.facts import Said
 from naturali.turns.models import REPLY_STOPPED
 from naturali.turns.turn import Turn
@@ -90,7 +91,7 @@ def _firings_of(rules: Mapping[str, RuleSpec], turn: Turn) -> list[Firing]:
     if not rules:
         return []  # which spares most turns the query
     turn.flush()
-    return [firing for firing in firings_in_force(turn.generation) if firing.rule_id in rules]
+    return [firing for firing in firings_in_force(turn) if firing.rule_id in rules]
 
 
 def _in_force(
@@ -126,7 +127,7 @@ def _fire(turn: Turn, found: ReplyFiring) -> Firing:
     firing = new_firing(found.rule, found.matched)
     firing.injected = found.rule.id in given
     firing.overridden_by_id = overridden.get(found.rule.id)
-    attach(firing, turn).save(force_insert=True)
+    sql.insert(attach(firing, turn))
     return firing
 
 

@@ -7,7 +7,8 @@ from functools import partial
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from naturali.agents.selectors import default_provider
+from naturali.agents.selectors import judge_sample_rate
+from naturali.core import sql
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid
@@ -18,7 +19,7 @@ from naturali.projects.audit import record_event
 from naturali.telemetry import tracing
 from naturali.turns.gaps import gap_named
 from naturali.turns.masking import masker_of
-from naturali.turns.models import Generation, ToolCall
+from naturali.turns.models import ToolCall
 from naturali.turns.turn import Turn
 from wiki.engine.ruleset import RuleSet
 from wiki.kinds.check import TurnCheck
@@ -51,15 +52,15 @@ def finish_firings(turn: Turn, in_force: Sequence[Firing]) -> None:
     left = [firing for firing in in_force if not firing.verdict]
     if turn.generation.is_live:
         left = [firing for firing in left if not firing.held]  # a person will decide those
-    overridden = [firing.pk for firing in left if firing.overridden_by_id]
-    judgeable = [firing.pk for firing in left if not firing.overridden_by_id]
-    if overridden:
-        Firing.objects.filter(pk__in=overridden).update(verdict=Verdict.UNCHECKED)
+    sql.update_all([firing for firing in left if firing.overridden_by_id], verdict=Verdict.UNCHECKED)
+    judgeable = [firing for firing in left if not firing.overridden_by_id]
     if judgeable:
-        obstacle = _why_not_judged(turn.generation)
-        Firing.objects.filter(pk__in=judgeable).update(verdict=Verdict.UNCHECKED, evidence=obstacle)
+        obstacle = _why_not_judged(turn)
+        sql.update_all(judgeable, verdict=Verdict.UNCHECKED, evidence=obstacle)
         if not obstacle:
-            enqueue("wiki.judge_firings", turn.id, judgeable, project_id=turn.project_id)
+            enqueue(
+                "wiki.judge_firings", turn.id, [each.pk for each in judgeable], project_id=turn.project_id
+            )
 
 
 def reopen_firings(turn: Turn, rules: RuleSet) -> None:
@@ -74,6 +75,8 @@ def reopen_firings(turn: Turn, rules: RuleSet) -> None:
 def _judge_again(turn: Turn, carried: Sequence[Firing]) -> None:
     """The judge model reads each turn of an occasion until it can tell."""
     unchecked = [firing for firing in carried if firing.verdict == Verdict.UNCHECKED]
+    if not unchecked:
+        return
     is_unclear = Q(decided_by=Decider.JUDGE) | Q(decided_by="", evidence="", overridden_by=None)
     unclear = Firing.objects.filter(
         is_unclear, pk__in=[each.pk for each in unchecked], verdict=Verdict.UNCHECKED
@@ -83,17 +86,19 @@ def _judge_again(turn: Turn, carried: Sequence[Firing]) -> None:
         enqueue("wiki.judge_firings", turn.id, ids, project_id=turn.project_id)
 
 
-def _why_not_judged(generation: Generation) -> str:
+def _why_not_judged(turn: Turn) -> str:
+    generation = turn.generation
     if gap := gap_named(generation.gap):
         return gap.reason
     if generation.door_traits.is_observed:
         return "The rule has no check, and observed turns are not sent to the judge model."
     if not generation.is_live:
         return "Imports and replays are not sent to the judge model."
-    if default_provider(generation.project_id) is None:
+    sample_rate = turn.found[judge_sample_rate(turn.project_id)]
+    if sample_rate is None:
         return "The rule has no check, and the project has no default AI provider to judge it."
     # Ids are random, so this is a fair draw, and the same one however often it is made.
-    if zlib.crc32(generation.id.encode()) / 2**32 >= generation.project.judge_sample_rate:
+    if zlib.crc32(generation.id.encode()) / 2**32 >= sample_rate:
         return "This turn is not in the sample that the judge model reads."
     return ""
 

@@ -2,11 +2,11 @@ from itertools import takewhile
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max
 
 from naturali.agents.models import Agent, Conversation, Message
 from naturali.agents.services.kept_values import mask_message
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.access import access
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
@@ -74,9 +74,14 @@ def resolve_conversation(
 
 def find_by_reference(project_id: str, reference: str) -> Conversation | None:
     """Among those of every agent, because a caller's own id is unique in the project."""
-    references = [reference, erased_reference(project_id, reference)]
-    by_own_id = Q(external_id__in=references) & ~Q(external_id="")  # the second half finds the index
-    return Conversation.objects.filter(Q(pk=reference) | by_own_id, project_id=project_id).first()
+    # Excluding the empty id is what lets SQLite use the partial index.
+    statement = """
+        SELECT * FROM agents_conversation
+        WHERE (project_id = %s AND id = %s) OR (project_id = %s AND external_id IN (%s, %s) AND NOT (external_id = ''))
+    """
+    ours, theirs = [reference], [reference, erased_reference(project_id, reference)]
+    found = sql.rows(Conversation, statement, [project_id, *ours, project_id, *theirs])
+    return min(found, key=lambda conversation: conversation.pk, default=None)
 
 
 def erased_reference(project_id: str, reference: str) -> str:
@@ -129,7 +134,11 @@ def append_input(conversation: Conversation, text: str) -> None:
 
 
 def _unanswered(conversation: Conversation) -> list[str]:
-    latest = conversation.messages.order_by("-position")[:MAX_UNANSWERED]
+    statement = """
+        SELECT * FROM agents_message WHERE CAST(project_id AS text) = %s AND conversation_id = %s
+        ORDER BY position DESC LIMIT %s
+    """
+    latest = sql.rows(Message, statement, [conversation.project_id, conversation.pk, MAX_UNANSWERED])
     said = list(takewhile(lambda message: message.role == Message.Role.USER, latest))
     if not said:
         return []
@@ -142,8 +151,18 @@ def _unanswered(conversation: Conversation) -> list[str]:
 def append_message(conversation: Conversation, role: str, content: str) -> Message:
     """`content` has been masked."""
     # The update also locks the conversation, so that two writers cannot take one position.
-    Conversation.objects.filter(pk=conversation.pk).update(updated_at=clock.now())
-    last = conversation.messages.aggregate(last=Max("position", default=-1))["last"]
-    return conversation.messages.create(
-        project_id=conversation.project_id, position=last + 1, role=role, content=content
+    sql.update_all([conversation], updated_at=clock.now())
+    statement = """
+        SELECT position FROM agents_message WHERE CAST(project_id AS text) = %s AND conversation_id = %s
+        ORDER BY position DESC LIMIT 1
+    """
+    last = max(sql.column(statement, [conversation.project_id, conversation.pk]), default=-1)
+    message = Message(
+        project_id=conversation.project_id,
+        conversation=conversation,
+        position=last + 1,
+        role=role,
+        content=content,
     )
+    sql.insert(message)
+    return message

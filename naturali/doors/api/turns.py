@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from approvals.services.resuming import gate_to_run, hand_back
-from memory.recall import recalled_in
+from memory import recall
 from naturali.agents.selectors import refer_to_agent
 from naturali.agents.services.conversations import resolve_conversation
 from naturali.api.serializers import render
@@ -30,12 +30,13 @@ from naturali.traces.serializers import GenerationDetailSerializer, for_its_call
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest, read_chat
-from naturali.turns.models import REPLY_STOPPED, Decision, ToolCall
+from naturali.turns.models import REPLY_STOPPED, Decision, Step, ToolCall
 from naturali.turns.selectors import access_turn
 from naturali.turns.shapes import require_tools
 from naturali.turns.turn import Turn
-from wiki.runtime.rulesets import load_rules
-from wiki.selectors.firings import carried_firings, firings_by_id, firings_on
+from wiki.models import Firing
+from wiki.runtime.rulesets import rules_of
+from wiki.selectors.firings import RULES_STEP, firings_by_id, firings_on
 from wiki.serializers.firings import FiringSerializer
 
 
@@ -57,7 +58,7 @@ class TurnsApi(Api):
             )
         turn_request = pipeline.TurnRequest(agent=agent, door=Door.TURNS_API, **body)
         turn = pipeline.begin_turn(actor=self.actor, request=turn_request)
-        return Response(_begun(turn), status=201)
+        return Response(_begun(turn, is_new=not turn.is_repeat), status=201)
 
     @operation("getTurn", "Get a turn, with its instructions so far", reply=BegunTurnSerializer)
     def retrieve(self, request: Request, project_id: str, generation_id: str) -> Response:
@@ -76,7 +77,7 @@ class TurnsApi(Api):
             attempt = gate_to_run(turn, CallRequest(**body), run_key)
         else:
             attempt = pipeline.gate_call(turn, CallRequest(**body), may_be_retry=True)
-        answer = render(GateAnswerSerializer, _gate_answer(attempt))
+        answer = render(GateAnswerSerializer, _gate_answer(turn, attempt))
         return Response(for_its_caller(turn.generation, answer, "arguments", "reason", "result"))
 
     @operation(
@@ -85,14 +86,11 @@ class TurnsApi(Api):
     def report_result(self, request: Request, project_id: str, generation_id: str) -> Response:
         turn = self._turn(generation_id)
         body = self.body(ToolResultSerializer)
-        known = {firing.pk for firing in firings_on(turn.generation)}
         added = pipeline.report_result(
             turn, body["tool_call_id"], body["output"], is_error=body.get("is_error")
         )
-        firings = [firing for firing in firings_on(turn.generation) if firing.pk not in known]
-        return Response(
-            render(ResultAnswerSerializer, {"instructions": turn.masker.reveal(added), "firings": firings})
-        )
+        answer = {"instructions": turn.masker.reveal(added), "firings": turn.just_kept(Firing)}
+        return Response(render(ResultAnswerSerializer, answer))
 
     @operation(
         "reportToolPause",
@@ -151,9 +149,10 @@ class TurnsApi(Api):
         return turn
 
 
-def _begun(turn: Turn) -> dict[str, Any]:
+def _begun(turn: Turn, *, is_new: bool = False) -> dict[str, Any]:
     generation = turn.generation
-    carried = carried_firings(generation)
+    own = turn.just_kept(Firing) if is_new else firings_on(generation)
+    carried = firings_by_id(turn.project_id, turn.step_from_begin(RULES_STEP).get("in_force", ()))
     begun = {
         "id": generation.id,
         "trace_id": generation.trace_id,
@@ -162,18 +161,18 @@ def _begun(turn: Turn) -> dict[str, Any]:
         "instructions": turn.transcript.instructions,
         "context": turn.transcript.context,
         "tools": pipeline.builtin_definitions(turn),
-        "firings": [render(FiringSerializer, each) for each in firings_on(generation) if each not in carried],
+        "firings": [render(FiringSerializer, each) for each in own if each not in carried],
         "in_force": [render(FiringSerializer, each) for each in carried],
         "check_reply": pipeline.may_stop_replies(turn),
         "tool_names": turn.transcript.tool_names,
-        "covered_tools": load_rules(turn.project_id).covered_tools(turn.facts),
-        "memories": recalled_in(generation),
+        "covered_tools": rules_of(turn).covered_tools(turn.facts),
+        "memories": turn.step_from_begin(recall.STEP_KIND).get("hits", []),
         "reply": generation.output_text or None,
     }
     return for_its_caller(generation, begun, "instructions", "context", "reply")
 
 
-def _gate_answer(attempt: ToolCall) -> dict[str, Any]:
+def _gate_answer(turn: Turn, attempt: ToolCall) -> dict[str, Any]:
     if attempt.decision == Decision.HOLD and attempt.made:  # handed out by /release in the meantime
         attempt.decision = Decision.HANDLED
         if not attempt.outcome:
@@ -182,8 +181,15 @@ def _gate_answer(attempt: ToolCall) -> dict[str, Any]:
         "decision": attempt.decision,
         "reason": attempt.reason,
         "approval_id": attempt.approval_id,
-        "firings": firings_on(attempt.generation, str(attempt.pk)),
+        "firings": _firings_on_call(turn, attempt),
     }
     if attempt.decision == Decision.ALLOW:
         return {**answer, "arguments": attempt.final_arguments, "result": None}
     return {**answer, "arguments": None, "result": pipeline.model_result(attempt)}
+
+
+def _firings_on_call(turn: Turn, attempt: ToolCall) -> list[Firing]:
+    was_just_decided = any(step.data.get("call") == attempt.pk for step in turn.just_kept(Step))
+    if was_just_decided:
+        return [firing for firing in turn.just_kept(Firing) if firing.call_id == attempt.pk]
+    return firings_on(turn.generation, str(attempt.pk))

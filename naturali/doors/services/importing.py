@@ -37,7 +37,7 @@ from naturali.turns import pipeline
 from naturali.turns.counting.record import uncount_turn
 from naturali.turns.doors import Door
 from naturali.turns.erasing import conversations_of
-from naturali.turns.history import lock_conversation
+from naturali.turns.locking import lock_conversation
 from naturali.turns.models import Generation
 from naturali.turns.turn import Turn
 
@@ -185,7 +185,7 @@ class _Player:
         if not self._is_saved:
             self._create()
             return
-        lock_conversation(self._conversation.pk)
+        lock_conversation(self._conversation.project_id, self._conversation.pk)
         unchanged = ImportedConversation.objects.filter(
             pk=self._record.pk, outline=self._record.outline, tombstone=""
         )

@@ -23,11 +23,12 @@ def announce(*, project_id: str, event: str, data: dict[str, Any], path: str) ->
         _tell_people(project_id, event, data["id"])
 
 
-def has_turn_webhook(project_id: str) -> bool:
+def any_turn_webhook(project_id: str) -> sql.LookUp:
     statement = """
         SELECT id FROM notifications_webhook WHERE project_id = %s AND enabled = %s AND CAST(events AS text) LIKE %s
+        LIMIT 1
     """
-    return bool(sql.column(statement, [project_id, True, f"%{Event.GENERATION_COMPLETED}%"]))
+    return sql.LookUp(statement, (project_id, True, f"%{Event.GENERATION_COMPLETED}%"))
 
 
 def erase_end_user(*, project_id: str, end_user: str, tenant: str, about_ids: Set[str]) -> None:

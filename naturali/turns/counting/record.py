@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Q
 
 from naturali.agents.models import Conversation
+from naturali.core import sql
 from naturali.turns.counting import digests
 from naturali.turns.counting.amounts import kept_amount
 from naturali.turns.masking import masker_of
@@ -27,7 +28,7 @@ def count_call(attempt: ToolCall, made_at: datetime) -> None:
     turn, project_id = attempt.generation, attempt.project_id
     if turn.door_traits.is_rerun:
         return
-    call = CountedCall.objects.create(
+    call = CountedCall(
         project_id=project_id,
         attempt=attempt,
         generation_id=turn.id,
@@ -38,8 +39,9 @@ def count_call(attempt: ToolCall, made_at: datetime) -> None:
         failed=attempt.outcome == Outcome.FAILED,
         made_at=made_at,
     )
+    sql.insert_numbered(call)
     arguments = attempt.final_arguments if isinstance(attempt.final_arguments, dict) else {}
-    CountedArgument.objects.bulk_create(
+    counted = (
         CountedArgument(
             project_id=project_id,
             call=call,
@@ -50,6 +52,7 @@ def count_call(attempt: ToolCall, made_at: datetime) -> None:
         for name, value in arguments.items()
         if value is not None
     )
+    sql.insert(*counted)
 
 
 def _digest_of_value(turn: Generation, tool: str, name: str, value: Any) -> str:

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 from django.db.models import Model
 
 from naturali.turns.masking import keep_values, masker_of
-from naturali.turns.models import Generation, Part, Transcript
+from naturali.turns.models import Generation, Transcript
 from naturali.turns.parts import sql
 from naturali.turns.parts.reading import format_of, pointer_of
 from naturali.turns.parts.trees import Trees
@@ -29,17 +29,21 @@ class Draft:
         return [UUID(root) if root else None for root in self._roots]
 
     def store(self) -> None:
-        """Within a transaction: insert the missing parts and set the rows' pointers. The caller saves the rows."""
+        """Within a transaction, for a turn that has a row. The caller saves the rows."""
+        self.write_parts()
+        keep_values(self._generation)
+
+    def write_parts(self) -> None:
+        """Insert the missing parts and set the rows' pointers."""
         missing = sql.find_missing(self._trees.nodes)
         reused = self._pointed_at_by(missing) - missing
         if sql.hold(self._project_id, reused) != reused:
             # One may be being deleted. Waiting to see could deadlock, so this turn gets a copy of its own.
             self._build(owner=uuid4().hex)
             missing = set(self._trees.nodes)
-        self._insert(missing)
+        sql.insert(self._project_id, {id: self._trees.nodes[id] for id in missing})
         for (row, name), root in zip(self._slots, self.roots, strict=True):
             setattr(row, pointer_of(name), root)
-        keep_values(self._generation)
 
     def _masked(self, row: Model, name: str) -> Any:
         """In memory, a model's reply and the record of what it was sent have the real text."""
@@ -57,14 +61,6 @@ class Draft:
         new_nodes = [self._trees.nodes[id] for id in new_ids]
         halves = [half for node in new_nodes for half in (node.left, node.right)]
         return {id for id in [*self._roots, *halves] if id}
-
-    def _insert(self, ids: set[str]) -> None:
-        parts = []
-        for id in sorted(ids):  # so that two turns with the same new parts cannot wait for each other
-            text, left, right = self._trees.nodes[id]
-            parts.append(Part(id=id, project_id=self._project_id, text=text, left_id=left, right_id=right))
-        # Updating a part that another turn has just inserted changes nothing, but holds it.
-        Part.objects.bulk_create(parts, update_conflicts=True, unique_fields=["id"], update_fields=["text"])
 
 
 def owner_of(generation: Generation) -> str:

@@ -1,10 +1,10 @@
 """The statements on parts that the ORM lacks (recursion, a shared lock), or spends a long history's time on.
 
-Each takes its ids as one array, so its size meets no limit on parameters.
+Each that reads takes its ids as one array, so its size meets no limit on parameters.
 """
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -34,6 +34,12 @@ _MISSING = "SELECT id FROM ({given}) AS given WHERE (SELECT 1 FROM turns_part WH
 _NOT_IN_COLUMN = """
     (SELECT 1 FROM {table} WHERE {column} BETWEEN part.id AND part.id ORDER BY {column} LIMIT 1) IS NULL
 """
+# Updating a part that another turn has just inserted changes nothing, but holds it.
+_INSERT = """
+    INSERT INTO turns_part (id, project_id, text, left_id, right_id) VALUES {rows}
+    ON CONFLICT (id) DO UPDATE SET text = excluded.text
+"""
+_ROWS_AT_ONCE = 1000
 _AMONG = "FROM turns_part AS part WHERE id IN ({given}) AND project_id = %s"
 
 
@@ -47,6 +53,16 @@ def read_trees(project_id: str, roots: Collection[str]) -> dict[str, Node]:
 
 def find_missing(ids: Collection[str]) -> set[str]:
     return _ids(_run(_MISSING, ids))
+
+
+def insert(project_id: str, nodes: Mapping[str, Node]) -> None:
+    """In the order of their ids, so that two turns with the same new parts cannot wait for each other."""
+    ids = sorted(nodes)
+    with connection.cursor() as cursor:
+        for start in range(0, len(ids), _ROWS_AT_ONCE):
+            batch = ids[start : start + _ROWS_AT_ONCE]
+            statement = _INSERT.format(rows=", ".join(["(%s, %s, %s, %s, %s)"] * len(batch)))
+            cursor.execute(statement, [value for id in batch for value in (id, project_id, *nodes[id])])
 
 
 def hold(project_id: str, ids: set[str]) -> set[str]:

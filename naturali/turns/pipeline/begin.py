@@ -26,7 +26,7 @@ from naturali.turns.messages import Message
 from naturali.turns.models import Generation, SeenTool, Transcript
 from naturali.turns.parts.saving import Draft
 from naturali.turns.pipeline.supplied import supplied_calls
-from naturali.turns.stages import BuiltinTool, all_stages
+from naturali.turns.stages import BuiltinTool, Moment, all_stages, look_ups_at
 from naturali.turns.turn import Turn
 
 # How long a caller may leave a turn open, say while a person decides, before the sweep fails it.
@@ -106,6 +106,7 @@ def _check(actor: Actor, request: TurnRequest) -> list[dict[str, Any]]:
 def _prepare(request: TurnRequest, functions: list[dict[str, Any]]) -> PreparedTurn:
     defined_names = [function["name"] for function in functions]
     turn = _new_turn(request, [*request.tool_names, *defined_names])
+    turn.found.ask(look_ups_at(turn, Moment.BEGIN))
     for stage in all_stages():
         stage.begin(turn)
     changed_tools = seen_tools.changed_tools(request.agent, functions)
@@ -261,9 +262,8 @@ def _save(turn: Turn, request: TurnRequest, draft: Draft) -> None:
         if generation.input_text and not request.input_is_stored:
             append_input(request.conversation, generation.input_text)
     generation.changed_at = clock.now()
-    generation.save(force_insert=True)
-    draft.store()
-    turn.transcript.save(force_insert=True)
+    draft.write_parts()
+    turn.keep(generation, turn.transcript)
     turn.flush()
 
 

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from naturali.agents.chat import ProviderError
 from naturali.agents.services.conversations import append_message
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.errors import Conflict, ServiceError
 from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.masking.stand_ins import keyed
@@ -17,7 +17,7 @@ from naturali.turns.pipeline.begin import IDLE_LIMIT
 from naturali.turns.pipeline.remasking import mask_what_was_missed
 from naturali.turns.pipeline.reported import take_reported_calls
 from naturali.turns.pipeline.watching import watch_end
-from naturali.turns.stages import all_stages
+from naturali.turns.stages import Moment, all_stages, look_ups_at
 from naturali.turns.turn import Turn
 
 Status = Generation.Status
@@ -42,7 +42,7 @@ def complete_turn(
     turn: Turn, reported: Sequence[Message] | None = None, *, finish_reason: str = "stop"
 ) -> None:
     """`reported` is what the turn added, where its caller ran the model. Repeating this changes nothing."""
-    turn.lock()
+    turn.lock(*look_ups_at(turn, Moment.COMPLETE))
     generation, transcript = turn.generation, turn.transcript
     if generation.status == Status.COMPLETED:
         return
@@ -112,7 +112,7 @@ def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
     turn.generation.expires_at = clock.now() + LEASE
     turn.generation.repeat_key = repeat_key and keyed(repeat_key)
     turn.generation.changed_at = clock.now()
-    turn.generation.save(update_fields=["status", "changed_at", "expires_at", "repeat_key"])
+    sql.update(turn.generation, ["status", "changed_at", "expires_at", "repeat_key"])
     return True
 
 
@@ -129,13 +129,18 @@ def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
 
 def _save(turn: Turn, fields: list[str]) -> None:
     turn.generation.changed_at = clock.now()
-    turn.generation.save(update_fields=["status", "changed_at", "expires_at", "repeat_key", *_USAGE, *fields])
+    sql.update(turn.generation, ["status", "changed_at", "expires_at", "repeat_key", *_USAGE, *fields])
     turn.save_output()
 
 
 def _renew_leases(generation_ids: list[str]) -> None:
     in_progress = Generation.objects.filter(pk__in=generation_ids, status=Status.IN_PROGRESS)
     in_progress.update(expires_at=clock.now() + LEASE)
+
+
+def _has_fresh_lease(generation: Generation) -> bool:
+    """As after beginning or resuming: it lasts well past the next heartbeat."""
+    return generation.expires_at is not None and LEASE * 0.75 < generation.expires_at - clock.now() <= LEASE
 
 
 _heartbeat = Heartbeat(_renew_leases)
@@ -147,7 +152,8 @@ def running(turn: Turn, *, retryable: bool = False) -> Iterator[None]:
 
     A `retryable` turn goes back to waiting if the provider fails, as its caller will ask again.
     """
-    _renew_leases([turn.id])
+    if not _has_fresh_lease(turn.generation):
+        _renew_leases([turn.id])
     try:
         with _heartbeat.keeping(turn.id):
             yield

@@ -6,7 +6,7 @@ from django.db import transaction
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.errors import Invalid, ServiceError
 from naturali.turns import history
 from naturali.turns.counting.counters import CurrentCounter
@@ -19,8 +19,8 @@ from naturali.turns.pipeline.finish import require_open
 from naturali.turns.pipeline.results import record_result
 from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt, strictest
 from naturali.turns.pipeline.watching import watch_decision
-from naturali.turns.seen_tools import learn_schema, tool_schema
-from naturali.turns.stages import Ruling, all_stages
+from naturali.turns.seen_tools import learn_schema, offered_schema, tool_schema
+from naturali.turns.stages import Moment, Ruling, all_stages, look_ups_at
 from naturali.turns.turn import Turn
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,8 @@ def gate_call(turn: Turn, request: CallRequest, *, may_be_retry: bool = False) -
     """Decide whether the call may run. A built-in tool that may run does so here."""
     started = clock.now()
     with transaction.atomic():
-        turn.lock()
+        schema = offered_schema(turn.project_id, request.name, turn.generation.agent_id)
+        turn.lock(schema, *look_ups_at(turn, Moment.JUDGE))
         attempt = _find_unfinished(turn, request) if may_be_retry else None
         if attempt is None or not attempt.approval_id:  # a decision may come after the turn has ended
             require_open(turn)
@@ -101,7 +102,7 @@ def model_result(attempt: ToolCall) -> Any:
 
 def _decide(turn: Turn, request: CallRequest) -> ToolCall:
     attempt = new_attempt(turn, request)
-    call = turn.describe(attempt, learn_schema(attempt))
+    call = turn.describe(attempt, learn_schema(attempt, turn.found))
     counter = CurrentCounter(turn.generation, locks=True)
     if turn.generation.is_live:
         call = replace(call, count_earlier=counter)
@@ -109,7 +110,7 @@ def _decide(turn: Turn, request: CallRequest) -> ToolCall:
     ruling = strictest(rulings)
     attempt.is_limited = counter.was_asked
     _apply(turn, attempt, ruling)
-    attempt.save()  # before it is settled, so that an approval can point to it
+    sql.insert_numbered(attempt)  # before it is settled, so that an approval can point to it
     settled = _settle(turn, attempt, call, ruling)
     if settled is not ruling:
         _apply(turn, attempt, settled)

@@ -13,7 +13,7 @@ from naturali.turns.messages import Message, check_count, shown_text
 from naturali.turns.models import Decision, ToolCall
 from naturali.turns.pipeline.finish import require_open
 from naturali.turns.pipeline.rulings import masked_ruling, strictest
-from naturali.turns.stages import Ruling, all_stages
+from naturali.turns.stages import Moment, Ruling, all_stages, look_ups_at
 from naturali.turns.turn import Turn
 from naturali.turns.withheld import WITHHELD_STEP, Withheld
 
@@ -45,7 +45,7 @@ def guarded_beyond(turn: Turn, tool_names: Sequence[str]) -> list[str]:
 @transaction.atomic
 def check_reply(turn: Turn, message: Message, *, is_final: bool = True) -> CheckedReply:
     """Decide whether the user may see this message, which is not in the transcript yet."""
-    turn.lock()
+    turn.lock(*look_ups_at(turn, Moment.JUDGE))
     require_open(turn)
     message = turn.masker.mask(message)
     checked = _judge(
@@ -63,7 +63,7 @@ def check_remark(turn: Turn, attempts: Sequence[ToolCall]) -> bool:
 
     If not, the calls stand and the message loses its text.
     """
-    turn.lock()
+    turn.lock(*look_ups_at(turn, Moment.JUDGE))
     require_open(turn)
     *earlier, message = turn.masker.mask(turn.transcript.output)
     made_before = [*turn.earlier_calls, *history.made_in_turn(turn.attempts, before=attempts[0].position)]

@@ -16,7 +16,7 @@ from naturali.turns.messages import (
     written_calls,
 )
 from naturali.turns.models import Decision, ToolCall
-from naturali.turns.pipeline.results import raise_event, take_result
+from naturali.turns.pipeline.results import raise_event, save_result
 from naturali.turns.pipeline.rulings import announce_attempt, ask_stages, new_attempt
 from naturali.turns.pipeline.watching import watch_decision
 from naturali.turns.seen_tools import learn_schema
@@ -35,7 +35,7 @@ def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     for attempt, written in pairs:
         awaits_result = attempt.pk is not None and attempt.made and not attempt.outcome
         if awaits_result and written and written.result:
-            take_result(turn, attempt, written.result)
+            save_result(turn, attempt, written.result)
     _mark_withheld_remarks(turn, pairs)
     _place(turn, pairs, renumber=bool(ungated))
     ToolCall.objects.bulk_create(ungated)

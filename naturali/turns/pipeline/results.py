@@ -3,7 +3,7 @@ from typing import Any
 from django.db import transaction
 
 from naturali.agents.services.conversations import erased_reference
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.errors import Conflict, Invalid
 from naturali.turns import storing
 from naturali.turns.counting.record import count_call, note_failure, uncount_call
@@ -16,6 +16,7 @@ from naturali.turns.turn import Turn
 @transaction.atomic
 def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | None = None) -> str:
     """A caller's result for the nearest call with this id. Returns the instructions that it adds."""
+    result = read_result(output, is_error=is_error)
     turn.lock()
     ids = (call_id, erased_reference(turn.project_id, call_id))
     named = [attempt for attempt in reversed(turn.attempts) if attempt.call_id in ids]
@@ -23,12 +24,12 @@ def report_result(turn: Turn, call_id: str, output: Any, *, is_error: bool | Non
         raise Invalid(f"This turn has no tool call with the id {call_id}.", code="TOOL_CALL_NOT_FOUND")
     for attempt in named:
         if attempt.made and not attempt.outcome:
-            return record_result(turn, attempt, output, is_error=is_error)
+            return save_result(turn, attempt, result)
     latest = named[0]
     is_same = turn.masker.same(latest.result, turn.masker.mask(parse_result(output)))
     has_found_out = is_error is not None or not is_same
     if latest.outcome == Outcome.UNKNOWN and has_found_out:
-        return record_result(turn, latest, output, is_error=is_error)
+        return save_result(turn, latest, result)
     if is_same:  # a retry, or our own answer handed back
         return ""
     if latest.made:
@@ -44,14 +45,19 @@ def record_result(turn: Turn, attempt: ToolCall, output: Any, *, is_error: bool 
 @transaction.atomic(savepoint=False)
 def take_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
     """Save the result of a call that was made. Returns the instructions that it adds."""
+    turn.lock()
+    return save_result(turn, attempt, result)
+
+
+def save_result(turn: Turn, attempt: ToolCall, result: ToolResult) -> str:
+    """`take_result`, within the turn's lock."""
     if is_our_notice(result.value, attempt.approval_id):
         return ""
-    turn.lock()
     attempt.result = None if turn.generation.erased_at else turn.masker.mask(result.value)
     attempt.outcome = result.outcome
     attempt.settled_from = max(len(turn.attempts), attempt.batch + attempt.parallel_calls)
     attempt.finished_at = clock.now()
-    attempt.save(update_fields=["result", "outcome", "settled_from", "finished_at"])
+    sql.update(attempt, ["result", "outcome", "settled_from", "finished_at"])
     if attempt.outcome == Outcome.FAILED:
         note_failure(attempt)
     del turn.attempts  # read again when asked for, with this result

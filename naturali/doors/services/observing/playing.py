@@ -22,7 +22,7 @@ from naturali.masking.stand_ins import forms_of, keyed
 from naturali.turns import pipeline
 from naturali.turns.doors import OBSERVED_DOORS, Door
 from naturali.turns.gaps import CAPTURE_STATUS, Gap
-from naturali.turns.history import lock_conversation
+from naturali.turns.locking import lock_conversation
 from naturali.turns.messages import MAX_TURN_CALLS, check_count, check_messages, check_tools, written_calls
 from naturali.turns.models import Generation
 from naturali.turns.services.deleting import withdraw_turns
@@ -145,7 +145,7 @@ def _take_back(agent: Agent, group: list[ObservedTrace], stale: list[ObservedTur
     if not records:
         return
     for conversation_id in sorted({record.conversation_id for record in records}):
-        lock_conversation(conversation_id)
+        lock_conversation(agent.project_id, conversation_id)
     ids = [record.pk for record in records]
     reviews.set_aside(records)
     if Generation.objects.filter(pk__in=ids).exclude(erased_at=None).exists():
@@ -179,7 +179,7 @@ def _play(agent: Agent, planned: _Planned, conversation: Conversation | None, re
         request.metadata["not_understood"] = planned.run.problems[:_MOST_PROBLEMS]
     prepared = pipeline.prepare_turn(actor=Actor.system(agent.project_id), request=request)
     with transaction.atomic():
-        lock_conversation(conversation.pk if conversation else None)
+        lock_conversation(agent.project_id, conversation.pk if conversation else None)
         if not ObservedTrace.objects.select_for_update().filter(pk=record.trace_id, is_closed=False).first():
             raise Erased
         said = Message.objects.filter(conversation=conversation)
