@@ -6,7 +6,6 @@ from io import BytesIO
 
 import httpcore2
 import httpx2
-import openai
 import pytest
 from celery.exceptions import WorkerShutdown
 from celery.worker import state
@@ -41,15 +40,6 @@ def test_async_httpx_connects_through_the_network_backend_of_its_pool(endpoint):
     # In a thread of its own, since the browser tests leave an event loop running in this one.
     with ThreadPoolExecutor() as thread, pytest.raises(BackendUsed):
         thread.submit(asyncio.run, request).result()
-
-
-def test_openai_keeps_the_headers_of_the_environment_in_custom_headers(monkeypatch):
-    """naturali/agents/chat.py empties them, so that the operator's headers reach no project's provider."""
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: operators-own")
-    client = openai.OpenAI(api_key="none")
-    assert "X-Team" in client.default_headers
-    client._custom_headers = {}
-    assert "X-Team" not in client.default_headers
 
 
 def test_django_reads_the_body_from_the_stream_of_a_request(rf):

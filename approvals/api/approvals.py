@@ -1,21 +1,20 @@
-import time
+from functools import partial
 
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from approvals import selectors
+from approvals.api.waiting import wait_for_decision
 from approvals.arguments import masker_for
 from approvals.models import Approval, Status
 from approvals.serializers import operations
 from approvals.serializers.approvals import ApprovalSerializer
 from approvals.services import decisions, releases, teamwork
 from approvals.services.expiry import expire_if_overdue, expire_overdue
-from naturali.api.slots import long_request
+from naturali.api.hangups import has_hung_up
+from naturali.api.slots import approval_wait
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
-from naturali.core.db import release_connection
-
-_POLL_SECONDS = 0.2  # the decision may be made by another process, so only the database can tell
 
 
 class ApprovalsApi(Api):
@@ -24,8 +23,9 @@ class ApprovalsApi(Api):
         seconds = min(self.query(operations.WaitSerializer)["wait"], operations.MAX_WAIT_SECONDS)
         item = self._read(approval_id)
         if seconds and item.status == Status.PENDING:
-            with long_request():
-                item = self._await_decision(item, time.monotonic() + seconds)
+            with approval_wait():
+                wait_for_decision(item.id, seconds, partial(has_hung_up, request))
+            item = self._read(approval_id)
         return _reply(item)
 
     @operation(
@@ -108,16 +108,6 @@ class ApprovalsApi(Api):
 
     def _read(self, approval_id: str) -> Approval:
         return expire_if_overdue(selectors.access_approval(self.actor, approval_id, Can.READ_OUTCOME))
-
-    def _await_decision(self, item: Approval, deadline: float) -> Approval:
-        while item.status == Status.PENDING:
-            seconds_left = deadline - time.monotonic()
-            if seconds_left <= 0:
-                break
-            release_connection()
-            time.sleep(min(_POLL_SECONDS, seconds_left))
-            item = self._read(item.id)
-        return item
 
 
 def _reply(item: Approval) -> Response:

@@ -1,20 +1,24 @@
 """Calling a model: one request, and its whole reply."""
 
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any
 
 from naturali.agents import chat
+from naturali.agents.answers import MAX_REPLY_BYTES, TooLong
 from naturali.agents.chat import Json, Line, ProviderError
 from naturali.agents.dialects import dialect_for
-from naturali.agents.dialects.base import ERROR, Dialect, Reply
+from naturali.agents.dialects.base import ERROR, Assembler, Dialect, Reply
 from naturali.agents.models import Provider
 from naturali.agents.spans import describe_model_call
 from naturali.core import clock
 from naturali.core.generators import drain
-from naturali.core.text import shorten, text_of
+from naturali.core.text import dump_json, shorten, text_of
 from naturali.telemetry import tracing
 from naturali.telemetry.spans import TraceContext
+
+_MEASURED_EVERY = MAX_REPLY_BYTES // 4  # bytes of events, most of which are their envelopes
 
 
 def ask(
@@ -72,12 +76,24 @@ def describe_failure(provider: Provider, reply: Reply) -> str:
 
 def _streamed(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Json]:
     assembler, name = dialect.assembler(), line.provider.name
-    for event in chat.stream(line, dialect, dialect.path, body):
-        try:
-            assembler.add(event)
-        except (AttributeError, KeyError, TypeError):
-            raise ProviderError(f"{name} sent a chunk that is no part of {dialect.title}.") from None
-        yield event
+    unmeasured = 0
+    with closing(chat.stream(line, dialect, dialect.path, body)) as events:
+        for event, size in events:
+            try:
+                assembler.add(event)
+            except (AttributeError, KeyError, TypeError):
+                raise ProviderError(f"{name} sent a chunk that is no part of {dialect.title}.") from None
+            unmeasured += size
+            if unmeasured > _MEASURED_EVERY:
+                _check_size(assembler, name)
+                unmeasured = 0
+            yield event
+    _check_size(assembler, name)
     if (whole := assembler.body()) is None:
         raise ProviderError(f"{name} stopped before its reply was finished.")
     return whole
+
+
+def _check_size(assembler: Assembler, provider_name: str) -> None:
+    if len(dump_json(assembler.so_far())) > MAX_REPLY_BYTES:
+        raise ProviderError(f"{provider_name} failed: {TooLong(MAX_REPLY_BYTES)}")

@@ -3,28 +3,39 @@
 Requests and replies stay plain JSON, so that fields we do not know pass through the gateway unchanged.
 """
 
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import contextmanager
+import random
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import IO, Any, Protocol, TypeVar
 
 import httpx2
 
+from naturali import __version__
+from naturali.agents import answers
 from naturali.agents.models import Provider
 from naturali.agents.secrets import hide_secret
+from naturali.core import clock
 from naturali.core.crypto import decrypt
 from naturali.core.db import release_connection
 from naturali.core.errors import UpstreamError
 from naturali.core.outbound import http_client
-from naturali.core.text import as_text, clean_json, clean_text, shorten
+from naturali.core.text import as_text, clean_text, dump_json, load_json, shorten
+from naturali.core.watching import Watch, watched_by
 from naturali.telemetry.spans import Mask, TraceContext
 
-if TYPE_CHECKING:
-    import openai
-
 Json = dict[str, Any]
+T = TypeVar("T")
+
 MODEL_TIMEOUT_SECONDS = 900  # of silence: a model may reason for many minutes before its first byte
+TIMEOUTS_IN_A_TRY = 8  # so an answer that trickles for ever ends after two hours
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 120  # a provider that asks for more is not tried again
 _RETRY_HEADERS = ("Retry-After", "retry-after-ms", "x-should-retry")
+_HEADERS = {"Accept": "application/json", "User-Agent": f"Naturali/{__version__}"}
 
 
 class ProviderError(UpstreamError):
@@ -59,64 +70,162 @@ class Line:
     query: Mapping[str, Any] = field(default_factory=dict)
     trace_context: TraceContext | None = None  # of the turn that they are made for
     mask: Mask | None = None  # that turn's, for what its spans quote
+    watch: Watch | None = None  # raises once nobody wants the answer
 
 
 class Signer(Protocol):
     def headers(self, key: str, provider_kind: str) -> dict[str, str | None]: ...
 
 
-def send(line: Line, signer: Signer, path: str, body: Json | None = None, method: str = "post") -> Any:
-    with _client(line, signer) as (client, options):
-        sent: Json = {} if body is None else {"body": body}
-        return clean_json(getattr(client, method)(path, cast_to=object, options=options, **sent))
+def send(line: Line, signer: Signer, path: str, body: Json) -> Any:
+    call = _Call(line, signer, "POST", path, body)
+
+    def read() -> bytes:
+        with closing(call.open()) as response:
+            return b"".join(answers.at_most(answers.MAX_REPLY_BYTES, response.iter_bytes()))
+
+    with call.explaining():
+        return load_json(call.retry(read))
 
 
-def stream(line: Line, signer: Signer, path: str, body: Json) -> Generator[Json, None, None]:
-    from openai import Stream
-
-    with (
-        _client(line, signer) as (client, options),
-        client.post(
-            path, body=body, cast_to=object, options=options, stream=True, stream_cls=Stream[Json]
-        ) as events,
-    ):
-        for event in events:
+def stream(line: Line, signer: Signer, path: str, body: Json) -> Generator[tuple[Json, int], None, None]:
+    """Each event, with its size."""
+    call = _Call(line, signer, "POST", path, body)
+    with call.explaining(), closing(call.retry(call.open)) as response:
+        chunks = response.iter_bytes()
+        for data in answers.event_data(chunks):
+            if data.startswith(b"[DONE]"):
+                return call.read_end(chunks)
+            event = load_json(data)
             if not isinstance(event, dict):
                 raise ValueError("an event is not an object")
-            yield clean_json(event)
+            if event.get("error"):
+                raise call.error_in_stream(event["error"])
+            yield event, len(data)
 
 
-@contextmanager
-def _client(line: Line, signer: Signer) -> Iterator[tuple["openai.OpenAI", "openai.RequestOptions"]]:
-    """OpenAI's client carries every dialect: it retries, and reads server-sent events."""
-    import openai  # takes half a second, which commands that call no model need not pay
+def download(line: Line, signer: Signer, method: str, path: str, body: Json | None, file: IO[bytes]) -> None:
+    """For an answer that we pass on unread, and that may be too large to keep in memory."""
+    call = _Call(line, signer, method, path, body)
+    with call.explaining(), closing(call.retry(call.open)) as response:
+        for chunk in answers.at_most(answers.MAX_PASSED_BYTES, response.iter_bytes()):
+            file.write(chunk)
+        file.seek(0)
+        if file.read(1000).lstrip()[:1] not in (b"{", b"[", b""):
+            raise ValueError("it is not JSON")
+        file.seek(0)
 
-    provider = line.provider
-    key = decrypt(provider.secret.encrypted_value) if provider.secret else ""
-    release_connection()
-    try:
-        client = openai.OpenAI(
-            base_url=provider.endpoint,
-            api_key=key or "none",  # never empty, or the client would send the server's own OPENAI_API_KEY
-            http_client=http_client(),
+
+class _Call:
+    """One request, in all its tries. Its errors never hold the key."""
+
+    def __init__(self, line: Line, signer: Signer, method: str, path: str, body: Json | None) -> None:
+        provider = line.provider
+        self._line, self._name = line, provider.name
+        self._key = decrypt(provider.secret.encrypted_value) if provider.secret else ""
+        self._signer, self._method, self._path = signer, method, path
+        self._content = None if body is None else dump_json(body)
+        self._deadline, self._is_answered = 0.0, False
+        release_connection()
+
+    def open(self) -> httpx2.Response:
+        """A success, whose body is still to be read."""
+        self._deadline = time.monotonic() + self._line.timeout_seconds * TIMEOUTS_IN_A_TRY
+        with watched_by(self._watch):
+            response = http_client().send(self._request(), stream=True)
+        if response.is_success:
+            return response
+        with closing(response):
+            body = self._hide(answers.start_of(response.iter_bytes()).decode(errors="replace"))
+        message = f"{self._name} answered {response.status_code}: {shorten(body, 500)}"
+        raise ProviderError(message, response.status_code, body, response.headers)
+
+    def retry(self, attempt: Callable[[], T]) -> T:
+        for number in range(self._line.retries):
+            pause = _FIRST_PAUSE_SECONDS * 2**number * random.uniform(0.75, 1)
+            try:
+                return attempt()
+            except ProviderError as error:
+                pause = _pause_asked_in(error.retry_headers) or pause
+                if not _is_worth_retrying(error) or pause > _LONGEST_PAUSE_SECONDS:
+                    raise
+            except httpx2.TransportError:
+                pass
+            time.sleep(pause)
+            self._check_wanted()
+        return attempt()
+
+    def read_end(self, chunks: Iterator[bytes]) -> None:
+        """Only a connection whose answer was read to its end can be used again. That is not waited for."""
+        self._is_answered = True
+        with suppress(httpx2.HTTPError):
+            next(chunks, None)
+
+    def error_in_stream(self, error: Any) -> ProviderError:
+        message = error.get("message") if isinstance(error, dict) else None
+        cause = self._hide(as_text(message or error)[: answers.MAX_ERROR_BYTES])
+        body = self._hide(as_text({"error": error})[: answers.MAX_ERROR_BYTES])
+        return ProviderError(f"{self._name} failed: {shorten(cause, 500)}", body=body)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (httpx2.HTTPError, httpx2.InvalidURL, answers.TooLong) as error:
+            cause = self._hide(str(error) or "timed out")
+            raise ProviderError(f"{self._name} failed: {shorten(cause, 500)}") from None
+        except ValueError as error:
+            cause = self._hide(str(error))
+            raise ProviderError(f"{self._name} sent something that is not a reply: {cause}") from None
+
+    def _request(self) -> httpx2.Request:
+        line = self._line
+        own = self._signer.headers(self._key, line.provider.provider)
+        headers = {**_HEADERS, "Authorization": f"Bearer {self._key or 'none'}", **own, **line.headers}
+        if self._content is not None:
+            headers["Content-Type"] = "application/json"
+        url = _url_of(line.provider.endpoint, self._path)
+        return http_client().build_request(
+            self._method,
+            url.copy_merge_params(line.query) if line.query else url,
+            content=self._content,
+            headers={name: value for name, value in headers.items() if value is not None},
             timeout=httpx2.Timeout(line.timeout_seconds, connect=10),
-            max_retries=line.retries,
         )
-        # It fills these from the server's OPENAI_* variables, and no argument tells it not to.
-        client.organization = client.project = client.admin_api_key = None
-        client._custom_headers = {}  # noqa: SLF001
-        own = signer.headers(key, provider.provider)
-        headers = {name: openai.omit if value is None else value for name, value in own.items()}
-        yield client, {"headers": {**headers, **line.headers}, "params": line.query}
-    except openai.APIStatusError as error:
-        body = clean_text(hide_secret(error.response.text, key))
-        message = f"{provider.name} answered {error.status_code}: {shorten(body, 500)}"
-        raise ProviderError(message, error.status_code, body, error.response.headers) from None
-    except (openai.APIError, httpx2.HTTPError, httpx2.InvalidURL) as error:
-        cause = clean_text(hide_secret(str(error.__cause__ or error) or "timed out", key))
-        in_stream = {"error": getattr(error, "body", None)}
-        body = clean_text(hide_secret(as_text(in_stream), key))
-        raise ProviderError(f"{provider.name} failed: {shorten(cause, 500)}", body=body) from None
-    except ValueError as error:
-        cause = hide_secret(str(error), key)
-        raise ProviderError(f"{provider.name} sent something that is not a reply: {cause}") from None
+
+    def _watch(self) -> None:
+        if self._is_answered:
+            raise httpx2.ReadTimeout("the stream stays open")
+        if time.monotonic() > self._deadline:
+            raise answers.TooLong(round(self._line.timeout_seconds * TIMEOUTS_IN_A_TRY), "seconds")
+        self._check_wanted()
+
+    def _check_wanted(self) -> None:
+        if self._line.watch:
+            self._line.watch()
+
+    def _hide(self, text: str) -> str:
+        return clean_text(hide_secret(text, self._key))
+
+
+@lru_cache(maxsize=256)
+def _url_of(endpoint: str, path: str) -> httpx2.URL:
+    base, mark, query = endpoint.partition("?")
+    return httpx2.URL(base.rstrip("/") + path + mark + query)
+
+
+def _is_worth_retrying(error: ProviderError) -> bool:
+    advice = error.retry_headers.get("x-should-retry")
+    return advice == "true" or (advice != "false" and error.is_transient)
+
+
+def _pause_asked_in(headers: Mapping[str, str]) -> float:
+    """In seconds; 0 if none is."""
+    after = headers.get("Retry-After", "")
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(ValueError):
+        return max(0, float(after))
+    with suppress(ValueError, TypeError):
+        return max(0, (parsedate_to_datetime(after) - clock.now()).total_seconds())
+    return 0

@@ -2,13 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import httpx2
 
+from naturali.agents.answers import TooLong
 from naturali.agents.models import Tool
 from naturali.agents.secrets import ToolSecrets
 from naturali.core.db import release_connection
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_PAGES = 20  # of a listing, whose cursor may never end
+MAX_EXCHANGE_BYTES = 16 * 1024 * 1024  # once unzipped; a result's pictures count here, and are then left out
 _NOT_CONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout)
 
 
@@ -43,6 +45,24 @@ class Operation:
     parameters: dict[str, Any]
 
 
+class _CountedBody(httpx2.AsyncByteStream):
+    """Takes the place of a response's body, which it unzips, so that `count` hears of all that the SDK will hold."""
+
+    def __init__(self, response: httpx2.Response, count: Callable[[int], None]) -> None:
+        self._sent = httpx2.Response(
+            response.status_code, headers=response.headers, stream=response.stream, request=response.request
+        )
+        self._count = count
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self._sent.aiter_bytes():
+            self._count(len(chunk))
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._sent.aclose()
+
+
 class McpServer:
     """Its methods raise `McpFailure`, and return nothing that holds one of the tool's secrets."""
 
@@ -58,6 +78,7 @@ class McpServer:
         self._status = 0  # of the latest POST: the SDK's errors leave it out
         # Of the call itself: None until it leaves, and 0 until it is answered.
         self._call_status: int | None = None
+        self._received = 0  # bytes
 
     def list_operations(self) -> list[Operation]:
         async def read_pages(client: "Client") -> list[Operation]:
@@ -85,6 +106,7 @@ class McpServer:
 
     def _exchange(self, talk: Callable[["Client"], Awaitable[T]]) -> T:
         release_connection()
+        self._received = 0
         answers: list[T] = []
         try:
             with ThreadPoolExecutor(1) as pool:  # the caller's thread may have an event loop already
@@ -100,8 +122,9 @@ class McpServer:
 
         hooks = {"request": [self._note_request], "response": [self._note_response]}
         options = {"headers": self._headers, "event_hooks": hooks}
+        self._time_limit = asyncio.timeout(self._timeout_seconds)
         async with (
-            asyncio.timeout(self._timeout_seconds),
+            self._time_limit,
             async_http_client(timeout=httpx2.Timeout(None, connect=10), **options) as http,
             Client(
                 streamable_http_client(self._url, http_client=http), validate_tool_results=False
@@ -118,10 +141,25 @@ class McpServer:
             self._status = response.status_code
         if await _is_call(response.request):
             self._call_status = response.status_code
+        response.stream = _CountedBody(response, self._count)
+        response.headers.pop("Content-Encoding", None)
+
+    def _count(self, size: int) -> None:
+        self._received += size
+        if self._received > MAX_EXCHANGE_BYTES:
+            if not self._time_limit.expired():
+                self._time_limit.reschedule(0)  # or the SDK would connect again, for more
+            raise TooLong(MAX_EXCHANGE_BYTES)
 
     def _explain(self, error: BaseException) -> McpFailure:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if self._received > MAX_EXCHANGE_BYTES:
+            message, was_sent = (
+                f"{self._name} failed: {TooLong(MAX_EXCHANGE_BYTES)}",
+                self._call_status is not None,
+            )
+            return McpFailure(message, was_sent=was_sent, may_have_run=was_sent)
         cause = shorten(clean_text(self._secrets.hide(str(error))), 500) or "timed out"
         status = self._call_status
         if status is None or (status == 0 and isinstance(error, _NOT_CONNECTED)):

@@ -16,6 +16,7 @@ import httpx2
 from django.conf import settings
 
 from naturali.core.errors import Invalid
+from naturali.core.watching import WatchedStream
 
 _NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
@@ -76,10 +77,10 @@ class _Backend(httpcore2.SyncBackend):
         *others, last = permitted_addresses(host, port)
         for address in others:
             try:
-                return super().connect_tcp(address, port, *args, **kwargs)
+                return WatchedStream(super().connect_tcp(address, port, *args, **kwargs))
             except httpcore2.ConnectError:
                 continue
-        return super().connect_tcp(last, port, *args, **kwargs)
+        return WatchedStream(super().connect_tcp(last, port, *args, **kwargs))
 
 
 class _AsyncBackend(httpcore2.AnyIOBackend):

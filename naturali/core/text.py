@@ -5,21 +5,22 @@ import re
 import unicodedata
 from typing import Any
 
+import msgspec
+
 from naturali.core.errors import Invalid
 
 MAX_JSON_DEPTH = 64
 _MAX_LITERAL_LENGTH = 100_000
 
-# PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form.
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT_END = re.compile(r'[\r\n"]')  # the quote, for the strings of JSON and CSV
 _NOT_ASCII = re.compile(r"[^\x00-\x7f\ufeff]")
 
 
 def clean_text(text: str) -> str:
-    """The text without the characters that a database cannot store."""
-    return _UNSTORABLE.sub("", text)
+    """Without what cannot be stored: PostgreSQL refuses NUL, and a lone surrogate has no UTF-8 form."""
+    text = text.replace("\x00", "")
+    return text if text.isascii() else text.encode(errors="ignore").decode()
 
 
 def tidy(text: str) -> str:
@@ -69,9 +70,44 @@ def clean_json(value: Any, depth: int = 0) -> Any:
 def load_json(text: str | bytes) -> Any:
     """Parse JSON from outside into a value that can be stored. Raises `ValueError`."""
     try:
+        value = msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return _load_leniently(text)
+    written = text.encode() if isinstance(text, str) else text
+    has_few_levels = len(written) < 2000 and written.count(b"{") + written.count(b"[") < MAX_JSON_DEPTH
+    is_clean = b"\\u0000" not in written and (has_few_levels or not _may_be_too_deep(value))
+    return value if is_clean else clean_json(value)
+
+
+def _load_leniently(text: str | bytes) -> Any:
+    """msgspec refuses a lone surrogate, a byte order mark and UTF-16, which clients do send."""
+    try:
         return clean_json(json.loads(text))
     except RecursionError:
         raise ValueError(f"it is nested more than {MAX_JSON_DEPTH} levels deep") from None
+
+
+def _may_be_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH):
+        below: list[Any] = []
+        for each in level:
+            if type(each) is dict:
+                below += each.values()
+            elif type(each) is list:
+                below += each
+        if not below:
+            return False
+        level = below
+    return True
+
+
+def dump_json(value: Any) -> bytes:
+    """Without spaces, in UTF-8. Half a surrogate pair has no form in that, so it is escaped."""
+    try:
+        return msgspec.json.encode(value)
+    except (UnicodeEncodeError, TypeError):  # nor does msgspec take a subclass of str or float
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
 def json_or_text(text: str) -> Any:

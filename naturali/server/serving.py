@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from importlib import import_module
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -89,7 +88,6 @@ def warm_up() -> None:
 
 def _load_for_turns() -> None:
     load_encoder()
-    import_module("openai")
     gc.collect()
     gc.freeze()  # or each full collection would stop every thread for 100 ms, to walk these modules again
 

@@ -1,8 +1,11 @@
 """An MCP server of the session-based protocol that is slow, down, or answers a call badly."""
 
+import gzip
+import json
 import threading
 import time
 from datetime import timedelta
+from itertools import repeat
 
 import pytest
 import time_machine
@@ -171,6 +174,36 @@ def test_a_call_that_was_refused_did_not_run(library, tool, reply):
 def test_a_call_without_a_proper_answer_may_have_run(library, tool, reply):
     library.reply = reply
     assert failure_of(tool) == (True, True)
+
+
+ZIPPED = {"Content-Encoding": "gzip"}
+SPACES = b" " * 1024 * 1024
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw(events=repeat(SPACES), headers={"Content-Type": "application/json"}),
+        Raw(events=repeat(b":" + SPACES[:100_000] + b"\n\n")),
+        Raw(gzip.compress(SPACES) * 1000, headers=ZIPPED),
+        Raw(gzip.compress(SPACES) * 1000, 500, ZIPPED),
+    ],
+    ids=["plain", "streamed", "zipped", "error"],
+)
+def test_an_endless_answer_ends_at_a_limit(library, tool, reply):
+    library.reply = reply
+    with pytest.raises(McpFailure, match="over the limit of 16,777,216 bytes") as failure:
+        renew(tool)
+    assert failure.value.may_have_run
+
+
+def test_a_zipped_answer_is_read(library, endpoint, tool):
+    def zipped(request):
+        raw = library(request)
+        return Raw(gzip.compress(json.dumps(raw.body).encode()), raw.status, raw.headers | ZIPPED)
+
+    endpoint.answer = zipped
+    assert renew(tool) == "Found it."
 
 
 def test_an_answer_stands_when_the_session_hangs_on_closing(library, tool):

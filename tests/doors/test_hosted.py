@@ -198,7 +198,9 @@ def test_content_streamed_as_parts_is_passed_through_and_traced_whole(api, model
     model.say(Raw(events=[*({"choices": [choice]} for choice in choices), "[DONE]"]))
     reply = api.send("POST", f"agents/{hosted_agent.id}/openai/chat/completions", HELLO | {"stream": True})
     stream = b"".join(reply.streaming_content).decode()
-    assert all(json.dumps(piece) in stream for piece in pieces if piece) and "[DONE]" in stream
+    assert (
+        all(json.dumps(piece, separators=",:") in stream for piece in pieces if piece) and "[DONE]" in stream
+    )
     assert api.get(f"generations/{reply['Naturali-Generation-Id']}")["output"]["content"] == "Hello"
 
 

@@ -22,7 +22,10 @@ class Received:
 
 @dataclass
 class Raw:
-    """An exact HTTP answer. A list of `events` is sent as server-sent events; a callable among them is called."""
+    """An exact HTTP answer. A list of `events` is sent as server-sent events; a callable among them is called.
+
+    Bytes are sent as they are.
+    """
 
     body: Any = ""
     status: int = 200
@@ -66,9 +69,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         if raw.events is None:
-            self.wfile.write(_text(raw.body).encode())
+            self.wfile.write(raw.body if isinstance(raw.body, bytes) else _text(raw.body).encode())
         for event in raw.events or []:
-            event() if callable(event) else self.wfile.write(_frame(event).encode())
+            if callable(event):
+                event()
+            else:
+                self.wfile.write(event if isinstance(event, bytes) else _frame(event).encode())
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _handle
 
@@ -100,7 +106,7 @@ def calls(*tool_calls, content=None):
 
 
 def failure(status=500, message="Something broke", **headers):
-    """A provider's error. The OpenAI client honours the header that asks it not to wait long."""
+    """A provider's error. Its header asks for a retry without a long wait."""
     return Raw({"error": {"message": message}}, status, {"retry-after-ms": "1", **headers})
 
 

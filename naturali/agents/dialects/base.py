@@ -73,6 +73,9 @@ class Assembler(Protocol):
 
     def add(self, event: Json) -> None: ...
 
+    def so_far(self) -> Json:
+        """All that it holds."""
+
     def body(self) -> Json | None:
         """None if the stream broke off."""
 

@@ -82,7 +82,7 @@ def answer_calls(request: PageRequest, generation_id: str) -> HttpResponse:
     turn = access_turn(request.actor, generation_id)
     answers = zip(request.POST.getlist("call_id"), request.POST.getlist("output"), strict=False)
     outputs = {call_id: json_or_text(text) for call_id, text in answers}
-    with long_request():
+    with long_request(turn.agent.ai_provider_id if turn.agent else None):
         hosted.submit_tool_outputs(actor=request.actor, turn=turn, outputs=outputs)
         with suppress(UpstreamError):  # saved on the turn, which the chat shows
             run_turn(turn)

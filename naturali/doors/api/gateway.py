@@ -1,10 +1,12 @@
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from tempfile import SpooledTemporaryFile
 from typing import Any, ClassVar
 
-from django.http import HttpResponseBase, JsonResponse
+from django.http import FileResponse, HttpResponse, HttpResponseBase, JsonResponse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,7 +22,7 @@ from naturali.api.slots import long_request
 from naturali.api.views import Api
 from naturali.core.access import access
 from naturali.core.actor import Can
-from naturali.core.errors import ServiceError
+from naturali.core.errors import Conflict, ServiceError
 from naturali.core.generators import drain, relay
 from naturali.core.text import json_or_text
 from naturali.doors.api.streams import event_stream, frame
@@ -33,6 +35,8 @@ from naturali.turns.driving.model_calls import provider_of
 from naturali.turns.upstream import notes
 
 _TRACE_HEADERS = ("traceparent", "tracestate")
+_IN_MEMORY_BYTES = 1024 * 1024  # of an answer that is passed through
+_JSON = "application/json"
 
 
 class GatewayApi(Api):
@@ -47,7 +51,7 @@ class GatewayApi(Api):
         agent = access_agent_to_run(self.actor, agent_id)
         line, incoming = self._line_to(agent), self._read(agent)
         with ExitStack() as held:
-            held.enter_context(long_request())
+            held.enter_context(long_request(line.provider.id))
             turn, log = requests.open_turn(self.actor, incoming)
             self.headers["Naturali-Generation-Id"] = turn.id
             answering = exchange(turn, log, line, _client_of(self.request))
@@ -55,12 +59,19 @@ class GatewayApi(Api):
                 return self._streamed(answering, self.dialect.relay(log.asked), held)
             return JsonResponse(self.dialect.compose(drain(answering), log.asked))
 
-    def pass_through(self, agent_id: str, path: str) -> JsonResponse:
+    def pass_through(self, agent_id: str, path: str) -> HttpResponseBase:
         """For what makes no call and says nothing to a user."""
         line, method = self._line_to(access(Agent, self.actor, agent_id, Can.RUN)), str(self.request.method)
         body = notes.untagged(dict(self.request.data), notes.tag_of(agent_id)) if method == "POST" else None
-        with long_request():
-            return JsonResponse(chat.send(line, self.dialect, path, body, method.lower()), safe=False)
+        line = replace(line, watch=partial(_require_client, self.request))
+        with long_request(line.provider.id), ExitStack() as opened:
+            answer = opened.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))
+            chat.download(line, self.dialect, method, path, body, answer)
+            if len(start := answer.read(_IN_MEMORY_BYTES)) < _IN_MEMORY_BYTES:
+                return HttpResponse(start, content_type=_JSON)
+            answer.seek(0)
+            opened.pop_all()  # the response closes it
+            return FileResponse(answer, content_type=_JSON)
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, ProviderError) and exc.upstream_status >= 400:
@@ -115,10 +126,10 @@ class GatewayApi(Api):
         first = next(events)  # before the status line goes out, so that a provider's refusal keeps its own
         return event_stream(self._frames(chain([first], events), to_client), held)
 
-    def _frames(self, events: Iterator[Json], to_client: Relay) -> Generator[str, None, None]:
+    def _frames(self, events: Iterator[Json], to_client: Relay) -> Generator[bytes, None, None]:
         end = self.dialect.end_of_stream
 
-        def framed(event: Json) -> str:
+        def framed(event: Json) -> bytes:
             return frame(event, name="" if end else event["type"])
 
         try:
@@ -127,7 +138,7 @@ class GatewayApi(Api):
             yield framed(to_client.fail(self._word(error)))
         else:
             if end:
-                yield f"data: {end}\n\n"
+                yield f"data: {end}\n\n".encode()
 
     def _word(self, exception: Exception) -> Json:
         failure: ServiceError = as_service_error(exception)
@@ -137,6 +148,11 @@ class GatewayApi(Api):
 def _client_of(request: Request) -> Client:
     is_retrying = request.headers.get("X-Stainless-Retry-Count", "0") != "0"  # as the official SDKs send it
     return Client(partial(has_hung_up, request), is_retrying)
+
+
+def _require_client(request: Request) -> None:
+    if has_hung_up(request):
+        raise Conflict("The client hung up before the provider had answered.")
 
 
 def _providers_own(exception: Exception) -> dict[str, Any] | None:

@@ -55,7 +55,7 @@ class HostedApi(Api):
         stream = body.pop("stream")
         with ExitStack() as held:
             if stream or wait:
-                held.enter_context(long_request())
+                held.enter_context(long_request(agent.ai_provider_id))
             turn = hosted.start_turn(actor=self.actor, agent=agent, arrived_at=arrival_of(request), **body)
             if stream:
                 return event_stream(_frames(request, turn), held, {"Naturali-Generation-Id": turn.id})
@@ -77,7 +77,7 @@ class HostedApi(Api):
         agent = refer_to_agent(self.actor, body.pop("agent_id"))
         with ExitStack() as held:
             if wait:
-                held.enter_context(long_request())
+                held.enter_context(long_request(agent.ai_provider_id))
             turn = hosted.start_conversation_turn(
                 actor=self.actor,
                 agent=agent,
@@ -106,7 +106,7 @@ class HostedApi(Api):
         if len(outputs) < len(given):
             raise Invalid("tool_outputs has two outputs for one tool_call_id.", field="tool_outputs")
         flags = {each["tool_call_id"]: each.get("is_error") for each in given}
-        with long_request():
+        with long_request(turn.agent.ai_provider_id if turn.agent else None):
             hosted.submit_tool_outputs(actor=self.actor, turn=turn, outputs=outputs, error_flags=flags)
             return Response(_outcome(run_turn(turn)))
 
@@ -168,7 +168,7 @@ def _raise_if_failed(generation: Generation) -> None:
         raise UpstreamError(generation.error, code="AI_PROVIDER_ERROR", generation_id=generation.id)
 
 
-def _frames(request: Request, turn: Turn) -> Generator[str, None, None]:
+def _frames(request: Request, turn: Turn) -> Generator[bytes, None, None]:
     try:
         with closing(_texts(request, turn)) as texts:
             for text in texts:

@@ -5,23 +5,28 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 
-DONE = "data: [DONE]\n\n"
+from naturali.core.text import dump_json
+
+DONE = b"data: [DONE]\n\n"
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
-def frame(data: Any, name: str = "") -> str:
-    heading = f"event: {name}\n" if name else ""
-    return f"{heading}data: {json.dumps(data)}\n\n"
+def frame(data: Any, name: str = "") -> bytes:
+    written = dump_json(data)
+    if not written.isascii():  # some clients read a stream as Latin-1, or take U+2028 for the end of a line
+        written = json.dumps(data).encode()
+    heading = f"event: {name}\n".encode() if name else b""
+    return b"%bdata: %b\n\n" % (heading, written)
 
 
-class _Stream(Iterator[str]):
+class _Stream(Iterator[bytes]):
     """Closes `held` however the response ends, even if it is never read, which a generator would not."""
 
-    def __init__(self, frames: Generator[str, None, None], held: ExitStack) -> None:
+    def __init__(self, frames: Generator[bytes, None, None], held: ExitStack) -> None:
         self._frames, self._held = frames, held
         held.callback(frames.close)
 
-    def __next__(self) -> str:
+    def __next__(self) -> bytes:
         return next(self._frames)
 
     def close(self) -> None:
@@ -29,7 +34,7 @@ class _Stream(Iterator[str]):
 
 
 def event_stream(
-    frames: Generator[str, None, None], held: ExitStack, headers: dict[str, str] | None = None
+    frames: Generator[bytes, None, None], held: ExitStack, headers: dict[str, str] | None = None
 ) -> StreamingHttpResponse:
     """Server-sent events. What `held` holds passes to the response."""
     stream = _Stream(frames, held.pop_all())

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from django.db import transaction
 
@@ -52,6 +53,9 @@ class GatewayLoop(ModelLoop):
 
     def __init__(self, turn: Turn, log: Log, line: Line, client: Client) -> None:
         super().__init__(turn, log, max_rounds=MAX_HIDDEN_ROUNDS + 1)
+        # A conversation that the provider keeps gets the reply anyway, so our copy of it has to as well.
+        if log.asked.is_streamed or not log.asked.conversation_id:
+            line = replace(line, watch=partial(pipeline.require_client, turn, client.has_hung_up))
         self._line, self._client, self._dialect = line, client, log.dialect
         self._provider_ids: dict[str, str] = {}  # by ours; empty for a call that we wrote
         self._own_calls: list[Json] = []

@@ -14,7 +14,7 @@ from naturali.agents.asking import describe_failure
 from naturali.agents.chat import Json
 from naturali.agents.dialects.base import ERROR
 from naturali.core.generators import relay
-from naturali.core.text import as_text
+from naturali.core.text import as_text, dump_json, load_json
 from naturali.turns import pipeline
 from naturali.turns.driving.model_calls import ModelReply, ModelRequest, call_model, provider_of
 from naturali.turns.messages import CallRequest, Message, requested_calls, shown_text, tool_message
@@ -49,7 +49,7 @@ class ModelLoop(ABC):
         self.replies: list[ModelReply] = []  # one for each model call so far
         self.shown: list[ModelReply] = []  # those of which the caller gets all but the calls
         self.left_for_caller: list[ToolCall] = []
-        self._held_back: list[Json] = []
+        self._held_back: list[bytes] = []  # as objects, events take five times the memory
 
     @abstractmethod
     def next_request(self) -> ModelRequest:
@@ -108,7 +108,7 @@ class ModelLoop(ABC):
         the turn is saved: a call that was gated and then abandoned would have used up its limits.
         """
         events, self._held_back = self._held_back, []
-        yield from events
+        yield from map(load_json, events)
 
     def _ask_model(self, checks_text: bool) -> Generator[Json, None, tuple[ModelReply, bool]]:
         """The reply, and whether all of it is still unseen by the caller."""
@@ -126,7 +126,7 @@ class ModelLoop(ABC):
         return may_call and pipeline.may_stop_calls(self.turn)
 
     def _hold_back(self, event: Json) -> Iterable[Json]:
-        self._held_back.append(event)
+        self._held_back.append(dump_json(event))
         return ()
 
     def _hide_last_reply(self) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
+from functools import partial
 
 from naturali.agents.chat import Json, Line, ProviderError
 from naturali.agents.dialects import dialect_for
@@ -69,6 +70,8 @@ class HostedLoop(ModelLoop):
         assert agent is not None
         steps_taken = sum(message["role"] == "assistant" for message in turn.transcript.output)
         self._line = Line(provider)
+        if has_hung_up and (stream or not _can_be_fetched(turn.generation)):
+            self._line = Line(provider, watch=partial(pipeline.require_client, turn, has_hung_up))
         self._tools = _open_tools(turn, agent)
         self._parameters = _parameters(agent, provider, stream)
         self._dialect = dialect_for(provider, self._parameters["model"])
@@ -170,6 +173,11 @@ class HostedLoop(ModelLoop):
             return call
         presets = self._tools[call.name].tool.preset_parameters or {}
         return replace(call, arguments=call.arguments | presets)
+
+
+def _can_be_fetched(generation: Generation) -> bool:
+    """Whether a caller that has left can still get the reply. A stream ends with its caller all the same."""
+    return bool(generation.idempotency_key or generation.conversation_id)
 
 
 def _apart_from_note(turn: Turn) -> tuple[list[Message], list[Message]]:

@@ -146,7 +146,6 @@ def test_headers_pass_both_ways_and_our_key_and_headers_stay_here(shop, upstream
     assert shop.turn(client.send())["end_user"] == "bo"
     sent = upstream.requests[-1].headers
     assert sent["traceparent"] == trace
-    assert float(sent["X-Stainless-Read-Timeout"]) > 300  # a model may reason for five minutes
     assert "sk-provider" in sent["x-api-key" if way is MessagesClient else "Authorization"]
     assert shop.token not in str(sent) and not [name for name in sent if name.lower().startswith("naturali")]
 

@@ -1,5 +1,5 @@
 import re
-import threading
+from collections import Counter
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -109,7 +109,7 @@ def test_an_export_is_imported_into_another_store(member, actor, url, store, wri
 
 def test_a_dry_run_and_an_import_are_refused_on_a_busy_server(member, url, store, finish, monkeypatch):
     trial = RULE_FORM | {"dry_run": "", "generation": finish().id}
-    monkeypatch.setattr(slots, "_slots", threading.Semaphore(0))
+    monkeypatch.setattr(slots, "_taken", Counter(others=10_000))
     assert member.client.post(url("rule-new", store), trial).status_code == 429
     upload = {"content": SimpleUploadedFile("a", b'{"content": "Hi"}')}
     assert member.client.post(url("store-import", store), upload).status_code == 429

@@ -1,11 +1,13 @@
 """Messages as events: put back together, and as the client gets them."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import count
 
 from naturali.agents.chat import Json
 from naturali.agents.dialects.anthropic.blocks import CALL, blocks_of
 from naturali.agents.dialects.base import FILTERED, STOP, TOOL_CALLS, Answer, Request
+from naturali.agents.dialects.pieces import extend_list, extend_text, joined
 from naturali.core.text import as_text, json_or_text
 
 _STOP_REASONS = {STOP: "end_turn", TOOL_CALLS: "tool_use", FILTERED: "refusal"}
@@ -22,7 +24,7 @@ class BlockAssembly:
             case "message_start":
                 self._message = dict(event["message"])
             case "content_block_start":
-                self._blocks[event["index"]] = dict(event["content_block"])
+                self._blocks[event["index"]] = deepcopy(dict(event["content_block"]))
             case "content_block_delta":
                 _extend(self._blocks[event["index"]], event["delta"])
             case "message_delta":
@@ -34,15 +36,18 @@ class BlockAssembly:
     def body(self) -> Json | None:
         if not self._message.get("stop_reason"):
             return None
-        return self._message | {"content": list(map(_finished, self._blocks.values()))}
+        return self._message | {"content": list(map(_finished, self.so_far()["content"]))}
+
+    def so_far(self) -> Json:
+        return self._message | {"content": joined(list(self._blocks.values()))}
 
 
 def _extend(block: Json, delta: Json) -> None:
     for name, value in delta.items():
         if name == "citation":
-            block["citations"] = [*(block.get("citations") or []), value]
+            extend_list(block, "citations", [value])
         elif name != "type" and isinstance(value, str):
-            block[name] = (block.get(name) or "") + value
+            extend_text(block, name, value)
         elif name != "type":
             block[name] = value
 

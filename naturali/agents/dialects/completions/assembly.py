@@ -1,9 +1,11 @@
 """Streamed chunks, put back together as one completion."""
 
+from copy import copy
 from typing import Any
 
 from naturali.agents.chat import Json
 from naturali.agents.dialects.base import parts_of
+from naturali.agents.dialects.pieces import extend_list, extend_text, joined
 
 _SENT_WHOLE = ("role", "id", "type", "name")  # any other text may come in pieces
 
@@ -23,17 +25,29 @@ class Assembly:
             delta = dict(choice.get("delta") or {})
             for part in delta.pop("tool_calls", None) or []:
                 self._add_call(dict(part))
-            self._message["content"] = _joined(self._message["content"], delta.pop("content", None))
+            self._add_content(delta.pop("content", None))
             _merge(self._message, delta)
 
     def body(self) -> Json | None:
-        if self.finish_reason is None:
-            return None
-        message = dict(self._message)
+        return None if self.finish_reason is None else self.so_far()
+
+    def so_far(self) -> Json:
+        message = joined(self._message)
         if self._calls:
-            message["tool_calls"] = self._calls
+            message["tool_calls"] = joined(self._calls)
         choice = {"index": 0, "message": message, "finish_reason": self.finish_reason}
         return self._envelope | {"object": "chat.completion", "choices": [choice]}
+
+    def _add_content(self, more: Any) -> None:
+        """It may come as text, as lists of parts, or as both in turn. Text that was cut stays one part."""
+        content = self._message["content"]
+        if isinstance(more, str) and not isinstance(content, list):
+            extend_text(self._message, "content", more)
+        elif isinstance(more, str | list):
+            if not isinstance(content, list):
+                content = self._message["content"] = parts_of(joined(content))
+            for part in parts_of(more):
+                _add_part(content, part)
 
     def _add_call(self, part: Json) -> None:
         index = part.pop("index", None)
@@ -52,19 +66,11 @@ def _has_another_id(part: Json, call: Json) -> bool:
     return bool(part["id"] != call["id"])
 
 
-def _joined(content: Any, more: Any) -> Any:
-    """Content may come as text, as lists of parts, or as both in turn. Text that was cut stays one part."""
-    if not isinstance(more, str | list):
-        return content
-    if isinstance(more, str) and not isinstance(content, list):
-        return (content or "") + more
-    parts = parts_of(content)
-    for part in parts_of(more):
-        if parts and _is_text(parts[-1]) and _is_text(part):
-            parts[-1] = parts[-1] | {"text": parts[-1].get("text", "") + part.get("text", "")}
-        else:
-            parts.append(part)
-    return parts
+def _add_part(parts: list[Any], part: Any) -> None:
+    if parts and _is_text(parts[-1]) and _is_text(part):
+        extend_text(parts[-1], "text", part.get("text", ""))
+    else:
+        parts.append(copy(part))  # the client has yet to get the chunk
 
 
 def _is_text(part: Json) -> bool:
@@ -76,8 +82,8 @@ def _merge(whole: Json, part: Json) -> None:
         if isinstance(value, dict):
             _merge(whole.setdefault(key, {}), value)
         elif isinstance(value, str) and key not in _SENT_WHOLE:
-            whole[key] = (whole.get(key) or "") + value
+            extend_text(whole, key, value)
         elif isinstance(value, list):
-            whole[key] = (whole.get(key) or []) + value
+            extend_list(whole, key, value)
         elif value:
             whole[key] = value

@@ -167,12 +167,12 @@ class Completions(Dialect):
 
 def _give_unique_ids(calls: list[Any]) -> None:
     """Some servers leave call ids out, or give two calls the same one."""
-    taken: list[Any] = []
+    taken: set[str] = set()
     for call in calls:
         if isinstance(call, dict):
-            if not call.get("id") or call["id"] in taken:
+            if not call.get("id") or str(call["id"]) in taken:
                 call["id"] = new_id("call")
-            taken.append(call["id"])
+            taken.add(str(call["id"]))
 
 
 def _taken_back(message: Json) -> Json:

@@ -49,6 +49,9 @@ class LastEvent:
     def body(self) -> Json | None:
         return self._response
 
+    def so_far(self) -> Json:
+        return self._response or {"output": self._items}
+
 
 def response_of(answer: Answer, request: Request) -> Json:
     own = {"object": "response", "created_at": int(clock.now().timestamp()), "status": "completed"}
