@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any, NamedTuple
 
+from naturali.core.on_demand import OnDemand
 from naturali.core.text import canonical_json
 from naturali.turns.counting.amounts import EXACT, read_amount
 from naturali.turns.gaps import Gap
@@ -29,13 +30,16 @@ class TurnFacts:
     gap: Gap | None = None  # what the record of a past turn lacks
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PastCall:
-    """A call that was made. Blocked and held attempts never become one."""
+    """A call that was made. Blocked and held attempts never become one.
+
+    Its `result` is parsed as JSON where possible, and may be given as `Later`: few rules read one.
+    """
 
     name: str
     args: Mapping[str, Any]
-    result: Any = None  # parsed as JSON where possible
+    result: Any = OnDemand()  # noqa: RUF009 - a descriptor, not a shared default
     ok: bool | None = None  # None until there is a result, and if its outcome is unknown
     settled: bool = True  # False if it shares a message with the call being judged, or is still running
     this_turn: bool = False

@@ -1,11 +1,16 @@
 """Which earlier calls a call can see. The live gate and the backtest both ask here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Protocol
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 
+from naturali.core.on_demand import Later
 from naturali.turns.facts import Call, Counter, PastCall, Said
 from naturali.turns.models import Decision, Generation, ToolCall, is_ok
 from naturali.turns.parts.formats import LINES
@@ -74,12 +79,15 @@ def held_in(attempts: Iterable[Attempt]) -> list[str]:
     return [attempt.name for attempt in attempts if attempt.decision == Decision.HOLD and not attempt.made]
 
 
-def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = False) -> PastCall:
+def past_call(
+    attempt: Attempt, *, before: int | None = None, this_turn: bool = False, result: Later | None = None
+) -> PastCall:
+    """`result` is for an attempt that was loaded without its own."""
     arguments = attempt.arguments if attempt.edited_arguments is None else attempt.edited_arguments
     args = arguments if isinstance(arguments, dict) else {}
     if not _is_settled(attempt, before):
         return PastCall(attempt.name, args, settled=False, this_turn=this_turn)
-    return PastCall(attempt.name, args, attempt.result, is_ok(attempt.outcome), this_turn=this_turn)
+    return PastCall(attempt.name, args, result or attempt.result, is_ok(attempt.outcome), this_turn=this_turn)
 
 
 def _is_settled(attempt: Attempt, seen_from: int | None) -> bool:
@@ -100,12 +108,30 @@ def earlier_calls(
     if as_of_its_start:
         others = others.filter(created_at__lt=generation.created_at)
     supplied = supplied or _last_supplied(generation.project_id, others)
-    made = ToolCall.objects.filter(generation__in=others, made=True).order_by(
-        "generation__created_at", "position"
-    )
+    made = ToolCall.objects.filter(generation__in=others, made=True)
     if answered_by:
         made = made.filter(finished_at__lte=answered_by)
-    return [*load_calls(supplied), *map(past_call, made)]
+    results = _Results(made)
+    attempts = made.defer("result").order_by("generation__created_at", "position")
+    return [*load_calls(supplied), *(past_call(each, result=results.of(each.pk)) for each in attempts)]
+
+
+class _Results:
+    """They are fetched together when a rule first reads one, and parsed one by one."""
+
+    def __init__(self, calls: QuerySet[ToolCall]) -> None:
+        self._calls = calls
+
+    def of(self, call_id: int) -> Later:
+        return Later(lambda: json.loads(self._texts.get(call_id) or "null"))
+
+    @cached_property
+    def _texts(self) -> dict[int, str | None]:
+        return dict(self._calls.values_list("pk", Cast("result", TextField())))
+
+
+def revealed(call: PastCall, reveal: Callable[[Any], Any]) -> PastCall:
+    return replace(call, args=reveal(call.args), result=Later(lambda: reveal(call.result)))
 
 
 def _last_supplied(project_id: str, turns: QuerySet[Generation]) -> list[dict[str, Any]]:

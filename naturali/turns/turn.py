@@ -149,8 +149,7 @@ class Turn:
     def revealed_calls(self, calls: Sequence[PastCall]) -> list[PastCall]:
         if not self.masker.values:
             return list(calls)
-        reveal = self.masker.reveal
-        return [replace(call, args=reveal(call.args), result=reveal(call.result)) for call in calls]
+        return [history.revealed(call, self.masker.reveal) for call in calls]
 
     def revealed_text(self, said: Said) -> Said:
         return replace(said, text=self.masker.reveal(said.text), calls=self.revealed_calls(said.calls))

@@ -86,3 +86,16 @@ def test_a_call_that_skipped_the_gate_takes_its_place_among_the_gated(play):
     refund, lookup = turn.generation.calls.all()
     assert (refund.decision, refund.message_index, lookup.message_index) == ("ungated", 1, 3)
     assert seen(turn, refund) == []
+
+
+def test_results_of_earlier_turns_are_fetched_once_and_only_when_one_is_read(play, django_assert_num_queries):
+    results = [{"status": "paid", "total": 1.5}, "Not JSON", 7, None]
+    first = play("My card is 4242 4242 4242 4242", conversation="one")
+    for result in [*results, {"card": "4242 4242 4242 4242"}]:
+        first.call("lookup_order", ORDER, result)
+    first.reply()
+    turn = play(conversation="one").turn
+    made = turn.made_calls
+
+    with django_assert_num_queries(1):
+        assert [call.result for call in made] == [*results, {"card": "4242 4242 4242 4242"}]

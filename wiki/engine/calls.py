@@ -1,7 +1,7 @@
 """A tool call as checks and conditions see it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from naturali.core.text import shorten
@@ -35,7 +35,7 @@ def condition_holds(
                 seen = {thing: records.get(thing) for thing in condition.records}
                 return {thing: record for thing, record in seen.items() if record is not None}
             case "calls":
-                return [_for_condition(past, condition.texts) for past in call.history]
+                return [_SeenCall(past, condition.texts) for past in call.history]
             case "tool":
                 return as_spelt_in(condition.texts, call.name)
             case "assistant_text" | "parallel_calls":
@@ -64,5 +64,21 @@ def describe_arguments(args: Mapping[str, Any]) -> str:
     return f" with {join_words(pairs, 'and')}" if pairs else ""
 
 
-def _for_condition(past: PastCall, texts: Sequence[str]) -> dict[str, Any]:
-    return {"name": as_spelt_in(texts, past.name), "args": past.args, "result": past.result, "ok": past.ok}
+class _SeenCall(Mapping[str, Any]):
+    """One of `calls`. Its result is read only if the condition asks for it."""
+
+    _FIELDS = ("name", "args", "result", "ok")
+
+    def __init__(self, past: PastCall, texts: Sequence[str]) -> None:
+        self._past, self._name = past, as_spelt_in(texts, past.name)
+
+    def __getitem__(self, field: str) -> Any:
+        if field not in self._FIELDS:
+            raise KeyError(field)
+        return self._name if field == "name" else getattr(self._past, field)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._FIELDS)
+
+    def __len__(self) -> int:
+        return len(self._FIELDS)

@@ -10,9 +10,11 @@ from cel.stdlib import EXTENSIONS
 
 from wiki.engine.coercion import coerce
 from wiki.engine.conditions import functions, operators
+from wiki.engine.conditions.cost import MAX_STEPS, TooCostly
 from wiki.engine.conditions.listed import ListTest, titles_in
 from wiki.engine.conditions.literals import require_sound_literals
-from wiki.engine.conditions.syntax import BadCondition, is_string, read_tokens, rewrite
+from wiki.engine.conditions.program import VALUE_ERRORS, NoSuchField, Run, build_program
+from wiki.engine.conditions.syntax import BadCondition, is_string, read_tokens
 from wiki.engine.conditions.terms import IN_LIST
 from wiki.engine.name_lists import NameList
 
@@ -37,7 +39,7 @@ _COMPARED = (
     re.compile(rf"(?<![\w.]){_LITERAL}\s*(?:[=!<>]=|[<>])\s*{_FIELD}"),
 )
 _KIND_BY_FIRST_CHARACTER = {'"': "string", "'": "string", "t": "boolean", "f": "boolean"}
-_LIBRARY_ERRORS = (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError)
+_TOO_COSTLY = f"the condition takes more than {MAX_STEPS:,} steps on lists or texts of this size"
 
 
 class Undecidable(Exception):
@@ -53,15 +55,13 @@ class Condition:
         self._tokens = read_tokens(source)
         try:
             as_written = cel.compile(source)
-            self._program = cel.compile(rewrite(self._tokens))
         except ValueError as error:
             place = re.search(r"<input>:\d+:(\d+)", str(error))
             where = f" near character {place[1]}" if place else ""
             raise BadCondition(f"it cannot be read{where}. Write it like args.amount > 50.") from error
         self.variables = frozenset(as_written.variables()) - set(_LOOP_VARIABLE.findall(source))
         self._called = {name for name in as_written.functions() if name[0].isalpha()}
-        available = _FUNCTIONS | operators.REWRITTEN
-        self._functions = {name: available[name] for name in self._program.functions() if name in available}
+        self._program = build_program(self._tokens)
         self._compared = _compared_fields(source)
         self.list_titles = titles_in(self._tokens)
 
@@ -93,17 +93,19 @@ class Condition:
         return [value for value in values if isinstance(value, str)]
 
     def holds(self, look_up: Callable[[str], Any], lists: Sequence[NameList] = ()) -> bool:
-        """`look_up` is asked only for the variables in use: handing CEL a long history is slow."""
+        """`look_up` is asked only for the variables in use."""
         values = {name: look_up(name) for name in self.variables - _TYPE_NAMES}
         for path, kind in self._compared.items():
             values = _with_type(values, path, kind)
         in_list = ListTest(lists)
-        callable_here = self._functions | {IN_LIST: in_list} if self.list_titles else self._functions
+        callable_here = _FUNCTIONS | {IN_LIST: in_list} if self.list_titles else _FUNCTIONS
         try:
-            answer = self._program.execute(cel.Context(operators.for_cel(values), callable_here))
-        except KeyError as error:
+            answer = self._program(Run(values, callable_here))
+        except TooCostly:
+            raise Undecidable(_TOO_COSTLY) from None
+        except NoSuchField as error:
             raise Missing(f"{error.args[0]} is missing") from error
-        except _LIBRARY_ERRORS as error:
+        except VALUE_ERRORS as error:
             raise Undecidable(in_list.doubt or "the condition does not work on these values") from error
         if not isinstance(answer, bool):
             raise Undecidable("the condition gives neither true nor false")

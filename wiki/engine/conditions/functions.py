@@ -1,11 +1,12 @@
 """The functions that conditions have for lists, kinds of id and dates. Each raises on a value of another type."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from typing import Any
 
-from wiki.engine.conditions.operators import any_case, calculate, compare
+from wiki.engine.conditions.operators import any_case, calculate, compare, likeness
 
 _KIND = re.compile(r"[#@]?((?:[^\W\d_]+[\s_:./-])+?(?=[^\W_]*\d)|[^\W\d_]+(?=\d))")
 _UNIX_SECONDS = range(10**8, 10**11)
@@ -14,7 +15,7 @@ _UNIX_SECONDS = range(10**8, 10**11)
 def each(records: Any, name: str) -> list[Any]:
     """That field of every record in a list, or in a map from ids. A record without it adds nothing."""
     listed = list(records.values()) if isinstance(records, dict) else _listed(records)
-    if not all(isinstance(record, dict) for record in listed):
+    if not all(isinstance(record, Mapping) for record in listed):
         raise TypeError("each needs records")
     values = [record[name] for record in listed if name in record]
     if listed and not values:
@@ -35,7 +36,8 @@ def kind(id: Any) -> Any:
 
 
 def count(values: Any, wanted: Any) -> int:
-    return sum(compare(any_case(value), "==", any_case(wanted)) for value in _listed(values))
+    wanted = any_case(wanted)
+    return sum(compare(any_case(value), "==", wanted) for value in _listed(values))
 
 
 def all_among(values: Any, others: Any) -> bool:
@@ -47,21 +49,16 @@ def includes(values: Any, wanted: Any) -> bool:
     return any(_is_among(values, wanted if isinstance(wanted, list) else [wanted]))
 
 
-def _is_among(others: Any, values: list[Any]) -> list[bool]:
-    """Texts are found by hash, so that two long lists are not compared pair by pair."""
-    listed = list(others) if isinstance(others, dict) else _listed(others)
-    texts = {other for other in listed if isinstance(other, str)}
-    rest = [other for other in listed if not isinstance(other, str)]
-    return [
-        value in texts or compare(value, "in", rest)
-        if isinstance(value, str)
-        else compare(value, "in", listed)
-        for value in values
-    ]
+def _is_among(others: Any, values: list[Any]) -> Iterator[bool]:
+    """By hash, so that two long lists are not compared pair by pair."""
+    alike: dict[Hashable, dict[str, Any]] = defaultdict(dict)
+    for other in others if isinstance(others, Mapping) else _listed(others):
+        alike[likeness(other)][repr(other)] = other
+    return (compare(value, "in", list(alike[likeness(value)].values())) for value in values)
 
 
 def filled(record: Any, name: str) -> bool:
-    if not isinstance(record, dict):
+    if not isinstance(record, Mapping):
         raise TypeError("filled needs a record")
     value = record.get(name)
     return (value.strip() if isinstance(value, str) else value) not in (None, "", [], {})

@@ -1,6 +1,6 @@
 """`inList(args.region, "Regions")`: whether a named list holds a value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cel
@@ -16,7 +16,7 @@ _USAGE = f'{IN_LIST}() takes a value and a list\'s title in quotes, as in {IN_LI
 
 
 class ListTest:
-    """The function, for one run of a condition. The library drops what it raises, so it keeps its `doubt`."""
+    """The function, for one run of a condition. It keeps its `doubt`, which explains a failure best."""
 
     def __init__(self, lists: Sequence[NameList]) -> None:
         self._lists = lists
@@ -57,6 +57,6 @@ def _title_of_call(tokens: Sequence[str], start: int) -> str:
 
 
 def _as_name(value: Any) -> str:
-    if isinstance(value, dict | list):
+    if isinstance(value, Mapping | list):
         raise TypeError(f"{IN_LIST} needs a text or a number")
     return value if isinstance(value, str) else canonical_json(value)

@@ -3,7 +3,7 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from datetime import datetime, timedelta
 from decimal import Context, Decimal, localcontext
 from typing import Any
@@ -53,6 +53,12 @@ def calculate(first: Any, *steps: Any) -> Any:
     return for_cel(int(result)) if _is_whole(result) else float(result)
 
 
+def negate(value: Any) -> Any:
+    if type(value) not in (int, float, timedelta):
+        raise TypeError("- needs a number")
+    return -value
+
+
 def _is_whole(number: Decimal) -> bool:
     return number == number.to_integral_value()
 
@@ -75,7 +81,7 @@ def compare(left: Any, sign: str, right: Any) -> bool:
     if sign == "!=":
         return not _equal(left, right)
     if sign == "in":
-        if not isinstance(right, list | dict):
+        if not isinstance(right, list | Mapping):
             raise TypeError("in needs a list or a map")
         return any(_equal(left, item) for item in right)
     one, other = _number(left), _number(right)
@@ -113,12 +119,26 @@ def _equal(left: Any, right: Any) -> bool:
         return len(left) == len(right) and all(map(_equal, left, right))
     if isinstance(left, str) and isinstance(right, str):
         return left == right
+    if type(left) is type(right) is int:
+        return left == right
     if isinstance(left, bool) or isinstance(right, bool):
         return coerce(left, {"type": "boolean"}) is coerce(right, {"type": "boolean"})
     one, other = _number(left), _number(right)
     if one is None or other is None:
         return bool(left == right)
     return one == other and not (_is_padded(left) or _is_padded(right))
+
+
+def likeness(value: Any) -> Hashable:
+    """The same for any two values that are equal, and seldom for others, so that one can be found by hash."""
+    if isinstance(value, list):
+        return tuple(map(likeness, value))
+    if isinstance(value, Mapping):
+        return frozenset((name, likeness(item)) for name, item in value.items())
+    value = coerce(value, {"type": "boolean"})
+    number = _number(value)
+    plain: Hashable = value if number is None else number
+    return plain
 
 
 def _is_padded(value: Any) -> bool:
@@ -135,10 +155,6 @@ def _number(value: Any) -> Decimal | None:
     if not (number := Decimal(repr(value))).is_finite():
         raise ValueError("not a finite number")
     return number
-
-
-def _index(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _items(arguments: tuple[Any, ...]) -> list[Any]:
@@ -166,15 +182,8 @@ def _extreme(sign: str) -> Callable[..., Any]:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "anyCase": any_case,
+    "size": len,  # the library's own counts bytes, where CEL counts characters
     "sum": _sum,
     "min": _extreme("<"),
     "max": _extreme(">"),
-}
-# What `syntax.rewrite` calls. The library's own size() counts bytes, where CEL counts characters.
-REWRITTEN: dict[str, Callable[..., Any]] = {
-    "_calculate": calculate,
-    "_compare": compare,
-    "_compareAnyCase": compare_any_case,
-    "_index": _index,
-    "_size": len,
 }
