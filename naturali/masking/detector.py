@@ -3,6 +3,7 @@
 Most texts hold nothing. One pass of RE2, which never backtracks, says which finders need to read a text at all.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable
@@ -16,6 +17,7 @@ from naturali.masking.kinds import KINDS, STAND_IN, Finder, Finding, default_kin
 
 _FINDERS = (*cards.FINDERS, *credentials.FINDERS, *passwords.FINDERS, *personal.FINDERS)
 _FILLER = "\ufffc"
+_MAX_RECENT = 20_000  # texts and findings, which take about 3 MB
 
 
 class Detector:
@@ -26,6 +28,8 @@ class Detector:
         for finder in self._finders:
             self._hints.Add(finder.hint)
         self._hints.Compile()
+        self._recent: dict[bytes, list[Finding]] = {}
+        self._recent_size = 0
 
     def finders_for(self, text: str, name: str = "") -> list[Finder]:
         """Those that may find something in this text, which is the value of a field of this name."""
@@ -39,12 +43,28 @@ class Detector:
         """In order, and apart from each other and from stand-ins. `known` are the caller's own findings."""
         taken = [Finding(*match.span(), "") for match in STAND_IN.finditer(text)]
         rest = STAND_IN.sub(lambda match: _FILLER * len(match[0]), text) if taken else text
-        words = field_names.words_of(name)
-        found = [each for finder in self.finders_for(rest, name) for each in finder.find(rest, words)]
-        found += known
+        found = [*self._found_in(rest, name), *known]
         if taken:
             found = [each for each in found if _FILLER not in rest[each.start : each.end]]
         return _apart(found)
+
+    def _found_in(self, text: str, name: str) -> list[Finding]:
+        """A conversation comes again with each step. Places are kept by digest, so no text lingers."""
+        if not (finders := self.finders_for(text, name)):
+            return []
+        words = field_names.words_of(name)
+        key = hashlib.sha256(f"{words}\n{text}".encode(errors="surrogatepass")).digest()
+        if (found := self._recent.get(key)) is None:
+            found = [each for finder in finders for each in finder.find(text, words)]
+            self._keep(key, found)
+        return found
+
+    def _keep(self, key: bytes, found: list[Finding]) -> None:
+        self._recent_size += 1 + len(found)
+        if self._recent_size > _MAX_RECENT:
+            self._recent, self._recent_size = {}, 0
+        else:
+            self._recent[key] = found
 
     def secret_in_answer(self, question: str, answer: str) -> tuple[str, str] | None:
         """With its label, if the agent has asked for a secret and the answer is little else."""

@@ -78,11 +78,13 @@ class Echoes:
         lowered = text.lower()
         for spelling, label in self._long.items():
             if spelling in lowered and (label == CARD or _may_echo_in(name, spelling)):
-                yield from _occurrences(text, spelling, label)
+                yield from _occurrences(text, lowered, spelling, label)
         for spelling, label in self._ambiguous.items():
             if spelling in lowered and _may_echo_in(name, spelling):
                 yield from (
-                    each for each in _occurrences(text, spelling, label) if _is_meant(text, name, each)
+                    each
+                    for each in _occurrences(text, lowered, spelling, label)
+                    if _is_meant(text, name, each)
                 )
 
     def find_cut(self, text: str) -> Iterator[Finding]:
@@ -109,10 +111,13 @@ def _may_echo_in(name: str, spelling: str) -> bool:
     )
 
 
-def _occurrences(text: str, spelling: str, label: str) -> Iterator[Finding]:
+def _occurrences(text: str, lowered: str, spelling: str, label: str) -> Iterator[Finding]:
     edge = r"\d" if label == CARD else "[A-Za-z0-9]"
     pattern = rf"(?:(?<!{edge})|(?<=\\n)){re.escape(spelling)}(?!{edge})"
-    return (Finding(*each.span(), label) for each in re.finditer(pattern, text, re.IGNORECASE))
+    growth = len(lowered) - len(text)  # "İ" is two characters in lower case
+    start, end = lowered.find(spelling) - growth, lowered.rfind(spelling) + len(spelling) + 1
+    matches = re.compile(pattern, re.IGNORECASE).finditer(text, start, end)
+    return (Finding(*each.span(), label) for each in matches)
 
 
 def _is_meant(text: str, name: str, found: Finding) -> bool:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
+
+import re2
 
 from naturali.masking.credentials import OF_A_PAGE
 from naturali.masking.field_names import REPEATED, words_of
@@ -28,7 +31,9 @@ _PASSWORD_WORDS = (
 )
 _KEY_WORDS = r"token|secret|(?:api|access|private|secret|licen[cs]e)[ _-]?key"
 _IS = r"is|was|(?:will|should|would|shall|can|to)\ be"
-_VALUE = r"""[^\s"'”’`]{1,2000}+(?:['’]\w[^\s"'”’`]{0,200}+){0,4}+"""
+_LONGEST_VALUE = 2000  # that is judged. The rest of a longer one is masked with it
+_VALUE = rf"""[^\s"'”’`]{{1,{_LONGEST_VALUE}}}+(?:['’]\w[^\s"'”’`]{{0,200}}+){{0,4}}+"""
+_REST_OF_VALUE = re.compile(r"""[^\s"'”’`]*+""")
 _NAMED = re.compile(
     rf"""
     (?: (?<![^\W_]) | (?=password\w{{0,13}}["']?\ ?[:=]) | (?-i:(?<=[a-z])(?=[A-Z][a-z]{{2,9}}["']?\ ?[:=])) )
@@ -61,6 +66,18 @@ _OLD_AND_NEW = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ELEMENT = re.compile(r"<(?P<name>[\w:.-]{1,64})(?: [^<>]{0,200})?>(?P<value>[^<>\n]{3,2000})</")
+
+
+def _quick(pattern: str) -> Any:
+    """RE2 reads a text many times as fast as the patterns above, for text in Latin-1 and in any case."""
+    options = re2.Options()
+    options.encoding, options.case_sensitive = re2.Options.Encoding.LATIN1, False
+    return re2.compile(pattern.encode("latin-1"), options)
+
+
+_TELLING_WORD = _quick(f"pass|{_PASSWORD_WORDS}|{_KEY_WORDS}")
+_AFTERWARDS_HINT = _quick(r" (?:is|as|was) (?:[^ ]+ ){0,3}(?:pass(?:word|code|phrase)|pin)")
+_CHANGED_HINT = _quick(r"(?:pass(?:word|code|phrase)|pin)(?: from |.*(?:new|old|current)[ :])")
 
 _SMALL_WORD = re.compile(
     r"\b(?:and|but|the|you|not|for|can|was|are|has|that|this|with|when|now|again|her|him|his|them|their|before"
@@ -96,16 +113,30 @@ def _find(text: str, name: str) -> Iterator[Finding]:
     if label := _label_of_field(text, name):
         yield Finding(0, len(text), label)
         return
-    for match in _NAMED.finditer(text):
-        if (span := _secret_in(match)) and _suits_its_word(match, text[slice(*span)]):
-            yield Finding(*span, KEY if match["key"] else PASSWORD)
-    for match in _NAMED_AFTERWARDS.finditer(text):
+    letters = text.encode("latin-1", "replace")  # a byte for each character, so that places agree
+    yield from _find_named(text, letters)
+    for match in _NAMED_AFTERWARDS.finditer(text) if _AFTERWARDS_HINT.search(letters) else ():
         if (match["quote"] or looks_secret(match["value"])) and not is_placeholder(match["value"]):
             yield Finding(*match.span("value"), PASSWORD)
     for match in _ELEMENT.finditer(text):
         if label := _label_of_field(match["value"], words_of(match["name"])):
             yield Finding(*match.span("value"), label)
-    yield from _find_old_and_new(text)
+    if _CHANGED_HINT.search(letters):
+        yield from _find_old_and_new(text)
+
+
+def _find_named(text: str, letters: bytes) -> Iterator[Finding]:
+    """`_NAMED` is slow, so it is tried only where one of its words begins."""
+    position = 0
+    while word := _TELLING_WORD.search(letters, position):
+        match = _NAMED.match(text, word.start())
+        position = match.end() if match else word.start() + 1
+        if match and (span := _secret_in(match)) and _suits_its_word(match, text[slice(*span)]):
+            start, end = span
+            if end - start >= _LONGEST_VALUE - _CONTEXT and (rest := _REST_OF_VALUE.match(text, end)):
+                end = rest.end()
+                position = end - _CONTEXT  # a word before that could only tell of what is masked already
+            yield Finding(start, end, KEY if match["key"] else PASSWORD)
 
 
 def _label_of_field(text: str, name: str) -> str:
@@ -142,7 +173,7 @@ def _secret_in(match: re.Match[str]) -> Span | None:
     if is_placeholder(value.rstrip(".,;)")):
         return None
     if operator == "=" and not match["opening"]:
-        value = _END_OF_ASSIGNMENT.split(value)[0]
+        value = _END_OF_ASSIGNMENT.split(value, maxsplit=1)[0]
     value = value.rstrip(".,;)")
     start, end = match.start("value"), match.start("value") + len(value)
     may_be_code = (operator or _is_weakly_linked(match)) and not match["opening"]

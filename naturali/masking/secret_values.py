@@ -62,4 +62,4 @@ def looks_secret(value: str) -> bool:
 
 
 def has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
+    return any(map(str.isdigit, set(text)))

@@ -20,7 +20,8 @@ _NAMES_A_SECRET = re.compile(
 
 def stands_for_a_value(text: str) -> bool:
     """A substitution or a path, which is no literal even between quotes."""
-    return bool(_SUBSTITUTION.search(text) or _PATH.fullmatch(text))
+    may_substitute = "$" in text or "`" in text or text.startswith("%")  # far quicker than the search
+    return bool((may_substitute and _SUBSTITUTION.search(text)) or _PATH.fullmatch(text))
 
 
 def is_expression(value: str, operator: str, following: str) -> bool:
@@ -34,7 +35,7 @@ def is_expression(value: str, operator: str, following: str) -> bool:
     is_statement = "=" in operator and operator != "="
     if is_statement and (value.startswith(("(", "[", "{")) or _SNAKE_CASE.fullmatch(value)):
         return True
-    has_digit = any(map(str.isdigit, value))
+    has_digit = any(map(str.isdigit, set(value)))
     if _ATTRIBUTE.fullmatch(value):
         return is_statement or not has_digit
     is_argument = operator == "=" and following in (",", ")")

@@ -369,3 +369,18 @@ values = st.recursive(
 def test_whatever_is_masked_comes_back_exactly(value):
     masker = Masker("proj_1", KINDS)
     assert masker.reveal(masker.mask(value)) == value
+
+
+@pytest.mark.parametrize(
+    "value", ["a1" * 3000, "password=" * 9000 + "1"], ids=["a long one", "the word again"]
+)
+def test_a_value_of_any_length_is_masked_to_its_end(value):
+    assert masked(f"password={value} and pin 4821") == "password=[password] and pin [password]"
+
+
+def test_a_text_that_comes_again_is_judged_by_its_own_field_and_project():
+    assert masked({"password": "sunflower pw"}) == {"password": "[password]"}
+    assert masked({"hint": "sunflower pw"}) == {"hint": "sunflower pw"}
+    first, second = (Masker(project, default_kinds()).mask("password=abc123") for project in ("one", "two"))
+    assert first != second
+    assert "abc123" not in first + second
