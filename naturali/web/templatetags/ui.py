@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-import nh3
 from django import template
 from django.template.defaultfilters import capfirst, date
 from django.template.loader import render_to_string
@@ -14,7 +13,8 @@ from django.urls import NoReverseMatch
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
+
+from naturali.web.markdown import TooIntricate, render_markdown
 
 register = template.Library()
 
@@ -27,8 +27,6 @@ _STATES_BY_TONE = {
 _TONES = {state: name for name, states in _STATES_BY_TONE.items() for state in states.split()}
 _AGE_UNITS = ((86_400, "d"), (3_600, "h"), (60, "min"))
 _SHOW_DATE_AFTER_SECONDS = 7 * 86_400
-# Images are off: an agent's text must not make a reviewer's browser fetch an address.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table").disable("image")
 
 
 @register.simple_tag
@@ -95,8 +93,12 @@ def pretty_json(value: object) -> str:
 
 @register.filter
 def markdown(text: str | None) -> SafeString:
-    sanitised = nh3.clean(_MARKDOWN.render(text or ""))
-    return format_html('<div class="prose" hx-disable>{}</div>', mark_safe(sanitised))
+    try:
+        body = mark_safe(render_markdown(text or ""))
+    except TooIntricate:
+        note = "This text has too much formatting to lay out, so it is shown as it was written."
+        body = format_html('<p class="muted">{}</p><pre>{}</pre>', note, text)
+    return format_html('<div class="prose" hx-disable>{}</div>', body)
 
 
 @register.filter
