@@ -1,8 +1,8 @@
 """Whether two sentences ask for the same thing."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
+from naturali.core.diffs import BoundedMatcher
 from naturali.embeddings import EmbedderUnavailable, get_embedder
 from wiki.engine.keywords import read_words
 
@@ -27,7 +27,7 @@ def same_words(one: str, other: str) -> bool:
 
 
 def shared_words(one: str, other: str) -> float:
-    return SequenceMatcher(None, _gist(one), _gist(other), autojunk=False).ratio()
+    return BoundedMatcher(_gist(one), _gist(other)).ratio()
 
 
 def is_rewording(one: str, other: str, enough: Closeness) -> bool:

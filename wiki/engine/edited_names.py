@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from naturali.core.diffs import BoundedMatcher
 from wiki.engine.conditions import STRING
 from wiki.engine.edits import WITH_NAMES, WORDS, Edit, mark_at, places_by_mark, text_at
 from wiki.engine.periods import describe_period, length_of
@@ -103,7 +103,7 @@ def _successor(edit: Edit, place: str, name: str) -> str:
         return ""
     olds, news = _tokens(before), _tokens(after)
     old_words, new_words = ([token[0].lower() for token in tokens] for tokens in (olds, news))
-    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
+    matcher = BoundedMatcher(old_words, new_words)
     inside = [at for at, token in enumerate(olds) if found.start() <= token.start() < found.end()]
     if not inside:
         return ""
