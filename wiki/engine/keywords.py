@@ -20,7 +20,8 @@ _UNSPACED = (
 _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # Indic: part of a word, though not letters to `re`
 _SYMBOLS = "$%+#@&£¥\u20a0-\u20cf\u2600-\u27bf\U0001f000-\U0001faff"
 _FULL_STOP = re.compile(r"(?<=[a-z]{4}[.!?])\s+(?=[A-Z])")  # and not that of "Dr. Patel"
-_WORD = re.compile(rf"[{_UNSPACED}{_SYMBOLS}]|(?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")
+_WORD = re.compile(rf"[{_UNSPACED}{_SYMBOLS}]|(?:[^\W_{_UNSPACED}]++|[{_VOWEL_SIGNS}]++)++")
+_PASSAGE = re.compile(r".{1,50000}+\S{0,1000}+", re.DOTALL)  # all the words of a long text would fill memory
 _ENDING = re.compile(r"(?:ings?|ed)$")
 _DOUBLED = re.compile(r"(.)\1$")
 
@@ -66,16 +67,24 @@ class KeywordIndex(Generic[Key]):
                     self._lengths[words[0]].add(len(words))
                 else:
                     self._wordless.append((key, phrase))
+        self._longest = max(map(len, self._phrases), default=0)
 
     def find(self, text: str) -> dict[Key, str]:
         """Each key with a phrase in `text`, and the first such phrase."""
         found = {key: phrase for key, phrase in self._wordless if phrase in text}
-        words = self._read(text) if self._phrases else ()
-        for at, word in enumerate(words):
-            for length in self._lengths.get(word, ()):
-                for key, phrase in self._phrases.get(words[at : at + length], ()):
+        words: Words = ()
+        for passage in _PASSAGE.finditer(text if self._phrases else ""):
+            words = words[-self._longest :] + self._read(passage[0])
+            for each in self._phrases_in(words):
+                for key, phrase in self._phrases[each]:
                     found.setdefault(key, phrase)
         return found
+
+    def _phrases_in(self, words: Words) -> Iterable[Words]:
+        """Each once, however often it is said."""
+        starts = (at for at, word in enumerate(words) if word in self._lengths)
+        runs = (words[at : at + length] for at in starts for length in self._lengths[words[at]])
+        return dict.fromkeys(run for run in runs if run in self._phrases)
 
 
 def find_phrase(text: str, phrases: tuple[str, ...]) -> str | None:

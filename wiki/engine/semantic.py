@@ -16,7 +16,7 @@ from wiki.engine.encoder import Matrix, rephrase_trigger
 from wiki.engine.keywords import read_words
 from wiki.engine.learning import THRESHOLD, Scorer
 from wiki.engine.spec import RuleSpec
-from wiki.engine.text import fingerprint
+from wiki.engine.text import both_ends, fingerprint
 from wiki.engine.wording import quote
 from wiki.kinds.trigger import MeaningTrigger
 
@@ -79,7 +79,7 @@ class SemanticIndex:
         """Scores by part and rule. Then, by rule, whether a counter-example vetoes it, or it lists this message."""
         listed = np.zeros(len(self.rules), bool)
         if self.examples:
-            listed[self.examples.get(fingerprint(message), [])] = True
+            listed[self.examples.get(fingerprint(both_ends(message)), [])] = True
         return self.scorer.score(parts), self.scorer.vetoes(parts[0]), listed
 
     def could_fire(self, message: str, parts: Matrix) -> bool:
@@ -136,7 +136,7 @@ class Contest:
         shortlist = np.argpartition(-order, size - 1)[:size].tolist()
         closest = sorted((at for at in shortlist if not self._fired[at]), key=lambda at: (-order[at], at))
         fired = [_content_words(_trigger(self._rules[at]).text) for at in np.flatnonzero(self._fired)]
-        narrower = [frozenset(read_words(self._message)), *fired]
+        narrower = [frozenset(read_words(both_ends(self._message))), *fired]
         broad = [at for at in closest if order[at] >= NEAR_THRESHOLD and self._includes_any(at, narrower)]
         chosen = list(dict.fromkeys(broad[:_BROAD_PLACES] + closest))[:MAX_NEAR_MISSES]
         return sorted(map(self._score_at, chosen), key=lambda miss: -miss.score)

@@ -1,13 +1,16 @@
 """Text as the matchers read it: folded, and cut into words and clauses."""
 
-import math
 import re
 
 from naturali.core.folding import fold
 from naturali.core.text import shorten
+from wiki.engine.salience import choose_parts, cost_of
 
 MAX_CLAUSES = 48
 EXAMPLE_LENGTH = 2000
+READ_AT_EACH_END = 50_000  # characters
+_MAX_TOKENS_IN_FULL = 1000  # about 3,000 characters
+_LONGEST_PART = 240
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;…])\s+|(?<=[。！？；])|\n+|(?<=[a-z]{2}[.!?])(?=[A-Z])")
 _NEW_CLAUSE = re.compile(
@@ -15,6 +18,8 @@ _NEW_CLAUSE = re.compile(
 )
 _PARTICULAR = re.compile(r"(?<!\S)(?:\S*[\d@]\S*|(?<=[\w,] )[A-Z][a-z]\S*)")
 _MIN_CLAUSE_WORDS = 3
+_A_LETTER = re.compile(r"\w")
+_LINE = re.compile(rf"\S.{{0,{_LONGEST_PART // 2}}}\S{{0,20}}")
 
 
 def fingerprint(text: str) -> str:
@@ -31,20 +36,42 @@ def without_particulars(message: str) -> str:
     return " ".join(_PARTICULAR.sub("", as_example(message)).split())
 
 
+def both_ends(message: str) -> str:
+    """As much of a message as is read for its meaning. Keywords and checks read all of it."""
+    if len(message) <= 2 * READ_AT_EACH_END:
+        return message
+    return f"{message[:READ_AT_EACH_END]}\n{message[-READ_AT_EACH_END:]}"
+
+
 def split_message(message: str) -> list[str]:
     """The whole message, then its sentences and clauses if it has several. Empty for a blank message."""
     if not (whole := message.strip()):
         return []
-    sentences = [" ".join(part.split()) for part in _SENTENCE_END.split(whole) if re.search(r"\w", part)]
-    parts = [part for sentence in sentences for part in (sentence, *_split_sentence(sentence))]
-    if len(parts) > MAX_CLAUSES:
-        # Neighbours are joined rather than dropped: the request may be the last line of a long email.
-        size = math.ceil(len(sentences) / MAX_CLAUSES)
-        parts = [" ".join(sentences[at : at + size]) for at in range(0, len(sentences), size)]
-    distinct = dict.fromkeys(parts)
+    pieces = _SENTENCE_END.split(both_ends(whole))
+    sentences = list(dict.fromkeys(" ".join(each.split()) for each in pieces if _A_LETTER.search(each)))
+    distinct = dict.fromkeys(_parts_of(sentences))
     if len(distinct) <= 1:
         return [whole]
     return [whole, *(part for part in distinct if part != whole)]
+
+
+def _parts_of(sentences: list[str]) -> list[str]:
+    """With their clauses if all can be embedded, else without, else those that are most likely to matter."""
+    if not _are_few(sentences):
+        return choose_parts([line for sentence in sentences for line in _in_lines(sentence)])
+    with_clauses = list(dict.fromkeys(part for each in sentences for part in (each, *_split_sentence(each))))
+    return with_clauses if _are_few(with_clauses) else sentences
+
+
+def _are_few(parts: list[str]) -> bool:
+    return len(parts) <= MAX_CLAUSES and sum(map(cost_of, parts)) <= _MAX_TOKENS_IN_FULL
+
+
+def _in_lines(sentence: str) -> list[str]:
+    """Text with no full stops is cut too, as a request is lost in the mean of a long part."""
+    if len(sentence) <= _LONGEST_PART:
+        return [sentence]
+    return [line.strip() for clause in _split_sentence(sentence) for line in _LINE.findall(clause)]
 
 
 def _split_sentence(sentence: str) -> list[str]:
@@ -52,7 +79,7 @@ def _split_sentence(sentence: str) -> list[str]:
     clauses, start = [], 0
     for joint in _NEW_CLAUSE.finditer(sentence):
         left, right = sentence[start : joint.start()], sentence[joint.end() : joint.end() + 200]
-        if min(len(left.split()), len(right.split())) >= _MIN_CLAUSE_WORDS:
+        if min(len(side.split(maxsplit=_MIN_CLAUSE_WORDS)) for side in (left, right)) >= _MIN_CLAUSE_WORDS:
             clauses.append(left)
             start = joint.end()
     return [*clauses, sentence[start:]]
