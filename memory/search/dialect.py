@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from django.db import connection
@@ -17,8 +17,9 @@ class Dialect(Protocol):
         query: Embedding,
         limit: int,
         among: Collection[int] | None = None,
+        also: Collection[int] = (),
     ) -> list[Row]:
-        """The closest passages embedded by the same model, closest first."""
+        """The closest passages embedded by the same model, closest first. Then the others of `also`."""
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
         """These passages, each with its similarity to the query where the two can be compared."""
@@ -28,7 +29,7 @@ class Dialect(Protocol):
 
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]: ...
 
-    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
+    def warm(self, partitions: Iterable[OwnerPartition], query: Embedding) -> None:
         """Do now whatever would otherwise slow the first search of these partitions inside a transaction."""
 
     def prepare_for(self, dimensions: int) -> None:

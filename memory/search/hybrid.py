@@ -37,28 +37,27 @@ def rank(
 ) -> list[Ranked]:
     """The best passages of these partitions. Without `query`, words alone decide."""
     wanted = limit + SPARE_CANDIDATES
-    rows = []
-    if query:
-        rows = dialect().nearest(partitions, query, wanted, among)
     weights, by_words = _look_up(partitions, _query_terms(text))
     eligible = [id for id, _ in by_words.most_common() if among is None or id in among]
-    if only_by_words := set(eligible[:wanted]) - {row.id for row in rows}:
-        rows += dialect().fetch(only_by_words, query)
+    best_by_words = set(eligible[:wanted])
+    if query:
+        rows = dialect().nearest(partitions, query, wanted, among, also=best_by_words)
+    else:
+        rows = dialect().fetch(best_by_words, None)
     ranked = _score_rows(rows, weights)
     return sorted(ranked, key=lambda each: (-each.score, -each.row.id))[:limit]
 
 
 def _score_rows(rows: list[Row], weights: dict[str, float]) -> list[Ranked]:
-    held = {row: _terms_in(row, weights) for row in rows}
-    anywhere = set().union(*held.values())
+    held = _terms_held(rows, weights)
     exact = {term: weight for term, weight in weights.items() if _is_exact(term)}
     # An id that no passage holds counts against none of them.
-    at_stake = _share(anywhere, exact)
-    ranked = []
-    for row in rows:
-        score = _score(row.similarity, _share(held[row], weights), _share(held[row], exact), at_stake)
-        ranked.append(Ranked(row, score))
-    return ranked
+    at_stake = _share(frozenset().union(*held), exact)
+    shares = {terms: (_share(terms, weights), _share(terms, exact)) for terms in set(held)}
+    return [
+        Ranked(row, _score(row.similarity, *shares[terms], at_stake))
+        for row, terms in zip(rows, held, strict=True)
+    ]
 
 
 def _is_exact(term: str) -> bool:
@@ -89,9 +88,12 @@ def _look_up(partitions: Sequence[OwnerPartition], terms: list[str]) -> tuple[di
     return dict(zip(terms, rarity, strict=True)), by_words
 
 
-def _terms_in(row: Row, terms: Collection[str]) -> set[str]:
-    held = set(row.terms.split())
-    return {term for term, key in zip(terms, as_indexed(row.partition_id, terms), strict=True) if key in held}
+def _terms_held(rows: list[Row], terms: Collection[str]) -> list[frozenset[str]]:
+    """For each row, those of the terms that it holds."""
+    by_key: dict[str, str] = {}
+    for partition_id in {row.partition_id for row in rows}:
+        by_key.update(zip(as_indexed(partition_id, terms), terms, strict=True))
+    return [frozenset(by_key[key] for key in by_key.keys() & row.terms.split()) for row in rows]
 
 
 def _score(cosine: float | None, words: float, exact_words: float, exact_at_stake: float) -> float:
@@ -103,7 +105,7 @@ def _score(cosine: float | None, words: float, exact_words: float, exact_at_stak
     return score + EXACT_WEIGHT * (exact_words - score * exact_at_stake)
 
 
-def _share(found: set[str], weights: dict[str, float]) -> float:
+def _share(found: frozenset[str], weights: dict[str, float]) -> float:
     if not weights:
         return 0
     return sum(weight for term, weight in weights.items() if term in found) / sum(weights.values())

@@ -115,7 +115,7 @@ def search_partitions(
 
 
 def _as_hits(project_id: str, ranked: list[Ranked]) -> list[Hit]:
-    memories = _memories_by_id(project_id, [each.row.memory_id for each in ranked if each.row.memory_id])
+    memories = memories_by_id(project_id, [each.row.memory_id for each in ranked if each.row.memory_id])
     hits = []
     for each in ranked:
         row = each.row
@@ -125,7 +125,9 @@ def _as_hits(project_id: str, ranked: list[Ranked]) -> list[Hit]:
     return hits
 
 
-def _memories_by_id(project_id: str, ids: list[str]) -> dict[str, Memory]:
+def memories_by_id(project_id: str, ids: list[str]) -> dict[str, Memory]:
+    if not ids:
+        return {}
     statement = f"""
         SELECT * FROM memory_memory WHERE CAST(project_id AS text) = %s AND id IN ({sql.placeholders(ids)})
     """

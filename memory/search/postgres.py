@@ -1,6 +1,6 @@
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress
 from typing import Any
 
 from django.core.cache.backends.locmem import LocMemCache
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from memory.models import OwnerPartition
 from memory.models.fields import vector_literal
-from memory.search.rows import COLUMNS, Group, Row, closest_first, id_list
+from memory.search.rows import COLUMNS, Group, Row, closest_then, id_list
 from memory.search.terms import partition_of
 from naturali.embeddings import Embedding
 
@@ -30,6 +30,7 @@ _GRAPH = f"""SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_se
     WHERE vector_dims(vector) = {{length}} AND partition_id IN ({{partitions}}) AND embedder = %(embedder)s
     ORDER BY vector::halfvec({{length}}) <#> %(vector)s::halfvec({{length}}) LIMIT %(limit)s;
     SET LOCAL enable_sort = on"""
+_BY_ID = f"SELECT {COLUMNS}, {{cosine}} FROM memory_passage WHERE id IN ({{ids}})"
 # Materialised, so that the limit does not tempt the planner into a scan of the table.
 _WORDS = """(WITH hits AS MATERIALIZED (SELECT id, partition_id FROM memory_passage
     WHERE array_to_tsvector(string_to_array(terms, ' ')) @@ %s::tsquery) SELECT * FROM hits)"""
@@ -49,24 +50,22 @@ class Postgres:
         query: Embedding,
         limit: int,
         among: Collection[int] | None = None,
+        also: Collection[int] = (),
     ) -> list[Row]:
-        rows: list[Row] = []
-        to_read = {partition.pk for partition in partitions}
-        has_graph = among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS
-        if has_graph and (large := _too_much_to_read(partitions)):
-            found = _walk_graph(large, query, limit)
-            if len(found) >= limit:  # otherwise the walk gave up among other owners' vectors
-                rows = found
-                to_read -= large
-        if to_read:
-            rows += _read_exactly(to_read, query, limit, among)
-        return closest_first(rows)[:limit]
+        large: set[int] = set()
+        if among is None and len(query.vector) <= MAX_GRAPH_DIMENSIONS:
+            large = _too_much_to_read(partitions)
+        small = {partition.pk for partition in partitions} - large
+        values = _values(query) | {"limit": limit}
+        statements = _walk_graph(large, query), _read_exactly(small, among), _read_by_id(also, query)
+        walked, read, others = _select(statements, values)
+        if large and len(walked) < limit:  # the walk gave up among other owners' vectors
+            [walked] = _select([_read_exactly(large, among)], values)
+        return closest_then(walked + read, limit, others)
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
-        cosine, values = "NULL", {}
-        if query:
-            cosine, values = f"CASE WHEN embedder = %(embedder)s THEN {_COSINE} END", _values(query)
-        return _select(f"SELECT {COLUMNS}, {cosine} FROM memory_passage WHERE id IN ({id_list(ids)})", values)
+        [rows] = _select([_read_by_id(ids, query)], _values(query) if query else {})
+        return rows
 
     def matching(self, groups: Sequence[Group], limit: int) -> list[tuple[int, int]]:
         found = {number: _known_hits(group, limit) for number, group in enumerate(groups)}
@@ -77,7 +76,7 @@ class Postgres:
     def with_tags(self, rows: QuerySet[Any], tags: Mapping[str, str]) -> QuerySet[Any]:
         return rows.filter(tags__contains=tags) if tags else rows
 
-    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
+    def warm(self, partitions: Iterable[OwnerPartition], query: Embedding) -> None:
         """Nothing is cached in this process."""
 
     def prepare_for(self, dimensions: int) -> None:
@@ -130,19 +129,28 @@ def _too_much_to_read(partitions: Sequence[OwnerPartition]) -> set[int]:
     return {partition.pk for partition in left}
 
 
-def _walk_graph(partition_ids: set[int], query: Embedding, limit: int) -> list[Row]:
-    statements = _GRAPH.format(partitions=id_list(partition_ids), length=len(query.vector))
-    return _select(statements, _values(query) | {"limit": limit})
+def _walk_graph(partition_ids: set[int], query: Embedding) -> str:
+    if not partition_ids:
+        return ""
+    return _GRAPH.format(partitions=id_list(partition_ids), length=len(query.vector))
 
 
-def _read_exactly(
-    partition_ids: set[int], query: Embedding, limit: int, among: Collection[int] | None
-) -> list[Row]:
+def _read_exactly(partition_ids: set[int], among: Collection[int] | None) -> str:
+    if not partition_ids:
+        return ""
     restriction = ""
     if among is not None:
         restriction = f"AND id IN ({id_list(among)})"
-    statement = _EXACT.format(partitions=id_list(partition_ids), among=restriction)
-    return _select(statement, _values(query) | {"limit": limit})
+    return _EXACT.format(partitions=id_list(partition_ids), among=restriction)
+
+
+def _read_by_id(ids: Collection[int], query: Embedding | None) -> str:
+    if not ids:
+        return ""
+    cosine = "NULL"
+    if query:
+        cosine = f"CASE WHEN embedder = %(embedder)s THEN {_COSINE} END"
+    return _BY_ID.format(cosine=cosine, ids=id_list(ids))
 
 
 def _known_hits(group: Group, limit: int) -> list[int]:
@@ -197,10 +205,16 @@ def _values(query: Embedding) -> dict[str, Any]:
     return {"vector": vector_literal(query.vector), "embedder": query.embedder_id}
 
 
-def _select(statements: str, values: dict[str, Any]) -> list[Row]:
-    """The rows of the one SELECT among the statements, which go to the server in one round trip."""
+def _select(selects: Sequence[str], values: dict[str, Any]) -> list[list[Row]]:
+    """The rows of each, in one round trip. An empty text finds none; any other holds one SELECT."""
+    found: list[list[Row]] = [[] for _ in selects]
+    if not any(selects):
+        return found
     with connection.cursor() as cursor:
-        cursor.execute(statements, values)
-        while cursor.description is None:
+        cursor.execute("; ".join(filter(None, selects)), values)
+        for rows in compress(found, selects):
+            while cursor.rownumber is None:  # the answer to a SET
+                cursor.nextset()
+            rows += map(Row._make, cursor.fetchall())
             cursor.nextset()
-        return [Row._make(row) for row in cursor.fetchall()]
+    return found

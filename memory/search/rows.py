@@ -24,5 +24,8 @@ def id_list(ids: Collection[int]) -> str:
     return ",".join(str(int(id)) for id in ids) or "NULL"
 
 
-def closest_first(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: -(row.similarity or 0))
+def closest_then(near: list[Row], limit: int, others: list[Row]) -> list[Row]:
+    """The `limit` closest of `near`, closest first. Then the `others` that are not among them."""
+    closest = sorted(near, key=lambda row: -(row.similarity or 0))[:limit]
+    taken = {row.id for row in closest}
+    return closest + [row for row in others if row.id not in taken]

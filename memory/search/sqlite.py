@@ -1,4 +1,4 @@
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,8 @@ from django.db.models.expressions import RawSQL
 
 from memory.models import OwnerPartition
 from memory.search import matrix
-from memory.search.rows import COLUMNS, Group, Row, closest_first, id_list
-from naturali.embeddings import Embedding
+from memory.search.rows import COLUMNS, Group, Row, closest_then, id_list
+from naturali.embeddings import Embedding, Vector
 
 
 class Sqlite:
@@ -21,6 +21,7 @@ class Sqlite:
         query: Embedding,
         limit: int,
         among: Collection[int] | None = None,
+        also: Collection[int] = (),
     ) -> list[Row]:
         blocks = [block for partition in partitions for block in matrix.vectors_of(partition, query)]
         ids = np.concatenate([ids for ids, _ in blocks])
@@ -29,13 +30,13 @@ class Sqlite:
             allowed = np.isin(ids, list(among))
             ids, distances = ids[allowed], distances[allowed]
         wanted = limit + 4
-        while wanted < len(ids):
-            closest = ids[np.argpartition(distances, wanted)[:wanted]]
-            rows = self.fetch(closest.tolist(), query)
-            if len(rows) >= limit:
-                return closest_first(rows)[:limit]
+        while True:
+            closest = _lowest(ids, distances, wanted)
+            rows = self.fetch(closest.union(also), query)
+            near = [row for row in rows if row.id in closest]
+            if len(near) >= limit or wanted >= len(ids):
+                return closest_then(near, limit, [row for row in rows if row.id in also])
             wanted *= 4  # some of the closest have been deleted since they were cached
-        return closest_first(self.fetch(ids.tolist(), query))[:limit]
 
     def fetch(self, ids: Collection[int], query: Embedding | None) -> list[Row]:
         with connection.cursor() as cursor:
@@ -62,7 +63,7 @@ class Sqlite:
         test = f"EXISTS (SELECT 1 FROM json_each({table}.tags) WHERE key = %s AND value = %s)"
         return rows.filter(*(RawSQL(test, pair, output_field=BooleanField()) for pair in tags.items()))
 
-    def warm(self, partitions: QuerySet[OwnerPartition], query: Embedding) -> None:
+    def warm(self, partitions: Iterable[OwnerPartition], query: Embedding) -> None:
         for partition in partitions:
             matrix.vectors_of(partition, query)
 
@@ -73,6 +74,12 @@ class Sqlite:
         matrix.forget_all()
         with connection.cursor() as cursor:
             cursor.execute("INSERT INTO memory_passage_words(memory_passage_words) VALUES ('optimize')")
+
+
+def _lowest(ids: matrix.Ids, distances: Vector, count: int) -> set[int]:
+    if count < len(ids):
+        ids = ids[np.argpartition(distances, count)[:count]]
+    return set(ids.tolist())
 
 
 def _all_of(terms: Sequence[str]) -> str:

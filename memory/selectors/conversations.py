@@ -36,7 +36,9 @@ def stored_before(generation: Generation) -> list[Said]:
 
 def conversation_named(actor: Actor, reference: str) -> str:
     """Our id for a conversation that the caller may have named by its own."""
-    named = visible(Conversation, actor).filter(external_id=reference).exclude(external_id="")
+    if not reference:
+        return ""
+    named = visible(Conversation, actor).filter(external_id=reference)
     return named.values_list("pk", flat=True).first() or reference
 
 

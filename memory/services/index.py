@@ -4,17 +4,32 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from memory.models import Memory, Owner, OwnerPartition, Passage
 from memory.search.terms import as_indexed, digest_of, terms_of
+from naturali.core import sql
 from naturali.embeddings import Embedding
+
+
+def find_partition(
+    store_id: str, owner: Owner, private_to: str, *, lock: bool = False
+) -> OwnerPartition | None:
+    statement = """
+        SELECT * FROM memory_ownerpartition
+        WHERE store_id = %s AND end_user = %s AND tenant = %s AND private_to = %s
+    """
+    if lock:
+        statement += sql.for_update("memory_ownerpartition")
+    return sql.first_row(OwnerPartition, statement, [store_id, owner.end_user, owner.tenant, private_to])
 
 
 def lock_partition(
     project_id: str, store_id: str | None, owner: Owner, private_to: str = "", **wiki_scope: str
 ) -> OwnerPartition:
+    if store_id and (found := find_partition(store_id, owner, private_to, lock=True)):
+        return found
     identity: dict[str, Any] = {
         "project_id": project_id,
         "store_id": store_id,
@@ -52,6 +67,12 @@ def new_passage(
         passage.embedder = embedding.embedder_id
         passage.vector = embedding.vector
     return passage
+
+
+def add_passage(partition: OwnerPartition, passage: Passage, *beside: Model) -> None:
+    """`beside` are other new rows, which are written in the same round trip."""
+    sql.insert(*beside, passage)
+    _resize(partition, 1)
 
 
 def add_passages(partition: OwnerPartition, passages: Sequence[Passage]) -> None:

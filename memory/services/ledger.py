@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Self
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from memory.models import Assertion, Memory, MemoryConflict, OwnerPartition, Passage
 from memory.services import index
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.actor import Actor
 from naturali.core.models import NAME_LENGTH
 from naturali.embeddings import Embedding
@@ -52,8 +52,14 @@ class Origin:
 
 
 def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details: Any) -> Assertion:
+    line = new_line(origin, memory, outcome, reason, **details)
+    sql.insert(line)
+    return line
+
+
+def new_line(origin: Origin, memory: Memory, outcome: str, reason: str, **details: Any) -> Assertion:
     details.setdefault("content", memory.content)
-    return Assertion.objects.create(
+    return Assertion(
         project_id=memory.project_id,
         store_id=memory.store_id,
         memory=memory,
@@ -71,11 +77,10 @@ def record(origin: Origin, memory: Memory, outcome: str, reason: str, **details:
     )
 
 
-def publish(partition: OwnerPartition, memory: Memory, embedding: Embedding | None) -> None:
-    """Let search find the memory, and have it checked for conflicts."""
-    index.add_passages(
-        partition, [index.new_passage(partition, memory.content, embedding, memory_id=memory.id)]
-    )
+def publish(partition: OwnerPartition, memory: Memory, embedding: Embedding | None, *beside: Model) -> None:
+    """Let search find the memory, and have it checked for conflicts. `beside` are rows to insert with it."""
+    passage = index.new_passage(partition, memory.content, embedding, memory_id=memory.id)
+    index.add_passage(partition, passage, *beside)
     if embedding is None:
         enqueue("memory.fill_vectors", key="all")
     elif memory.needs_review:

@@ -17,7 +17,10 @@ def fit_together(one: Tags, other: Tags) -> bool:
 
 def find_repeat(partition: OwnerPartition, text: str, tags: Tags) -> Memory | None:
     """The live memory in this partition that has this very text, and can hold these tags."""
-    repeats = Memory.objects.in_bulk(index.find_repeats(partition, text)).values()
+    ids = index.find_repeats(partition, text)
+    if not ids:
+        return None
+    repeats = Memory.objects.in_bulk(ids).values()
     return next((memory for memory in repeats if fit_together(memory.tags, tags)), None)
 
 

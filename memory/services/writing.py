@@ -1,22 +1,23 @@
 """The one write algorithm, in two phases: `prepare_write` embeds, `commit_write` decides under a lock."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from memory.decision import Decision, Neighbour, Outcome, Thresholds, decide_write
 from memory.models import Assertion, Memory, MemoryStore, Owner, OwnerPartition
 from memory.search.dialect import dialect
+from memory.search.knowledge import memories_by_id
 from memory.search.rows import Row
 from memory.selectors.conversations import conversation_of
+from memory.selectors.stores import access_store
 from memory.services import conflicts, index, ledger, tagging
 from memory.services.ledger import Origin
 from memory.thresholds import resolve_thresholds
-from naturali.core import clock
-from naturali.core.access import access
+from naturali.core import clock, sql
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict, Invalid, NotFound
 from naturali.core.models import OWNER_LENGTH
@@ -74,7 +75,7 @@ class PreparedWrite:
 
 def write_memory(*, actor: Actor, store_id: str, fact: Fact) -> Assertion:
     """The assertion's `outcome` is what happened, and its `memory` is the one that now holds the fact."""
-    store = access(MemoryStore, actor, store_id, Can.MANAGE)
+    store = access_store(actor, store_id, Can.MANAGE)
     if fact.supersedes:  # correcting a private memory does not publish it
         named = store.memories.filter(pk=fact.supersedes).values_list("private_to", flat=True)
         fact = replace(fact, anonymous_source=named.first() or "")
@@ -123,22 +124,29 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
         decision, old = _declared(partition, write)
     else:
         decision, old = _decide(partition, write, stated_at)
-    details: dict[str, Any] = {}
     if old and decision.outcome is Outcome.SKIPPED:
-        memory = _confirm(old, fact, stated_at)
-        details["added_tags"] = tagging.add_tags(old, fact.tags)
-    else:
-        memory = _create(partition, write, stated_at, replacing=old)
-        details["superseded_memory"] = old
+        _confirm(old, fact, stated_at)
+        added_tags = tagging.add_tags(old, fact.tags)
+        line = _new_line(origin, old, decision, fact, stated_at=stated_at, added_tags=added_tags)
+        sql.insert(line)
+        return line
+    memory = _new_memory(partition, write, stated_at, replacing=old)
+    if old:
+        ledger.retire(partition, old, successor=memory)  # foreign keys are checked at the commit
+    line = _new_line(origin, memory, decision, fact, stated_at=stated_at, superseded_memory=old)
+    ledger.publish(partition, memory, write.embedding, memory, line)
+    return line
+
+
+def _new_line(origin: Origin, memory: Memory, decision: Decision, fact: Fact, **details: Any) -> Assertion:
     if decision.neighbour:
         details["similarity"] = decision.neighbour.similarity
-    return ledger.record(
+    return ledger.new_line(
         origin,
         memory,
         decision.outcome.value,
         decision.reason,
         content=fact.content,
-        stated_at=stated_at,
         anonymous_source=fact.anonymous_source,
         declared=bool(fact.supersedes),
         **details,
@@ -147,15 +155,17 @@ def commit_write(write: PreparedWrite, origin: Origin) -> Assertion:
 
 def preview_write(write: PreparedWrite) -> Decision:
     """What `commit_write` would decide now. Writes nothing."""
-    partition = _partition_for(write.store, write.fact).first()
+    partition = next(_partition_for(write.store, write.fact), None)
     if partition is None:
         return decide_write(write.fact.content, [], write.thresholds)
     decision, _ = _decide(partition, write, write.fact.stated_at or clock.now())
     return decision
 
 
-def _partition_for(store: MemoryStore, fact: Fact) -> QuerySet[OwnerPartition]:
-    return store.partitions.filter(private_to=store.private_to(fact.anonymous_source), **fact.owner._asdict())
+def _partition_for(store: MemoryStore, fact: Fact) -> Iterator[OwnerPartition]:
+    """One or none. It is lazy, as only SQLite has anything to warm."""
+    if partition := index.find_partition(store.id, fact.owner, store.private_to(fact.anonymous_source)):
+        yield partition
 
 
 def _lock_partition(store: MemoryStore, fact: Fact) -> OwnerPartition:
@@ -187,10 +197,11 @@ def _decide(
         return Decision(Outcome.CREATED, "New: the embedder was unavailable, so it is compared later."), None
     rows = dialect().nearest([partition], write.embedding, NEIGHBOURS)
     # Only these could be skipped to or replaced, so the others' memories are not read.
-    close = Memory.objects.in_bulk(
-        [row.memory_id for row in rows if _cosine(row) >= write.thresholds.supersede]
-    )
-    neighbours = [_as_neighbour(row, close.get(row.memory_id), tags, stated_at) for row in rows]
+    close_ids = [
+        row.memory_id for row in rows if row.memory_id and _cosine(row) >= write.thresholds.supersede
+    ]
+    close = memories_by_id(partition.project_id, close_ids)
+    neighbours = [_as_neighbour(row, close.get(row.memory_id or ""), tags, stated_at) for row in rows]
     decision = decide_write(content, neighbours, write.thresholds)
     if decision.outcome is Outcome.CREATED or decision.neighbour is None:
         return decision, None
@@ -231,7 +242,7 @@ def require_live(memory: Memory) -> None:
         raise Conflict(f"This memory is already {state}.", code="MEMORY_ALREADY_INVALIDATED")
 
 
-def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> Memory:
+def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> None:
     """Saying it again makes it the latest word: "Basic", "Pro", "Basic" must end on Basic."""
     stored, given = memory.metadata or {}, fact.metadata or {}
     metadata = stored | given
@@ -248,10 +259,9 @@ def _confirm(memory: Memory, fact: Fact, stated_at: datetime) -> Memory:
         conflicts.turn_round(
             overtaken.filter(resolved_at=None), "The newer one was stated again after the other."
         )
-    return memory
 
 
-def _create(
+def _new_memory(
     partition: OwnerPartition, write: PreparedWrite, stated_at: datetime, replacing: Memory | None
 ) -> Memory:
     fact = write.fact
@@ -278,8 +288,4 @@ def _create(
         memory.tags = tagging.inherit(replacing.tags, fact.tags)
         if replacing.metadata:
             memory.metadata = replacing.metadata | (fact.metadata or {})
-    memory.save(force_insert=True)
-    if replacing:
-        ledger.retire(partition, replacing, successor=memory)
-    ledger.publish(partition, memory, write.embedding)
     return memory
