@@ -2,6 +2,8 @@ import threading
 
 from django.db import DatabaseError, connection
 
+from naturali.server import disk
+
 starting = threading.Event()
 
 
@@ -14,4 +16,6 @@ def find_trouble() -> str:
             cursor.execute("SELECT 1")
     except DatabaseError:
         return "the database is not reachable"
+    if not disk.has_space():
+        return "the disk is full"
     return ""
