@@ -49,6 +49,6 @@ def separate_conversations(project_id: str, store_id: str) -> None:
     sharing.separate_conversations(Actor.system(project_id), store_id)
 
 
-@job("memory.run_rule", queue=Queue.HANDLERS)
+@job("memory.run_rule", queue=Queue.MEMORY_RULES)
 def run_rule(rule_id: str, generation_id: str, attempts: int) -> None:
     attempt_run(rule_id, generation_id, attempts)

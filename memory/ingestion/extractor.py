@@ -13,6 +13,7 @@ from naturali.agents.chat import Json, Line, ProviderError
 from naturali.agents.dialects import COMPLETIONS, dialect_for
 from naturali.agents.models import Agent, Provider
 from naturali.agents.selectors import default_provider
+from naturali.jobs.pacing import note_trouble
 from naturali.turns.models import Generation
 
 TASK = """\
@@ -99,6 +100,7 @@ def _ask(line: Line, messages: list[Json], parameters: Json, deadline: float) ->
             if error.refuses("temperature") and "temperature" in parameters:
                 del parameters["temperature"]  # reasoning models take only their default
             elif error.is_transient and pauses and time.monotonic() + pauses[0] + 1 < deadline:
+                note_trouble()
                 time.sleep(pauses.pop(0))
             else:
                 raise

@@ -10,6 +10,7 @@ from memory.services.writing import Fact, PreparedWrite, prepare_write
 from naturali.agents.chat import ProviderError
 from naturali.core.errors import Invalid, ServiceError
 from naturali.core.outages import DATABASE_OUTAGES
+from naturali.jobs.pacing import note_trouble
 from naturali.turns.masking import masker_of
 from naturali.turns.models import Generation
 
@@ -31,6 +32,7 @@ def read_turn(rule: MemoryRule, generation: Generation) -> Reading:
     try:
         proposal = propose(rule, generation)
     except ServiceError as error:
+        note_trouble()
         is_transient = isinstance(error, ProviderError) and error.is_transient
         return Reading(error=error.message, is_transient=is_transient)
     except DATABASE_OUTAGES:

@@ -1,1 +1,1 @@
-"""Background work: an outbox row in the transaction that causes it, run by Celery after the commit."""
+"""Background work: an outbox row in the transaction that causes it, run after the commit."""

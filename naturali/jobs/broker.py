@@ -1,6 +1,6 @@
-"""The Celery app. Its messages carry only outbox ids, so losing the broker loses no work."""
+"""Telling a worker of a job. Messages carry only outbox ids, so losing the broker loses no work."""
 
-import threading
+from collections.abc import Callable
 
 from celery import Celery
 from django.conf import settings
@@ -8,7 +8,8 @@ from django.conf import settings
 app = Celery("naturali", fixups=[])  # we manage database connections ourselves, for a pool of threads
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
-embedded_worker_started = threading.Event()
+# Without Redis, the way to this process's own worker while that runs.
+embedded_worker: Callable[[int, str, str, str], object] | None = None
 
 
 def is_embedded() -> bool:
@@ -16,9 +17,12 @@ def is_embedded() -> bool:
 
 
 def is_reachable() -> bool:
-    """An in-memory broker reaches only its own process. Other processes leave their rows to the sweep."""
-    return embedded_worker_started.is_set() or not is_embedded()
+    """A process with neither Redis nor a worker of its own leaves its rows to the sweep."""
+    return embedded_worker is not None or not is_embedded()
 
 
 def send(entry_id: int, queue: str, project_id: str, lane: str) -> None:
-    app.send_task("naturali.run", args=(entry_id, str(queue), project_id, lane), retry=False)
+    if not is_embedded():
+        app.send_task("naturali.run", args=(entry_id, str(queue), project_id, lane), retry=False)
+    elif deliver := embedded_worker:
+        deliver(entry_id, queue, project_id, lane)

@@ -11,7 +11,8 @@ from django.utils.module_loading import autodiscover_modules
 
 class Queue(StrEnum):
     URGENT = "urgent"  # somebody is waiting: turns and releases
-    HANDLERS = "handlers"  # users' own handlers, which may hang
+    HANDLERS = "handlers"  # users' own plugins and receivers, which may hang
+    MEMORY_RULES = "memory_rules"  # a model's call for every turn
     BACKGROUND = "background"
 
 

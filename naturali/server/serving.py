@@ -15,7 +15,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
-from naturali.jobs.worker import Worker, start_scheduler
+from naturali.jobs.worker import start_scheduler, start_worker
 from naturali.server import watching
 from naturali.server.web import WebServer
 from wiki.runtime.encoding import load_encoder
@@ -69,8 +69,7 @@ def answering(listener: socket.socket, kind: type[WebServer]) -> Iterator[None]:
 
 @contextmanager
 def working(*, scheduler: bool) -> Iterator[None]:
-    worker = Worker()
-    worker.start()
+    worker = start_worker()
     if scheduler:
         start_scheduler()
     try:

@@ -117,6 +117,7 @@ NATURALI_NOTICE_SOURCES = ["approvals.notices.ItemNotices", "wiki.notices.Signal
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
 NATURALI_THREADS = env.number("NATURALI_THREADS", 128)
+NATURALI_MEMORY_RULE_RUNS = env.number("NATURALI_MEMORY_RULE_RUNS", 32, most=1000)  # at once, for each rule
 NATURALI_RATE_LIMIT = env.number("NATURALI_RATE_LIMIT", 18_000, least=0)  # requests a minute, for each key
 NATURALI_METRICS_TOKEN = env.text("NATURALI_METRICS_TOKEN")  # empty: there is no /metrics
 APPEND_SLASH = False
@@ -208,9 +209,7 @@ SPECTACULAR_SETTINGS = {
 env.forget("CELERY_")
 CELERY_BROKER_URL = env.broker_url()
 CELERY_TASK_DEFAULT_QUEUE = "naturali"
-if CELERY_BROKER_URL.startswith("memory://"):
-    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"polling_interval": 0.02}
-else:
+if not CELERY_BROKER_URL.startswith("memory://"):
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 2,
         "global_keyprefix": env.broker_key_prefix(SECRET_KEY, _database["NAME"]),

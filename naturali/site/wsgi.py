@@ -21,7 +21,7 @@ def _start_embedded_jobs() -> None:
     from naturali.jobs import broker, worker
 
     if broker.is_embedded():
-        worker.Worker().start()
+        worker.start_worker()
         worker.start_scheduler()
 
 

@@ -13,6 +13,14 @@ from tests.support.server import Installation, eventually
 pytestmark = [pytest.mark.faults, pytest.mark.xdist_group("others")]
 
 HELLO = {"messages": [{"role": "user", "content": "Hello"}]}
+SHORT_DRAIN = """
+import os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "naturali.site.settings"
+django.setup()
+from naturali.server import cli, serving
+serving.DRAIN_SECONDS = 0.2
+cli.main()
+"""
 
 
 def generate_path(http, model):
@@ -91,3 +99,25 @@ def test_sigterm_lets_requests_and_then_jobs_finish(server, model):
         assert server.process.wait(60) == 0
     with server.start().client() as http:
         assert statuses(http) == {"completed"}
+
+
+def test_sigterm_ends_the_process_while_the_provider_hangs_on_a_stream_a_request_and_a_job(
+    original, tmp_path, model
+):
+    shutil.copytree(original.folder / "data", tmp_path / "data")
+    server, over = Installation(tmp_path), threading.Event()
+    server.account, server.token, server.program = original.account, original.token, ["-c", SHORT_DRAIN]
+    model.otherwise = lambda _: over.wait(120) and "Too late"
+    with server.start().client() as http, ThreadPoolExecutor() as pool:
+        try:
+            path = generate_path(http, model)
+            http.post(path, json=HELLO)
+            pool.submit(http.post, f"{path}?wait=true", json=HELLO)
+            pool.submit(http.post, path, json=HELLO | {"stream": True})
+            eventually(lambda: len(model.requests) == 3)
+            server.process.terminate()
+            assert server.process.wait(30) == 1
+            assert "jobs still running" in server.log.read_text()
+        finally:
+            over.set()
+            server.process.kill()

@@ -41,6 +41,7 @@ class Installation:
             **settings,
         }
         self.log = folder / "serve.log"
+        self.program = ["-m", "naturali"]
         self.process = None
 
     def with_tables(self):
@@ -57,7 +58,7 @@ class Installation:
         return subprocess.run(line, env=self.env, capture_output=True, text=True, timeout=600)
 
     def start(self, *flags):
-        line = [sys.executable, "-m", "naturali", "serve", "--port", str(self.port), *flags]
+        line = [sys.executable, *self.program, "serve", "--port", str(self.port), *flags]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(line, env=self.env, stdout=log, stderr=log)
         eventually(lambda: self.process.poll() is not None or "is running" in self.log.read_text(), 180)
