@@ -56,7 +56,7 @@ def statements(api, agent):
 
 def test_each_names_its_project_except_the_one_that_finds_the_key(statements, project):
     unscoped = [statement for statement, parameters in statements.items() if project.id not in parameters]
-    assert [each.partition(" FROM ")[2] for each in unscoped] == ["projects_apikey WHERE token_hash = %s"]
+    assert [each.partition(" WHERE ")[2].strip() for each in unscoped] == ["api_key.token_hash = %s"]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans tables as small as these")

@@ -1,5 +1,6 @@
 from django.db.models import QuerySet
 
+from naturali.core import sql
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can, Role
 from naturali.core.errors import NotFound
@@ -25,10 +26,12 @@ def key_actor(key: ApiKey, project_id: str) -> Actor:
 
 def _role_of(user: User, project_id: str) -> str | None:
     if user.is_superadmin:
-        exists = Project.objects.filter(pk=project_id).exists()
+        exists = sql.column("SELECT id FROM projects_project WHERE id = %s", [project_id])
         return Role.OWNER.value if exists else None
-    joined = Membership.objects.filter(user=user, project_id=project_id, is_pending=False)
-    return joined.values_list("role", flat=True).first()
+    statement = (
+        "SELECT role FROM projects_membership WHERE user_id = %s AND project_id = %s AND NOT is_pending"
+    )
+    return next(iter(sql.column(statement, [user.pk, project_id])), None)
 
 
 def _no_project(project_id: str) -> NotFound:

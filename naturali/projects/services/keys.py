@@ -111,9 +111,16 @@ def delete_account_key(*, user: User, key_id: str) -> None:
 
 
 def authenticate_key(token: str) -> ApiKey | None:
-    key = sql.first_row(ApiKey, "SELECT * FROM projects_apikey WHERE token_hash = %s", [digest(token)])
+    statement = f"""
+        SELECT {sql.columns(ApiKey, "api_key")}, {sql.columns(User, "holder")}
+        FROM projects_apikey api_key LEFT JOIN projects_user holder ON holder.id = api_key.user_id
+        WHERE api_key.token_hash = %s
+    """
+    values = sql.joined(statement, [digest(token)])
+    key = sql.take(ApiKey, values)
     if key is None:
         return None
+    key.user = sql.take(User, values)
     if key.last_used_at is None or clock.now() - key.last_used_at > LAST_USED_PRECISION:
         with suppress(OperationalError):  # reading goes on while the disk is full
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=clock.now())
