@@ -11,7 +11,7 @@ from approvals.serializers import operations
 from approvals.serializers.approvals import ApprovalSerializer
 from approvals.services import decisions, releases, teamwork
 from approvals.services.expiry import expire_if_overdue, expire_overdue
-from naturali.api.hangups import has_hung_up
+from naturali.api.hangups import should_stop_waiting
 from naturali.api.slots import approval_wait
 from naturali.api.views import Api, operation
 from naturali.core.actor import Can
@@ -24,7 +24,7 @@ class ApprovalsApi(Api):
         item = self._read(approval_id)
         if seconds and item.status == Status.PENDING:
             with approval_wait():
-                wait_for_decision(item.id, seconds, partial(has_hung_up, request))
+                wait_for_decision(item.id, seconds, partial(should_stop_waiting, request))
             item = self._read(approval_id)
         return _reply(item)
 

@@ -41,11 +41,11 @@ class _Lookout:
 _lookout = _Lookout()
 
 
-def wait_for_decision(approval_id: str, seconds: float, has_hung_up: Callable[[], bool]) -> None:
-    """Returns once the item is decided or overdue, the time is up, or the client has left."""
+def wait_for_decision(approval_id: str, seconds: float, should_stop: Callable[[], bool]) -> None:
+    """Returns once the item is decided or overdue, the time is up, or `should_stop` says so."""
     deadline = time.monotonic() + seconds
     while (seconds_left := deadline - time.monotonic()) > 0:
         release_connection()
         time.sleep(min(POLL_SECONDS / 2, seconds_left))
-        if has_hung_up() or _lookout.may_have_ended(approval_id):
+        if should_stop() or _lookout.may_have_ended(approval_id):
             return

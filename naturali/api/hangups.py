@@ -1,6 +1,7 @@
 """When a request came, and whether its client is still there. WSGI tells neither, so our server does."""
 
 import socket
+import threading
 from datetime import datetime
 
 from cheroot.server import HTTPRequest
@@ -11,6 +12,8 @@ from naturali.core import clock
 
 _SOCKET = "naturali.socket"
 _ARRIVED_AT = "naturali.arrived_at"
+
+server_is_stopping = threading.Event()
 
 
 class SocketGateway(Gateway_10):
@@ -36,3 +39,8 @@ def has_hung_up(request: HttpRequest) -> bool:
         return False
     except OSError:
         return True
+
+
+def should_stop_waiting(request: HttpRequest) -> bool:
+    """For a request that only waits, and that its client can make again."""
+    return server_is_stopping.is_set() or has_hung_up(request)

@@ -15,6 +15,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
+from naturali.api.hangups import server_is_stopping
 from naturali.jobs.worker import start_scheduler, start_worker
 from naturali.server import watching
 from naturali.server.web import WebServer
@@ -23,8 +24,10 @@ from wiki.runtime.encoding import load_encoder
 logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
+STOP_SECONDS = 48  # for requests and then jobs, so that the process is gone within 50
 
 _left_unfinished = threading.Event()
+_stop_signals: list[float] = []  # when each came
 
 
 @contextmanager
@@ -61,6 +64,7 @@ def answering(listener: socket.socket, kind: type[WebServer]) -> Iterator[None]:
     try:
         yield
     finally:
+        server_is_stopping.set()
         server.stop()
         if not server.requests.is_idle():
             logger.warning("Stopping with requests still open. Their turns will be marked as failed.")
@@ -75,7 +79,8 @@ def working(*, scheduler: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        if not worker.stop(DRAIN_SECONDS):
+        signalled_at = min(_stop_signals, default=time.monotonic())
+        if not worker.stop(min(DRAIN_SECONDS, signalled_at + STOP_SECONDS - time.monotonic())):
             logger.warning("Stopping with jobs still running. They stay in the outbox for the next worker.")
             _left_unfinished.set()
 
@@ -93,15 +98,14 @@ def _load_for_turns() -> None:
 
 def catch_stop() -> Callable[[], bool]:
     """From now on SIGINT and SIGTERM only make the returned function true."""
-    received: list[int] = []
 
     def note(number: int, frame: object) -> None:
-        received.append(number)
+        _stop_signals.append(time.monotonic())
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait for the drain
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, note)
-    return lambda: bool(received)
+    return lambda: bool(_stop_signals)
 
 
 def wait_for_stop() -> None:

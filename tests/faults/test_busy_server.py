@@ -1,6 +1,7 @@
 import shutil
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -99,6 +100,21 @@ def test_sigterm_lets_requests_and_then_jobs_finish(server, model):
         assert server.process.wait(60) == 0
     with server.start().client() as http:
         assert statuses(http) == {"completed"}
+
+
+def test_sigterm_ends_a_wait_for_a_reviewer_with_the_item_as_it_stands(server):
+    with server.client() as http, ThreadPoolExecutor() as pool:
+        agent = http.post("agents", json={"name": "Own"}).json()["id"]
+        rule = {"trigger": {"type": "tool", "tools": ["refund"]}, "action": "Ask first.", "mode": "approve"}
+        http.post("rules", json=rule)
+        turn = http.post("turns", json=HELLO | {"agent_id": agent}).json()["id"]
+        call = {"id": "call_1", "name": "refund", "arguments": {}}
+        item = http.post(f"turns/{turn}/tool-calls", json=call).json()["approval_id"]
+        waiting = pool.submit(http.get, f"approvals/{item}?wait=60")
+        time.sleep(1)  # nothing shows that it has begun to wait
+        server.process.terminate()
+        assert waiting.result(timeout=20).json()["status"] == "pending"
+        assert server.process.wait(20) == 0
 
 
 def test_sigterm_ends_the_process_while_the_provider_hangs_on_a_stream_a_request_and_a_job(
