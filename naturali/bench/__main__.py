@@ -19,6 +19,7 @@ STEPS: list[Callable[..., Any]] = [
     memories.measure_recall,
     rule_speed.measure_rules,
     surroundings.add_surroundings,
+    surroundings.add_approved_calls,
     surroundings.backtest_every_rule,
 ]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db import connection
 
-from approvals.models import Approval
-from approvals.services.decisions import reject
+from approvals.models import Approval, Status
+from approvals.services.decisions import approve, reject
 from memory.models import MemoryRuleRun, MemoryStore
 from memory.services.rules import create_memory_rule
 from naturali.agents.models import Agent, Conversation
@@ -21,7 +21,7 @@ from naturali.projects.selectors.projects import user_actor
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.messages import CallRequest
-from naturali.turns.models import Generation
+from naturali.turns.models import Generation, Outcome
 from wiki.models import ProceduralRule
 from wiki.selectors.backtests import latest_run
 from wiki.services.backtests import run_backtest, start_backtest
@@ -35,9 +35,8 @@ PastTurn = tuple[str, Any]  # its id, and its time as the database takes it
 
 def add_surroundings() -> dict[str, str]:
     """Conversations, approvals, a memory rule's runs and signals. Returns the ids that pages need."""
-    actor, adapt = _owner(), connection.ops.adapt_datetimefield_value
-    turns = [(id, adapt(at)) for id, at in Generation.objects.values_list("id", "occurred_at")]
-    pending, rejected = _hold_two_calls(actor)
+    actor, turns = _owner(), _past_turns()
+    pending, rejected = _hold_calls(actor)
     run = _memory_rule_run(actor, pending.generation_id or "")
     conversation = Conversation.objects.create(project_id=actor.project_id, end_user=texts.end_user(0))
     with bulk_loading():
@@ -52,9 +51,19 @@ def add_surroundings() -> dict[str, str]:
     return {
         "pending": pending.id,
         "rejected": rejected.id,
+        "conversation": conversation.id,
         "memory_rule": run.rule_id,
         "keyword_rule": keyword_rule.id,
     }
+
+
+def add_approved_calls() -> None:
+    """One for each turn that has no rejected one."""
+    turns = [turn for number, turn in enumerate(_past_turns()) if number % TURNS_PER_REJECTION]
+    approved = Approval.objects.get(status=Status.APPROVED)
+    with bulk_loading():
+        decided = ((*row, row[-1]) for row in _items(approved, turns))
+        copy_row(approved, ["id", "dedup_key", "generation_id", "created_at", "resolved_at"], decided)
 
 
 def backtest_every_rule() -> float:
@@ -67,12 +76,17 @@ def backtest_every_rule() -> float:
     return time.perf_counter() - started
 
 
+def _past_turns() -> list[PastTurn]:
+    adapt = connection.ops.adapt_datetimefield_value
+    return [(id, adapt(at)) for id, at in Generation.objects.values_list("id", "occurred_at")]
+
+
 def _owner() -> Actor:
     return user_actor(User.objects.get(), Project.objects.get().id)
 
 
-def _hold_two_calls(actor: Actor) -> tuple[Approval, Approval]:
-    """One that waits, and one that was rejected."""
+def _hold_calls(actor: Actor) -> tuple[Approval, Approval]:
+    """One that waits, and one that was rejected. A third was approved, and has run."""
     trigger = {"type": "tool", "tools": ["give_credit"]}
     create_rule(actor=actor, fields={"trigger": trigger, "action": "Ask first.", "mode": "approve"})
     messages = [{"role": "user", "content": texts.question(0)}]
@@ -80,11 +94,13 @@ def _hold_two_calls(actor: Actor) -> tuple[Approval, Approval]:
         agent=Agent.objects.earliest("created_at"), door=Door.TURNS_API, messages=messages
     )
     turn = pipeline.begin_turn(actor=actor, request=request)
-    waiting, refused = (
+    waiting, refused, allowed = (
         pipeline.gate_call(turn, CallRequest(str(amount), "give_credit", {"amount": amount})).approval_id
-        for amount in (240, 300)
+        for amount in (240, 300, 120)
     )
     reject(actor=actor, approval_id=refused, reason="Never give more than $200.")
+    approve(actor=actor, approval_id=allowed)
+    Approval.objects.filter(pk=allowed).update(released_at=clock.now(), outcome=Outcome.SUCCEEDED)
     return Approval.objects.get(pk=waiting), Approval.objects.get(pk=refused)
 
 
