@@ -1,6 +1,5 @@
 from django import forms
-from django.db.models import TextField as TextColumn
-from django.db.models.functions import Cast
+from django.db.models.fields.json import KT
 
 from approvals.models import ApprovalQuerySet, Origin, Status
 from naturali.core.search import every_word
@@ -16,8 +15,8 @@ _SEARCHED = (
     "resolution_reason",
     "resolved_by_name",
     "generation__user_text",
-    "proposed_rule__action",
-    "edited_rule__action",
+    KT("proposed_rule__action"),
+    KT("edited_rule__action"),
 )
 
 
@@ -35,5 +34,4 @@ class FilterForm(Filters):
                 items = items.filter(**{column: chosen[name]})
         if "q" not in chosen:
             return items
-        found = every_word(chosen["q"], *_SEARCHED, json_columns=["arguments_text"])
-        return items.alias(arguments_text=Cast("arguments", TextColumn())).filter(found)
+        return items.filter(every_word(chosen["q"], *_SEARCHED, json_columns=["arguments"]))

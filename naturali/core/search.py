@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 
-from django.db.models import Q
+from django.db.models import Expression, Func, Q, TextField
+from django.db.models.lookups import Regex
 
 from naturali.core.folding import fold
 
@@ -24,17 +25,26 @@ _COMPATIBLE = (range(0xFB00, 0xFB07), range(0xFF01, 0xFF5F))
 _LOOSE_ACCENTS = "[\u0300-\u036f]*"
 
 
-def every_word(query: str, *columns: str, json_columns: Sequence[str] = ()) -> Q:
-    """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON, cast to text."""
+class Joined(Func):
+    """Columns as one text, a line each, because SQLite goes out to Python for each match.
+
+    `Concat` takes far longer to compile than to run.
+    """
+
+    template = "(COALESCE(CAST(%(expressions)s AS text), ''))"
+    arg_joiner = " AS text), '') || '\n' || COALESCE(CAST("
+    output_field = TextField()
+
+
+def every_word(query: str, *columns: str | Expression, json_columns: Sequence[str] = ()) -> Q:
+    """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:
-        in_text = word_pattern(word)
-        in_json = word_pattern(word, in_json=True)
         anywhere = Q()
-        for column in columns:
-            anywhere |= Q((f"{column}__regex", in_text))
-        for column in json_columns:
-            anywhere |= Q((f"{column}__regex", in_json))
+        if columns:
+            anywhere |= Q(Regex(Joined(*columns), word_pattern(word)))
+        if json_columns:
+            anywhere |= Q(Regex(Joined(*json_columns), word_pattern(word, in_json=True)))
         every &= anywhere
     return every
 

@@ -20,7 +20,8 @@ from wiki.selectors.firings import BEHIND
 # Where no index serves a filter, one request tries it on only so many rows, and offers to go on from there.
 TURNS_SEARCHED = 10_000
 JOINS_SEARCHED = 5000  # a row costs more when another table has to be asked about it
-SLICE = 500
+SLICE, LARGEST_SLICE = 500, 2000
+QUICK_SLICE_SECONDS = 0.05  # after one so quick, the next is twice the size
 SECONDS_SEARCHED = 2  # tools' results have no set size, so the number of turns is no bound on the work
 
 LIVE = "live"
@@ -98,16 +99,21 @@ def _search(plan: _Plan, wanted: int) -> tuple[list[str], datetime | None]:
     if not plan.rest:
         return _matches(plan, plan.rows, wanted), None
     ids: list[str] = []
-    size = min(SLICE, plan.reach)
+    size, left = SLICE, plan.reach
     deadline = monotonic() + SECONDS_SEARCHED
+    times = plan.rows.values_list("occurred_at", flat=True).order_by("-occurred_at")
+    matching = plan.rows.filter(plan.rest)
     edge = None  # the time at which the last slice ended
-    for _ in range(plan.reach // size):
-        rows = plan.rows.filter(_given(occurred_at__lt=edge))
-        times = rows.values_list("occurred_at", flat=True).order_by("-occurred_at")
-        edge = times[size:].first()
-        ids += _matches(plan, rows.filter(plan.rest, _given(occurred_at__gte=edge)), wanted - len(ids))
+    while left:
+        started, size = monotonic(), min(size, left)
+        older = _given(occurred_at__lt=edge)
+        edge = times.filter(older)[size:].first()
+        ids += _matches(plan, matching.filter(older, _given(occurred_at__gte=edge)), wanted - len(ids))
         if edge is None or len(ids) == wanted or monotonic() > deadline:
             break
+        left -= size
+        if monotonic() - started < QUICK_SLICE_SECONDS:
+            size = min(2 * size, LARGEST_SLICE)
     return ids, edge
 
 

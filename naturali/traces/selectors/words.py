@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery, TextField, Value
-from django.db.models.functions import Cast, Concat
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull, Regex
 
 from naturali.agents.models import Conversation
-from naturali.core.search import MAX_WORDS, word_pattern
+from naturali.core.search import MAX_WORDS, Joined, word_pattern
 from naturali.turns.models import ToolCall
 
 _OF_THE_TURN = ("user_text", "input_text", "output_text", "end_user", "tenant", "conversation_id")
@@ -20,19 +19,13 @@ def mentioning(query: str) -> Q:
     every = Q()
     for typed in query.split()[:MAX_WORDS]:
         word = typed.strip(_WRAPPING) or typed
-        in_a_call = Regex(_joined(_OF_A_CALL), word_pattern(word, in_json=True))
+        in_a_call = Regex(Joined(*_OF_A_CALL), word_pattern(word, in_json=True))
         calls = ToolCall.objects.filter(in_a_call, generation=OuterRef("pk"))
         named = Conversation.objects.filter(pk=OuterRef("conversation_id"), external_id__icontains=word)
-        every &= Q(Regex(_joined(_OF_THE_TURN), word_pattern(word))) | _any(named) | _any(calls)
+        every &= Q(Regex(Joined(*_OF_THE_TURN), word_pattern(word))) | _any(named) | _any(calls)
     return every
 
 
 def _any(rows: QuerySet[Any]) -> Q:
     """Asked for each turn. Given EXISTS, PostgreSQL searches the whole table first."""
     return Q(IsNull(Subquery(rows.order_by().values("pk")[:1]), False))
-
-
-def _joined(columns: tuple[str, ...]) -> Concat:
-    """As one text, because SQLite goes out to Python for each match."""
-    parts = [part for column in columns for part in (Cast(column, TextField()), Value(" "))]
-    return Concat(*parts, output_field=TextField())
