@@ -82,13 +82,6 @@ def _ids_for_others(actor: Actor, routed: ApprovalQuerySet) -> list[str]:
     return [pk for first in firsts if not standing_of(first, team).awaits(actor) for pk in by_first[first.pk]]
 
 
-def count_own(actor: Actor) -> int:
-    """What waits for them. A viewer decides nothing, and is shown all that waits."""
-    if actor.can(Can.REVIEW):
-        return list_awaiting(actor).count()
-    return count_waiting(actor.project_id)
-
-
 def others_looking_at(actor: Actor, item: Approval) -> list[str]:
     """The names of the other people who have its card on screen."""
     recent = Presence.objects.filter(approval=item, seen_at__gt=clock.now() - _PRESENCE_LASTS)
@@ -108,11 +101,13 @@ def recent_reasons(actor: Actor, tool_name: str) -> list[str]:
     return list(dict.fromkeys(latest))[:3]
 
 
-def decisions_on(project_id: str, agent_id: str) -> dict[str, bool]:
+def decisions_on(project_id: str, agent_id: str, ids: Collection[str]) -> dict[str, bool]:
     """By approval id, whether a person let this agent's call through as it stood."""
-    held = Approval.objects.filter(project_id=project_id, origin=Origin.TOOL_CALL, agent_id=agent_id)
-    approved = held.filter(status=Status.APPROVED, edited_arguments__isnull=True)
-    decisions = dict.fromkeys(approved.values_list("pk", flat=True), True)
+    # Given the project or a status to look up, SQLite reads all of its calls.
+    named = Approval.objects.filter(pk__in=ids).alias(of_project=Cast("project_id", TextField()))
+    held = named.filter(of_project=project_id, origin=Origin.TOOL_CALL, agent_id=agent_id)
+    unedited = held.filter(edited_arguments__isnull=True).values_list("pk", "status")
+    decisions = {pk: True for pk, status in unedited if status == Status.APPROVED}
     return decisions | dict.fromkeys(held.corrections().values_list("pk", flat=True), False)
 
 

@@ -1,7 +1,8 @@
 """The readings of an objection. Drafting searches the agent's past calls, so it is done once per request."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from approvals.drafting.draft import Draft, draft_rules
@@ -53,7 +54,7 @@ def make_offer(actor: Actor, objection: Objection, answers: Answers | None = Non
     if isinstance(objection, ReplyObjection):
         return Offer(_readings_of_reply(actor, objection, reach or EVERYONE), [], [])
     assert isinstance(objection, CallObjection)
-    logs = load_logs(actor.project_id, agent_id=objection.agent_id, decisions=_decisions(objection))
+    logs = load_logs(actor.project_id, agent_id=objection.agent_id, decisions=partial(_decisions, objection))
     drafts = draft_rules(objection.correction, logs, answers=answers, extra=objection.row.model_rules or ())
     others = [past for past in logs.calls_of(objection.call.name) if past.id != objection.call.pk]
     readings = [_reading(actor, objection, draft, reach, others) for draft in drafts.best_first]
@@ -118,8 +119,8 @@ def _once_each(readings: Iterable[Reading]) -> list[Reading]:
     return list(first.values())
 
 
-def _decisions(objection: CallObjection) -> dict[str, bool]:
-    decisions = decisions_on(objection.call.project_id, objection.agent_id)
+def _decisions(objection: CallObjection, ids: Collection[str]) -> dict[str, bool]:
+    decisions = decisions_on(objection.call.project_id, objection.agent_id, ids)
     if objection.call.approval_id:  # a flag overrules an approval of its call
         decisions[objection.call.approval_id] = False
     return decisions

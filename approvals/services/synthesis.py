@@ -1,6 +1,7 @@
 """From a project's recurring corrections to proposals, or to rules where the project allows that."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -38,7 +39,7 @@ def synthesize(project: Project) -> None:
     propose_asking_less(actor)
     provider = default_provider(project.id)
     for agent_id, groups in _ripe_groups_by_agent(actor).items():
-        logs = load_logs(project.id, agent_id=agent_id, decisions=decisions_on(project.id, agent_id))
+        logs = load_logs(project.id, agent_id=agent_id, decisions=partial(decisions_on, project.id, agent_id))
         for group in groups:
             if fields := _draft(actor, group, logs, provider):
                 _deliver(actor, group, fields, directly=project.synthesis_adds_rules)

@@ -17,7 +17,9 @@ def show_history(request: PageRequest) -> HttpResponse:
         "page": paginate(request, filters.apply(decided).order_by("-resolved_at")),
         "chosen": filters.chosen,
     }
-    return render_tab(request, "history", context | filter_choices(request.actor, decided))
+    # The same items, put so that an index lists their tools.
+    resolved = list_approvals(request.actor).filter(resolved_at__isnull=False)
+    return render_tab(request, "history", context | filter_choices(request.actor, resolved))
 
 
 @page()

@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from approvals.models import Approval, ApprovalQuerySet
 from approvals.readings.objection import CallObjection, Objection
-from approvals.selectors import count_own, count_waiting, list_unfinished
+from approvals.selectors import count_waiting, list_unfinished
+from approvals.views.own_items import own_items
 from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor
@@ -16,9 +17,10 @@ from naturali.web.forms import named_choices
 from naturali.web.pages import PageRequest, crumb, render_page
 
 
-def tab_counts(actor: Actor) -> dict[str, int]:
+def tab_counts(request: PageRequest) -> dict[str, int]:
+    actor = request.actor
     return {
-        "waiting": count_own(actor),
+        "waiting": own_items(request).count,
         "all": count_waiting(actor.project_id),
         "unfinished": list_unfinished(actor).count() + calls_in_doubt(actor.project_id).count(),
     }
@@ -30,7 +32,7 @@ def filter_choices(actor: Actor, items: ApprovalQuerySet) -> dict[str, Any]:
 
 
 def render_tab(request: PageRequest, name: str, context: dict[str, Any]) -> HttpResponse:
-    shared = {"title": "Approvals", "counts": tab_counts(request.actor)}
+    shared = {"title": "Approvals", "counts": tab_counts(request)}
     return render_page(request, f"approvals/{name}.html", shared | context)
 
 

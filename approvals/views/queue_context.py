@@ -8,7 +8,8 @@ from django.db.models.functions import Substr
 from approvals.forms.filters import FilterForm
 from approvals.models import Approval, ApprovalQuerySet
 from approvals.routing import Team, standing_of
-from approvals.selectors import list_approvals, list_awaiting
+from approvals.selectors import list_approvals
+from approvals.views.own_items import own_items
 from approvals.views.page_context import tab_counts
 from approvals.views.review_context import review_version
 from naturali.core import clock
@@ -32,7 +33,7 @@ def queue_context(request: PageRequest, open_id: str) -> dict[str, Any]:
     team = Team(request.project.pk)
     rows = [_row(request.actor, item, team) for item in queue]
     total = waiting.count()
-    counts = tab_counts(request.actor)
+    counts = tab_counts(request)
     chosen = FilterForm(request.GET).chosen
     minute = clock.now().strftime("%M")  # ages are shown to the minute
     drawn = [(row.item.id, review_version(row.item), row.progress, row.is_tickable) for row in rows]
@@ -55,7 +56,7 @@ def waiting_items(request: PageRequest) -> ApprovalQuerySet:
     if _shows_all(request):
         waiting = list_approvals(request.actor).waiting()
     else:
-        waiting = list_awaiting(request.actor)
+        waiting = own_items(request).awaiting
     return FilterForm(request.GET).apply(waiting).order_by("-origin", "created_at")
 
 

@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from approvals.forms.arguments import EditForm
 from approvals.models import Approval
@@ -159,6 +161,25 @@ def test_a_request_is_found_by_an_argument_in_any_script_and_case(hold, reviewer
     wanted, _ = hold(order_id="José 上海 Ñ-7"), hold(order_id="B2")
 
     assert reviewer.client.get(base, {"q": query}).context["queue"] == [wanted]
+
+
+def test_a_proposal_is_found_by_the_words_of_its_rule(hold, actor, owner, base):
+    hold()
+    wanted = file_proposal(actor=actor, fields={"trigger": {"type": "always"}, "action": "Offer a “café”."})
+
+    assert owner.client.get(base, {"q": "CAFE"}).context["queue"] == [wanted]
+    assert owner.client.get(base, {"q": "always"}).context["queue"] == []
+
+
+def test_the_desk_works_out_once_what_waits_for_the_reviewer(hold, reviewer, base):
+    hold()
+    with CaptureQueriesContext(connection) as queries:
+        page = reviewer.client.get(base)
+
+    assert 'id="count-approvals">1<' in page.text
+    assert (
+        len([query for query in queries if '"sign_offs" AS text' in query["sql"].replace(")::", " AS ")]) == 1
+    )
 
 
 def test_the_audit_log_names_an_edit_only_where_there_was_one(hold, owner, project):

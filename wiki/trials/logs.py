@@ -1,34 +1,39 @@
 """A project's past calls, for the finder. They are read when it first asks, and once."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
+
+from django.db.models import OuterRef, Subquery
 
 from naturali.embeddings import Embedder, EmbedderUnavailable, get_embedder
 from naturali.turns.gaps import Gap
-from naturali.turns.models import is_ok
+from naturali.turns.models import Generation, ToolCall, is_ok
 from naturali.turns.recorded import RecordedAttempt, RecordedTurn, backtest_window, recorded_turns
 from wiki.finding.logs import Example, Logs
 from wiki.selectors.tools import project_tools
 from wiki.trials.backtest import DEFAULT_LIMIT
 
 Attempts = list[tuple[RecordedTurn, RecordedAttempt]]
+# For these approval ids, whether a person let the call through.
+Decisions = Callable[[Collection[str]], Mapping[str, bool]]
+
+_TURNS_AT_ONCE = 5000  # SQLite limits a statement's parameters
 
 
 def load_logs(
     project_id: str,
     *,
     agent_id: str = "",
-    decisions: Mapping[str, bool] | None = None,
+    decisions: Decisions | None = None,
     limit: int = DEFAULT_LIMIT,
 ) -> Logs:
-    """Of the newest `limit` turns. `decisions` says, by approval id, whether a person let the call through."""
+    """Of the newest `limit` turns."""
 
     @cache
     def attempts_by_tool() -> dict[str, Attempts]:
         by_tool = defaultdict(list)
-        window = backtest_window(project_id, agent_id=agent_id).exclude(gap__in=[Gap.CONTENT, Gap.HISTORY])
-        for turn in recorded_turns(project_id, window[:limit]):
+        for turn in _turns_with_calls(project_id, agent_id, limit):
             for attempt in reversed(turn.attempts):
                 by_tool[attempt.name].append((turn, attempt))
         return by_tool
@@ -36,9 +41,21 @@ def load_logs(
     @cache
     def calls_of(tool_name: str) -> Sequence[Example]:
         attempts = _once_each(attempts_by_tool().get(tool_name, []))
-        return [_example(turn, attempt, decisions or {}) for turn, attempt in attempts]
+        held = [attempt.approval_id for _, attempt in attempts if attempt.approval_id]
+        decided = decisions(held) if decisions else {}
+        return [_example(turn, attempt, decided) for turn, attempt in attempts]
 
     return Logs(project_tools(project_id), calls_of, _embedder())
+
+
+def _turns_with_calls(project_id: str, agent_id: str, limit: int) -> Iterator[RecordedTurn]:
+    """Of the newest `limit` turns, newest first."""
+    window = backtest_window(project_id, agent_id=agent_id).exclude(gap__in=[Gap.CONTENT, Gap.HISTORY])
+    a_call = Subquery(ToolCall.objects.filter(generation=OuterRef("pk")).order_by().values("pk")[:1])
+    ids = [id for id, call in window.values_list("pk", a_call)[:limit] if call]
+    for start in range(0, len(ids), _TURNS_AT_ONCE):
+        turns = Generation.objects.filter(pk__in=ids[start : start + _TURNS_AT_ONCE])
+        yield from recorded_turns(project_id, turns.order_by("-occurred_at"))
 
 
 def _once_each(attempts: Attempts) -> Attempts:

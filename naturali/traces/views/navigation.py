@@ -1,13 +1,12 @@
 from functools import cache
 from typing import Any
 
-from django.http import HttpRequest
-
-from approvals.selectors import count_own
+from approvals.views.own_items import own_items
+from naturali.web.pages import PageRequest
 from wiki.models import Signal
 
 
-def nav_counts(request: HttpRequest) -> dict[str, Any]:
+def nav_counts(request: PageRequest) -> dict[str, Any]:
     """The sidebar's counts. Lazy, so that a fragment pays nothing for them."""
     project, actor = getattr(request, "project", None), getattr(request, "actor", None)
     if project is None or actor is None:
@@ -16,6 +15,6 @@ def nav_counts(request: HttpRequest) -> dict[str, Any]:
     @cache
     def count() -> dict[str, int]:
         signals = Signal.objects.filter(project=project, status=Signal.Status.OPEN)
-        return {"approvals": count_own(actor), "signals": signals.count()}
+        return {"approvals": own_items(request).count, "signals": signals.count()}
 
     return {"nav_counts": count}
