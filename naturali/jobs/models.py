@@ -24,7 +24,7 @@ class OutboxEntry(models.Model):
     error_kind = models.TextField(blank=True)  # as much of `error` as cannot quote anybody
     created_at = models.DateTimeField(default=clock.now)
     run_at = models.DateTimeField(default=clock.now)
-    # When the sweep hands it to Celery again: the end of its lease, or of the time a message may take.
+    # When the sweep hands it to a worker again: the end of its lease, or of the time a message may take.
     sweep_at = models.DateTimeField(default=clock.now)
 
     class Meta:

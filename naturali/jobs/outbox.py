@@ -1,15 +1,14 @@
-"""The life of an outbox row: written, handed to Celery, claimed with a lease, done or tried again."""
+"""The life of an outbox row: written, handed to a worker, claimed with a lease, done or tried again."""
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import connection, transaction
 from django.db.models import F, Q
 
-from naturali.core import clock
+from naturali.core import clock, sql
 from naturali.core.text import clean_text
 from naturali.jobs import broker
 from naturali.jobs.leases import LEASE, Heartbeat
@@ -48,11 +47,7 @@ def enqueue(
         name=job.name, args=list(args), project_id=project_id, lane=lane, key=key, run_at=run_at
     )
     entry.sweep_at = run_at + DELIVERY_TIME if send_now else run_at
-    if key:
-        with suppress(IntegrityError), transaction.atomic():
-            entry.save()
-    else:
-        entry.save()
+    sql.insert_numbered(entry, unless_taken=bool(key))
     if send_now and entry.pk:
         transaction.on_commit(lambda: broker.send(entry.pk, job.queue, project_id, lane), robust=True)
 
@@ -95,7 +90,8 @@ def run_entry(entry_id: int) -> None:
         logger.exception("Job %s failed on attempt %d", entry.name, entry.attempts, extra=fields)
         _retry_or_give_up(entry, job, error)
     else:
-        entry.delete()
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM jobs_outboxentry WHERE id = %s", [entry.pk])
 
 
 def run_due(*, limit: int = 10_000) -> list[OutboxEntry]:
@@ -135,11 +131,15 @@ def _claimable() -> Q:
 
 
 def _claim(entry_id: int) -> OutboxEntry | None:
-    entry = OutboxEntry.objects.filter(pk=entry_id)
-    claimed = entry.filter(_claimable()).update(
-        status=Status.RUNNING, attempts=F("attempts") + 1, sweep_at=clock.now() + LEASE
+    statement = """
+        UPDATE jobs_outboxentry SET status = 'running', attempts = attempts + 1, sweep_at = %s
+        WHERE id = %s AND (status = 'pending' AND run_at <= %s OR status = 'running' AND sweep_at <= %s)
+        RETURNING *
+    """
+    now = clock.now()
+    return sql.first_row(
+        OutboxEntry, statement, [sql.time(now + LEASE), entry_id, sql.time(now), sql.time(now)]
     )
-    return entry.first() if claimed else None
 
 
 def _give_up(entry: OutboxEntry, why: str) -> None:

@@ -134,3 +134,13 @@ def test_four_projects_that_hang_together_leave_a_thread_for_a_fifth():
 
     offer("abcd")
     assert len(ran) == 1
+
+
+def test_a_job_takes_one_statement_to_queue_and_two_to_run(django_assert_num_queries):
+    for _ in range(2):
+        with django_assert_num_queries(1):
+            outbox.enqueue("tests.note", "once", key="same")
+    entry = OutboxEntry.objects.get()
+    with django_assert_num_queries(2):
+        outbox.run_entry(entry.pk)
+    assert (ran, OutboxEntry.objects.count()) == (["once"], 0)

@@ -31,11 +31,13 @@ def insert(*rows: Model) -> None:
         _mark_as_saved(row)
 
 
-def insert_numbered(row: Model) -> None:
-    """A row that has to learn its id."""
+def insert_numbered(row: Model, *, unless_taken: bool = False) -> None:
+    """A row that has to learn its id. With `unless_taken`, one that a unique index refuses is left without."""
     model = type(row)
-    [row.pk] = column(f"{_insertion(model, 1)} RETURNING id", _values(row, _given_fields(model)))
-    _mark_as_saved(row)
+    on_conflict = " ON CONFLICT DO NOTHING" if unless_taken else ""
+    if ids := column(f"{_insertion(model, 1)}{on_conflict} RETURNING id", _values(row, _given_fields(model))):
+        [row.pk] = ids
+        _mark_as_saved(row)
 
 
 def update(row: Model, names: Iterable[str]) -> None:
