@@ -9,7 +9,7 @@ app = Celery("naturali", fixups=[])  # we manage database connections ourselves,
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 # Without Redis, the way to this process's own worker while that runs.
-embedded_worker: Callable[[int, str, str, str], object] | None = None
+embedded_worker: Callable[[int, str, str, str], None] | None = None
 
 
 def is_embedded() -> bool:

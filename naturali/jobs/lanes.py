@@ -32,26 +32,31 @@ class Lanes:
 
     def work(self, entry_id: int, lane: Lane, run: Callable[[int], None]) -> None:
         """Queue the entry, then run whatever may start. Returns at once if every open lane is full."""
+        self.drain(self.admit(entry_id, lane), run)
+
+    def admit(self, entry_id: int, lane: Lane) -> int | None:
+        """Queue the entry. If one may start, it counts as running, and the caller has to `drain` from it."""
         with self._changed:
             if entry_id not in self._running:
                 self._waiting[lane][entry_id] = None
-        self._drain(run)
+        return self._start_next()
+
+    def drain(self, entry_id: int | None, run: Callable[[int], None]) -> None:
+        while entry_id is not None:
+            timed = Run()
+            try:
+                run(entry_id)
+            finally:
+                has_widened = self._finish(entry_id, timed)
+            entry_id = self._start_next()
+            if has_widened and (another := self._start_next()) is not None:
+                threading.Thread(target=self.drain, args=[another, run], name="job", daemon=True).start()
 
     def close(self, timeout_seconds: float = 0) -> bool:
         """Start nothing more, as what still waits is in the outbox. False if jobs outlast the timeout."""
         with self._changed:
             self._closed = True
             return self._changed.wait_for(lambda: not self._running, timeout_seconds)
-
-    def _drain(self, run: Callable[[int], None]) -> None:
-        while (entry_id := self._start_next()) is not None:
-            timed = Run()
-            try:
-                run(entry_id)
-            finally:
-                has_widened = self._finish(entry_id, timed)
-            if has_widened:
-                threading.Thread(target=self._drain, args=[run], name="job", daemon=True).start()
 
     def _start_next(self) -> int | None:
         with self._changed:

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any
 
 from celery.beat import ScheduleEntry, Scheduler, Service
@@ -45,9 +44,13 @@ def _guarded(function: Callable[..., None], *args: Any) -> None:
         close_old_connections()
 
 
+def _run_entry(entry_id: int) -> None:
+    _guarded(outbox.run_entry, entry_id)
+
+
 @broker.app.task(name="naturali.run")
 def run(entry_id: int, queue: str, project_id: str, lane: str) -> None:
-    lanes.work(entry_id, Lane(queue, project_id, lane), lambda id: _guarded(outbox.run_entry, id))
+    lanes.work(entry_id, Lane(queue, project_id, lane), _run_entry)
 
 
 @broker.app.task(name="naturali.sweep")
@@ -85,7 +88,13 @@ class EmbeddedWorker:
     """Celery's broker in memory would be polled without pause, and make each request write a message."""
 
     def __init__(self) -> None:
-        broker.embedded_worker = partial(ThreadPoolExecutor(THREADS, thread_name_prefix="job").submit, run)
+        self._threads = ThreadPoolExecutor(THREADS, thread_name_prefix="job")
+        broker.embedded_worker = self._take
+
+    def _take(self, entry_id: int, queue: str, project_id: str, lane: str) -> None:
+        """A job that has to wait starts no thread, as each thread comes to hold a SQLite connection."""
+        if (first := lanes.admit(entry_id, Lane(queue, project_id, lane))) is not None:
+            self._threads.submit(lanes.drain, first, _run_entry)
 
     def stop(self, timeout_seconds: float) -> bool:
         broker.embedded_worker = None
