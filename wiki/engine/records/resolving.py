@@ -139,7 +139,7 @@ class Records:
         return False
 
     def _with_id(self, thing: str, id: str) -> Merged | None:
-        sightings = [sighting for found in self._found for sighting in found.by_id.get(id, ())]
+        sightings = [sighting for found in self._found for sighting in found.with_id(id)]
         return (
             merge(sighting for sighting in sightings if self._is_of(sighting, thing)) if sightings else None
         )

@@ -6,10 +6,11 @@ keys, which PostgreSQL does not keep.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from naturali.turns.facts import PastCall
 from wiki.engine.records.names import (
@@ -66,10 +67,37 @@ class Sighting:
         return kind_of(self.thing)
 
 
-@dataclass(slots=True)
+class _Listed(NamedTuple):
+    """A record within a result."""
+
+    container: str
+    record: Json
+    key: str | None = None  # in a map from ids
+
+
 class Found:
-    by_id: dict[str, list[Sighting]]
-    subjects: list[Sighting]
+    """A result may list thousands of records, so each is read only when an id that it holds is asked for."""
+
+    def __init__(self, past: PastCall) -> None:
+        self._result = _Result(past) if past.settled and past.ok else None
+        self._outermost = list(self._result.outermost()) if self._result else []
+        self.subjects = [sighting for sighting in self._outermost if sighting.is_subject]
+        self._by_id: dict[str, list[Sighting]] = {"": []}
+
+    def with_id(self, id: str) -> list[Sighting]:
+        if self._result and id not in self._by_id:
+            listed = (each for place in self._holding.get(id, ()) for each in self._result.read(place))
+            self._by_id[id] = [each for each in (*self._outermost, *listed) if each.id == id]
+        return self._by_id.get(id, [])
+
+    @cached_property
+    def _holding(self) -> dict[str, list[_Listed]]:
+        holding = defaultdict(list)
+        for place in self._result.listed() if self._result else ():
+            ids = {as_id(value) for name, value in place.record.items() if is_id(name) or name in NAME_WORDS}
+            for id in ids if place.key is None else [place.key]:
+                holding[id].append(place)
+        return holding
 
 
 class Sightings:
@@ -81,19 +109,8 @@ class Sightings:
     def of(self, past: PastCall) -> Found:
         key = (id(past.args), id(past.result))
         if key not in self._read:
-            self._read[key] = (past, _index(past))  # which keeps the call alive, and so its ids its own
+            self._read[key] = (past, Found(past))  # which keeps the call alive, and so its ids its own
         return self._read[key][1]
-
-
-def _index(past: PastCall) -> Found:
-    found = Found(defaultdict(list), [])
-    if past.settled and past.ok:
-        for sighting in _Result(past).sightings():
-            if sighting.id:
-                found.by_id[sighting.id].append(sighting)
-            if sighting.is_subject:
-                found.subjects.append(sighting)
-    return found
 
 
 class _Result:
@@ -102,6 +119,7 @@ class _Result:
         self.nouns = nouns_of(past.name)
         self.noun = "".join(self.nouns[-1:])
         self.given = self._given_ids()
+        self.body = unwrap(past.result, self.noun, set(self.given.values()))
         # The things that it was given, and is named after: "order", for `get_order(order_id)`.
         self.own = [thing for thing in self.given if _names(thing, self.noun) or not self.noun]
 
@@ -117,17 +135,26 @@ class _Result:
     def _seen(self, thing: str, id: str, fields: Json, **how: Any) -> Sighting:
         return Sighting(thing, id, fields, self.past.name, self.past.args if self.reads else {}, **how)
 
-    def sightings(self) -> Iterator[Sighting]:
-        body = unwrap(self.past.result, self.noun, set(self.given.values()))
+    def outermost(self) -> Iterator[Sighting]:
+        body = self.body
         if len(self.own) == 1 and not self.reads:
             yield self._seen(self.own[0], self.given[self.own[0]], self._changes(), shows=Shows.CHANGES)
         if isinstance(body, dict):
             yield from self._of_a_look_up(body) if self.reads else self._of_a_write(body)
-            yield from self._members(body, 1)
         elif self.reads and len(self.given) == 1:
             yield self._bare_answer(body)
-        if isinstance(body, list):
-            yield from self._listed(self.noun, body, 1)
+
+    def listed(self) -> Iterable[_Listed]:
+        if isinstance(self.body, dict):
+            return self._members(self.body, 1)
+        return self._listed(self.noun, self.body, 1) if isinstance(self.body, list) else ()
+
+    def read(self, place: _Listed) -> Iterable[Sighting]:
+        container, record, key = place
+        if key is None:
+            return self._listed_record(container, record)
+        own = next((name for name in id_fields(record) if as_id(record[name]) == key), "")
+        return [self._seen(thing_of(own) or singular(container), key, record)]
 
     def _changes(self) -> Json:
         """`update_order` changes what it is given, and `ship_order` the order's state."""
@@ -185,7 +212,7 @@ class _Result:
             return self._seen(thing, id, {name: answer})
         return self._seen(thing, id, {}, shows=Shows.NOTHING if self.own else Shows.CHANGES)
 
-    def _members(self, record: Json, depth: int) -> Iterator[Sighting]:
+    def _members(self, record: Json, depth: int) -> Iterator[_Listed]:
         if depth > _DEEPEST:
             return
         for name, value in record.items():
@@ -194,10 +221,10 @@ class _Result:
             elif isinstance(value, dict | list):
                 yield from self._listed(name, value if isinstance(value, list) else [value], depth)
 
-    def _listed(self, container: str, values: list[Any], depth: int) -> Iterator[Sighting]:
+    def _listed(self, container: str, values: list[Any], depth: int) -> Iterator[_Listed]:
         for record in values:
             if isinstance(record, dict):
-                yield from self._listed_record(container, record)
+                yield _Listed(container, record)
                 yield from self._members(record, depth + 1)
 
     def _listed_record(self, container: str, record: Json) -> Iterator[Sighting]:
@@ -213,10 +240,9 @@ class _Result:
         else:
             yield from (self._seen(thing, as_id(record[name]), record, is_sure=False) for name in fresh)
 
-    def _keyed(self, container: str, records: Json, depth: int) -> Iterator[Sighting]:
+    def _keyed(self, container: str, records: Json, depth: int) -> Iterator[_Listed]:
         for id, record in records.items():
-            own = next((name for name in id_fields(record) if as_id(record[name]) == id), "")
-            yield self._seen(thing_of(own) or singular(container), id, record)
+            yield _Listed(container, record, id)
             yield from self._members(record, depth + 1)
 
     def _fresh_ids(self, record: Json) -> list[str]:
