@@ -8,11 +8,14 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from naturali.core.errors import Invalid
+from naturali.core.markdown import BoundedParser, TooIntricate
 from wiki.parsing.template import label_of
 from wiki.transfer.tables import Row
 
 # Indented text is text here: people indent for looks far more often than for code.
-_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["code", "reference"])
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["code", "reference", "inline"])
+_PARSER = BoundedParser(_MARKDOWN, max_steps=400_000)  # 2,000 rules of 20 lines each fit
 _OTHER_BULLET = re.compile(r"(?m)^( *)(?:[•◦▪●·–—]|[a-z][.)])[ \t]+")
 _BOLD = re.compile(r"(?<![\w*/])(\*\*|__|[*_])(?=\w|`)([^*_\n]{1,300})(?<=\S)\1(?![\w*/])")
 
@@ -32,7 +35,12 @@ def read_blocks(text: str) -> list[Block]:
     text = _OTHER_BULLET.sub(r"\1- ", text.replace("\u00a0", " ").replace("\u200b", ""))
     # Two spaces do not nest a bullet under "1." in CommonMark, though that is what their writer meant.
     text = re.sub(r"(?m)^( {2,12})(?=[-*+] |\d{1,3}[.)] )", r"\1\1", text)
-    return list(_blocks(SyntaxTreeNode(_MARKDOWN.parse(text))))
+    try:
+        tokens = _PARSER.parse(text)
+    except TooIntricate:
+        message = "The file has too many lines, list items or table cells to be read as rules. Split it."
+        raise Invalid(message, field="content") from None
+    return list(_blocks(SyntaxTreeNode(tokens)))
 
 
 def _lines(node: SyntaxTreeNode) -> range:

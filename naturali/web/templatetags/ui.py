@@ -14,7 +14,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from naturali.web.markdown import TooIntricate, render_markdown
+from naturali.core.markdown import TooIntricate
+from naturali.web.markdown import render_markdown
 
 register = template.Library()
 

@@ -195,3 +195,10 @@ check: {type: called_before, tools: [lookup_order], same_args: {type: itemType, 
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(filename, content, cause):
     with pytest.raises(Invalid, match=cause):
         rules(filename, content)
+
+
+def test_a_small_file_of_tables_that_the_parser_would_fill_in_is_refused():
+    table = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x\n" * 250 + "\n"
+
+    with pytest.raises(Invalid, match="too many lines, list items or table cells"):
+        read_file("rules.md", table * 100)
