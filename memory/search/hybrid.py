@@ -15,6 +15,7 @@ from memory.search.rows import Row
 from memory.search.terms import as_indexed, terms_of
 from naturali.embeddings import Embedding
 
+READ_AT_EACH_END = 10_000  # characters of a long query
 MAX_QUERY_TERMS = 24
 COMMON_FROM = 40  # a term in this many passages is not counted further
 SPARE_CANDIDATES = 10
@@ -66,6 +67,8 @@ def _is_exact(term: str) -> bool:
 
 
 def _query_terms(text: str) -> list[str]:
+    if len(text) > 2 * READ_AT_EACH_END:
+        text = f"{text[:READ_AT_EACH_END]} {text[-READ_AT_EACH_END:]}"
     return sorted(terms_of(text), key=lambda term: not _is_exact(term))[:MAX_QUERY_TERMS]
 
 

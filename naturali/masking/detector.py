@@ -16,6 +16,7 @@ from naturali.masking import answers, cards, credentials, field_names, passwords
 from naturali.masking.kinds import KINDS, STAND_IN, Finder, Finding, default_kinds
 
 _FINDERS = (*cards.FINDERS, *credentials.FINDERS, *passwords.FINDERS, *personal.FINDERS)
+_ANY_NAME = re.compile("|".join(each.names for each in _FINDERS if each.names))
 _FILLER = "\ufffc"
 _MAX_RECENT = 20_000  # texts and findings, which take about 3 MB
 
@@ -117,9 +118,10 @@ def _apart(findings: list[Finding]) -> list[Finding]:
 
 @lru_cache(maxsize=4096)
 def _finders_of_name(name: str) -> tuple[Finder, ...]:
-    return tuple(
-        each for each in _FINDERS if each.names and re.search(each.names, field_names.words_of(name))
-    )
+    words = field_names.words_of(name)
+    if not _ANY_NAME.search(words):
+        return ()
+    return tuple(each for each in _FINDERS if each.names and re.search(each.names, words))
 
 
 def _finders_of_field(name: str) -> tuple[Finder, ...]:

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from naturali.turns.facts import Call, TurnFacts
+from wiki.engine.calls import require_readable
 from wiki.engine.consent import is_clear_yes
 from wiki.kinds.check import CallCheck, Outcome
 from wiki.kinds.kind import Json
@@ -21,6 +22,7 @@ class UserAgrees(CallCheck):
     samples = [{}]
 
     def judge(self, call: Call, facts: TurnFacts) -> Outcome:
+        require_readable(facts.message, facts.new_input)
         if is_clear_yes(facts.message, facts.new_input):
             return Outcome(True, "The user's latest message is a clear yes.")
         advice = "Say what you will do, and get a clear yes first."

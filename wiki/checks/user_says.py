@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from naturali.turns.facts import Call, TurnFacts
+from wiki.engine.calls import require_readable
 from wiki.engine.keywords import find_phrase
 from wiki.engine.statements import find_statement
 from wiki.engine.wording import describe_phrases, quote
@@ -27,6 +28,7 @@ class UserSays(CallCheck):
     samples = [{"phrases": ["DELETE"]}, {"phrases": ["I confirm", 'yes, "really"']}]
 
     def judge(self, call: Call, facts: TurnFacts) -> Outcome:
+        require_readable(facts.message)
         if phrase := find_statement(facts.message, self.phrases):
             return Outcome(True, f"The user's latest message says {quote(phrase)}.")
         if phrase := find_phrase(facts.message, self.phrases):

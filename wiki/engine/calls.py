@@ -13,11 +13,19 @@ from wiki.engine.records import Records
 from wiki.engine.tool_names import as_spelt_in
 from wiki.engine.wording import join_words
 
+MAX_READ_BY_CLAUSE = 100_000
+
 
 def arguments_of(call: Call) -> Mapping[str, Any]:
     if call.args is None:
         raise Undecidable("the arguments are not a JSON object")
     return call.args
+
+
+def require_readable(*messages: str) -> None:
+    """For checks that read clause by clause. Any part may take a yes back, so none can be left out."""
+    if max(map(len, messages)) > MAX_READ_BY_CLAUSE:
+        raise Undecidable(f"the user's message has more than {MAX_READ_BY_CLAUSE:,} characters")
 
 
 def condition_holds(

@@ -21,19 +21,20 @@ _VOWEL_SIGNS = "\u0900-\u0963\u0966-\u0dff"  # Indic: part of a word, though not
 _SYMBOLS = "$%+#@&£¥\u20a0-\u20cf\u2600-\u27bf\U0001f000-\U0001faff"
 _FULL_STOP = re.compile(r"(?<=[a-z]{4}[.!?])\s+(?=[A-Z])")  # and not that of "Dr. Patel"
 _WORD = re.compile(rf"[{_UNSPACED}{_SYMBOLS}]|(?:[^\W_{_UNSPACED}]++|[{_VOWEL_SIGNS}]++)++")
+_ASCII_WORD = re.compile(r"[a-z0-9]+|[$%+#@&]")  # the same words, in half the time
 _PASSAGE = re.compile(r".{1,50000}+\S{0,1000}+", re.DOTALL)  # all the words of a long text would fill memory
 _ENDING = re.compile(r"(?:ings?|ed)$")
 _DOUBLED = re.compile(r"(.)\1$")
 
 
 def read_words(text: str) -> Words:
-    return tuple(map(_uninflect, split_words(text)))
+    return tuple([_uninflect(word) if len(word) < 40 else word for word in split_words(text)])
 
 
 def split_words(text: str) -> Words:
     """With their endings, but for a possessive."""
     plain = re.sub(r"'s\b", "", fold(text)).replace("n't", "nt")
-    return tuple(_WORD.findall(plain))
+    return tuple((_ASCII_WORD if plain.isascii() else _WORD).findall(plain))
 
 
 @lru_cache(maxsize=100_000)
@@ -43,7 +44,7 @@ def _uninflect(word: str) -> str:
     The stem alone joins too much ("account" and "accountant"), and so does cutting endings alone ("car" and
     "caring"). Two words match when both agree.
     """
-    if not (word.isascii() and word.isalpha() and 2 < len(word) < 40):
+    if not (word.isascii() and word.isalpha() and len(word) > 2):
         return word
     stem = snowballstemmer.stemmer("english").stemWord(word)  # a stemmer cannot be shared between threads
     root = _DOUBLED.sub(r"\1", _ENDING.sub("", word).rstrip("esiy"))

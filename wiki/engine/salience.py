@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-# Time to embed grows with the tokens. These take about as long as 35 short sentences.
-MAX_TOKENS = 520
+# Time to embed grows with the tokens. These take about as long as 25 short sentences.
+MAX_TOKENS = 420
 _TOKENS_TO_START = 5  # what each call of the model costs, whatever its text
 _FIRST, _LAST = 3, 4  # parts, which are always taken: a greeting or a signature may stand beside the request
 

@@ -1,5 +1,7 @@
 import pytest
 
+from naturali.turns.facts import Call, TurnFacts
+from wiki.checks import CHECKS
 from wiki.engine.keywords import find_phrase
 from wiki.engine.salience import MAX_TOKENS, cost_of
 from wiki.engine.text import split_message
@@ -45,3 +47,14 @@ def test_a_phrase_is_found_at_any_place_in_a_long_text(before):
 
     assert find_phrase(text, ("close my account",)) == "close my account"
     assert find_phrase(text, ("close my order",)) is None
+
+
+@pytest.mark.parametrize("check", [{"type": "user_agrees"}, {"type": "user_says", "phrases": ["go ahead"]}])
+def test_consent_is_read_from_the_whole_message_or_left_to_a_person(check):
+    def decide(pasted):
+        message = f"{' '.join(STORY * pasted)} Yes, go ahead."
+        return CHECKS.read(check).decide(Call("pay", {}), TurnFacts(message))
+
+    assert decide(pasted=1).passed is not None
+    assert decide(pasted=6).passed is None
+    assert "more than 100,000 characters" in decide(pasted=6).evidence

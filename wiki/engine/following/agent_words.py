@@ -89,9 +89,15 @@ class Asking:
     words: frozenset[str] = frozenset()  # of all that it asks
 
 
-@lru_cache(maxsize=1024)
 def read_asking(reply: str) -> Asking:
-    text = spell_out(_ADDRESS.sub("", reply[-_READ:]))
+    return _read_ending(
+        reply[-_READ:], len(reply) <= _READ
+    )  # cut first, or the cache would keep whole replies
+
+
+@lru_cache(maxsize=1024)
+def _read_ending(ending: str, is_whole: bool) -> Asking:
+    text = spell_out(_ADDRESS.sub("", ending))
     sentences = [each.strip(" *_>#-") for each in _SENTENCE.findall(_A_LIST.sub(_join_if_asked_for, text))]
     sentences = [each for each in sentences if each and not _A_COURTESY.search(each)]
     questions = [each[:300].rstrip("?؟!. ") for each in sentences if "?" in each or "؟" in each]
@@ -103,7 +109,7 @@ def read_asking(reply: str) -> Asking:
     others = (clause for each in statements if each not in requests for clause in _CLAUSE.split(each))
     return Asking(
         awaits_answer=awaits_answer,
-        only_asks=awaits_answer and len(reply) <= _READ and all(map(_A_KIND_WORD.match, others)),
+        only_asks=awaits_answer and is_whole and all(map(_A_KIND_WORD.match, others)),
         reports_a_deed=any(_A_REPORT.search(each) and not _A_LOOK.search(each) for each in statements),
         proposal=_proposal_in(last, statements),
         wish=_wish_in(last),

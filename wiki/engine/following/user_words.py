@@ -55,9 +55,13 @@ class Saying:
     own_words: frozenset[str]  # those of its request that are about something
 
 
-@lru_cache(maxsize=1024)
 def read_saying(message: str) -> Saying:
-    text = spell_out(message[:_READ])
+    return _read_opening(message[:_READ])  # cut first, or the cache would keep whole messages
+
+
+@lru_cache(maxsize=1024)
+def _read_opening(opening: str) -> Saying:
+    text = spell_out(opening)
     clauses = read_clauses(text)
     requests = [each for each in clauses if _asks(each) or _A_WISH.search(each.text)]
     first = clauses.index(requests[0]) if requests else 0
@@ -78,7 +82,7 @@ def spelt_out_answer(asking: Asking, message: str) -> str:
     """A short reply with what it answers: "yes" to "Shall I cancel your plan?" is "cancel my plan". Else empty."""
     if choice := asking.menu.get(message.strip(" .)#")):
         return choice
-    if not (asking.proposal or asking.wish) or not 0 < len(message.split()) <= _SHORT:
+    if not (asking.proposal or asking.wish) or not 0 < len(message.split(maxsplit=_SHORT)) <= _SHORT:
         return ""
     if asking.wish:
         saying = read_saying(message)
@@ -90,7 +94,7 @@ def spelt_out_answer(asking: Asking, message: str) -> str:
 def is_a_bare_yes(message: str) -> bool:
     """It means nothing without its question."""
     words = _own_words(spell_out(message[:_READ]))
-    return len(words) <= 1 and len(message.split()) <= _SHORT and is_clear_yes(message)
+    return len(words) <= 1 and len(message.split(maxsplit=_SHORT)) <= _SHORT and is_clear_yes(message)
 
 
 def _asks(clause: Clause) -> bool:
