@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 import snowballstemmer
+
+from naturali.core.folding import normalize
 
 # Thai, Lao, Myanmar, Khmer, kana, Chinese and Hangul do not set every word apart with spaces.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -47,8 +48,8 @@ def digest_of(partition_id: int, text: str) -> int:
 
 
 def _without_accents(text: str) -> str:
-    decomposed = unicodedata.normalize("NFKD", text)
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+    decomposed = normalize("NFKD", text)
+    return normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
 def _pairs(run: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from naturali.core.errors import Invalid
+from naturali.core.folding import normalize
 
 MAX_JSON_DEPTH = 64
 _MAX_LITERAL_LENGTH = 100_000
@@ -26,7 +27,7 @@ def clean_text(text: str) -> str:
 def tidy(text: str) -> str:
     """One kind of line end and of accent, without the invisible marks that editors leave."""
     text = re.sub(r"\r\r?\n|\r", "\n", clean_text(text))
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a"))
+    return normalize("NFC", text.replace("\ufeff", "").rstrip("\x1a"))
 
 
 def composed(name: str) -> str:

@@ -1,7 +1,8 @@
 """Whether a text states an amount of money: a number beside a currency's sign, code or name, or given as a price."""
 
 import re
-import unicodedata
+
+from naturali.core.folding import normalize
 
 
 def _any(words: str) -> str:
@@ -105,7 +106,7 @@ _MARKUP = re.compile(r"[*_`\\\u200b-\u200f\u2060\ufeff]|</?\w{1,10}>")
 
 
 def states_money(text: str) -> bool:
-    plain = re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", unicodedata.normalize("NFKC", text)))
+    plain = re.sub(r"[^\S\n]+", " ", _MARKUP.sub("", normalize("NFKC", text)))
     if _PRICE_COLUMN.search(plain) and _NUMBER_CELL.search(plain):
         return True
     return any(_AMOUNT.search(line) or _has_pounds_sterling(line) for line in plain.splitlines())

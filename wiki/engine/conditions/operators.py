@@ -2,12 +2,12 @@
 
 import operator
 import re
-import unicodedata
 from collections.abc import Callable, Hashable, Mapping
 from datetime import datetime, timedelta
 from decimal import Context, Decimal, localcontext
 from typing import Any
 
+from naturali.core.folding import normalize
 from wiki.engine.coercion import coerce
 
 ANY_CASE = ".anyCase()"
@@ -104,7 +104,7 @@ def any_case(value: Any) -> Any:
         return [any_case(item) for item in value]
     if not isinstance(value, str):
         return value
-    folded = unicodedata.normalize("NFKC", value).casefold().strip()
+    folded = normalize("NFKC", value).casefold().strip()
     return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", folded).replace("cancelled", "canceled")
 
 
