@@ -1,18 +1,16 @@
 """Which earlier calls a call can see. The live gate and the backtest both ask here."""
 
-import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any, Protocol
+from uuid import UUID
 
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
-
+from naturali.core import sql
 from naturali.core.on_demand import Later
+from naturali.turns.calls import made_in_other_turns
 from naturali.turns.facts import Call, Counter, PastCall, Said
-from naturali.turns.models import Decision, Generation, ToolCall, is_ok
+from naturali.turns.models import Decision, Generation, is_ok
 from naturali.turns.parts.formats import LINES
 from naturali.turns.parts.reading import Texts
 
@@ -68,26 +66,31 @@ def delivered_texts(attempts: Sequence[Attempt], earlier: Sequence[PastCall], re
     for attempt in attempts:
         if attempt.assistant_text and not attempt.text_withheld:
             positions.setdefault(attempt.assistant_text, attempt.position)
-    remarks = [
-        Said(text, False, [*earlier, *made_in_turn(attempts, before=position)])
-        for text, position in positions.items()
-    ]
-    return [*remarks, Said(reply, True, [*earlier, *made_in_turn(attempts)], held_in(attempts))]
+    made = [attempt for attempt in attempts if attempt.made]
+    at_the_end = made_in_turn(made)
+
+    def seen_from(position: int) -> Iterator[PastCall]:
+        """`made_in_turn`, without building each call again for each remark."""
+        for attempt, call in zip(made, at_the_end, strict=True):
+            if attempt.position < position:
+                is_same = not call.settled or _is_settled(attempt, position)
+                yield call if is_same else past_call(attempt, before=position, this_turn=True)
+
+    remarks = [Said(text, False, [*earlier, *seen_from(position)]) for text, position in positions.items()]
+    return [*remarks, Said(reply, True, [*earlier, *at_the_end], held_in(attempts))]
 
 
 def held_in(attempts: Iterable[Attempt]) -> list[str]:
     return [attempt.name for attempt in attempts if attempt.decision == Decision.HOLD and not attempt.made]
 
 
-def past_call(
-    attempt: Attempt, *, before: int | None = None, this_turn: bool = False, result: Later | None = None
-) -> PastCall:
-    """`result` is for an attempt that was loaded without its own."""
+def past_call(attempt: Attempt, *, before: int | None = None, this_turn: bool = False) -> PastCall:
     arguments = attempt.arguments if attempt.edited_arguments is None else attempt.edited_arguments
     args = arguments if isinstance(arguments, dict) else {}
     if not _is_settled(attempt, before):
         return PastCall(attempt.name, args, settled=False, this_turn=this_turn)
-    return PastCall(attempt.name, args, result or attempt.result, is_ok(attempt.outcome), this_turn=this_turn)
+    result = Later(lambda: attempt.result)
+    return PastCall(attempt.name, args, result, is_ok(attempt.outcome), this_turn=this_turn)
 
 
 def _is_settled(attempt: Attempt, seen_from: int | None) -> bool:
@@ -104,40 +107,30 @@ def earlier_calls(
     supplied = generation.transcript.prior_calls
     if generation.conversation_id is None:
         return load_calls(supplied)
-    others = Generation.objects.filter(conversation_id=generation.conversation_id).exclude(pk=generation.pk)
+    others = "SELECT id FROM turns_generation WHERE conversation_id = %s AND id != %s"
+    parameters = [generation.conversation_id, generation.id]
     if as_of_its_start:
-        others = others.filter(created_at__lt=generation.created_at)
-    supplied = supplied or _last_supplied(generation.project_id, others)
-    made = ToolCall.objects.filter(generation__in=others, made=True)
+        others += " AND created_at < %s"
+        parameters.append(sql.time(generation.created_at))
+    supplied = supplied or _last_supplied(generation.project_id, others, parameters)
+    made = made_in_other_turns(generation, others, parameters)
     if answered_by:
-        made = made.filter(finished_at__lte=answered_by)
-    results = _Results(made)
-    attempts = made.defer("result").order_by("generation__created_at", "position")
-    return [*load_calls(supplied), *(past_call(each, result=results.of(each.pk)) for each in attempts)]
-
-
-class _Results:
-    """They are fetched together when a rule first reads one, and parsed one by one."""
-
-    def __init__(self, calls: QuerySet[ToolCall]) -> None:
-        self._calls = calls
-
-    def of(self, call_id: int) -> Later:
-        return Later(lambda: json.loads(self._texts.get(call_id) or "null"))
-
-    @cached_property
-    def _texts(self) -> dict[int, str | None]:
-        return dict(self._calls.values_list("pk", Cast("result", TextField())))
+        made = [each for each in made if each.finished_at and each.finished_at <= answered_by]
+    return [*load_calls(supplied), *map(past_call, made)]
 
 
 def revealed(call: PastCall, reveal: Callable[[Any], Any]) -> PastCall:
     return replace(call, args=reveal(call.args), result=Later(lambda: reveal(call.result)))
 
 
-def _last_supplied(project_id: str, turns: QuerySet[Generation]) -> list[dict[str, Any]]:
-    newest_first = turns.filter(transcript__prior_calls_part__isnull=False).order_by("-created_at")
-    root = newest_first.values_list("transcript__prior_calls_part", flat=True).first()
-    return LINES.read(Texts(project_id, [root]).get(root))
+def _last_supplied(project_id: str, turns: str, parameters: Sequence[Any]) -> list[dict[str, Any]]:
+    statement = f"""
+        SELECT prior_calls_part_id FROM turns_transcript JOIN turns_generation AS turn ON turn.id = generation_id
+        WHERE CAST(turn.project_id AS text) = %s AND turn.id IN ({turns}) AND prior_calls_part_id IS NOT NULL
+        ORDER BY turn.created_at DESC LIMIT 1
+    """
+    roots = [UUID(str(root)) for root in sql.column(statement, [project_id, *parameters])]
+    return LINES.read(Texts(project_id, roots).get(roots[0])) if roots else []
 
 
 def dump_calls(calls: Iterable[PastCall]) -> list[dict[str, Any]]:

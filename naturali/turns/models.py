@@ -1,3 +1,4 @@
+from collections.abc import Callable, Iterable
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -318,6 +319,8 @@ class ToolCall(models.Model):
     created_at = models.DateTimeField(default=clock.now)
     finished_at = models.DateTimeField(null=True)
 
+    find_result: Callable[[int], Any] | None = None  # by its id: see `naturali.turns.calls`
+
     class Meta:
         ordering = ["position"]
         indexes = [
@@ -328,6 +331,16 @@ class ToolCall(models.Model):
                 name="call_in_doubt",
             ),
         ]
+
+    def refresh_from_db(
+        self, using: str | None = None, fields: Iterable[str] | None = None, from_queryset: Any = None
+    ) -> None:
+        """Django calls this for a deferred field."""
+        if self.find_result and fields == ["result"] and "result" in self.get_deferred_fields():
+            self.result = self.find_result(self.pk)
+        else:
+            self.find_result = None
+            super().refresh_from_db(using, fields, from_queryset)
 
     @property
     def ok(self) -> bool | None:

@@ -17,6 +17,7 @@ from naturali.core.text import shorten
 from naturali.embeddings import Vector, get_embedder
 from naturali.masking.masker import unseal
 from naturali.turns import history, locking, storing
+from naturali.turns.calls import calls_of_turn
 from naturali.turns.counting.counters import PastCounter
 from naturali.turns.facts import Call, PastCall, Said, TurnFacts
 from naturali.turns.gaps import gap_named
@@ -93,14 +94,7 @@ class Turn:
 
     @cached_property
     def attempts(self) -> list[ToolCall]:
-        statement = """
-            SELECT * FROM turns_toolcall WHERE CAST(project_id AS text) = %s AND generation_id = %s
-            ORDER BY position
-        """
-        attempts = sql.rows(ToolCall, statement, [self.project_id, self.id])
-        for attempt in attempts:
-            attempt.generation = self.generation
-        return attempts
+        return calls_of_turn(self.generation)
 
     @property
     def allowed_calls(self) -> list[ToolCall]:
@@ -132,8 +126,14 @@ class Turn:
     @property
     def delivered_texts(self) -> list[Said]:
         """Once the turn has its reply."""
-        texts = history.delivered_texts(self.attempts, self.earlier_calls, self.generation.output_text)
-        return list(map(self.revealed_text, texts))
+        reply = self.generation.output_text
+        texts = history.delivered_texts(self.attempts, self.earlier_calls, reply)
+        distinct = {id(call): call for said in texts for call in said.calls}  # the texts share them
+        real = dict(zip(distinct, self.revealed_calls(list(distinct.values())), strict=True))
+        return [
+            replace(said, text=self.masker.reveal(said.text), calls=[real[id(call)] for call in said.calls])
+            for said in texts
+        ]
 
     @cached_property
     def withheld(self) -> list[Withheld]:

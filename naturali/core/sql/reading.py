@@ -22,10 +22,10 @@ def column(statement: str, parameters: Sequence[Any]) -> list[Any]:
     return [value for (value,) in fetch(statement, parameters)]
 
 
-def rows(model: type[M], statement: str, parameters: Sequence[Any]) -> list[M]:
+def rows(model: type[M], statement: str, parameters: Sequence[Any], *, defer: str = "") -> list[M]:
     """For a statement on one table, whose first `*` stands for the model's columns."""
-    found = fetch(statement.replace("*", columns(model), 1), parameters)
-    return [_instance(model, values) for values in found]
+    found = fetch(statement.replace("*", columns(model, defer=defer), 1), parameters)
+    return [_instance(model, values, defer) for values in found]
 
 
 def first_row(model: type[M], statement: str, parameters: Sequence[Any]) -> M | None:
@@ -34,10 +34,10 @@ def first_row(model: type[M], statement: str, parameters: Sequence[Any]) -> M | 
 
 
 @cache
-def columns(model: type[Model], alias: str = "") -> str:
+def columns(model: type[Model], alias: str = "", defer: str = "") -> str:
     """What to select for `take`, where a statement joins several tables."""
     prefix = f"{alias}." if alias else ""
-    return ", ".join(f'{prefix}"{field.column}"' for field in model._meta.fields)
+    return ", ".join(f'{prefix}"{field.column}"' for field in model._meta.fields if field.attname != defer)
 
 
 def joined(statement: str, parameters: Sequence[Any]) -> Iterator[Any]:
@@ -73,8 +73,8 @@ def for_update(tables: str) -> str:
     return f"FOR NO KEY UPDATE OF {tables}" if connection.features.has_select_for_update else ""
 
 
-def _instance(model: type[M], values: Sequence[Any]) -> M:
-    readers = _readers(model)
+def _instance(model: type[M], values: Sequence[Any], defer: str = "") -> M:
+    readers = _readers(model, defer)
     return model.from_db(DEFAULT_DB_ALIAS, list(readers), list(map(_read, readers.values(), values)))
 
 
@@ -83,8 +83,8 @@ def _read(reader: Reader | None, value: Any) -> Any:
 
 
 @cache
-def _readers(model: type[Model]) -> dict[str, Reader | None]:
-    return {field.attname: _reader_of(field) for field in model._meta.fields}
+def _readers(model: type[Model], defer: str = "") -> dict[str, Reader | None]:
+    return {field.attname: _reader_of(field) for field in model._meta.fields if field.attname != defer}
 
 
 def _reader_of(field: "models.Field[Any, Any]") -> Reader | None:
