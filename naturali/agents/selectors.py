@@ -5,7 +5,7 @@ from naturali.core import sql
 from naturali.core.access import describe_missing, refer, visible
 from naturali.core.actor import Actor, Can
 from naturali.core.errors import Invalid, NotFound
-from naturali.projects.models import Project
+from naturali.projects.models import Project, Secret
 
 
 def list_agents(actor: Actor) -> QuerySet[Agent]:
@@ -17,6 +17,19 @@ def access_agent_to_run(actor: Actor, agent_id: str) -> Agent:
     if agent := _find_agent(actor, agent_id):
         return agent
     raise NotFound(describe_missing(actor, "agent", agent_id))
+
+
+def provider_with_key(agent: Agent) -> Provider | None:
+    """Of an agent that is about to call it."""
+    statement = f"""
+        SELECT {sql.columns(Provider, "provider")}, {sql.columns(Secret, "secret")}
+        FROM agents_provider AS provider LEFT JOIN projects_secret AS secret ON secret.id = provider.secret_id
+        WHERE provider.project_id = %s AND provider.id = %s
+    """
+    values = sql.joined(statement, [agent.project_id, agent.ai_provider_id])
+    if provider := sql.take(Provider, values):
+        provider.secret = sql.take(Secret, values)
+    return provider
 
 
 def refer_to_agent(actor: Actor, agent_id: str, field: str = "agent_id") -> Agent:

@@ -13,6 +13,8 @@ from naturali.core.folding import normalize
 MAX_JSON_DEPTH = 64
 _MAX_LITERAL_LENGTH = 100_000
 
+_OPENS_JSON = re.compile(r'\s*([-\d"{\[]|true|false|null)')
+_AS_TEXT = json.JSONEncoder(ensure_ascii=False)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _EXCERPT_END = re.compile(r'[\r\n"]')  # the quote, for the strings of JSON and CSV
 _NOT_ASCII = re.compile(r"[^\x00-\x7f\ufeff]")
@@ -112,6 +114,8 @@ def dump_json(value: Any) -> bytes:
 
 
 def json_or_text(text: str) -> Any:
+    if not _OPENS_JSON.match(text):
+        return clean_text(text)
     try:
         return load_json(text)
     except ValueError:
@@ -141,7 +145,7 @@ def count_of(number: int, noun: str) -> str:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else _AS_TEXT.encode(value)
 
 
 def text_of(content: Any) -> str:

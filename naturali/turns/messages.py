@@ -117,6 +117,11 @@ def requested_calls(message: Message) -> list[CallRequest]:
     return [CallRequest(call["id"], *_name_and_arguments(call), text, len(calls)) for call in calls]
 
 
+def call_ids_of(message: Message) -> list[str]:
+    calls = message.get("tool_calls") if message["role"] == "assistant" else None
+    return [call["id"] for call in calls or []]
+
+
 def _name_and_arguments(call: dict[str, Any]) -> tuple[str, Any]:
     function = call.get("function")
     if isinstance(function, dict) and "name" in function:

@@ -6,13 +6,14 @@ from collections.abc import Container
 from django.db import transaction
 
 from naturali.agents.models import Agent
+from naturali.core import sql
 from naturali.core.errors import Invalid
 from naturali.doors.gateway.caller import Caller
 from naturali.turns import pipeline
 from naturali.turns.doors import Door
 from naturali.turns.driving.loop import result_message
-from naturali.turns.messages import Message, requested_calls, result_of
-from naturali.turns.models import Generation, ToolCall
+from naturali.turns.messages import Message, call_ids_of, result_of
+from naturali.turns.models import Generation
 from naturali.turns.storing import replace_input
 from naturali.turns.turn import Turn
 from naturali.turns.upstream.finding import found_with, other_owner
@@ -37,7 +38,7 @@ def continue_turn(agent: Agent, messages: list[Message], caller: Caller, repeat_
     if not results:
         return None
     turn_id = _turn_named_by(list(results)[-1])
-    generation = Generation.objects.filter(pk=turn_id, agent=agent, door=Door.GATEWAY).first()
+    generation = _find_turn(agent, turn_id) if turn_id else None
     if generation is None or other_owner(generation, end_user=caller.end_user, tenant=caller.tenant):
         return None
     turn = Turn(generation)
@@ -60,10 +61,14 @@ def take_passed_results(agent: Agent, messages: list[Message], caller: Caller) -
     ours = [call_id for call_id in results if _turn_named_by(call_id)]
     if not ours:
         return
-    unanswered = ToolCall.objects.filter(
-        project_id=agent.project_id, call_id__in=ours[-_LOOKED_BACK:], outcome="", generation__agent=agent
-    )
-    turn_ids = unanswered.order_by("id").values_list("generation_id", flat=True)
+    latest = ours[-_LOOKED_BACK:]
+    statement = f"""
+        SELECT attempt.generation_id
+        FROM turns_toolcall AS attempt JOIN turns_generation AS turn ON turn.id = attempt.generation_id
+        WHERE attempt.project_id = %s AND attempt.call_id IN ({sql.placeholders(latest)})
+        AND attempt.outcome = '' AND CAST(turn.agent_id AS text) = %s ORDER BY attempt.id
+    """
+    turn_ids = sql.column(statement, [agent.project_id, *latest, agent.id])
     for turn_id in dict.fromkeys(turn_ids):  # each once, oldest first
         turn = Turn.load(turn_id)
         with transaction.atomic():
@@ -83,6 +88,15 @@ def provider_ids_beyond(agent: Agent, messages: list[Message], known: Container[
     generation = Generation.objects.filter(pk=latest, project_id=agent.project_id).first()
     found = generation and found_with(generation)
     return found.record.ids if found else {}
+
+
+def _find_turn(agent: Agent, turn_id: str) -> Generation | None:
+    statement = "SELECT * FROM turns_generation WHERE CAST(project_id AS text) = %s AND id = %s"
+    generation = sql.first_row(Generation, statement, [agent.project_id, turn_id])
+    if generation is None or (generation.agent_id, generation.door) != (agent.id, Door.GATEWAY):
+        return None
+    generation.agent = agent
+    return generation
 
 
 def _after_last_speaker(messages: list[Message]) -> list[Message]:
@@ -139,4 +153,4 @@ def _first_own_index(turn: Turn, messages: list[Message]) -> int:
 def _call_ids_in(message: Message) -> list[str]:
     if message["role"] == "tool":
         return [message["tool_call_id"]]
-    return [call.id for call in requested_calls(message)]
+    return call_ids_of(message)

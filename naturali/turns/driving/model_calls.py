@@ -10,6 +10,7 @@ from naturali.agents.chat import Json, Line, ProviderError
 from naturali.agents.dialects import COMPLETIONS
 from naturali.agents.dialects.base import ERROR, FILTERED, LENGTH, REFUSAL, Dialect, Reply, Request
 from naturali.agents.models import Agent, Provider
+from naturali.agents.selectors import provider_with_key
 from naturali.core import clock
 from naturali.core.errors import Invalid
 from naturali.turns.driving.prompts import mark_sent, prompt_lines
@@ -44,6 +45,8 @@ class ModelReply:
 
 
 def provider_of(agent: Agent | None) -> Provider:
+    if agent and not Agent.ai_provider.is_cached(agent):
+        agent.ai_provider = provider_with_key(agent)
     if agent is None or agent.ai_provider is None:
         message = "This agent has no AI provider. Give it one, or send its turns through the turns API."
         raise Invalid(message, code="AGENT_HAS_NO_PROVIDER")

@@ -4,8 +4,14 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 from zlib import crc32
+
+import msgspec
+
+from naturali.core.memo import Memo
+from naturali.core.text import dump_json
 
 Value = TypeVar("Value")
 Json = dict[str, Any]
@@ -16,7 +22,8 @@ LONGEST_TO_CUT = 256_000  # so that one huge value is not thousands of rows
 
 _PROMPT_ROLES = ("system", "developer")
 _CUTTING_POINT = re.compile(r"\\n|\. |\},")  # in JSON: after a line, a sentence or an object
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_DECODER = msgspec.json.Decoder()
+_cuts: Memo[list[int]] = Memo(1000)  # every request repeats its prompt and its tools
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Format(Generic[Value]):
 
 def uncut_stretch(text: str) -> str:
     """The longest part of a text that one piece is sure to hold, as it is written there."""
-    return max(_CUTTING_POINT.split(_ENCODER.encode(text)[1:-1]), key=len)
+    return max(_CUTTING_POINT.split(dump_json(text).decode()[1:-1]), key=len)
 
 
 def _write_lines(items: list[Json]) -> list[str]:
@@ -44,7 +51,10 @@ def _write_lines(items: list[Json]) -> list[str]:
 
 
 def _read_lines(text: str) -> list[Json]:
-    return [json.loads(line) for line in text.split("\n")[:-1]]
+    try:
+        return _DECODER.decode_lines(text)
+    except ValueError:  # half a surrogate pair, or NaN
+        return [json.loads(line) for line in text.split("\n")[:-1]]
 
 
 def _write_object(value: Json) -> list[str]:
@@ -56,23 +66,27 @@ def _write_names(names: list[str]) -> list[str]:
 
 
 def _line(value: Any) -> str:
-    """Half a surrogate pair has no UTF-8 form, so it is escaped. JSON escapes NUL and line ends itself."""
-    return _ENCODER.encode(value).encode(errors="backslashreplace").decode() + "\n"
+    """JSON escapes NUL and line ends."""
+    return dump_json(value).decode() + "\n"
 
 
 def _cut(line: str) -> list[str]:
-    """Each sentence decides by its own words whether a piece ends with it, so an edit moves no distant cut."""
     if not 2 * USUAL_PIECE < len(line) <= LONGEST_TO_CUT:
         return [line]
-    pieces, piece_start, sentence_start = [], 0, 0
+    cuts = _cuts.get(line.encode(), lambda: _find_cuts(line))
+    return [line[start:end] for start, end in pairwise([*cuts, len(line)])]
+
+
+def _find_cuts(line: str) -> list[int]:
+    """Each sentence decides by its own words whether a piece ends with it, so an edit moves no distant cut."""
+    cuts, sentence_start = [0], 0
     for point in _CUTTING_POINT.finditer(line):
         sentence = line[sentence_start : point.end()]
         sentence_start = point.end()
         ends_a_piece = crc32(sentence.encode()) % USUAL_PIECE < len(sentence)
-        if ends_a_piece and point.end() - piece_start >= SHORTEST_PIECE:
-            pieces.append(line[piece_start : point.end()])
-            piece_start = point.end()
-    return [*pieces, line[piece_start:]]
+        if ends_a_piece and point.end() - cuts[-1] >= SHORTEST_PIECE:
+            cuts.append(point.end())
+    return cuts
 
 
 LINES: Format[list[Json]] = Format(_write_lines, _read_lines)

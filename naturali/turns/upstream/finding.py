@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from django.db.models import Case, Q, When
-
 from naturali.agents.dialects.base import Dialect, Request
+from naturali.core import sql
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.masking.stand_ins import forms_of, keyed
@@ -68,7 +67,7 @@ def save_log(turn: Turn, log: Log, *, is_answered: bool, ids: Sequence[str] = ()
         AnswerKey(project_id=turn.project_id, generation=generation, key=key, place=place)
         for key in {_key(turn.project_id, log.dialect, name) for name in names}
     ]
-    AnswerKey.objects.bulk_create(rows)
+    sql.insert(*rows)
 
 
 def find_by_history(party: Party, dialect: Dialect, request: Request) -> Found | None:
@@ -90,7 +89,9 @@ def _ends_in_written_answer(dialect: Dialect, request: Request) -> bool:
 
 
 def _find_by_answers(party: Party, dialect: Dialect, request: Request) -> Found | None:
-    answers = _names_of_history(request, groups_of(dialect, request.items))[-_ANSWERS_LOOKED_FOR:]
+    if not any(map(dialect.is_models, request.items)):
+        return None
+    answers = _names_of_history(request, groups_of(dialect, request.items), _ANSWERS_LOOKED_FOR)
     return _find_by_names(
         party, dialect, [name for whole, ending in answers for name in (ending, whole)], forms=forms_of
     )
@@ -106,24 +107,39 @@ def _find_by_names(
     if not names:
         return None
     keys = [[_key(party.project_id, dialect, form) for form in forms(name)] for name in names]
-    rows = AnswerKey.objects.filter(_open_to(party), key__in=[key for each in keys for key in each])
-    ranks = Case(*(When(key__in=each, then=rank) for rank, each in enumerate(keys)))
-    best = rows.select_related("generation__transcript").order_by(ranks.desc(), "-pk").first()
-    return found_with(best.generation) if best else None
+    every_key = [key for each in keys for key in each]
+    ranks = " ".join(
+        f'WHEN answer."key" IN ({sql.placeholders(each)}) THEN {rank}' for rank, each in enumerate(keys)
+    )
+    statement = f"""
+        SELECT {sql.columns(Generation, "turn")}, {sql.columns(Transcript, "transcript")}
+        FROM turns_answerkey AS answer JOIN turns_generation AS turn ON turn.id = answer.generation_id
+        JOIN turns_transcript AS transcript ON transcript.generation_id = turn.id
+        WHERE CAST(answer.project_id AS text) = %s AND answer."key" IN ({sql.placeholders(every_key)})
+        AND CAST(turn.end_user AS text) IN ('', %s) AND COALESCE(turn.conversation_id, %s) = %s
+        AND CAST(turn.tenant AS text) = %s AND CAST(turn.agent_id AS text) = %s
+        ORDER BY CASE {ranks} END DESC, answer.id DESC LIMIT 1
+    """
+    whose = [party.end_user, party.conversation_id, party.conversation_id, party.tenant, party.agent_id]
+    values = sql.joined(statement, [party.project_id, *every_key, *whose, *every_key])
+    generation, transcript = sql.take(Generation, values), sql.take(Transcript, values)
+    if generation is None or transcript is None:
+        return None
+    generation.transcript = transcript
+    return found_with(generation)
 
 
 def find_latest(party: Party, dialect: Dialect) -> Found | None:
     """The record of the last answer in the party's conversation."""
-    rows = AnswerKey.objects.filter(_open_to(party), generation__conversation=party.conversation_id)
+    rows = AnswerKey.objects.filter(
+        generation__conversation=party.conversation_id,
+        generation__end_user__in=["", party.end_user],
+        generation__tenant=party.tenant,
+        generation__agent=party.agent_id,
+    )
     row = rows.select_related("generation__transcript").order_by("-pk").first()
     found = found_with(row.generation) if row else None
     return found if found and found.record.head.dialect == dialect.name else None
-
-
-def _open_to(party: Party) -> Q:
-    theirs = Q(generation__end_user__in=["", party.end_user])
-    theirs &= Q(generation__conversation=None) | Q(generation__conversation=party.conversation_id)
-    return theirs & Q(generation__tenant=party.tenant, generation__agent=party.agent_id)
 
 
 def find_stored(party: Party, dialect: Dialect, request: Request) -> Found | None:
@@ -181,21 +197,24 @@ def _names_of_answer(turn: Generation, log: Log) -> list[str]:
     """Strangers' chats may end alike, so a nameless one is known only by all of it, or by call ids of ours."""
     if not (log.groups and log.groups[-1].is_reply):
         return []
-    whole, ending = _names_of_history(log.asked, log.groups)[-1]
+    [(whole, ending)] = _names_of_history(log.asked, log.groups, 1)
     if turn.conversation_id or (turn.door_traits.mints_call_ids and log.groups[-1].call_ids):
         return [ending]
     return [whole, ending] if turn.end_user else [whole]
 
 
-def _names_of_history(request: Request, groups: Sequence[Group]) -> list[tuple[str, str]]:
-    """For each answer: a name for all up to it, and one that outlasts trimming and a new system prompt."""
-    names, whole, previous = [], head_key(request), ""
+def _names_of_history(request: Request, groups: Sequence[Group], count: int) -> list[tuple[str, str]]:
+    """For each of the last answers: a name for all up to it, and one that outlasts trimming and a new prompt."""
+    answers, whole, previous = [], head_key(request), ""
     for group in groups:
         whole = digest(whole + group.key)
         if group.is_reply:
-            names.append((whole, group.key if group.call_ids else previous + group.key))
+            answers.append((whole, previous, group))
         previous = group.key
-    return names
+    return [
+        (whole, group.key if group.call_ids else before + group.key)
+        for whole, before, group in answers[-count:]
+    ]
 
 
 def _key(project_id: str, dialect: Dialect, name: str) -> int:

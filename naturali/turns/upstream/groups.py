@@ -3,60 +3,69 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from naturali.agents.chat import Json
 from naturali.agents.dialects.base import Dialect, Request
 from naturali.agents.projections.messages import content_of
 from naturali.core.crypto import digest
-from naturali.core.text import canonical_json, text_of
+from naturali.core.memo import Memo
+from naturali.core.text import canonical_json, dump_json, text_of
 from naturali.masking.stand_ins import forms_of, keyed
-from naturali.turns.messages import SYSTEM_ROLES, Message, requested_calls, shown_text
+from naturali.turns.messages import SYSTEM_ROLES, Message, call_ids_of, requested_calls, shown_text
 
 _HIDDEN = "keyed:"
 KEY_LENGTH = 16
 MARK = "cache_control"  # clients move it from request to request, and it is no part of the prompt
 
+# Each request repeats the history, and the record repeats it again. This many take about 10 MB.
+_keys: Memo[str] = Memo(50_000)
 
-@dataclass(slots=True)
+
+@dataclass
 class Group:
     """One item of the client's, or all that the model wrote in a row."""
 
+    dialect: Dialect
     items: list[Json]
-    messages: list[Message]
     is_reply: bool
-    key: str
+
+    def __post_init__(self) -> None:
+        self.key = _keys.get(dump_json([self.dialect.name, self.is_reply, self.items]), self._find_key)
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.dialect.project(self.items)
 
     @property
     def is_system(self) -> bool:
-        return bool(self.messages) and self.messages[0]["role"] in SYSTEM_ROLES
+        return any(message["role"] in SYSTEM_ROLES for message in self.messages[:1])
 
     @property
     def call_ids(self) -> list[str]:
-        return [call.id for message in self.messages for call in requested_calls(message)]
+        return [id for message in self.messages for id in call_ids_of(message)]
+
+    def _find_key(self) -> str:
+        messages = self.messages
+        if self.is_reply and (messages or not self.items):
+            return key_of(_of_reply(messages))
+        return key_of([_of_input(message) for message in messages] or self.items)
 
 
 def groups_of(dialect: Dialect, items: Sequence[Json]) -> list[Group]:
-    runs: list[list[Json]] = []
-    for item in items:
-        if runs and dialect.is_models(item) and dialect.is_models(runs[-1][-1]):
-            runs[-1].append(item)
+    groups: list[Group] = []
+    for is_reply, run in groupby(items, dialect.is_models):
+        if is_reply:
+            groups.append(Group(dialect, list(run), is_reply=True))
         else:
-            runs.append([item])
-    return [group_of(dialect, run, is_reply=dialect.is_models(run[0])) for run in runs]
-
-
-def group_of(dialect: Dialect, items: Sequence[Json], *, is_reply: bool) -> Group:
-    messages = dialect.project(items)
-    if is_reply and (messages or not items):
-        essence: Any = _of_reply(messages)
-    else:
-        essence = [_of_input(message) for message in messages] or items
-    return Group(list(items), messages, is_reply, key_of(essence))
+            groups += [Group(dialect, [item], is_reply=False) for item in run]
+    return groups
 
 
 def head_key(request: Request) -> str:
-    return key_of([unmarked(request.system), unmarked(request.parameters.get("tools") or [])])
+    head = [unmarked(request.system), unmarked(request.parameters.get("tools") or [])]
+    return _keys.get(dump_json(head), lambda: key_of(head))
 
 
 def hidden_key(key: str) -> str:
@@ -113,9 +122,13 @@ def _markable(item: Json) -> list[Json]:
 
 
 def _item_unmarked(item: Json) -> Json:
-    if not any(MARK in part or MARK in str(_markable(part)) for part in _markable(item)):
+    if not _has_mark_within(item):
         return item
     return item | {"content": [unmarked(_item_unmarked(part)) for part in item["content"]]}
+
+
+def _has_mark_within(part: Json) -> bool:
+    return any(MARK in each or _has_mark_within(each) for each in _markable(part))
 
 
 def _put_mark(items: list[Json], marked: Json) -> None:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from naturali.agents.chat import Json
 from naturali.agents.dialects.base import PAUSED, Dialect, Reply, Request
+from naturali.core.text import dump_json
 from naturali.turns.messages import Message
 from naturali.turns.upstream import following, notes, placing
-from naturali.turns.upstream.groups import group_of, groups_of
+from naturali.turns.upstream.groups import Group, groups_of
 from naturali.turns.upstream.record import HOLD, PAUSE, Head, Record
 
 
@@ -122,12 +123,15 @@ class Log:
         if has_hold:
             entry.awaits = HOLD
         if self.dialect.may_keep_state:
-            entry.made_up += [item for item in items if self.dialect.renamed(item, ids) not in entry.items]
+            theirs = set(map(dump_json, entry.items))
+            entry.made_up += [
+                item for item in items if dump_json(self.dialect.renamed(item, ids)) not in theirs
+            ]
             self.record.history = [*self.history, *self.dialect.project(items)]
         if self.groups and self.groups[-1].is_reply and len(self.record.entries) > 1:
             items = [*self.groups.pop().items, *items]
             entry = self.record.join_last_two()
-        self.groups.append(group_of(self.dialect, items, is_reply=True))
+        self.groups.append(Group(self.dialect, list(items), is_reply=True))
         entry.key = self.groups[-1].key
 
     def recall_answer(self, answered: Record) -> None:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from django.utils.crypto import salted_hmac
 
 from naturali.agents.chat import Json
-from naturali.core.text import as_text
+from naturali.core.text import as_text, dump_json
 from naturali.turns.messages import CallRequest
 from naturali.turns.upstream.groups import key_of
 
@@ -52,6 +52,8 @@ def tag_of(agent_id: str) -> str:
 
 def untagged(value: _Value, tag: str) -> _Value:
     """A model would take the tag in capitals for the same."""
+    if tag.encode() not in dump_json(value).lower():
+        return value
     written, count = re.subn(tag, "removed", json.dumps(value), flags=re.IGNORECASE)
     return json.loads(written) if count else value
 

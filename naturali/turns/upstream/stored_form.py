@@ -32,8 +32,8 @@ def write_record(record: Record, turn: Generation) -> None:
     for index, entry in enumerate(record.entries):
         if entry.turn_id == transcript.pk:
             end["opened"] = index - len(record.entries)
-        entry = replace(entry, turn_id="")
-        if _plain_entries(dialect, entry.items) != [entry]:
+        if not _is_plain(dialect, entry):
+            entry = replace(entry, turn_id="")
             if masker.values:
                 entry.key = hidden_key(entry.key)
             lines.append(_filled(entry) | {"at": position, "items": len(entry.items)})
@@ -71,6 +71,15 @@ def read_record(turn: Generation) -> Record | None:
 
 def _plain_entries(dialect: Dialect, items: list[Json]) -> list[Entry]:
     return [Entry(group.items, group.key, group.is_reply) for group in groups_of(dialect, items)]
+
+
+def _is_plain(dialect: Dialect, entry: Entry) -> bool:
+    """Whether its items tell all of it but its turn."""
+    if entry != Entry(entry.items, entry.key, entry.is_reply, turn_id=entry.turn_id):
+        return False
+    return [(group.key, group.is_reply) for group in groups_of(dialect, entry.items)] == [
+        (entry.key, entry.is_reply)
+    ]
 
 
 def _filled(row: Head | Entry) -> dict[str, Any]:
