@@ -33,23 +33,25 @@ def start_of(chunks: Iterable[bytes]) -> bytes:
     return bytes(start[:MAX_ERROR_BYTES])
 
 
-def event_data(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event. httpx's reader has no limit on a whole stream, and wants its type named."""
+def event_data(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """The data of the server-sent events that each chunk ends. httpx's reader has no limit on a whole stream."""
     data: list[bytes] = []
     size = 0
-    for line in _lines(at_most(MAX_STREAM_BYTES, chunks)):
-        if line.startswith(b"data:"):
-            data.append(line[5:])
-            size += len(line)
-            if size > MAX_REPLY_BYTES:
-                raise TooLong(MAX_REPLY_BYTES)
-        elif not line and data:
-            if event := b"\n".join(data).strip():
-                yield event
-            data, size = [], 0
+    for lines in _lines(at_most(MAX_STREAM_BYTES, chunks)):
+        events = []
+        for line in lines:
+            if line.startswith(b"data:"):
+                data.append(line[5:])
+                size += len(line)
+                if size > MAX_REPLY_BYTES:
+                    raise TooLong(MAX_REPLY_BYTES)
+            elif not line and data:
+                events.append(b"\n".join(data).strip())
+                data, size = [], 0
+        yield list(filter(None, events))
 
 
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
     """Each ends in CR, LF or both, and a chunk may end anywhere. The end of the stream ends its last event."""
     unfinished, count, follows_cr = bytearray(), 0, False
     for chunk in chunks:
@@ -67,5 +69,5 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
             raise TooLong(MAX_REPLY_BYTES)
         if count > MAX_STREAM_LINES:
             raise TooLong(MAX_STREAM_LINES, "lines")
-        yield from lines
-    yield b""
+        yield lines
+    yield [b""]

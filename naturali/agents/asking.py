@@ -7,7 +7,7 @@ from typing import Any
 
 from naturali.agents import chat
 from naturali.agents.answers import MAX_REPLY_BYTES, TooLong
-from naturali.agents.chat import Json, Line, ProviderError
+from naturali.agents.chat import Events, Json, Line, ProviderError
 from naturali.agents.dialects import dialect_for
 from naturali.agents.dialects.base import ERROR, Assembler, Dialect, Reply
 from naturali.agents.models import Provider
@@ -44,7 +44,7 @@ def answer_to(line: Line, messages: Sequence[Json], parameters: Json) -> str:
     return "\n".join(text_of(message.get("content")) for message in dialect.project(reply.items))
 
 
-def call(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Reply]:
+def call(line: Line, dialect: Dialect, body: Json) -> Generator[Events, None, Reply]:
     """Yields the provider's events, if the body asks for a stream."""
     describe = partial(describe_model_call, line.provider, dialect, body, started_at=clock.now())
     try:
@@ -56,7 +56,7 @@ def call(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Repl
     return reply
 
 
-def _call(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Reply]:
+def _call(line: Line, dialect: Dialect, body: Json) -> Generator[Events, None, Reply]:
     whole: Any
     if body.get("stream") is True:
         whole = yield from _streamed(line, dialect, body)
@@ -74,24 +74,33 @@ def describe_failure(provider: Provider, reply: Reply) -> str:
     return f"{provider.name} failed while it wrote its reply. {shorten(reply.error, 500)}".strip()
 
 
-def _streamed(line: Line, dialect: Dialect, body: Json) -> Generator[Json, None, Json]:
+def _streamed(line: Line, dialect: Dialect, body: Json) -> Generator[Events, None, Json]:
     assembler, name = dialect.assembler(), line.provider.name
     unmeasured = 0
-    with closing(chat.stream(line, dialect, dialect.path, body)) as events:
-        for event, size in events:
-            try:
-                assembler.add(event)
-            except (AttributeError, KeyError, TypeError):
-                raise ProviderError(f"{name} sent a chunk that is no part of {dialect.title}.") from None
+    with closing(chat.stream(line, dialect, dialect.path, body)) as batches:
+        for events, size in batches:
+            added = _add_all(assembler, events)
             unmeasured += size
             if unmeasured > _MEASURED_EVERY:
                 _check_size(assembler, name)
                 unmeasured = 0
-            yield event
+            yield events[:added]
+            if added < len(events):
+                raise ProviderError(f"{name} sent a chunk that is no part of {dialect.title}.")
     _check_size(assembler, name)
     if (whole := assembler.body()) is None:
         raise ProviderError(f"{name} stopped before its reply was finished.")
     return whole
+
+
+def _add_all(assembler: Assembler, events: Events) -> int:
+    """The number of events before the first that makes no sense."""
+    for number, event in enumerate(events):
+        try:
+            assembler.add(event)
+        except (AttributeError, KeyError, TypeError):
+            return number
+    return len(events)
 
 
 def _check_size(assembler: Assembler, provider_name: str) -> None:

@@ -10,12 +10,14 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, field
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
+from itertools import islice, takewhile
 from typing import IO, Any, Protocol, TypeVar
 
 import httpx2
 
 from naturali import __version__
 from naturali.agents import answers
+from naturali.agents.batches import read_batches
 from naturali.agents.models import Provider
 from naturali.agents.secrets import hide_secret
 from naturali.core import clock
@@ -28,6 +30,7 @@ from naturali.core.watching import Watch, watched_by
 from naturali.telemetry.spans import Mask, TraceContext
 
 Json = dict[str, Any]
+Events = list[Json]  # of a stream, which have arrived together
 T = TypeVar("T")
 
 MODEL_TIMEOUT_SECONDS = 900  # of silence: a model may reason for many minutes before its first byte
@@ -88,20 +91,25 @@ def send(line: Line, signer: Signer, path: str, body: Json) -> Any:
         return load_json(call.retry(read))
 
 
-def stream(line: Line, signer: Signer, path: str, body: Json) -> Generator[tuple[Json, int], None, None]:
-    """Each event, with its size."""
+def stream(line: Line, signer: Signer, path: str, body: Json) -> Generator[tuple[Events, int], None, None]:
+    """The events that have arrived together, and their size."""
     call = _Call(line, signer, "POST", path, body)
-    with call.explaining(), closing(call.retry(call.open)) as response:
-        chunks = response.iter_bytes()
-        for data in answers.event_data(chunks):
-            if data.startswith(b"[DONE]"):
-                return call.read_end(chunks)
-            event = load_json(data)
-            if not isinstance(event, dict):
-                raise ValueError("an event is not an object")
-            if event.get("error"):
-                raise call.error_in_stream(event["error"])
-            yield event, len(data)
+    with (
+        call.explaining(),
+        closing(call.retry(call.open)) as response,
+        closing(read_batches(response)) as batches,
+    ):
+        for batch in answers.event_data(batches):
+            events: Events = []
+            try:
+                for data in takewhile(lambda data: not data.startswith(b"[DONE]"), batch):
+                    events.append(call.read_event(data))
+            finally:  # what came before a fault is passed on, however the network has cut it
+                if events:
+                    yield events, sum(map(len, batch))
+            if len(events) < len(batch):
+                call.read_end(batches)
+                return
 
 
 def download(line: Line, signer: Signer, method: str, path: str, body: Json | None, file: IO[bytes]) -> None:
@@ -159,9 +167,17 @@ class _Call:
         """Only a connection whose answer was read to its end can be used again. That is not waited for."""
         self._is_answered = True
         with suppress(httpx2.HTTPError):
-            next(chunks, None)
+            list(islice(chunks, 3))
 
-    def error_in_stream(self, error: Any) -> ProviderError:
+    def read_event(self, data: bytes) -> Json:
+        event = load_json(data)
+        if not isinstance(event, dict):
+            raise ValueError("an event is not an object")
+        if event.get("error"):
+            raise self._error_in_stream(event["error"])
+        return event
+
+    def _error_in_stream(self, error: Any) -> ProviderError:
         message = error.get("message") if isinstance(error, dict) else None
         cause = self._hide(as_text(message or error)[: answers.MAX_ERROR_BYTES])
         body = self._hide(as_text({"error": error})[: answers.MAX_ERROR_BYTES])

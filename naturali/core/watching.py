@@ -5,7 +5,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -35,11 +35,14 @@ class WatchedStream(httpcore2.NetworkStream):
         self._stream = stream
         self._socket: socket.socket = stream.get_extra_info("socket")
         self._watch: Watch | None = None
-        self._watch_at = 0.0
+        self._watch_at = self._read_at = 0.0
+        self.last_read = b""
+        self.pause_seconds = 0.0  # between the reads of this answer, for one that comes in many small pieces
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
         """Connections are reused, and each request on one begins with a write."""
         self._watch, self._watch_at = _watch.get(), time.monotonic() + WATCH_SECONDS
+        self.pause_seconds = 0
         rest = memoryview(buffer)
         try:
             while rest:
@@ -50,12 +53,18 @@ class WatchedStream(httpcore2.NetworkStream):
             raise httpcore2.WriteError(error) from error
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self.pause_seconds and len(self.last_read) < max_bytes // 2:
+            time.sleep(max(0, self._read_at + self.pause_seconds - time.monotonic()))
         try:
-            return self._wait_for(self._socket.recv, max_bytes, timeout)
+            self.last_read = self._wait_for(self._socket.recv, max_bytes, timeout)
         except TimeoutError as error:
             raise httpcore2.ReadTimeout(error) from error
         except OSError as error:
             raise httpcore2.ReadError(error) from error
+        if self.pause_seconds and isinstance(self._socket, ssl.SSLSocket):
+            self.last_read += self._further_records(max_bytes - len(self.last_read))
+        self._read_at = time.monotonic()
+        return self.last_read
 
     def close(self) -> None:
         self._stream.close()
@@ -68,6 +77,15 @@ class WatchedStream(httpcore2.NetworkStream):
     def get_extra_info(self, info: str) -> Any:
         return self._stream.get_extra_info(info)
 
+    def _further_records(self, max_bytes: int) -> bytes:
+        """TLS gives one record at a time, however many have arrived. A fault shows in the next read."""
+        records = bytearray()
+        self._socket.settimeout(0)
+        with suppress(OSError):
+            while len(records) < max_bytes and (record := self._socket.recv(max_bytes - len(records))):
+                records += record
+        return bytes(records)
+
     def _wait_for(
         self, transfer: Callable[[_Argument], _Result], argument: _Argument, timeout: float | None
     ) -> _Result:
@@ -78,7 +96,7 @@ class WatchedStream(httpcore2.NetworkStream):
         while True:
             if self._watch and time.monotonic() >= self._watch_at:
                 self._watch()
-                self._watch_at = time.monotonic() + WATCH_SECONDS / 2  # so that no time-out comes too early
+                self._watch_at = time.monotonic() + WATCH_SECONDS
             try:
                 return transfer(argument)
             except TimeoutError:

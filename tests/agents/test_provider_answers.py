@@ -134,7 +134,7 @@ def test_events_are_read_wherever_the_network_cuts_them(line_end, cuts):
 
     chunks = [sent[places[at] : places[at + 1]] for at in range(len(places) - 1)]
 
-    assert list(map(json.loads, answers.event_data(chunks))) == [[1, 2], "é\u2028"]
+    assert [json.loads(data) for batch in answers.event_data(chunks) for data in batch] == [[1, 2], "é\u2028"]
 
 
 def test_many_embeddings_pass_through_without_being_held_in_memory(api, hosted_agent, model, request):

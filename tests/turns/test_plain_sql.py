@@ -10,6 +10,7 @@ from naturali.agents.models import Agent, Conversation
 from naturali.core import sql
 from naturali.projects.models import ApiKey, Project
 from naturali.turns.models import Generation, Step, ToolCall, Transcript
+from tests.support.doors import Gateway
 from tests.support.turns import SHOP_TOOLS
 from wiki.models import Firing
 
@@ -17,8 +18,8 @@ SETTINGS = {"notifications_webhook", "provider", "rule"}  # of which a project h
 
 
 @pytest.fixture
-def statements(api, agent):
-    """Those of turns with a conversation and without, each with a call that is held."""
+def statements(api, agent, hosted_agent, model):
+    """Those of turns with a conversation and without, each with a call that is held, and of a gateway's chat."""
     store = api.post("memory-stores", {"name": "Customers"})
     api.post("memories", {"memory_store_id": store["id"], "content": "Refunds go to the card"})
     api.patch(f"agents/{agent.id}", {"knowledge_config": {"memory_store_ids": [store["id"]]}})
@@ -50,6 +51,10 @@ def statements(api, agent):
                 api.post(
                     f"turns/{turn['id']}/complete", {"messages": [{"role": "assistant", "content": "Wait"}]}
                 )
+        chat = Gateway(api, model, None, "bo", lambda *call: "Sent")
+        chat.agent, chat.conversation, model.otherwise = hosted_agent.id, "ticket-8", "Done."
+        for order in "AB":
+            chat.turn("lookup_order", {"order_id": order})
     assert sent
     return sent
 

@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from naturali.agents import chat
-from naturali.agents.chat import Json, Line, ProviderError
+from naturali.agents.chat import Events, Json, Line, ProviderError
 from naturali.agents.dialects.base import Answer, Dialect, Relay
 from naturali.agents.models import Agent
 from naturali.agents.selectors import access_agent_to_run
@@ -116,26 +116,30 @@ class GatewayApi(Api):
         return value
 
     def _streamed(
-        self, answering: Generator[Json, None, Answer], to_client: Relay, held: ExitStack
+        self, answering: Generator[Events, None, Answer], to_client: Relay, held: ExitStack
     ) -> HttpResponseBase:
-        def all_events() -> Generator[Json, None, None]:
-            answer = yield from relay(answering, to_client.pass_on)
-            yield from to_client.finish(answer)
+        def pass_on(events: Events) -> list[Events]:
+            passed = [each for event in events for each in to_client.pass_on(event)]
+            return [passed] if passed else []
 
-        events = held.enter_context(closing(all_events()))
-        first = next(events)  # before the status line goes out, so that a provider's refusal keeps its own
-        return event_stream(self._frames(chain([first], events), to_client), held)
+        def all_batches() -> Generator[Events, None, None]:
+            answer = yield from relay(answering, pass_on)
+            yield list(to_client.finish(answer))
 
-    def _frames(self, events: Iterator[Json], to_client: Relay) -> Generator[bytes, None, None]:
+        batches = held.enter_context(closing(all_batches()))
+        first = next(batches)  # before the status line goes out, so that a provider's refusal keeps its own
+        return event_stream(self._frames(chain([first], batches), to_client), held)
+
+    def _frames(self, batches: Iterator[Events], to_client: Relay) -> Generator[bytes, None, None]:
         end = self.dialect.end_of_stream
 
-        def framed(event: Json) -> bytes:
-            return frame(event, name="" if end else event["type"])
+        def framed(events: Events) -> bytes:
+            return b"".join([frame(event, name="" if end else event["type"]) for event in events])
 
         try:
-            yield from map(framed, events)
+            yield from map(framed, batches)
         except Exception as error:
-            yield framed(to_client.fail(self._word(error)))
+            yield framed([to_client.fail(self._word(error))])
         else:
             if end:
                 yield f"data: {end}\n\n".encode()

@@ -170,9 +170,9 @@ def _raise_if_failed(generation: Generation) -> None:
 
 def _frames(request: Request, turn: Turn) -> Generator[bytes, None, None]:
     try:
-        with closing(_texts(request, turn)) as texts:
-            for text in texts:
-                yield frame({"choices": [{"delta": {"content": text}}]})
+        with closing(_texts(request, turn)) as batches:
+            for texts in batches:
+                yield b"".join(frame({"choices": [{"delta": {"content": text}}]}) for text in texts)
         outcome = _outcome(turn.generation)
     except Exception as error:
         yield frame({"error": as_service_error(error).message})
@@ -184,10 +184,10 @@ def _frames(request: Request, turn: Turn) -> Generator[bytes, None, None]:
     yield DONE
 
 
-def _texts(request: Request, turn: Turn) -> Generator[str, None, None]:
+def _texts(request: Request, turn: Turn) -> Generator[list[str], None, None]:
     if not turn.is_repeat:
         yield from stream_turn(turn, has_hung_up=partial(has_hung_up, request))
     elif turn.generation.status == Status.IN_PROGRESS:
         raise UpstreamError(f"The turn {turn.id} with this idempotency_key is still running.")
     elif turn.generation.output_text:
-        yield turn.masker.reveal(turn.generation.output_text)
+        yield [turn.masker.reveal(turn.generation.output_text)]

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
-from naturali.agents.chat import Json, Line
+from naturali.agents.chat import Events, Line
 from naturali.agents.dialects.base import Answer
 from naturali.doors.gateway.answers import last_reply_of, repeated_answer
 from naturali.doors.gateway.loop import AnsweredBefore, Client, GatewayLoop
@@ -13,7 +13,7 @@ from naturali.turns.turn import Turn
 from naturali.turns.upstream.log import Log
 
 
-def exchange(turn: Turn, log: Log, line: Line, client: Client) -> Generator[Json, None, Answer]:
+def exchange(turn: Turn, log: Log, line: Line, client: Client) -> Generator[Events, None, Answer]:
     """Yields the provider's events, if streaming. Returns what the client may see."""
     if turn.is_repeat:
         return repeated_answer(turn, log)

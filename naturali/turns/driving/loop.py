@@ -3,6 +3,7 @@
 Where a rule may stop a text or a call, a round's events are held back, unread, until that has been decided.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from enum import Enum, auto
@@ -11,10 +12,10 @@ from functools import partial
 from django.db import transaction
 
 from naturali.agents.asking import describe_failure
-from naturali.agents.chat import Json
+from naturali.agents.chat import Events
 from naturali.agents.dialects.base import ERROR
 from naturali.core.generators import relay
-from naturali.core.text import as_text, dump_json, load_json
+from naturali.core.text import as_text, dump_json
 from naturali.turns import pipeline
 from naturali.turns.driving.model_calls import ModelReply, ModelRequest, call_model, provider_of
 from naturali.turns.messages import CallRequest, Message, requested_calls, shown_text, tool_message
@@ -88,7 +89,7 @@ class ModelLoop(ABC):
         """Those that count towards `max_rounds`. Stopped replies have a bound of their own."""
         return sum(reply.has_calls for reply in self.replies)
 
-    def run(self) -> Generator[Json, None, Ending]:
+    def run(self) -> Generator[Events, None, Ending]:
         """Within `pipeline.running`, and followed by `release`. Yields the provider's events, if streaming."""
         self._answer(self._gate(self.opening_calls()))
         while not self.left_for_caller:
@@ -101,16 +102,16 @@ class ModelLoop(ABC):
                 return ending
         return self._end(Ending.PAUSED, partial(pipeline.pause_turn, self.turn))
 
-    def release(self) -> Iterator[Json]:
+    def release(self) -> Iterator[Events]:
         """The events that were held back, and have passed.
 
         A yield is where a client that has left is noticed. So they wait until their message's calls have run or
         the turn is saved: a call that was gated and then abandoned would have used up its limits.
         """
-        events, self._held_back = self._held_back, []
-        yield from map(load_json, events)
+        batches, self._held_back = self._held_back, []
+        yield from map(json.loads, batches)
 
-    def _ask_model(self, checks_text: bool) -> Generator[Json, None, tuple[ModelReply, bool]]:
+    def _ask_model(self, checks_text: bool) -> Generator[Events, None, tuple[ModelReply, bool]]:
         """The reply, and whether all of it is still unseen by the caller."""
         request = self.next_request()
         asking = call_model(self.turn, self.log, request)
@@ -125,8 +126,8 @@ class ModelLoop(ABC):
         may_call = self.log.dialect.tool_choice(request.parameters) != "none"
         return may_call and pipeline.may_stop_calls(self.turn)
 
-    def _hold_back(self, event: Json) -> Iterable[Json]:
-        self._held_back.append(dump_json(event))
+    def _hold_back(self, events: Events) -> Iterable[Events]:
+        self._held_back.append(dump_json(events))
         return ()
 
     def _hide_last_reply(self) -> None:

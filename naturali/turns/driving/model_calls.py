@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from naturali.agents import asking
-from naturali.agents.chat import Json, Line, ProviderError
+from naturali.agents.chat import Events, Json, Line, ProviderError
 from naturali.agents.dialects import COMPLETIONS
 from naturali.agents.dialects.base import ERROR, FILTERED, LENGTH, REFUSAL, Dialect, Reply, Request
 from naturali.agents.models import Agent, Provider
@@ -53,7 +53,7 @@ def provider_of(agent: Agent | None) -> Provider:
     return agent.ai_provider
 
 
-def call_model(turn: Turn, log: Log, request: ModelRequest) -> Generator[Json, None, ModelReply]:
+def call_model(turn: Turn, log: Log, request: ModelRequest) -> Generator[Events, None, ModelReply]:
     """Yields the events, if streaming. The loop decides what becomes of the reply.
 
     If the provider refuses something that is our doing, it is asked once more without that.
@@ -69,7 +69,7 @@ def call_model(turn: Turn, log: Log, request: ModelRequest) -> Generator[Json, N
     return (yield from _call(turn, log, request))
 
 
-def _call(turn: Turn, log: Log, request: ModelRequest) -> Generator[Json, None, ModelReply]:
+def _call(turn: Turn, log: Log, request: ModelRequest) -> Generator[Events, None, ModelReply]:
     started, dialect, provider = clock.now(), log.dialect, request.line.provider
     model = request.parameters["model"]
     sent = log.request(request.parameters)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 
-from naturali.agents.chat import Json, Line, ProviderError
+from naturali.agents.chat import Events, Json, Line, ProviderError
 from naturali.agents.dialects import dialect_for
 from naturali.agents.dialects.base import Request
 from naturali.agents.models import Agent, Provider, Tool
@@ -37,16 +37,16 @@ def run_turn(
     return turn.generation
 
 
-def stream_turn(turn: Turn, *, has_hung_up: HasHungUp) -> Generator[str, None, None]:
-    """`run_turn`, yielding the model's text as it comes, or as it passes the rules."""
+def stream_turn(turn: Turn, *, has_hung_up: HasHungUp) -> Generator[list[str], None, None]:
+    """`run_turn`, yielding the pieces of the model's text that have come together, or have passed the rules."""
     with pipeline.running(turn):
         loop = HostedLoop(turn, stream=True, has_hung_up=has_hung_up)
-        ending = yield from relay(loop.run(), loop.log.dialect.texts_in)
+        ending = yield from relay(loop.run(), loop.texts_in)
     _require_whole(turn, ending)
-    for event in loop.release():
-        yield from loop.log.dialect.texts_in(event)
+    for events in loop.release():
+        yield from loop.texts_in(events)
     if ending == Ending.STOPPED:
-        yield turn.masker.reveal(turn.generation.output_text)
+        yield [turn.masker.reveal(turn.generation.output_text)]
 
 
 def _require_whole(turn: Turn, ending: Ending) -> None:
@@ -84,6 +84,11 @@ class HostedLoop(ModelLoop):
         if note and not self._followed:
             self.log.add_hidden(*self._dialect.write(turn.masker.reveal(note)))
         pipeline.keep_answering(turn, self.log.record.head.builtin_tools)
+
+    def texts_in(self, events: Events) -> list[list[str]]:
+        """As one piece of the stream, if they add any."""
+        texts = [text for event in events for text in self._dialect.texts_in(event)]
+        return [texts] if texts else []
 
     def next_request(self) -> ModelRequest:
         self._catch_up()
