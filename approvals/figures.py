@@ -11,7 +11,7 @@ from statistics import median
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from approvals.models import STOP_ASKING, Approval, Origin, Status
+from approvals.models import OTHERWISE_APPROVED, PLAINLY_APPROVED, STOP_ASKING, Approval, Origin, Status
 from approvals.synthesis.regions import MIN_APPROVALS
 from naturali.core import clock
 from naturali.core.access import visible
@@ -98,8 +98,10 @@ def approval_figures(actor: Actor, days: int) -> Figures:
 
 
 def _count_approved(calls: QuerySet[Approval]) -> Iterator[_Tally]:
-    """Most calls are, and counting them apart from the others is much quicker."""
-    groups = calls.filter(status=Status.APPROVED).values_list("rule_ids")
+    """Most calls are, and an index alone counts most of those."""
+    for rule_ids, count in calls.filter(PLAINLY_APPROVED).values_list("rule_ids").annotate(count=Count("*")):
+        yield rule_ids, "approved", count
+    groups = calls.filter(OTHERWISE_APPROVED).values_list("rule_ids")
     for rule_ids, count, edited in groups.annotate(count=Count("*"), edited=Count("edited_arguments")):
         yield rule_ids, "approved", count - edited
         yield rule_ids, "edited", edited

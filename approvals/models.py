@@ -2,6 +2,8 @@ from datetime import timedelta
 from typing import Any, Self, TypedDict
 
 from django.db import models
+from django.db.models.functions import Cast, Length
+from django.db.models.lookups import GreaterThanOrEqual, LessThan
 
 from naturali.agents.models import Agent, Conversation, Tool
 from naturali.core import clock
@@ -32,6 +34,17 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
     EXPIRED = "expired"
     CANCELLED = "cancelled"
+
+
+# Nearly all approved calls are plain: unedited, and held by few enough rules for an entry of PostgreSQL's index.
+_APPROVED_CALL = models.Q(status=Status.APPROVED.value, origin=Origin.TOOL_CALL.value)
+_RULES_LENGTH = Length(Cast("rule_ids", models.TextField()))
+PLAINLY_APPROVED = _APPROVED_CALL & models.Q(LessThan(_RULES_LENGTH, 1000), edited_arguments__isnull=True)
+# Given a range, PostgreSQL expects few rows. Given only its start, it expects a third of them.
+OTHERWISE_APPROVED = _APPROVED_CALL & (
+    models.Q(GreaterThanOrEqual(_RULES_LENGTH, 1000), LessThan(_RULES_LENGTH, 2**30))
+    | models.Q(edited_arguments__isnull=False)
+)
 
 
 class SignOff(TypedDict):
@@ -169,6 +182,16 @@ class Approval(Teachable):
             ),
             models.Index(fields=["project", "-resolved_at"], name="approval_history"),
             models.Index(fields=["status", "outcome", "expires_at"], name="approval_unfinished"),
+            models.Index(  # with every column of its condition, or SQLite would read the rows
+                fields=["project", "status", "origin", "created_at", "rule_ids", "edited_arguments"],
+                condition=PLAINLY_APPROVED,
+                name="approval_plainly_approved",
+            ),
+            models.Index(
+                fields=["project", "status", "origin", "created_at"],
+                condition=OTHERWISE_APPROVED,
+                name="approval_otherwise_approved",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -103,9 +103,11 @@ def recent_reasons(actor: Actor, tool_name: str) -> list[str]:
 
 def decisions_on(project_id: str, agent_id: str, ids: Collection[str]) -> dict[str, bool]:
     """By approval id, whether a person let this agent's call through as it stood."""
-    # Given the project or a status to look up, SQLite reads all of its calls.
-    named = Approval.objects.filter(pk__in=ids).alias(of_project=Cast("project_id", TextField()))
-    held = named.filter(of_project=project_id, origin=Origin.TOOL_CALL, agent_id=agent_id)
+    # Given the project, the agent or a status to look up, SQLite reads all of its calls.
+    named = Approval.objects.filter(pk__in=ids, origin=Origin.TOOL_CALL).alias(
+        of_project=Cast("project_id", TextField()), of_agent=Cast("agent_id", TextField())
+    )
+    held = named.filter(of_project=project_id, of_agent=agent_id)
     unedited = held.filter(edited_arguments__isnull=True).values_list("pk", "status")
     decisions = {pk: True for pk, status in unedited if status == Status.APPROVED}
     return decisions | dict.fromkeys(held.corrections().values_list("pk", flat=True), False)

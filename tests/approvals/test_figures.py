@@ -1,14 +1,16 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 
 from approvals import figures
-from approvals.models import STOP_ASKING
+from approvals.models import STOP_ASKING, Approval
 from approvals.services.decisions import approve, cancel_approval, reject
 from approvals.services.erasing import erase_items
 from approvals.services.expiry import expire_as_overtaken, expire_overdue
 from approvals.services.proposals import file_proposal
 from naturali.core import clock
+from naturali.core.ids import new_id
 from wiki.services.rules import delete_rule
 
 ENDINGS = ("approved", "edited", "rejected", "expired", "cancelled", "lapsed", "waiting")
@@ -130,3 +132,32 @@ def test_more_rules_take_no_more_queries(hold, add_rule, owner, url, count_queri
         add_rule("approve", when=f"args.amount > {limit}", action=f"Ask above {limit}.")
         hold(limit + 1)
     assert count_queries(owner, url("")) == few
+
+
+@pytest.mark.parametrize("others", [0, 38, 39, 400])
+def test_an_approved_call_counts_once_however_many_rules_held_it(others, hold, ask_first, actor):
+    item = hold()
+    rule_ids = [ask_first.id, *(new_id("page") for _ in range(others))]
+    Approval.objects.filter(pk=item.pk).update(rule_ids=rule_ids)
+    approve(actor=actor, approval_id=item.id)
+
+    found = figures.approval_figures(actor, 14)
+
+    assert (found.approved, found.held) == (1, 1)
+    assert [rule.approved for rule in found.rules] == [1] * len(rule_ids)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans tables as small as these")
+def test_approved_calls_are_counted_by_their_own_indexes(actor):
+    plans = []
+
+    def explain(execute, statement, parameters, many, context):
+        execute(f"EXPLAIN QUERY PLAN {statement}", parameters, many, context)
+        plans.append(str(context["cursor"].fetchall()))
+        return execute(statement, parameters, many, context)
+
+    with connection.execute_wrapper(explain):
+        figures.approval_figures(actor, 14)
+
+    assert "COVERING INDEX approval_plainly_approved" in plans[0]
+    assert "INDEX approval_otherwise_approved" in plans[1]
