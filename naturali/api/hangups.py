@@ -9,11 +9,17 @@ from cheroot.wsgi import Gateway_10
 from django.http import HttpRequest
 
 from naturali.core import clock
+from naturali.core.errors import Conflict, ServiceError
 
 _SOCKET = "naturali.socket"
 _ARRIVED_AT = "naturali.arrived_at"
 
 server_is_stopping = threading.Event()
+
+
+class ServerStopping(ServiceError):
+    status = 503
+    default_code = "SERVER_STOPPING"
 
 
 class SocketGateway(Gateway_10):
@@ -44,3 +50,10 @@ def has_hung_up(request: HttpRequest) -> bool:
 def should_stop_waiting(request: HttpRequest) -> bool:
     """For a request that only waits, and that its client can make again."""
     return server_is_stopping.is_set() or has_hung_up(request)
+
+
+def hang_up_error(message: str) -> ServiceError:
+    """A server that stops hangs up on late requests itself, and their clients are there to hear why."""
+    if server_is_stopping.is_set():
+        return ServerStopping("The server was stopped before the reply was finished. Try again.")
+    return Conflict(message)

@@ -128,11 +128,13 @@ def test_sigterm_ends_the_process_while_the_provider_hangs_on_a_stream_a_request
         try:
             path = generate_path(http, model)
             http.post(path, json=HELLO)
-            pool.submit(http.post, f"{path}?wait=true", json=HELLO)
-            pool.submit(http.post, path, json=HELLO | {"stream": True})
+            waiting = pool.submit(http.post, f"{path}?wait=true", json=HELLO)
+            stream = pool.submit(http.post, path, json=HELLO | {"stream": True})
             eventually(lambda: len(model.requests) == 3)
             server.process.terminate()
             assert server.process.wait(30) == 1
+            assert waiting.result().json()["error"]["code"] == "SERVER_STOPPING"
+            assert "The server was stopped" in stream.result().text
             assert "jobs still running" in server.log.read_text()
         finally:
             over.set()

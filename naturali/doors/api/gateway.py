@@ -16,13 +16,13 @@ from naturali.agents.dialects.base import Answer, Dialect, Relay
 from naturali.agents.models import Agent
 from naturali.agents.selectors import access_agent_to_run
 from naturali.api.errors import as_service_error, handle_exception
-from naturali.api.hangups import arrival_of, has_hung_up
+from naturali.api.hangups import arrival_of, hang_up_error, has_hung_up
 from naturali.api.serializers import validate
 from naturali.api.slots import long_request
 from naturali.api.views import Api
 from naturali.core.access import access
 from naturali.core.actor import Can
-from naturali.core.errors import Conflict, ServiceError
+from naturali.core.errors import ServiceError
 from naturali.core.generators import drain, relay
 from naturali.core.text import json_or_text
 from naturali.doors.api.streams import event_stream, frame
@@ -156,7 +156,7 @@ def _client_of(request: Request) -> Client:
 
 def _require_client(request: Request) -> None:
     if has_hung_up(request):
-        raise Conflict("The client hung up before the provider had answered.")
+        raise hang_up_error("The client hung up before the provider had answered.")
 
 
 def _providers_own(exception: Exception) -> dict[str, Any] | None:

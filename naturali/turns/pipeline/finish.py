@@ -5,6 +5,7 @@ from django.db import transaction
 
 from naturali.agents.chat import ProviderError
 from naturali.agents.services.conversations import append_message
+from naturali.api.hangups import hang_up_error
 from naturali.core import clock, sql
 from naturali.core.errors import Conflict, ServiceError
 from naturali.jobs.leases import LEASE, Heartbeat
@@ -33,8 +34,9 @@ def require_open(turn: Turn) -> None:
 def require_client(turn: Turn, has_hung_up: Callable[[], bool]) -> None:
     """A call that reaches nobody would still use up its limit, and the client's retry would be refused."""
     if has_hung_up():
-        fail_turn(turn, _HUNG_UP, finish_reason="aborted")
-        raise Conflict(_HUNG_UP)
+        error = hang_up_error(_HUNG_UP)
+        fail_turn(turn, error.message, finish_reason="aborted")
+        raise error
 
 
 @transaction.atomic
