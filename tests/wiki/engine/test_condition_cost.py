@@ -38,10 +38,12 @@ def test_a_loop_within_a_loop_over_a_long_list_holds_the_call_and_says_why():
     [
         'args.text.replace("", args.text) == "" || true',
         'args.text.split("").join(args.text) == ""',
-        'args.items.all(x, !args.text.contains("b"))',
-        r'args.items.all(x, !x.sku.matches("(\\w{10}){10}"))',
+        'args.items.all(x, args.ids.all(n, !args.text.contains("b")))',
+        r'args.items.all(x, !x.sku.matches("(\\w{10}){10}" + x.sku))',
+        '(args.text + args.text).matches("a[ab]{20000}c")',
+        'args.items.all(x, args.items.all(y, filled(args, "text")))',
         "[args.text]" + '.map(x, x + x + "")' * 40 + ' == [""]',
-        "[args.text]" + ".map(x, [x, x])" * 40 + " == []",
+        "[args.text]" + ".map(x, [x, x])" * 40 + " == [[]]",
     ],
 )
 def test_texts_patterns_and_values_that_grow_count_too(cel):
@@ -61,6 +63,56 @@ def test_texts_patterns_and_values_that_grow_count_too(cel):
 )
 def test_ordinary_conditions_on_a_long_list_are_decided(cel):
     assert holds(cel)
+
+
+@pytest.mark.parametrize(
+    "cel",
+    [
+        'args.ids.all(id, id.matches("^[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}$"))',
+        r'args.emails.all(to, to.matches(r"^[\w.+-]{1,64}@[\w-]+\.\w{2,24}$"))',
+        r'!args.file.matches(r"\b\d{3}-\d{2}-\d{4}\b")',
+        "!args.emails.exists(word, args.file.contains(word))",
+        "args.emails.all(to, to in args.people)",
+        'calls.all(c, c.result != null && c.result != {} && type(c.result) == map && "rows" in c.result)',
+    ],
+)
+def test_hundreds_of_items_and_large_results_are_decided(cel):
+    emails = [f"zoë{n}@example.com" for n in range(300)]
+    args = {
+        "ids": [f"{n:08}-aaaa-bbbb-cccc-0123456789ab" for n in range(300)],
+        "emails": emails,
+        "people": dict.fromkeys(emails, ITEMS[:5]),
+        "file": "Some words. " * 85_000,
+    }
+
+    assert holds(cel, args, [PastCall("search", {}, {"rows": ITEMS * 6}, ok=True)] * 10)
+
+
+@pytest.mark.parametrize(
+    "cel",
+    [
+        'size(args.parcel) == 22 && args.parcel.trim().startsWith("94")',
+        "size(args.parcels[0]) == 22 && args.parcels.all(each, size(each) == 22)",
+        "has((args.parcel)) && 0 > -9223372036854775808 && [,] == []",
+    ],
+)
+def test_long_numbers_and_rare_spellings_are_decided(cel):
+    parcel = 9400111899223197428490
+
+    assert holds(cel, {"parcel": parcel, "parcels": [parcel]})
+
+
+@pytest.mark.parametrize(
+    ("cel", "why"),
+    [
+        ('{1: "a"}[true] == "a"', "is missing"),
+        ("args.total > 1 || args.text", "total is missing"),
+        ('!args.text.matches("(" + "a")', "does not work"),
+    ],
+)
+def test_what_cannot_be_decided_says_why(cel, why):
+    with pytest.raises(Undecidable, match=why):
+        holds(cel)
 
 
 def test_a_map_is_gone_through_in_one_order_however_it_was_stored():

@@ -10,9 +10,10 @@ from cel.stdlib import EXTENSIONS
 
 from wiki.engine.coercion import coerce
 from wiki.engine.conditions import functions, operators
-from wiki.engine.conditions.cost import MAX_STEPS, TooCostly
+from wiki.engine.conditions.cost import MAX_STEPS, Meter, TooCostly
 from wiki.engine.conditions.listed import ListTest, titles_in
 from wiki.engine.conditions.literals import require_sound_literals
+from wiki.engine.conditions.patterns import Patterns
 from wiki.engine.conditions.program import VALUE_ERRORS, NoSuchField, Run, build_program
 from wiki.engine.conditions.syntax import BadCondition, is_string, read_tokens
 from wiki.engine.conditions.terms import IN_LIST
@@ -99,8 +100,9 @@ class Condition:
             values = _with_type(values, path, kind)
         in_list = ListTest(lists)
         callable_here = _FUNCTIONS | {IN_LIST: in_list} if self.list_titles else _FUNCTIONS
+        meter = Meter()
         try:
-            answer = self._program(Run(values, callable_here))
+            answer = self._program(Run(values, callable_here, meter, Patterns(meter)))
         except TooCostly:
             raise Undecidable(_TOO_COSTLY) from None
         except NoSuchField as error:

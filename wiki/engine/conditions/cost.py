@@ -1,17 +1,11 @@
 """What a condition may cost. Steps are counted in place of time, so a gate and a backtest stop at one place."""
 
-import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 MAX_STEPS = 1_000_000
 _CHARACTERS_IN_A_STEP = 50
-_STEPS_OF_THE_LARGEST_PATTERN = 50_000  # that the library accepts
-_REPEAT_COUNT = re.compile(r"[{,](\d{1,6}),?\}")
-_WIDE_CLASS = re.compile(r"\\[wWpP]")
-_READ_ONE_LEVEL = {"each"}
-_READ_ONE_ENTRY = {"size", "filled"}
+_SEARCHED_IN_A_STEP = 500
 
 
 class TooCostly(Exception):
@@ -38,13 +32,30 @@ class Meter:
             elif not isinstance(value, int | float | None) and isinstance(value, Mapping):
                 self.spend_on_values([*value, *value.values()])
 
+    def spend_on_comparison(self, left: Any, sign: str, right: Any) -> None:
+        """Only for what is read: `result != null` and `"id" in result` cost little however large it is."""
+        if sign == "in":
+            self.spend_on_values([left, list(right) if isinstance(right, Mapping) else right])
+        elif _differ_at_a_glance(left, right):
+            self.spend(2)
+        else:
+            self.spend_on_values([left, right])
+
     def spend_on_call(self, function: str, arguments: Sequence[Any]) -> None:
         """Before it is made, and so before it builds anything larger than what it was given."""
-        if function in _READ_ONE_LEVEL:
-            self.spend(sum(len(each) for each in arguments if isinstance(each, list | dict)))
-        elif function not in _READ_ONE_ENTRY:
-            self.spend_on_values(arguments)
-            self.spend(_steps_beyond_reading(function, arguments))
+        match function, arguments:
+            case "size", _:
+                pass
+            case "each", _:
+                self.spend(sum(len(each) for each in arguments if isinstance(each, list | dict)))
+            case "filled", [Mapping() as record, str(name)]:
+                text = record.get(name)
+                self.spend(len(text) // _SEARCHED_IN_A_STEP if isinstance(text, str) else 0)
+            case "contains" | "startsWith" | "endsWith", [str(text), str(part)]:
+                self.spend(2 + (len(text) + len(part)) // _SEARCHED_IN_A_STEP)
+            case _:
+                self.spend_on_values(arguments)
+                self.spend(_steps_beyond_reading(function, arguments))
 
 
 def _steps_beyond_reading(function: str, arguments: Sequence[Any]) -> int:
@@ -55,13 +66,12 @@ def _steps_beyond_reading(function: str, arguments: Sequence[Any]) -> int:
             return len(items) * len(separator) // _CHARACTERS_IN_A_STEP
         case "split", [str(text), str(separator), *_]:
             return text.count(separator)
-        case "matches", [_, str(pattern)]:
-            return _steps_to_compile(pattern)
     return 0
 
 
-def _steps_to_compile(pattern: str) -> int:
-    """The library does so at each call. A class such as `\\w` has all of Unicode's letters, for each repeat."""
-    repeats = math.prod(int(count) or 1 for count in _REPEAT_COUNT.findall(pattern)[:20])
-    steps = 50 + len(pattern) + repeats * (2 + 150 * len(_WIDE_CLASS.findall(pattern)))
-    return min(steps, _STEPS_OF_THE_LARGEST_PATTERN)
+def _differ_at_a_glance(left: Any, right: Any) -> bool:
+    """One is a list or a map, and the other is not one of its kind and size."""
+    for kind in (list, Mapping):
+        if isinstance(left, kind) or isinstance(right, kind):
+            return not (isinstance(left, kind) and isinstance(right, kind) and len(left) == len(right))
+    return False

@@ -38,6 +38,11 @@ def for_cel(value: Any) -> Any:
         return {name: for_cel(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [for_cel(item) for item in value]
+    return within_64_bits(value)
+
+
+def within_64_bits(value: Any) -> Any:
+    """A longer whole number, such as a tracking number, is its digits."""
     return str(value) if type(value) is int and value not in _CEL_INTEGERS else value
 
 

@@ -6,7 +6,7 @@ its `filter`, `map` and `[]` copy a whole list at each step.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,6 +14,7 @@ import cel
 
 from wiki.engine.conditions import operators
 from wiki.engine.conditions.cost import Meter
+from wiki.engine.conditions.patterns import Patterns
 from wiki.engine.conditions.syntax import (
     PRODUCTS,
     RELATIONS,
@@ -38,7 +39,8 @@ class NoSuchField(LookupError):
 class Run:
     variables: dict[str, Any]
     functions: Mapping[str, Callable[..., Any]]
-    meter: Meter = field(default_factory=Meter)
+    meter: Meter
+    patterns: Patterns
 
 
 Program = Callable[[Run], Any]  # raises one of `VALUE_ERRORS`, or `TooCostly`
@@ -69,13 +71,17 @@ def _logic(items: Items, sign: str) -> Program:
 
 def _decide(sides: Sequence[Program], deciding: bool, run: Run) -> bool:
     """One side that decides is enough, even after another has failed."""
-    failure = None
+    failure: Exception | None = None
     for side in sides:
         try:
-            if _truth(side(run)) is deciding:
-                return deciding
+            value = side(run)
         except VALUE_ERRORS as error:
             failure = error
+            continue
+        if isinstance(value, bool) and value == deciding:
+            return deciding
+        if not isinstance(value, bool):
+            failure = failure or TypeError("true or false is needed")
     if failure:
         raise failure
     return not deciding
@@ -88,10 +94,18 @@ def _relation(items: Items) -> Program:
     joins = any(map(is_string, tokens)) and not tokens & {"-", *PRODUCTS}
     program, *others = (_joined(side) if joins else _arithmetic(side, SUMS) for side in sides)
     any_case = any(tuple(side[-2:]) == ("anyCase", Brackets("(", ())) for side in sides)
-    compare = operators.compare_any_case if any_case else operators.compare
     for sign, other in zip(signs, others, strict=True):
-        program = _operation(compare, [program, other], [sign])
+        if any_case:
+            program = _operation(operators.compare_any_case, [program, other], [sign])
+        else:
+            program = partial(_compare, program, sign, other)
     return program
+
+
+def _compare(left: Program, sign: str, right: Program, run: Run) -> bool:
+    one, other = left(run), right(run)
+    run.meter.spend_on_comparison(one, sign, other)
+    return operators.compare(one, sign, other)
 
 
 def _joined(items: Items) -> Program:
@@ -118,6 +132,8 @@ def _unary(items: Items) -> Program:
     sign = items[0]
     if sign not in ("!", "-"):
         return _member(items)
+    if list(items) == ["-", str(2**63)]:  # without its sign it is no literal
+        return lambda run: -(2**63)
     count = next(at for at, item in enumerate(items) if item != sign)
     operand = _unary(items[count:])
     if count % 2 == 0:
@@ -144,6 +160,8 @@ def _primary(items: Items) -> Program:
         case ["has", Brackets("(", [*owner, ".", str(name)])]:
             record = _expression(owner)
             return lambda run: name in _record(record(run))
+        case ["has", Brackets("(", [Brackets("(") as inner])]:
+            return _primary(["has", inner])
         case [str(name), Brackets("(") as arguments]:
             return _call(name, [_expression(each) for each in listed_in(arguments)], is_method=False)
         case [Brackets("(", inner)]:
@@ -181,7 +199,7 @@ def _loop(owner: Program, name: str, variable: Items, bodies: Sequence[Items]) -
     *tests, body = map(_expression, bodies)
 
     def loop(outer: Run) -> Any:
-        run = Run(dict(outer.variables), outer.functions, outer.meter)
+        run = replace(outer, variables=dict(outer.variables))
         rounds = _rounds(run, variable_name, owner(outer), steps)
         if name == "map":
             return [body(run) for _ in rounds if all(_truth(test(run)) for test in tests)]
@@ -199,7 +217,7 @@ def _rounds(run: Run, variable: str, values: Any, steps: int) -> Iterator[Any]:
     if not isinstance(values, list):
         run.meter.spend(len(_record(values)))
         values = sorted(values, key=str)  # PostgreSQL does not keep the order of keys
-    for value in values:
+    for value in map(operators.within_64_bits, values):
         run.meter.spend(steps)
         run.variables[variable] = value
         yield value
@@ -219,10 +237,22 @@ def _call(name: str, arguments: Sequence[Program], *, is_method: bool) -> Progra
 
     def call(run: Run) -> Any:
         values = [argument(run) for argument in arguments]
+        if name == "type":
+            values = list(map(_emptied, values))
         run.meter.spend_on_call(name, values)
+        match name, values:
+            case "matches", [str(text), str(pattern)] if is_method:
+                return run.patterns.matches(text, pattern)
         return run.functions[name](*values) if name in run.functions else _in_library(source, values)
 
     return call
+
+
+def _emptied(value: Any) -> Any:
+    """Of the same type, with nothing to convert."""
+    if isinstance(value, list):
+        return []
+    return {} if isinstance(value, Mapping) else value
 
 
 def _standard(source: str, arguments: Sequence[Program]) -> Program:
@@ -265,16 +295,18 @@ def _record(value: Any) -> Mapping[Any, Any]:
 def _field(record: Any, name: Any) -> Any:
     if name not in _record(record):
         raise NoSuchField(name)
-    return record[name]
+    return operators.within_64_bits(record[name])
 
 
 def _entry(container: Any, key: Any) -> Any:
     key = _key(int(key) if isinstance(key, float) and key.is_integer() else key)
     if not isinstance(container, list):
+        if isinstance(key, int) and key in _record(container) and repr(key) not in map(repr, container):
+            raise NoSuchField(key)  # to Python, true is 1
         return _field(container, key)
     if type(key) is not int or key < 0:
         raise IndexError(key)
-    return container[key]
+    return operators.within_64_bits(container[key])
 
 
 def _key(value: Any) -> Any:

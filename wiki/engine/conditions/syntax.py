@@ -59,7 +59,7 @@ def split(items: Items, operators: Collection[str]) -> tuple[list[Items], list[s
 
 def listed_in(brackets: Brackets) -> list[Items]:
     """What the commas part. A list may end with one."""
-    return [each for each in split(brackets.items, {","})[0] if each]
+    return [each for each in split(brackets.items, {","})[0] if each and each[0] != ","]
 
 
 def _is_a_value(item: str | Brackets) -> bool:
