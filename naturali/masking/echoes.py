@@ -114,8 +114,9 @@ def _may_echo_in(name: str, spelling: str) -> bool:
 def _occurrences(text: str, lowered: str, spelling: str, label: str) -> Iterator[Finding]:
     edge = r"\d" if label == CARD else "[A-Za-z0-9]"
     pattern = rf"(?:(?<!{edge})|(?<=\\n)){re.escape(spelling)}(?!{edge})"
-    growth = len(lowered) - len(text)  # "İ" is two characters in lower case
-    start, end = lowered.find(spelling) - growth, lowered.rfind(spelling) + len(spelling) + 1
+    start, end = 0, len(text)
+    if spelling.isascii() and not any(letter in text for letter in "İıſ"):  # else `lower` and `re` disagree
+        start, end = lowered.find(spelling), lowered.rfind(spelling) + len(spelling) + 1
     matches = re.compile(pattern, re.IGNORECASE).finditer(text, start, end)
     return (Finding(*each.span(), label) for each in matches)
 

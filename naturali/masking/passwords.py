@@ -75,6 +75,8 @@ def _quick(pattern: str) -> Any:
     return re2.compile(pattern.encode("latin-1"), options)
 
 
+# `re` takes these for another case of a letter in our words. In Latin-1, RE2 knows the cases of ASCII alone.
+_OTHER_CASES = {"Ñ": "ñ", "İ": "i", "ı": "i", "ſ": "s", "\N{KELVIN SIGN}": "k"}
 _TELLING_WORD = _quick(f"pass|{_PASSWORD_WORDS}|{_KEY_WORDS}")
 _AFTERWARDS_HINT = _quick(r" (?:is|as|was) (?:[^ ]+ ){0,3}(?:pass(?:word|code|phrase)|pin)")
 _CHANGED_HINT = _quick(r"(?:pass(?:word|code|phrase)|pin)(?: from |.*(?:new|old|current)[ :])")
@@ -113,7 +115,7 @@ def _find(text: str, name: str) -> Iterator[Finding]:
     if label := _label_of_field(text, name):
         yield Finding(0, len(text), label)
         return
-    letters = text.encode("latin-1", "replace")  # a byte for each character, so that places agree
+    letters = _as_latin_1(text)
     yield from _find_named(text, letters)
     for match in _NAMED_AFTERWARDS.finditer(text) if _AFTERWARDS_HINT.search(letters) else ():
         if (match["quote"] or looks_secret(match["value"])) and not is_placeholder(match["value"]):
@@ -123,6 +125,13 @@ def _find(text: str, name: str) -> Iterator[Finding]:
             yield Finding(*match.span("value"), label)
     if _CHANGED_HINT.search(letters):
         yield from _find_old_and_new(text)
+
+
+def _as_latin_1(text: str) -> bytes:
+    """A byte for each character, so that places agree."""
+    for letter, plain in _OTHER_CASES.items():
+        text = text.replace(letter, plain)
+    return text.encode("latin-1", "replace")
 
 
 def _find_named(text: str, letters: bytes) -> Iterator[Finding]:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from naturali.core.text import as_text
-from naturali.masking.kinds import KINDS, default_kinds
+from naturali.masking.echoes import Echoes
+from naturali.masking.kinds import KINDS, PASSWORD, default_kinds
 from naturali.masking.masker import Masker
 from naturali.server.logs import redact
 from naturali.turns.masking import mask_messages
@@ -384,3 +385,19 @@ def test_a_text_that_comes_again_is_judged_by_its_own_field_and_project():
     first, second = (Masker(project, default_kinds()).mask("password=abc123") for project in ("one", "two"))
     assert first != second
     assert "abc123" not in first + second
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["CONTRASEÑA: {}", "Привет 你好 😀 PaSsWoRd: {}", "token, APİ KEY = {}"],
+)
+def test_a_telling_word_is_read_in_any_case_and_beside_any_script(text):
+    assert "hunter22x" not in masked(text.format("hunter22x"))
+
+
+def test_a_password_is_known_again_in_turkish_capitals():
+    text = "ŞİFRE1234, şifre1234 or ŞİFRE1234"
+
+    found = Echoes([("şifre1234", PASSWORD)]).find(text, "content")
+
+    assert [text[each.start : each.end] for each in found] == ["ŞİFRE1234", "şifre1234", "ŞİFRE1234"]
