@@ -1,13 +1,13 @@
 """A shallow reading of one fact: its words, names, values, subject and tense."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import groupby
 
 from memory.decision import lexicon
+from naturali.core.folding import normalize
 
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
@@ -240,7 +240,7 @@ class Statement:
 
 @lru_cache(maxsize=2048)
 def read(text: str) -> Statement:
-    plain = unicodedata.normalize("NFKC", text).replace("’", "'")
+    plain = normalize("NFKC", text).replace("’", "'")
     plain = _CONTRACTED.sub(lambda found: _CONTRACTIONS[found[0].casefold()], plain)
     words, leads = _TOKEN.findall(plain), _TOKEN.split(plain)
     tokens = (Token(at, word, _classify(words, at, plain), leads[at]) for at, word in enumerate(words))

@@ -1,11 +1,11 @@
 """What is not kept, whatever a model or a handler answers."""
 
 import re
-import unicodedata
 
 from memory.decision import lexicon
 from memory.decision.statement import read
 from naturali.core.errors import Invalid
+from naturali.core.folding import normalize
 from naturali.masking.kinds import CARD, KEY, PASSWORD, SECURITY_CODE, STAND_IN, default_kinds
 from naturali.masking.masker import Masker
 
@@ -43,7 +43,7 @@ def holds_credential(text: str, source: str = "") -> bool:
     masker.mask(source)
     told = {str(kept.value) for kept in masker.values.values() if not str(kept.value).isalpha()}
     words = re.findall(r"""[^\s"'“”‘’`]*[^\s"'“”‘’`.,;]""", text)
-    masked = masker.mask(unicodedata.normalize("NFKC", text))
+    masked = masker.mask(normalize("NFKC", text))
     return not told.isdisjoint(words) or any(
         each["label"] in _NEVER_KEPT for each in STAND_IN.finditer(masked)
     )

@@ -91,12 +91,14 @@ def _item(parts: list[Block], number: int | None) -> Iterator[Block]:
         yield from parts
         return
     item = Block("item", parts[0].lines, re.sub(r"^\[[ xX]\] ", "", parts[0].text), number=number)
+    texts = [item.text]
     for part in parts[1:]:
         if part.kind == "paragraph" and not item.children and not label_of(part.text):
-            item.text += f" {part.text}"
+            texts.append(part.text)
             item.lines = range(item.lines.start, part.lines.stop)
         else:
             item.children.append(part)
+    item.text = " ".join(texts)
     yield item
 
 

@@ -29,6 +29,8 @@ _TYPED_IN_A_CASE = ("arguments", "result", "metadata", "counted", "parallel_call
 # As in `!!int "2"`, which a program that quotes every value writes for 2.
 _PLAIN_TAGS = [f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null", "timestamp")]
 _HASH_IN_A_SENTENCE = re.compile(r" (#[^\s#].*)")
+_MAX_VALUES = 250_000  # more than an export of the longest that is imported
+_MARKS_OF_A_VALUE = (",", ":", "[", "{", "?", "- ", "-\n")
 Section = Sequence[Mapping[str, Any]]
 Item = Entry | SpaceEntry | ListEntry | Skip
 
@@ -103,6 +105,7 @@ def _dump(value: Any) -> str:
 
 def load_value(text: str) -> Any:
     """Raises `yaml.YAMLError`."""
+    _refuse_too_many_values(text)
     try:
         return with_types(clean_json(yaml.load(text, _Loader)))
     except (RecursionError, ValueError):
@@ -111,6 +114,7 @@ def load_value(text: str) -> Any:
 
 def read_yaml(text: str, *, as_code: bool = False) -> Iterator[Item]:
     """`as_code` wants a list of rules: any stray text is a YAML document too."""
+    _refuse_too_many_values(text)
     yield from _read_frame(text)
     try:
         documents = list(yaml.compose_all(_undo_pasting(text), _Loader))
@@ -121,6 +125,12 @@ def read_yaml(text: str, *, as_code: bool = False) -> Iterator[Item]:
             yield from _read_document(document)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Invalid(_explain(error, text), field="content") from None
+
+
+def _refuse_too_many_values(text: str) -> None:
+    """Judged by their marks, since reading that many would take seconds."""
+    if sum(map(text.count, _MARKS_OF_A_VALUE)) > _MAX_VALUES:
+        raise Invalid(f"The file has more than about {_MAX_VALUES:,} values. Split it.", field="content")
 
 
 def _read_frame(text: str) -> Iterator[Skip]:

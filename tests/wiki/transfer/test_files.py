@@ -197,6 +197,19 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(filename, content,
         rules(filename, content)
 
 
+@pytest.mark.parametrize(
+    ("filename", "start", "part", "end"),
+    [
+        ("rules.yaml", "rules:\n- [", "a,", "]"),
+        ("rules.yaml", "", "---\n", ""),
+        ("rules.md", "---\ntrigger: [", "a,", "]\n---\n"),
+    ],
+)
+def test_a_file_of_very_many_tiny_values_is_refused(filename, start, part, end):
+    with pytest.raises(Invalid, match="250,000 values"):
+        read_file(filename, start + part * 300_000 + end)
+
+
 def test_a_small_file_of_tables_that_the_parser_would_fill_in_is_refused():
     table = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x\n" * 250 + "\n"
 
