@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from naturali.agents.models import Agent
+from naturali.core import sql
 from naturali.core.crypto import digest
 from naturali.masking.stand_ins import forms_of
 from naturali.turns import pipeline
@@ -24,12 +25,14 @@ def key_of(agent: Agent, door: Door, *request: Any) -> str:
     return digest(json.dumps([agent.id, door, *request], sort_keys=True))
 
 
-def find_undelivered(key: str, asked_at: datetime) -> Turn | None:
+def find_undelivered(project_id: str, key: str, asked_at: datetime) -> Turn | None:
     """The turn that answered this very request with calls, which have no result yet and may still run."""
-    waiting = Generation.objects.filter(
-        repeat_key__in=forms_of(key), status=Generation.Status.REQUIRES_ACTION
-    )
-    generation = waiting.order_by("-created_at").first()
+    keys = forms_of(key)
+    statement = f"""
+        SELECT * FROM turns_generation WHERE CAST(project_id AS text) = %s AND repeat_key IN ({sql.placeholders(keys)})
+        AND CAST(status AS text) = %s ORDER BY created_at DESC LIMIT 1
+    """
+    generation = sql.first_row(Generation, statement, [project_id, *keys, Generation.Status.REQUIRES_ACTION])
     if generation is None or not _is_in_time(generation, asked_at):
         return None
     turn = Turn(generation)

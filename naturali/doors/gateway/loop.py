@@ -79,7 +79,8 @@ class GatewayLoop(ModelLoop):
         if not self._client.is_retrying:
             return
         # Behind some proxies we do not see a client leave, so the try that it gave up on may have gone on.
-        if earlier_try := repeats.find_undelivered(self.turn.generation.repeat_key, clock.now()):
+        turn = self.turn.generation
+        if earlier_try := repeats.find_undelivered(turn.project_id, turn.repeat_key, clock.now()):
             raise AnsweredBefore(earlier_try)
 
     def opening_calls(self) -> list[CallRequest]:

@@ -61,7 +61,8 @@ def open_turn(actor: Actor, incoming: Incoming) -> tuple[Turn, Log]:
         else messages
     )
     key = repeats.key_of(agent, Door.GATEWAY, asdict(caller), sent, tools or None)
-    turn = repeats.find_undelivered(key, incoming.arrived_at) or continue_turn(agent, messages, caller, key)
+    turn = repeats.find_undelivered(agent.project_id, key, incoming.arrived_at)
+    turn = turn or continue_turn(agent, messages, caller, key)
     if turn is None:
         take_passed_results(agent, messages, caller)
         turn = _begin_turn(actor, incoming, conversation, messages, tools, key)

@@ -46,7 +46,8 @@ def start_turn(
         conversation_id = request.conversation.id if request.conversation else None
         party = [request.end_user, request.tenant, conversation_id]
         request.repeat_key = repeats.key_of(agent, Door.HOSTED, party, messages, request.metadata)
-        if undelivered := repeats.find_undelivered(request.repeat_key, arrived_at or clock.now()):
+        asked_at = arrived_at or clock.now()
+        if undelivered := repeats.find_undelivered(agent.project_id, request.repeat_key, asked_at):
             return undelivered
     return pipeline.begin_turn(actor=actor, request=request)
 
