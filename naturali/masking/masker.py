@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 from naturali.core import clock
 from naturali.core.crypto import decrypt, encrypt
 from naturali.core.errors import Conflict
-from naturali.core.text import canonical_json
+from naturali.core.memo import Memo
+from naturali.core.text import canonical_json, dump_json
 from naturali.masking.detector import detector_for, with_replaced
 from naturali.masking.echoes import CUT, Echoes
 from naturali.masking.json_values import KEY, changed, changed_text
@@ -17,6 +18,9 @@ from naturali.masking.kinds import STAND_IN, Finding
 from naturali.masking.stand_ins import Value, keyed, stand_in_for, text_of_value
 
 T = TypeVar("T")
+
+# Whether a message or a request's tools hold nothing to mask. Every request repeats those of the last.
+_plain: Memo[bool] = Memo(50_000)
 
 
 class Kept(NamedTuple):
@@ -73,6 +77,8 @@ class Masker:
         if not (self._detector.kinds or self.values):
             return value
         count = len(self.values)
+        if not count and self._is_plain(value):
+            return value
         masked: T = changed(value, self._mask_scalar)
         if (
             len(self.values) > count
@@ -110,6 +116,17 @@ class Masker:
     def guard(self, digest: str) -> str:
         """To store, for a digest of real text that it has masked. Look it up by `forms_of`."""
         return keyed(digest) if self.values else digest
+
+    def _is_plain(self, value: Any) -> bool:
+        """Only while it knows no values, as until then the answer depends on nothing but the kinds."""
+        kinds = dump_json(sorted(self._detector.kinds))
+        return all(
+            _plain.get(kinds + dump_json(item), partial(self._stays_as_it_is, item))
+            for item in (value if isinstance(value, list) else [value])
+        )
+
+    def _stays_as_it_is(self, value: Any) -> bool:
+        return changed(value, self._mask_scalar) is value and not self.values
 
     def _listen(self) -> None:
         self._echoes = Echoes((text_of_value(kept.value), kept.label) for kept in self.values.values())
