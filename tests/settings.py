@@ -16,7 +16,7 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 from naturali.site.settings import *  # noqa: E402, F403
 from naturali.site.settings import DATABASES, NATURALI_DATA_DIR  # noqa: E402
 
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if DATABASES["default"]["ENGINE"].endswith("sqlite"):
     # A file, not memory, so that threads really race.
     DATABASES["default"]["TEST"] = {"NAME": str(NATURALI_DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

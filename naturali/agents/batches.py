@@ -6,9 +6,9 @@ import httpx2
 
 from naturali.core.watching import WatchedStream
 
-READS_PER_SECOND = 250  # of all streams together, once there are `MANY_STREAMS`
+READS_PER_SECOND = 500  # of all streams together, once there are `MANY_STREAMS`
 MANY_STREAMS = 10
-LONGEST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 0.1
 PROMPT_READS = 5  # a stream's first words never wait
 
 _open: set[httpx2.Response] = set()

@@ -148,13 +148,15 @@ WHITENOISE_USE_FINDERS = True  # there is no build step, so there is nothing to 
 
 _database = env.database(NATURALI_DATA_DIR)
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "naturali.server.sqlite"
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # A commit waits for the disk, or a power cut could undo a release whose call has run. macOS needs fullfsync.
         "init_command": (
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON; "
+            "PRAGMA wal_autocheckpoint=4000"  # 16 MB. Turns write the same pages of their indexes again and again
         ),
     }
 else:

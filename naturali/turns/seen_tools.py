@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import nsmallest
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -13,6 +14,7 @@ from naturali.turns.models import SeenTool, ToolCall
 
 Schema = dict[str, Any]
 _COLUMNS = ("name", "description", "parameters")
+_MOST_SKETCHED = 1000  # arguments: every later call to the tool reads its schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +103,8 @@ def learn_schema(attempt: ToolCall, found: sql.Found | None = None) -> Schema:
 
 def sketch_of(attempt: ToolCall) -> Schema:
     given = attempt.arguments if isinstance(attempt.arguments, dict) else {}
-    return {"type": "object", "properties": {key: _sketch(value) for key, value in given.items()}}
+    names = nsmallest(_MOST_SKETCHED, given) if len(given) > _MOST_SKETCHED else given
+    return {"type": "object", "properties": {name: _sketch(given[name]) for name in names}}
 
 
 def _sketch(value: Any) -> dict[str, str]:
