@@ -1,14 +1,17 @@
 """A turn's record, in the forms that the API gives."""
 
+from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
-from naturali.core.text import as_text, text_of
+from naturali.core.text import as_text, dump_json, text_of
 from naturali.turns.driving.prompts import received_message, sent_prompt
 from naturali.turns.messages import SYSTEM_ROLES, CallRequest, WrittenCall, written_calls
 from naturali.turns.models import Decision, Generation, Outcome, Step
-from naturali.turns.parts.reading import read_values
+from naturali.turns.parts.reading import read_together
 from naturali.turns.tool_results import ToolResult
 
+MAX_WHOLE_PROMPTS = 1024 * 1024  # bytes, in one trace
 _CALL_COLUMNS = (
     "call_id",
     "name",
@@ -70,11 +73,28 @@ def _error(result: ToolResult) -> str | None:
     return as_text(result.value)
 
 
-def steps_with_data(generation: Generation) -> list[tuple[Step, dict[str, Any]]]:
-    steps = list(generation.steps.all())
-    for name in Step.VALUES:
-        read_values(steps, name)
-    return [(step, _step_data(step)) for step in steps]
+def steps_with_data(generation: Generation) -> Iterator[tuple[Step, dict[str, Any]]]:
+    """Each prompt repeats the one before, so past `MAX_WHOLE_PROMPTS` a model call shows only what is new in it."""
+    size, last_call = 0, None
+    for step in generation.steps.all():
+        data = shown = _step_data(copy(step))  # the step would keep the prompt that it reads
+        if step.kind == "turns.model" and data:
+            if last_call and size > MAX_WHOLE_PROMPTS:
+                shown = _news_in(data, last_call)
+            size, last_call = size + len(dump_json(shown)), data
+        yield step, shown
+
+
+def _news_in(call: dict[str, Any], last_call: dict[str, Any]) -> dict[str, Any]:
+    known, parameters = set(map(dump_json, last_call["messages"])), last_call["parameters"]
+    return call | {
+        "messages": [message for message in call["messages"] if dump_json(message) not in known],
+        "parameters": {
+            name: value for name, value in call["parameters"].items() if parameters.get(name) != value
+        },
+        "sent": {name: value for name, value in call["sent"].items() if name != "input"},
+        "only_what_is_new": True,
+    }
 
 
 def _step_data(step: Step) -> dict[str, Any]:
@@ -97,6 +117,7 @@ def _step_data(step: Step) -> dict[str, Any]:
 
 
 def _model_call_data(step: Step) -> dict[str, Any]:
+    read_together(step, Step.VALUES)
     data = {**step.data, "parameters": step.parameters}
     if "input" in data["sent"]:
         data["sent"] = {**data["sent"], "input": step.input}

@@ -34,7 +34,6 @@ def test_however_a_transaction_ends_the_next_has_its_turn(project, ending, monke
 
 def test_a_writer_that_waits_too_long_is_refused_and_can_try_again(project, monkeypatch):
     monkeypatch.setitem(connection.settings_dict["OPTIONS"], "timeout", 0.05)
-    with transaction.atomic():
-        [refusal] = race(lambda: rename("Two"))
-    assert isinstance(refusal, OperationalError)
+    with transaction.atomic(), pytest.raises(OperationalError, match="locked"):
+        race(lambda: rename("Two"))
     assert race(lambda: rename("Two")) == [1]

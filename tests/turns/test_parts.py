@@ -197,3 +197,19 @@ def test_output_whose_save_was_rolled_back_is_saved_by_the_next(play):
         transaction.set_rollback(True)
     pipeline.fail_turn(turn, "It broke.")
     assert stored(turn).output == [said("assistant", SECRET)]
+
+
+def test_the_trace_of_a_long_turn_grows_with_what_is_new(api, hosted_agent, model):
+    model.say(*(calls(call("lookup_order", {"order_id": str(number)})) for number in range(6)), "Done.")
+    history, path = [said("user", "Fix it")], f"agents/{hosted_agent.id}/openai/chat/completions"
+    for number in range(7):
+        body = {"messages": [said("system", "Be careful. " * 50_000), *history], "tools": SHOP_TOOLS}
+        history.append(api.post(path, body)["choices"][0]["message"])
+        for made in history[-1].get("tool_calls", []):
+            history.append({"role": "tool", "tool_call_id": made["id"], "content": f"Result {number}"})
+
+    trace = api.get(f"traces/{Generation.objects.get().trace_id}")
+    steps = [step["data"] for step in trace["steps"] if step["kind"] == "turns.model"]
+    assert ["only_what_is_new" in step for step in steps] == [False] * 2 + [True] * 5
+    assert (steps[-1]["messages"], steps[-1]["parameters"]) == (model.requests[-1]["messages"][-2:], {})
+    assert len(json.dumps(trace)) < 3 * 600_000
