@@ -1,6 +1,9 @@
 """Reading what a provider sends, within limits. They count bytes once unzipped."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+
+from naturali.core.text import load_json
 
 MAX_REPLY_BYTES = 20 * 1024 * 1024  # a reply comes back in the next request, whose body has this limit
 MAX_STREAM_BYTES = 100 * 1024 * 1024  # a token comes in an event of about 300 bytes
@@ -63,6 +66,8 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
         if unfinished and lines:
             lines[0] = bytes(unfinished) + lines[0]
             unfinished.clear()
+        if lines and not count:
+            lines[0] = lines[0].removeprefix(BOM_UTF8)
         unfinished += rest
         count += len(lines)
         if len(unfinished) > MAX_REPLY_BYTES:
@@ -70,4 +75,13 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
         if count > MAX_STREAM_LINES:
             raise TooLong(MAX_STREAM_LINES, "lines")
         yield lines
-    yield [b""]
+    yield [bytes(unfinished), b""] if _is_whole(unfinished) else [b""]
+
+
+def _is_whole(last_line: bytearray) -> bool:
+    """One that has no line end may have been cut off, and is then no event."""
+    try:
+        load_json(bytes(last_line.removeprefix(b"data:")))
+    except ValueError:
+        return False
+    return True

@@ -137,6 +137,20 @@ def test_events_are_read_wherever_the_network_cuts_them(line_end, cuts):
     assert [json.loads(data) for batch in answers.event_data(chunks) for data in batch] == [[1, 2], "é\u2028"]
 
 
+@pytest.mark.parametrize(
+    ("sent", "events"),
+    [
+        (b"\xef\xbb\xbfdata: [1]\n\ndata: [2]\n\n", [b"[1]", b"[2]"]),
+        (b"data: [1]\n\ndata: [2]", [b"[1]", b"[2]"]),
+        (b"data: [1]\n\ndata: [2", [b"[1]"]),
+    ],
+    ids=["byte order mark", "no line end", "cut off"],
+)
+def test_the_first_and_last_events_of_a_stream_are_read_if_they_are_whole(sent, events):
+    for cut in range(len(sent)):
+        assert [data for batch in answers.event_data([sent[:cut], sent[cut:]]) for data in batch] == events
+
+
 def test_many_embeddings_pass_through_without_being_held_in_memory(api, hosted_agent, model, request):
     path = f"agents/{hosted_agent.id}/openai/embeddings"
     api.post(path, {"input": "Hi"})
