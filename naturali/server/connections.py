@@ -55,7 +55,7 @@ class Wire(io.RawIOBase):
 
     def _wait_for(self, event: int) -> None:
         since = monotonic()
-        with selectors.DefaultSelector() as selector:
+        with selectors.PollSelector() as selector:  # epoll would open a file
             selector.register(self._socket, event)
             is_ready = self._patience > 0 and selector.select(self._patience)
         self._patience -= monotonic() - since

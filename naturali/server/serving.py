@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from naturali.api.hangups import server_is_stopping
 from naturali.jobs.worker import start_scheduler, start_worker
-from naturali.server import watching
+from naturali.server import open_files, watching
 from naturali.server.web import WebServer
 from wiki.runtime.encoding import load_encoder
 
@@ -47,6 +47,7 @@ def sole_server() -> Iterator[None]:
 @contextmanager
 def running() -> Iterator[None]:
     """Around `answering` and `working`. If they leave work unfinished, the process ends without waiting for it."""
+    open_files.raise_limit()
     watching.start()
     try:
         yield

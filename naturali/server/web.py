@@ -2,6 +2,7 @@
 
 import errno
 import socket
+import time
 from typing import Any
 
 from cheroot.wsgi import Server
@@ -9,10 +10,27 @@ from django.core.management import CommandError
 
 from naturali.api.hangups import SocketGateway
 from naturali.api.middleware import MAX_UPLOAD_BYTES
+from naturali.server import open_files
 from naturali.server.connections import Connection
 from naturali.server.threads import GrowingPool
 
 BACKLOG = 1024
+MOST_KEPT_CONNECTIONS = 500
+
+
+class Listener(socket.socket):
+    def accept(self) -> tuple[socket.socket, Any]:
+        """With no file left, the client stays in the backlog. A `TimeoutError` tells cheroot to go on.
+
+        After any other error it starts its round again, and never gets to close the connections that have ended.
+        """
+        try:
+            return super().accept()
+        except OSError as error:
+            if error.errno not in (errno.EMFILE, errno.ENFILE):
+                raise
+            time.sleep(0.01)  # the port stays readable
+            raise TimeoutError from None
 
 
 def open_port(host: str, port: int) -> socket.socket:
@@ -27,7 +45,7 @@ def open_port(host: str, port: int) -> socket.socket:
             cause = "another program is using that port. Choose one with --port"
         raise CommandError(f"Cannot listen on {host}:{port}: {cause}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
-    return listener
+    return Listener(fileno=listener.detach())
 
 
 class Gateway(SocketGateway):
@@ -36,6 +54,8 @@ class Gateway(SocketGateway):
         connection: Connection = self.req.conn
         if connection.wire.has_failed:  # or the rest of the request's body would be waited for again
             self.req.close_connection = True
+        if self.req.method == b"HEAD":  # the client would take a body for the start of its next reply
+            chunk = b""
         connection.wfile.hold()
         try:
             super().write(chunk)
@@ -45,7 +65,6 @@ class Gateway(SocketGateway):
 
 class WebServer(Server):
     ConnectionClass = Connection
-    keep_alive_conn_limit = 500
     max_request_header_size = 64 * 1024
     max_request_body_size = MAX_UPLOAD_BYTES
     requests: GrowingPool
@@ -62,6 +81,7 @@ class WebServer(Server):
             server_name="Naturali",
         )
         self._listener = listener
+        self.keep_alive_conn_limit = min(MOST_KEPT_CONNECTIONS, open_files.limit() // 4)
         self.gateway = Gateway
         self.requests = GrowingPool(self, threads)
 

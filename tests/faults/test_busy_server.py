@@ -3,8 +3,10 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
+from pathlib import Path
 
+import httpx2
 import pytest
 
 from naturali.jobs.worker import LIMITS
@@ -139,3 +141,26 @@ def test_sigterm_ends_the_process_while_the_provider_hangs_on_a_stream_a_request
         finally:
             over.set()
             server.process.kill()
+
+
+FEW_FILES = """
+import resource, runpy
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, 200))
+runpy.run_module("naturali", run_name="__main__")
+"""
+
+
+def test_a_server_opens_as_many_files_as_it_may_and_outlives_having_none_left(tmp_path):
+    server = Installation(tmp_path).with_tables()
+    server.program = ["-c", FEW_FILES]
+    try:
+        descriptors = Path(f"/proc/{server.start().process.pid}/fd")
+        with ExitStack() as crowd:
+            for _ in range(300):
+                crowd.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            eventually(lambda: len(list(descriptors.iterdir())) == 200, seconds=20)
+        eventually(lambda: httpx2.get(f"{server.url}/healthz", timeout=20).is_success, seconds=20)
+    finally:
+        server.stop()
+    assert "may open 200 files" in server.log.read_text()
+    assert "Error in HTTPServer.serve" not in server.log.read_text()

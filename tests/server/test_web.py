@@ -88,6 +88,15 @@ def test_requests_that_were_sent_together_are_all_answered():
     assert replies.index(b"one") < replies.index(b"two")
 
 
+def test_the_reply_to_head_has_no_body():
+    with (
+        serving(lambda environ: b"Hello") as server,
+        raw_client(server, b"HEAD / HTTP/1.1\r\nConnection: close\r\n\r\n") as client,
+    ):
+        head, _, body = client.makefile("rb").read().partition(b"\r\n\r\n")
+    assert (head[:12], body) == (b"HTTP/1.1 200", b"")
+
+
 def test_a_body_larger_than_the_systems_buffers_goes_both_ways():
     body = bytes(range(256)) * 80_000
     with serving(echo) as server:
