@@ -25,9 +25,11 @@ logger = logging.getLogger(__name__)
 
 DRAIN_SECONDS = 25  # orchestrators commonly wait 30 seconds between SIGTERM and SIGKILL
 STOP_SECONDS = 48  # for requests and then jobs, so that the process is gone within 50
+WARM_UP_SECONDS = 5  # how long a stop waits for it; it may be downloading the model
 
 _left_unfinished = threading.Event()
 _stop_signals: list[float] = []  # when each came
+_warming_up = threading.Lock()
 
 
 @contextmanager
@@ -55,6 +57,7 @@ def running() -> Iterator[None]:
         watching.stop()
         if _left_unfinished.is_set():
             os._exit(1)  # a normal exit would wait for its threads
+        _let_warm_up_end()
 
 
 @contextmanager
@@ -80,10 +83,14 @@ def working(*, scheduler: bool) -> Iterator[None]:
     try:
         yield
     finally:
-        signalled_at = min(_stop_signals, default=time.monotonic())
-        if not worker.stop(min(DRAIN_SECONDS, signalled_at + STOP_SECONDS - time.monotonic())):
+        if not worker.stop(min(DRAIN_SECONDS, _seconds_left())):
             logger.warning("Stopping with jobs still running. They stay in the outbox for the next worker.")
             _left_unfinished.set()
+
+
+def _seconds_left() -> float:
+    signalled_at = min(_stop_signals, default=time.monotonic())
+    return max(0, signalled_at + STOP_SECONDS - time.monotonic())
 
 
 def warm_up() -> None:
@@ -92,9 +99,16 @@ def warm_up() -> None:
 
 
 def _load_for_turns() -> None:
-    load_encoder()
+    with _warming_up:
+        load_encoder()
     gc.collect()
     gc.freeze()  # or each full collection would stop every thread for 100 ms, to walk these modules again
+
+
+def _let_warm_up_end() -> None:
+    """ONNX Runtime aborts the process if Python ends while a thread is in it."""
+    if _warming_up.acquire(timeout=min(WARM_UP_SECONDS, _seconds_left())):
+        _warming_up.release()
 
 
 def catch_stop() -> Callable[[], bool]:

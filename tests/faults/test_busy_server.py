@@ -164,3 +164,26 @@ def test_a_server_opens_as_many_files_as_it_may_and_outlives_having_none_left(tm
         server.stop()
     assert "may open 200 files" in server.log.read_text()
     assert "Error in HTTPServer.serve" not in server.log.read_text()
+
+
+STOPPED_WHILE_LOADING = """
+import os, time, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "naturali.site.settings"
+django.setup()
+from naturali.server import cli, serving
+
+def load():
+    serving.server_is_stopping.wait()
+    time.sleep(1.5)
+    print("Loaded", flush=True)
+
+serving.load_encoder = load
+cli.main()
+"""
+
+
+def test_a_stop_just_after_the_start_lets_the_embedding_model_load(tmp_path):
+    server = Installation(tmp_path).with_tables()
+    server.program = ["-c", STOPPED_WHILE_LOADING]
+    server.start().stop()
+    assert (server.process.returncode, "Loaded" in server.log.read_text()) == (0, True)

@@ -62,6 +62,7 @@ class Command(BaseCommand):
                 return
             demo_at = _own_url(host, port) if demo else ""
             with self._serving(listener, WebServer, scheduler=True, demo_at=demo_at):
+                serving.catch_stop()  # before anybody is told that it runs
                 self._greet(demo=demo)
                 serving.wait_for_stop()
 
@@ -71,6 +72,7 @@ class Command(BaseCommand):
         seeds_demo = demo and options["scheduler"] and not options["replacement"]
         demo_at = _own_url(host, port) if seeds_demo else ""
         with self._serving(channel, ChildServer, scheduler=options["scheduler"], demo_at=demo_at):
+            serving.catch_stop()
             channel.tell(READY)
             serving.wait_for_stop()
 
