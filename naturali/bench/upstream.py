@@ -66,9 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for number in range({SLOW: MAX_TOKENS, LONG: LONG_TOKENS}.get(model, 1)):
-            self._choice(
-                {"delta": {"content": f"{WORD}{number} "}}
-            )  # LiteLLM ends a stream that repeats itself
+            word = f"{WORD}{number} "  # LiteLLM ends a stream that repeats itself
+            self._choice({"delta": {"content": word}})
             if model != LONG and self.server.finish.wait(1 / TOKENS_PER_SECOND):
                 break
         self._choice({"delta": {}, "finish_reason": "stop"})

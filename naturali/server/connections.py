@@ -15,6 +15,7 @@ from cheroot.server import HTTPConnection, HTTPServer
 
 PATIENCE_SECONDS = 30.0
 SLOWEST_BYTES_A_SECOND = 8 * 1024
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)  # epoll would open a file
 
 
 class Wire(io.RawIOBase):
@@ -55,7 +56,7 @@ class Wire(io.RawIOBase):
 
     def _wait_for(self, event: int) -> None:
         since = monotonic()
-        with selectors.PollSelector() as selector:  # epoll would open a file
+        with _Selector() as selector:
             selector.register(self._socket, event)
             is_ready = self._patience > 0 and selector.select(self._patience)
         self._patience -= monotonic() - since

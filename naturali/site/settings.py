@@ -116,7 +116,7 @@ NATURALI_NOTICE_SOURCES = ["approvals.notices.ItemNotices", "wiki.notices.Signal
 
 ROOT_URLCONF = "naturali.site.urls"
 WSGI_APPLICATION = "naturali.site.wsgi.application"
-NATURALI_THREADS = env.number("NATURALI_THREADS", 128)
+NATURALI_THREADS = env.number("NATURALI_THREADS", 256)
 NATURALI_MEMORY_RULE_RUNS = env.number("NATURALI_MEMORY_RULE_RUNS", 32, most=1000)  # at once, for each rule
 NATURALI_RATE_LIMIT = env.number("NATURALI_RATE_LIMIT", 18_000, least=0)  # requests a minute, for each key
 NATURALI_METRICS_TOKEN = env.text("NATURALI_METRICS_TOKEN")  # empty: there is no /metrics

@@ -14,6 +14,8 @@ from tests.support.doors import Gateway
 from tests.support.turns import SHOP_TOOLS
 from wiki.models import Firing
 
+PLAIN = re.compile(r"^\s*SELECT .* FROM \w+_\w+\s", re.DOTALL)  # the ORM quotes its names
+TESTED_APART = re.compile("FROM (memory_passage|turns_part)")
 SETTINGS = {"notifications_webhook", "provider", "rule"}  # of which a project has a few, however busy it is
 
 
@@ -28,12 +30,7 @@ def statements(api, agent, hosted_agent, model):
     sent = {}
 
     def note(execute, statement, parameters, *more):
-        is_plain = re.search(
-            r"^\s*SELECT .* FROM \w+_\w+\s", statement, re.DOTALL
-        )  # the ORM quotes its names
-        if is_plain and not re.search(
-            r"FROM (memory_passage|turns_part)", statement
-        ):  # tested with their apps
+        if PLAIN.search(statement) and not TESTED_APART.search(statement):
             sent[statement] = parameters
         return execute(statement, parameters, *more)
 

@@ -90,9 +90,8 @@ class Asking:
 
 
 def read_asking(reply: str) -> Asking:
-    return _read_ending(
-        reply[-_READ:], len(reply) <= _READ
-    )  # cut first, or the cache would keep whole replies
+    ending = reply[-_READ:]  # cut first, or the cache would keep whole replies
+    return _read_ending(ending, len(reply) <= _READ)
 
 
 @lru_cache(maxsize=1024)
