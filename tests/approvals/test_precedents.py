@@ -88,6 +88,7 @@ def test_only_what_a_reviewer_decided_counts_and_nothing_erased(hold, refused, a
 
 def test_more_decisions_and_look_ups_take_no_more_queries(refund, refused, owner, url, count_queries):
     refused(1, end_user="ben", tenant="north")
+    refund(4, conversation="chat")  # the results of earlier turns take one query, however many they are
     few = count_queries(owner, url(f"approvals/{refund(5, conversation='chat').approval_id}"))
     for amount in range(10, 15):
         refused(amount)
