@@ -144,6 +144,10 @@ def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, set(text)))
+
+
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else _AS_TEXT.encode(value)
 

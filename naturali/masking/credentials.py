@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from naturali.core.text import has_digit
 from naturali.masking.field_names import words_of
 from naturali.masking.kinds import KEY, PASSWORD, WORD_START, Finder, Finding, Kind
-from naturali.masking.secret_values import has_digit, is_placeholder
+from naturali.masking.secret_values import is_placeholder
 
 _PREFIXES = (
     r"nat_sk_|sk-|[sr]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|xapp-|hf_|whsec_|npm_|pypi-"

@@ -6,11 +6,11 @@ from typing import Any
 
 import re2
 
+from naturali.core.text import has_digit
 from naturali.masking.credentials import OF_A_PAGE
 from naturali.masking.field_names import REPEATED, words_of
 from naturali.masking.kinds import KEY, PASSWORD, WORD_START, Finder, Finding, Kind
 from naturali.masking.secret_values import (
-    has_digit,
     is_literal,
     is_pin,
     is_placeholder,

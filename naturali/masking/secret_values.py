@@ -2,6 +2,7 @@
 
 import re
 
+from naturali.core.text import has_digit
 from naturali.masking.source_code import stands_for_a_value
 
 # "The password is wrong" tells of a secret without telling it.
@@ -59,7 +60,3 @@ def is_pin(value: str) -> bool:
 
 def looks_secret(value: str) -> bool:
     return len(value) >= 3 and has_digit(value) and not _COUNT.fullmatch(value)
-
-
-def has_digit(text: str) -> bool:
-    return any(map(str.isdigit, set(text)))

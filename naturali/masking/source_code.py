@@ -2,6 +2,8 @@
 
 import re
 
+from naturali.core.text import has_digit
+
 _SUBSTITUTION = re.compile(r"\$[({]|`.*`|\A\$[A-Za-z_]+(?:/|\Z)|\A\$[A-Z\d]+_\w+\Z|\A%[A-Z_]+%\Z")
 _PATH = re.compile(r"(?:~|\.{1,2})?(?:/[\w.*-]++)++/?|[A-Z]:\\[\w.\\-]*+|(?:[\w.-]++/)++[\w-]*+\.[a-z]{2,4}")
 _NAME = r"[$@]?[A-Za-z_]\w*+"
@@ -35,8 +37,7 @@ def is_expression(value: str, operator: str, following: str) -> bool:
     is_statement = "=" in operator and operator != "="
     if is_statement and (value.startswith(("(", "[", "{")) or _SNAKE_CASE.fullmatch(value)):
         return True
-    has_digit = any(map(str.isdigit, set(value)))
     if _ATTRIBUTE.fullmatch(value):
-        return is_statement or not has_digit
+        return is_statement or not has_digit(value)
     is_argument = operator == "=" and following in (",", ")")
-    return bool(_VARIABLE.fullmatch(value)) and not has_digit and (is_statement or is_argument)
+    return bool(_VARIABLE.fullmatch(value)) and not has_digit(value) and (is_statement or is_argument)
