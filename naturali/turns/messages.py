@@ -43,12 +43,12 @@ class WrittenCall:
     result: ToolResult | None = None
 
 
-def check_messages(messages: Any, *, field: str = "messages") -> list[Message]:
+def check_messages(messages: Any, *, field: str = "messages", start: int = 0) -> list[Message]:
     """Only what we read is checked. Other keys belong to the provider, and pass through."""
     if not isinstance(messages, list):
         raise Invalid(f"{field} must be a list.", field=field)
     check_count(len(messages), MAX_MESSAGES, field)
-    for index, message in enumerate(messages):
+    for index, message in enumerate(messages[start:], start):
         if problem := _problem(message):
             raise Invalid(f"{field}.{index}: {problem}", field=field)
     return messages

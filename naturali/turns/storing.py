@@ -10,13 +10,13 @@ from naturali.turns.masking import mask_messages, masker_of
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, Step, Transcript
 from naturali.turns.parts.reading import is_loaded, pointer_of
-from naturali.turns.parts.saving import Draft
+from naturali.turns.parts.saving import Beginning, Draft
 from naturali.turns.parts.sweeping import release_parts
 
 
-def draft_transcript(generation: Generation) -> Draft:
+def draft_transcript(generation: Generation, after: Beginning | None) -> Draft:
     """Of a turn that has no row yet."""
-    return Draft(generation, [(generation.transcript, name) for name in Transcript.VALUES])
+    return Draft(generation, [(generation.transcript, name) for name in Transcript.VALUES], after)
 
 
 def save_value(generation: Generation, name: str) -> None:

@@ -32,6 +32,11 @@ class Exchange:
 def split_exchanges(messages: Sequence[Message]) -> list[Exchange]:
     """The first holds any greeting, and never a user's text."""
     exchanges = [Exchange()]
+    add_to_exchanges(exchanges, messages)
+    return exchanges
+
+
+def add_to_exchanges(exchanges: list[Exchange], messages: Sequence[Message]) -> None:
     for message in messages:
         if message["role"] == "user":
             if exchanges[-1].answer or not exchanges[-1].user_texts:
@@ -39,12 +44,11 @@ def split_exchanges(messages: Sequence[Message]) -> list[Exchange]:
             exchanges[-1].user_texts.append(text_of(message.get("content")))
         elif message["role"] in ("assistant", "tool"):
             exchanges[-1].answer.append(message)
-    return exchanges
 
 
-def place_in_thread(turn: Generation, messages: Sequence[Message]) -> None:
-    """Set an unsaved turn's `previous`, `number` and `thread_key`. `messages` have the real text."""
-    exchanges = split_exchanges(messages)[1:]
+def place_in_thread(turn: Generation, with_greeting: Sequence[Exchange]) -> None:
+    """Set an unsaved turn's `previous`, `number` and `thread_key`. The exchanges have the real text."""
+    exchanges = with_greeting[1:]
     if turn.door_traits.is_rerun and turn.initiator:
         turn.previous = Generation.objects.filter(pk=turn.initiator.previous_id).first()
     elif turn.conversation_id or (exchanges and not turn.initiator):

@@ -23,6 +23,7 @@ from naturali.turns.facts import Call, PastCall, Said, TurnFacts
 from naturali.turns.gaps import gap_named
 from naturali.turns.masking import TurnMasker, keep_values, masker_of
 from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
+from naturali.turns.series import Series
 from naturali.turns.steps import first_step, read_step
 from naturali.turns.withheld import Withheld, withheld_in
 
@@ -30,8 +31,14 @@ M = TypeVar("M", bound=Model)
 
 
 class Turn:
-    def __init__(self, generation: Generation, embed: Callable[[str], Vector] | None = None) -> None:
+    def __init__(
+        self,
+        generation: Generation,
+        embed: Callable[[str], Vector] | None = None,
+        series: Series | None = None,
+    ) -> None:
         self.generation = generation
+        self.series = series or Series()
         self._embed = embed
         self.is_repeat = False  # begun by an earlier request with the same idempotency key
         self._vectors: dict[str, Vector] = {}
@@ -116,6 +123,8 @@ class Turn:
     @cached_property
     def earlier_calls(self) -> list[PastCall]:
         """The calls made before this turn."""
+        if self.series.calls is not None and not self.transcript.prior_calls:
+            return self.series.calls
         return history.earlier_calls(self.generation)
 
     @property
@@ -149,7 +158,10 @@ class Turn:
     def revealed_calls(self, calls: Sequence[PastCall]) -> list[PastCall]:
         if not self.masker.values:
             return list(calls)
-        return [history.revealed(call, self.masker.reveal) for call in calls]
+        real = self.series.calls or []
+        if calls[: len(real)] != real:
+            real = []
+        return [*real, *(history.revealed(call, self.masker.reveal) for call in calls[len(real) :])]
 
     def revealed_text(self, said: Said) -> Said:
         return replace(said, text=self.masker.reveal(said.text), calls=self.revealed_calls(said.calls))

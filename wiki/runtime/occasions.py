@@ -5,7 +5,6 @@ from typing import Any
 
 from naturali.turns.facts import TurnFacts
 from naturali.turns.models import Generation
-from naturali.turns.threads import split_exchanges
 from naturali.turns.turn import Turn
 from wiki.engine.encoder import Encoder, Matrix
 from wiki.engine.following.occasions import Followed, Occasion, SoFar
@@ -21,7 +20,7 @@ _VECTORS = "generation__rule_vectors__"
 def load_so_far(turn: Turn, rules: RuleSet, encoder: Encoder | None, encode: Encode) -> SoFar:
     """From the turn before, if we saw it. Else from the messages that came with this one."""
     generation, facts = turn.generation, turn.facts
-    earlier = split_exchanges(turn.masker.reveal(turn.transcript.input[: generation.input_index + 1]))[:-1]
+    earlier = turn.series.exchanges[:-1]
     if previous := generation.previous:
         reply = earlier[-1].reply if earlier[1:] else turn.masker.reveal(previous.output_text)
         return SoFar(generation.number - 1, reply, _left_by(previous, generation, facts, rules, encoder))

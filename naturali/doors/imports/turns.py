@@ -8,6 +8,7 @@ from naturali.turns.doors import Door
 from naturali.turns.gaps import CAPTURE_STATUS, Gap, gap_named
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, ToolCall
+from naturali.turns.series import Series
 from naturali.turns.turn import Turn
 
 
@@ -17,6 +18,7 @@ def request_for(
     agent: Agent,
     conversation: Conversation | None,
     door: Door,
+    series: Series,
 ) -> pipeline.TurnRequest:
     return pipeline.TurnRequest(
         agent=agent,
@@ -28,7 +30,8 @@ def request_for(
         conversation=conversation,
         end_user=recording.end_user,
         tenant=recording.tenant,
-        gap=_gap_in(recording, exchange, conversation),
+        gap=_gap_in(recording, exchange, conversation if series.may_have_gaps else None),
+        series=series,
     )
 
 

@@ -39,6 +39,7 @@ from naturali.turns.doors import Door
 from naturali.turns.erasing import conversations_of
 from naturali.turns.locking import lock_conversation
 from naturali.turns.models import Generation
+from naturali.turns.series import Series
 from naturali.turns.turn import Turn
 
 _FORESEEN_AT_ONCE = 50
@@ -142,6 +143,7 @@ class _Player:
         self._record, self._conversation = record, record.conversation
         self._known, self._additions = list(placement.known), placement.additions
         self._is_saved = not placement.is_new
+        self._series = Series()
 
     def play(self) -> None:
         times = turn_times(self._recording.exchanges, self._recording.began_at or clock.now())
@@ -159,7 +161,9 @@ class _Player:
         cut_off = self._turn_at(addition.place)
         prepared = None
         if exchange.is_answered and not cut_off:  # rules embed the message, which no transaction waits for
-            request = request_for(self._recording, exchange, self._agent, self._conversation, Door.IMPORT)
+            request = request_for(
+                self._recording, exchange, self._agent, self._conversation, Door.IMPORT, self._series
+            )
             request = replace(request, source="import", occurred_at=occurred_at, embed=embed)
             prepared = pipeline.prepare_turn(actor=self._actor, request=request)
         with transaction.atomic():
@@ -173,6 +177,10 @@ class _Player:
                 self._keep_last_words(exchange)
             self._remember(addition, turn.id if turn else "")
         self.turns += bool(turn)
+        if cut_off:  # its calls have changed, and it may be any of the earlier turns
+            self._series = Series()
+        elif turn and addition is not self._additions[-1]:
+            self._series.hand_on(turn.generation, turn.revealed_calls(turn.earlier_calls), turn.attempts)
 
     def _turn_at(self, place: int) -> Turn | None:
         """None also once retention has deleted it."""

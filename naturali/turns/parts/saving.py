@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.db.models import Model
@@ -10,19 +10,29 @@ from django.db.models import Model
 from naturali.turns.masking import keep_values, masker_of
 from naturali.turns.models import Generation, Transcript
 from naturali.turns.parts import sql
+from naturali.turns.parts.formats import LINES
 from naturali.turns.parts.reading import format_of, pointer_of
-from naturali.turns.parts.trees import Trees
+from naturali.turns.parts.trees import Stem, Trees
 
 Slot = tuple[Model, str]  # a row, and the name of one of its `Stored` values
+
+
+class Beginning(NamedTuple):
+    """A turn's input, with which that of the next turn may begin."""
+
+    owner: str
+    messages: list[Any]
+    stem: Stem
 
 
 class Draft:
     """Values of one turn as trees. Making it reads every message, so where possible no transaction is open yet."""
 
-    def __init__(self, generation: Generation, slots: Sequence[Slot]) -> None:
+    def __init__(self, generation: Generation, slots: Sequence[Slot], after: Beginning | None = None) -> None:
         self._generation, self._project_id, self._slots = generation, generation.project_id, slots
-        self._pieces = [format_of(row, name).write(self._masked(row, name)) for row, name in slots]
-        self._build(owner_of(generation))
+        self._values = [self._masked(row, name) for row, name in slots]
+        self.beginning: Beginning | None = None  # if the transcript's input is among the slots
+        self._build(owner_of(generation), after)
 
     @property
     def roots(self) -> list[UUID | None]:
@@ -35,7 +45,10 @@ class Draft:
 
     def write_parts(self) -> None:
         """Insert the missing parts and set the rows' pointers."""
-        missing = sql.find_missing(self._trees.nodes)
+        missing = sql.find_missing([*self._trees.nodes, *self._taken_over])
+        if not missing.isdisjoint(self._taken_over):  # the turn before has been deleted or masked again
+            self._build(owner_of(self._generation))
+            missing = sql.find_missing(self._trees.nodes)
         reused = self._pointed_at_by(missing) - missing
         if sql.hold(self._project_id, reused) != reused:
             # One may be being deleted. Waiting to see could deadlock, so this turn gets a copy of its own.
@@ -52,9 +65,22 @@ class Draft:
             return value
         return masker_of(self._generation).mask(value)
 
-    def _build(self, owner: str) -> None:
+    def _build(self, owner: str, after: Beginning | None = None) -> None:
         self._trees = Trees(owner)
-        self._roots = [self._trees.add(pieces) for pieces in self._pieces]
+        self._taken_over: Sequence[str] = ()
+        self._roots: list[str | None] = []
+        for (row, name), value in zip(self._slots, self._values, strict=True):
+            if isinstance(row, Transcript) and name == "input":
+                self._roots.append(self._add_input(owner, value, after))
+            else:
+                self._roots.append(self._trees.add(format_of(row, name).write(value)))
+
+    def _add_input(self, owner: str, messages: list[Any], after: Beginning | None) -> str | None:
+        if not (after and after.owner == owner and messages[: len(after.messages)] == after.messages):
+            after = Beginning(owner, [], Stem())
+        stem = self._trees.grow(after.stem, LINES.write(messages[len(after.messages) :]))
+        self._taken_over, self.beginning = after.stem.branches, Beginning(owner, list(messages), stem)
+        return self._trees.root_of(stem)
 
     def _pointed_at_by(self, new_ids: set[str]) -> set[str]:
         """The roots, and the halves of the new parts. Whatever is further down is kept alive by these."""

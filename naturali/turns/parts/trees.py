@@ -18,6 +18,14 @@ class Node(NamedTuple):
     right: str | None = None
 
 
+class Stem(NamedTuple):
+    """A tree before its branches are joined. More pieces can be added without the earlier ones at hand."""
+
+    branches: Sequence[str] = ()
+    ranks: Sequence[int] = ()
+    last_leaf: int = 0
+
+
 class Trees:
     """The nodes of one owner's values, by id. An id is a digest of the owner and the content, in hexadecimal."""
 
@@ -27,15 +35,15 @@ class Trees:
 
     def add(self, pieces: Sequence[str]) -> str | None:
         """Returns the id of the root, or None if there are no pieces."""
-        leaves = [self._leaf(piece) for piece in pieces]
-        return reduce(self._join, self._branches(leaves)) if leaves else None
+        return self.root_of(self.grow(Stem(), pieces))
 
-    def _branches(self, leaves: list[str]) -> list[str]:
+    def root_of(self, stem: Stem) -> str | None:
+        return reduce(self._join, stem.branches) if stem.branches else None
+
+    def grow(self, stem: Stem, pieces: Sequence[str]) -> Stem:
         """Each leaf takes in the branches before it that rank no higher. Ranks are random, so trees are shallow."""
-        branches: list[str] = []
-        ranks: list[int] = []
-        previous = 0
-        for leaf in leaves:
+        branches, ranks, previous = list(stem.branches), list(stem.ranks), stem.last_leaf
+        for leaf in map(self._leaf, pieces):
             # With its neighbour, so that a "yes" in every turn does not have one rank throughout.
             rank, previous = int(leaf, 16) ^ previous, int(leaf, 16)
             branch = leaf
@@ -44,7 +52,7 @@ class Trees:
                 branch = self._join(branches.pop(), branch)
             branches.append(branch)
             ranks.append(rank)
-        return branches
+        return Stem(branches, ranks, previous)
 
     def _leaf(self, text: str) -> str:
         return self._keep(f"text {text}", Node(text))

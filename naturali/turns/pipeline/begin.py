@@ -21,11 +21,11 @@ from naturali.turns import history, messages, seen_tools, spans, storing, thread
 from naturali.turns.doors import Door
 from naturali.turns.facts import PastCall
 from naturali.turns.gaps import Gap
-from naturali.turns.masking import mask_messages
 from naturali.turns.messages import Message
 from naturali.turns.models import Generation, SeenTool, Transcript
 from naturali.turns.parts.saving import Draft
 from naturali.turns.pipeline.supplied import supplied_calls
+from naturali.turns.series import Series
 from naturali.turns.stages import BuiltinTool, Moment, all_stages, look_ups_at
 from naturali.turns.turn import Turn
 
@@ -58,6 +58,7 @@ class TurnRequest:
     input_is_stored: bool = False  # the conversation already holds the new input
     offers_builtin_tools: bool = True
     embed: Callable[[str], Vector] | None = None  # the embedder's own, for a caller that has worked ahead
+    series: Series | None = None  # for a caller that plays the turns of a recording
 
 
 @dataclass
@@ -99,7 +100,8 @@ def prepare_turn(*, actor: Actor, request: TurnRequest) -> PreparedTurn:
 def _check(actor: Actor, request: TurnRequest) -> list[dict[str, Any]]:
     """Returns the definitions of its tools."""
     actor.require(Can.REVIEW if request.door.traits.is_rerun else Can.RUN)
-    messages.check_messages(request.messages)
+    checked = request.series.count_known(request.messages) if request.series else 0
+    messages.check_messages(request.messages, start=checked)
     return messages.check_tools(request.tools)
 
 
@@ -110,7 +112,9 @@ def _prepare(request: TurnRequest, functions: list[dict[str, Any]]) -> PreparedT
     for stage in all_stages():
         stage.begin(turn)
     changed_tools = seen_tools.changed_tools(request.agent, functions)
-    return PreparedTurn(turn, request, storing.draft_transcript(turn.generation), changed_tools)
+    draft = storing.draft_transcript(turn.generation, turn.series.stored)
+    turn.series.stored = draft.beginning
+    return PreparedTurn(turn, request, draft, changed_tools)
 
 
 def builtin_tools(turn: Turn) -> list[BuiltinTool]:
@@ -135,12 +139,11 @@ def keep_answering(turn: Turn, definitions: Sequence[dict[str, Any]]) -> None:
 
 
 def _new_turn(request: TurnRequest, tool_names: list[str]) -> Turn:
-    turn = Turn(_new_generation(request), request.embed)
+    turn = Turn(_new_generation(request), request.embed, request.series)
     masked = _take_input(turn, request)
-    real = turn.masker.reveal(masked)
-    turn.generation.transcript = _new_transcript(turn, request, masked, real)
+    turn.generation.transcript = _new_transcript(turn, request, masked, turn.series.real)
     turn.attempts, turn.withheld = [], []
-    threads.place_in_thread(turn.generation, real)
+    threads.place_in_thread(turn.generation, turn.series.exchanges)
     if turn.generation.is_live and request.offers_builtin_tools:
         turn.transcript.builtin_tools = [
             tool.name for tool in builtin_tools(turn) if tool.name not in tool_names
@@ -160,7 +163,8 @@ def _take_input(turn: Turn, request: TurnRequest) -> list[Message]:
         masker.learn(unseal(request.conversation.kept_values))
     if request.note or request.door.traits.is_rerun:
         masker.adopt(request.initiator)
-    masked = mask_messages(masker, request.messages)
+    turn.series.read(masker, request.messages)
+    masked = turn.series.masked
     generation.metadata = masker.mask(request.metadata)
     masker.renew()
     if (latest := messages.last_user_index(masked)) is not None:
@@ -238,16 +242,14 @@ def _starts_conversation(request: TurnRequest) -> bool:
 
 def _has_answered_user(said: list[Message]) -> bool:
     """A greeting before the user's first message is no answer."""
-    roles = [message["role"] for message in said]
-    if "user" not in roles:
-        return False
-    return "assistant" in roles[roles.index("user") :]
+    roles = (message["role"] for message in said)
+    return "user" in roles and "assistant" in roles  # the second search goes on where the first stopped
 
 
 def _supplied_history(turn: Turn, request: TurnRequest, real: list[Message]) -> Sequence[PastCall]:
     if request.history is not None:
         return request.history
-    return supplied_calls(real, turn.generation)
+    return supplied_calls(real, turn.generation) if turn.series.has_calls else []
 
 
 def _save(turn: Turn, request: TurnRequest, draft: Draft) -> None:

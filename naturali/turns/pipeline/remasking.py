@@ -18,7 +18,7 @@ MOST_EARLIER_TURNS = 50
 def mask_what_was_missed(turn: Turn) -> None:
     """As the turn closes, within its lock: in its own rows, and in those of the turns that led to it."""
     masker, generation = turn.masker, turn.generation
-    if not masker.values or generation.erased_at:
+    if masker.values.keys() <= turn.series.hidden or generation.erased_at:
         return
     holders = list(_earlier_holders(masker, generation))
     if not holders and not _holds_values(masker, [turn.transcript.input, generation.input_text]):

@@ -14,14 +14,12 @@ from naturali.turns.pipeline.results import is_our_notice
 
 def supplied_calls(messages: list[Message], turn: Generation) -> list[PastCall]:
     """Empty once the conversation has calls on our own record, which then speaks for it."""
-    calls = written_calls(messages)
-    if not calls:
-        return []
     if (
         turn.conversation_id
         and ToolCall.objects.filter(generation__conversation=turn.conversation_id).exists()
     ):
         return []
+    calls = written_calls(messages)
     attempts = _attempts_like(calls, turn)
     made = []
     for call in calls:

@@ -14,6 +14,7 @@ _SENTENCE = re.compile(r"[^.!?\n。؟]+[.!?。؟]*")
 _ITEM = r"[ \t]*(?:[-*•]|\d{1,2}[.)]) +"
 # A line that leads in to a list, and the list's short items.
 _A_LIST = re.compile(rf"([^\n]{{1,400}}[:?])\**[ \t]*((?:\n+{_ITEM}[^\n]{{1,120}}(?=\n|$))+)")
+_AN_ITEM = re.compile(rf"\n{_ITEM}")
 _NUMBERED = re.compile(r"^[ \t]*(\d{1,2})[.)] +(.+)", re.MULTILINE)
 
 _A_COURTESY = re.compile(
@@ -97,7 +98,9 @@ def read_asking(reply: str) -> Asking:
 @lru_cache(maxsize=1024)
 def _read_ending(ending: str, is_whole: bool) -> Asking:
     text = spell_out(_ADDRESS.sub("", ending))
-    sentences = [each.strip(" *_>#-") for each in _SENTENCE.findall(_A_LIST.sub(_join_if_asked_for, text))]
+    # Looking for a lead-in reads a long line 400 times.
+    joined = _A_LIST.sub(_join_if_asked_for, text) if _AN_ITEM.search(text) else text
+    sentences = [each.strip(" *_>#-") for each in _SENTENCE.findall(joined)]
     sentences = [each for each in sentences if each and not _A_COURTESY.search(each)]
     questions = [each[:300].rstrip("?؟!. ") for each in sentences if "?" in each or "؟" in each]
     statements = [each for each in sentences if "?" not in each and "؟" not in each]

@@ -25,6 +25,7 @@ from naturali.turns.gaps import CAPTURE_STATUS, Gap
 from naturali.turns.locking import lock_conversation
 from naturali.turns.messages import MAX_TURN_CALLS, check_count, check_messages, check_tools, written_calls
 from naturali.turns.models import Generation
+from naturali.turns.series import Series
 from naturali.turns.services.deleting import withdraw_turns
 
 _MOST_PROBLEMS = 10
@@ -171,7 +172,7 @@ def _followers_of(agent: Agent, records: Iterable[ObservedTurn]) -> set[str]:
 def _play(agent: Agent, planned: _Planned, conversation: Conversation | None, record: ObservedTurn) -> None:
     recording, occurred_at = planned.recording, as_time(planned.turn.start)
     exchange = recording.exchanges[-1]
-    request = request_for(recording, exchange, agent, conversation, Door.OBSERVED)
+    request = request_for(recording, exchange, agent, conversation, Door.OBSERVED, Series())
     request.occurred_at = occurred_at
     request.ids = record.generation_id, record.page_id
     request.metadata = {"otel_trace_id": planned.turn.trace_id}
