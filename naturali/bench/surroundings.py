@@ -29,6 +29,7 @@ from wiki.services.rules import create_rule
 from wiki.services.signals import review_project
 
 TURNS_PER_CONVERSATION, TURNS_PER_REJECTION, TURNS_PER_PENDING = 5, 20, 500
+_ITEM_COLUMNS = ("id", "dedup_key", "generation_id", "created_at")
 
 PastTurn = tuple[str, Any]  # its id, and its time as the database takes it
 
@@ -43,8 +44,8 @@ def add_surroundings() -> dict[str, str]:
         copy_row(run, ["generation_id", "created_at"], turns)
         spaced = enumerate(turns[::TURNS_PER_CONVERSATION])
         copy_row(conversation, ["id", "created_at"], ((f"conv_{n:016d}", at) for n, (_, at) in spaced))
-        for item, every in ((pending, TURNS_PER_PENDING), (rejected, TURNS_PER_REJECTION)):
-            copy_row(item, ["id", "dedup_key", "generation_id", "created_at"], _items(item, turns[::every]))
+        copy_row(pending, _ITEM_COLUMNS, _items(pending, turns[::TURNS_PER_PENDING]))
+        _copy_decided(rejected, turns[::TURNS_PER_REJECTION])
     review_project(actor.project_id)
     OutboxEntry.objects.all().delete()
     keyword_rule = ProceduralRule.objects.filter(trigger__type="keyword").earliest("created_at")
@@ -62,8 +63,7 @@ def add_approved_calls() -> None:
     turns = [turn for number, turn in enumerate(_past_turns()) if number % TURNS_PER_REJECTION]
     approved = Approval.objects.get(status=Status.APPROVED)
     with bulk_loading():
-        decided = ((*row, row[-1]) for row in _items(approved, turns))
-        copy_row(approved, ["id", "dedup_key", "generation_id", "created_at", "resolved_at"], decided)
+        _copy_decided(approved, turns)
 
 
 def backtest_every_rule() -> float:
@@ -102,6 +102,11 @@ def _hold_calls(actor: Actor) -> tuple[Approval, Approval]:
     approve(actor=actor, approval_id=allowed)
     Approval.objects.filter(pk=allowed).update(released_at=clock.now(), outcome=Outcome.SUCCEEDED)
     return Approval.objects.get(pk=waiting), Approval.objects.get(pk=refused)
+
+
+def _copy_decided(item: Approval, turns: Sequence[PastTurn]) -> None:
+    """Each was decided at the time of its turn."""
+    copy_row(item, [*_ITEM_COLUMNS, "resolved_at"], ((*row, row[-1]) for row in _items(item, turns)))
 
 
 def _items(item: Approval, turns: Sequence[PastTurn]) -> Iterator[tuple[Any, ...]]:

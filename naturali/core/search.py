@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 
-from django.db.models import Expression, Func, Q, TextField
+from django.db.models import Func, Q, TextField
+from django.db.models.expressions import Combinable
 from django.db.models.lookups import Regex
 
 from naturali.core.folding import fold
@@ -36,7 +37,7 @@ class Joined(Func):
     output_field = TextField()
 
 
-def every_word(query: str, *columns: str | Expression, json_columns: Sequence[str] = ()) -> Q:
+def every_word(query: str, *columns: str | Combinable, json_columns: Sequence[str] = ()) -> Q:
     """Each word occurs in a column, whatever its case and accents. `json_columns` hold JSON."""
     every = Q()
     for word in query.split()[:MAX_WORDS]:

@@ -1,5 +1,4 @@
 from datetime import date
-from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -7,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from naturali.core.models import NAME_LENGTH
 from naturali.traces.selectors.search import LIVE
 from naturali.turns.models import Generation
-from naturali.web.forms import Form, TextField
+from naturali.web.forms import Form, MomentField, TextField
 from wiki.models import Firing
 
 _SANE_DAYS = [MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
@@ -29,13 +28,8 @@ class FilterForm(Form):
     status = forms.ChoiceField(choices=Generation.Status, required=False)
     since = forms.DateField(label="From", required=False, validators=_SANE_DAYS)
     until = forms.DateField(label="To", required=False, validators=_SANE_DAYS)
-    before = forms.DateTimeField(required=False)
+    before = MomentField(required=False)
     page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
-
-    def clean_before(self) -> Any:
-        if moment := self.cleaned_data["before"]:
-            self.fields["since"].run_validators(moment.date())
-        return moment
 
 
 SPARE_CALLS = 2

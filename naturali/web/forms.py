@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -56,6 +58,15 @@ class Filters(Form):
 
 def named_choices(rows: QuerySet[Any]) -> list[tuple[str, str]]:
     return list(rows.order_by("name").values_list("pk", "name"))
+
+
+class MomentField(forms.DateTimeField):
+    """Any time zone can be applied to it, which is not so at the ends of the calendar."""
+
+    default_validators = [
+        MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC)),
+        MaxValueValidator(datetime(3000, 1, 1, tzinfo=UTC)),
+    ]
 
 
 class SecretField(forms.CharField):

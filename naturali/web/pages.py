@@ -128,3 +128,11 @@ def next_page(request: HttpRequest) -> str:
 
 def paginate(request: HttpRequest, rows: QuerySet[M], size: int = PAGE_SIZE) -> "Page[M]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def paginate_ids(request: HttpRequest, ids: Sequence[str], rows: QuerySet[M]) -> "Page[M]":
+    """In the order of `ids`. Only the page's own rows are read."""
+    shown: Page[Any] = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
+    by_id = rows.in_bulk(shown.object_list)
+    shown.object_list = [by_id[id] for id in shown.object_list if id in by_id]
+    return shown

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from naturali.core import slices
 from naturali.projects.services.erasing import erase_end_user
 from naturali.traces.selectors import search
 
@@ -53,23 +54,24 @@ def test_an_erased_customer_is_found_by_nothing_of_theirs(marias, actor, found):
 def test_a_search_reads_slice_after_slice_until_its_time_is_up(
     seconds, at_once, monkeypatch, play, found, read
 ):
-    monkeypatch.setattr(search, "SLICE", 2)
-    monkeypatch.setattr(search, "SECONDS_SEARCHED", seconds)
+    monkeypatch.setattr(slices, "SLICE", 2)
+    monkeypatch.setattr(slices, "SECONDS_SEARCHED", seconds)
     turns = [play("needle").reply().trace_id for _ in range(7)]
     assert found(q="needle") == turns[::-1][:at_once]
     assert ("Search older turns" in read("traces", q="needle")) == (at_once < 7)
 
 
-@pytest.mark.parametrize(("quick_seconds", "slices"), [(60, 4), (-1, 9)])
-def test_slices_grow_while_they_are_quick_and_reach_as_far(quick_seconds, slices, monkeypatch, play, actor):
-    for name, value in {"SLICE": 1, "LARGEST_SLICE": 4, "TURNS_SEARCHED": 9, "SECONDS_SEARCHED": 60}.items():
-        monkeypatch.setattr(search, name, value)
-    monkeypatch.setattr(search, "QUICK_SLICE_SECONDS", quick_seconds)
+@pytest.mark.parametrize(("quick_seconds", "count"), [(60, 4), (-1, 9)])
+def test_slices_grow_while_they_are_quick_and_reach_as_far(quick_seconds, count, monkeypatch, play, actor):
+    for name, value in {"SLICE": 1, "LARGEST_SLICE": 4, "SECONDS_SEARCHED": 60}.items():
+        monkeypatch.setattr(slices, name, value)
+    monkeypatch.setattr(search, "TURNS_SEARCHED", 9)
+    monkeypatch.setattr(slices, "QUICK_SLICE_SECONDS", quick_seconds)
     turns = [play("needle").reply() for _ in range(20)]
     with CaptureQueriesContext(connection) as queries:
         found = search.find_turns(actor, search.Filters(q="needle"), limit=50)
-    assert len(queries) == 2 * slices + 1
-    assert found.turns == turns[::-1][: 9 + slices]  # a slice takes the turn at its edge too
+    assert len(queries) == 2 * count + 1
+    assert found.turns == turns[::-1][: 9 + count]  # a slice takes the turn at its edge too
     assert found.stopped_at == found.turns[-1].occurred_at
 
 
