@@ -17,7 +17,7 @@ from naturali.core.actor import Actor, Can
 from naturali.core.errors import Conflict
 from naturali.turns.models import Generation, ToolCall
 from wiki.finding.correction import Correction
-from wiki.models import ProceduralRule, RuleCase
+from wiki.models import ProceduralRule, RuleCase, Space
 from wiki.selectors.rules import within_sight
 from wiki.selectors.tools import project_tools
 from wiki.trials.cases import calls_made_by, case_from_call, case_from_reply, example_of
@@ -53,6 +53,18 @@ class Objection(ABC):
         asked_at = self.row.model_asked_at
         is_recent = asked_at is not None and clock.now() - asked_at < _MODEL_PATIENCE
         return is_recent and self.row.model_rules is None
+
+    @cached_property
+    def space_id(self) -> str | None:
+        """The agent's own procedural space, else that of the rule that held the call. None means the project's."""
+        spaces = Space.objects.filter(
+            project_id=self.turn.project_id, type="procedural", tenant="", end_user="", is_global=False
+        ).values_list("pk", flat=True)
+        if own := spaces.filter(agent_id=self.agent_id).first():
+            return own
+        holder_ids = self.item.rule_ids if self.item else []
+        holders = ProceduralRule.objects.filter(pk__in=holder_ids).values("space_id")
+        return spaces.filter(agent_id="", pk__in=holders).first()
 
     @property
     def case(self) -> RuleCase:

@@ -1,8 +1,8 @@
 """The readings of an objection. Drafting searches the agent's past calls, so it is done once per request."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from approvals.drafting.draft import Draft, draft_rules
@@ -17,7 +17,6 @@ from naturali.core.text import canonical_json
 from wiki.engine.spec import RuleSpec, Scope
 from wiki.finding.logs import Example
 from wiki.finding.readings import EVERYONE
-from wiki.models import ProceduralRule, Space
 from wiki.services.drafts import prepare_rule
 from wiki.trials.cases import applies_to, catches, doubt_about, is_in_scope
 from wiki.trials.logs import load_logs
@@ -42,9 +41,14 @@ class Reading:
 
 @dataclass(frozen=True)
 class Offer:
-    readings: list[Reading]  # one to three, best first
+    read_each: Callable[[], Iterable[Reading]]  # one by one, for a caller that needs only the first
     questions: list[Example]  # not yet answered
     others: list[Example]  # the agent's other calls of this tool, newest first
+
+    @cached_property
+    def readings(self) -> list[Reading]:
+        """One to three, best first."""
+        return list(self.read_each())
 
 
 def make_offer(actor: Actor, objection: Objection, answers: Answers | None = None, reach: str = "") -> Offer:
@@ -52,23 +56,27 @@ def make_offer(actor: Actor, objection: Objection, answers: Answers | None = Non
     answers = answers or {}
     require_known_calls(objection, answers)
     if isinstance(objection, ReplyObjection):
-        return Offer(_readings_of_reply(actor, objection, reach or EVERYONE), [], [])
+        return Offer(partial(_readings_of_reply, actor, objection, reach or EVERYONE), [], [])
     assert isinstance(objection, CallObjection)
     logs = load_logs(actor.project_id, agent_id=objection.agent_id, decisions=partial(_decisions, objection))
     drafts = draft_rules(objection.correction, logs, answers=answers, extra=objection.row.model_rules or ())
     others = [past for past in logs.calls_of(objection.call.name) if past.id != objection.call.pk]
-    readings = [_reading(actor, objection, draft, reach, others) for draft in drafts.best_first]
-    catching = _once_each(reading for reading in readings if reading.catches_it)
+
+    def read_each() -> Iterator[Reading]:
+        return _worth_offering(
+            _reading(actor, objection, draft, reach, others) for draft in drafts.best_first
+        )
+
     settled = {objection.call.pk, *answers}
     questions = [question for question in drafts.questions if question.id not in settled]
-    return Offer(catching or readings[:1], questions, others)
+    return Offer(read_each, questions, others)
 
 
 def place_rule(objection: Objection, fields: Fields, reach: str) -> dict[str, Any]:
     """The fields, with the scope and the space in which they are saved."""
     placed = {**fields, "scope": scope_of(objection.turn, reach).to_json()}
-    if space := _relevant_space(objection):
-        placed["space_id"] = space.id
+    if objection.space_id:
+        placed["space_id"] = objection.space_id
     return placed
 
 
@@ -110,13 +118,19 @@ def _reading(
     return Reading(fields, spec, reach, draft.warnings, catches(spec, case), doubt_about(spec, case), stopped)
 
 
-def _once_each(readings: Iterable[Reading]) -> list[Reading]:
-    """Two that differ only in reach are one, as the reviewer chooses the reach."""
-    first: dict[str, Reading] = {}
+def _worth_offering(readings: Iterable[Reading]) -> Iterator[Reading]:
+    """Those that catch the call, else the best. Two that differ only in reach are one: the reviewer chooses it."""
+    offered: set[str] = set()
+    missing = []
     for reading in readings:
-        structure = [reading.fields[name] for name in ("trigger", "check", "mode")]
-        first.setdefault(canonical_json(structure), reading)
-    return list(first.values())
+        structure = canonical_json([reading.fields[name] for name in ("trigger", "check", "mode")])
+        if not reading.catches_it:
+            missing.append(reading)
+        elif structure not in offered:
+            offered.add(structure)
+            yield reading
+    if not offered:
+        yield from missing[:1]
 
 
 def _decisions(objection: CallObjection, ids: Collection[str]) -> dict[str, bool]:
@@ -124,15 +138,3 @@ def _decisions(objection: CallObjection, ids: Collection[str]) -> dict[str, bool
     if objection.call.approval_id:  # a flag overrules an approval of its call
         decisions[objection.call.approval_id] = False
     return decisions
-
-
-def _relevant_space(objection: Objection) -> Space | None:
-    """The agent's own procedural space, else that of the rule that held the call. None means the project's."""
-    spaces = Space.objects.filter(
-        project_id=objection.turn.project_id, type="procedural", tenant="", end_user="", is_global=False
-    )
-    holder_ids = objection.item.rule_ids if objection.item else []
-    holders = ProceduralRule.objects.filter(pk__in=holder_ids).values("space_id")
-    own = spaces.filter(agent_id=objection.agent_id)
-    of_holders = spaces.filter(agent_id="", pk__in=holders)
-    return own.first() or of_holders.first()

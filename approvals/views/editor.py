@@ -50,6 +50,7 @@ def edit_draft(request: PageRequest, objection_id: str) -> HttpResponse:
         form,
         "Save as rule",
         template="approvals/editor.html",
+        case=objection.case if isinstance(objection, CallObjection) else None,
         objection=objection,
         breadcrumbs=objection_trail(request, objection),
     )
@@ -81,7 +82,7 @@ def _reopen_by_get(request: PageRequest, answers: Answers) -> HttpResponse:
 
 def _opening(request: PageRequest, objection: Objection, answers: Answers) -> dict[str, Any] | None:
     """The reading that the address names, else the first. None if that one is no longer on offer."""
-    for reading in make_offer(request.actor, objection, answers).readings:
+    for reading in make_offer(request.actor, objection, answers).read_each():
         if request.GET.get(READING) in (None, key_of(reading.fields)):
             return place_rule(objection, reading.fields, request.GET.get("reach") or reading.reach)
     return None

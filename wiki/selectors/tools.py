@@ -4,7 +4,7 @@ from typing import Any
 from naturali.core.access import visible
 from naturali.core.actor import Actor
 from naturali.core.tool_names import name_for_models
-from naturali.turns.models import ToolCall
+from naturali.turns.models import Generation, ToolCall
 from naturali.turns.recorded import backtest_window, recorded_turns
 from naturali.turns.seen_tools import known_tools
 from wiki.checks import CHECKS
@@ -53,9 +53,10 @@ def recent_calls(project_id: str, tool_names: Collection[str]) -> list[Example]:
     turn_ids = list(attempts.values_list("generation_id", flat=True)[:_RECENT_CALLS])
     if not turn_ids:
         return []
+    turns = Generation.objects.filter(pk__in=turn_ids).order_by("-occurred_at")
     return [
         Example(turn.describe(attempt), turn.facts)
-        for turn in recorded_turns(project_id, backtest_window(project_id).filter(pk__in=turn_ids))
+        for turn in recorded_turns(project_id, turns)
         for attempt in turn.attempts
         if attempt.name in tool_names
     ][:_RECENT_CALLS]

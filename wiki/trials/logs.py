@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 
-from django.db.models import OuterRef, Subquery
-
 from naturali.embeddings import Embedder, EmbedderUnavailable, get_embedder
 from naturali.turns.gaps import Gap
 from naturali.turns.models import Generation, ToolCall, is_ok
@@ -51,8 +49,9 @@ def load_logs(
 def _turns_with_calls(project_id: str, agent_id: str, limit: int) -> Iterator[RecordedTurn]:
     """Of the newest `limit` turns, newest first."""
     window = backtest_window(project_id, agent_id=agent_id).exclude(gap__in=[Gap.CONTENT, Gap.HISTORY])
-    a_call = Subquery(ToolCall.objects.filter(generation=OuterRef("pk")).order_by().values("pk")[:1])
-    ids = [id for id, call in window.values_list("pk", a_call)[:limit] if call]
+    calls = ToolCall.objects.filter(generation__in=window[:limit].values("pk"))
+    with_calls = Generation.objects.filter(pk__in=calls.values("generation_id"))
+    ids = list(with_calls.order_by("-occurred_at").values_list("pk", flat=True))
     for start in range(0, len(ids), _TURNS_AT_ONCE):
         turns = Generation.objects.filter(pk__in=ids[start : start + _TURNS_AT_ONCE])
         yield from recorded_turns(project_id, turns.order_by("-occurred_at"))

@@ -13,7 +13,7 @@ from naturali.web.pages import PageRequest, action, page, project_url, redirect_
 from wiki.editor.builder import Row
 from wiki.forms.rule_fields import LINKS
 from wiki.forms.rules import RuleForm
-from wiki.models import ProceduralRule, Space
+from wiki.models import ProceduralRule, RuleCase, Space
 from wiki.selectors.revisions import retirement
 from wiki.selectors.rules import traced_rule
 from wiki.services import rules
@@ -35,14 +35,23 @@ TEMPLATE = 'Trigger: user mentions "refund"\nAction: Ask for the order number fi
 
 
 def render_editor(
-    request: PageRequest, form: RuleForm, title: str, *, template: str = "wiki/editor.html", **context: Any
+    request: PageRequest,
+    form: RuleForm,
+    title: str,
+    *,
+    template: str = "wiki/editor.html",
+    case: RuleCase | None = None,
+    **context: Any,
 ) -> HttpResponse:
-    """The editor's page. It posts to `post_url`, or else to its own address."""
+    """The editor's page. It posts to `post_url`, or else to its own address.
+
+    `case` is that of the form's call, where the caller has it already.
+    """
     if form.retired and request.actor.can(Can.MANAGE):
         context |= {"post_url": project_url(request, "wiki:rule-new"), "subtitle": ""}
     if form.retired:
         context["successor_id"] = form.retired.superseded_by_id
-    return render_page(request, template, _context(request, form) | {"title": title, **context})
+    return render_page(request, template, _context(request, form, case) | {"title": title, **context})
 
 
 def finish_saving(request: PageRequest, form: RuleForm) -> None:
@@ -142,10 +151,10 @@ def _edit(
     return render_editor(request, form, title, breadcrumbs=rule_crumbs(request, rule), **context)
 
 
-def _context(request: PageRequest, form: RuleForm) -> dict[str, Any]:
+def _context(request: PageRequest, form: RuleForm, case: RuleCase | None = None) -> dict[str, Any]:
     return {
         "form": form,
-        "preview": Preview(form),
+        "preview": Preview(form, case),
         "link_kinds": LINKS,
         "empty_row": Row(),
         "examples": EXAMPLES,

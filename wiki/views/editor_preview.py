@@ -37,8 +37,9 @@ _EFFECTS = {
 
 
 class Preview:
-    def __init__(self, form: RuleForm) -> None:
+    def __init__(self, form: RuleForm, case: RuleCase | None = None) -> None:
         self.form = form
+        self._given_case = case
         self.project_id = form.actor.project_id
         self.spec: RuleSpec | None = None
         self.problem = ""
@@ -135,6 +136,8 @@ class Preview:
 
     @cached_property
     def _case(self) -> RuleCase | None:
+        if self._given_case:
+            return self._given_case
         call_id = str(self.form.values["call_id"])
         is_an_id = call_id.isdecimal() and len(call_id) <= _LONGEST_ID
         if not is_an_id:
