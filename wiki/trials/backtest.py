@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from django.db.models import QuerySet
 
@@ -22,7 +23,7 @@ from wiki.runtime.rulesets import load_rules
 from wiki.runtime.turn_vectors import StoredVectors
 from wiki.trials.drafts import rules_with, with_an_id
 from wiki.trials.findings import Backtest, Finding
-from wiki.trials.following import fire_on_messages, into_threads
+from wiki.trials.following import Follow, fire_on_messages, into_threads
 from wiki.trials.replies import fire_on_replies, with_its_reply
 
 Thread = Sequence[RecordedTurn]
@@ -135,7 +136,28 @@ def _find_among_others(
     by_meaning = isinstance(draft.trigger, MeaningTrigger)
     if by_meaning and not has_vectors(every.vectors, draft.id):
         return [], len(turns)
-    vectors, may_fire = StoredVectors(project_id, window, encoder), _first_look(draft, every)
+    vectors = StoredVectors(project_id, window, encoder)
+    follow = (_follow_among_rivals if by_meaning else _follow_alone)(draft, every, vectors)
+    findings = [finding for thread in into_threads(turns) for finding in fire_on_messages(thread, follow)]
+    vectors.save()
+    return findings, vectors.missing if by_meaning else 0
+
+
+def _follow_alone(draft: RuleSpec, every: RuleSet, vectors: StoredVectors) -> Follow:
+    """Words fire a rule whatever else fires, so the others are matched only where they could end its occasion."""
+    alone = RuleSet([draft], {})
+
+    def follow(turn: RecordedTurn, so_far: SoFar) -> Followed:
+        heard = _heard(turn, vectors)
+        return follow_turn(
+            alone, turn.facts, heard, so_far, partial(match_turn, every, turn.facts, heard.parts)
+        )
+
+    return follow
+
+
+def _follow_among_rivals(draft: RuleSpec, every: RuleSet, vectors: StoredVectors) -> Follow:
+    may_fire = _first_look(draft, every)
 
     def follow(turn: RecordedTurn, so_far: SoFar) -> Followed:
         heard = _heard(turn, vectors)
@@ -143,16 +165,11 @@ def _find_among_others(
             return Followed(Match([]), so_far.turns + 1)
         return follow_turn(every, turn.facts, heard, so_far).only(draft.id)
 
-    findings = [finding for thread in into_threads(turns) for finding in fire_on_messages(thread, follow)]
-    vectors.save()
-    return findings, vectors.missing if by_meaning else 0
+    return follow
 
 
 def _first_look(draft: RuleSpec, every: RuleSet) -> Callable[[RecordedTurn, Heard], bool]:
     """Whether the draft would fire with no rival, which spares most turns the contest."""
-    if not isinstance(draft.trigger, MeaningTrigger):
-        alone = RuleSet([draft], {})
-        return lambda turn, _: bool(match_turn(alone, turn.facts, None).hits)
     if draft.trigger.list_titles:
         return lambda *_: True
     semantic = (rule for rule in every.rules.values() if has_vectors(every.vectors, rule.id))

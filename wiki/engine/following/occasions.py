@@ -1,6 +1,6 @@
 """An occasion begins when a message fires a rule, and lasts until its check is met or the talk has moved on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from naturali.turns.facts import TurnFacts
@@ -78,12 +78,21 @@ def answer_in(message: str, so_far: SoFar) -> str:
     return spelt_out_answer(read_asking(so_far.reply), message) if so_far.reply else ""
 
 
-def follow_turn(rules: RuleSet, facts: TurnFacts, heard: Heard, so_far: SoFar) -> Followed:
+def follow_turn(
+    rules: RuleSet,
+    facts: TurnFacts,
+    heard: Heard,
+    so_far: SoFar,
+    match_all: Callable[[], Match] | None = None,
+) -> Followed:
+    """`match_all` is for `rules` that are only some of the project's: any other can show that the topic is new."""
     match, number = match_turn(rules, facts, heard.parts), so_far.turns + 1
     answered = _hits_on_the_answer(rules, facts, heard, so_far, match)
     if not (answered or so_far.occasions or match.hits):
         return Followed(match, number)
-    turn = _Turn(facts, heard, read_asking(so_far.reply), bool(so_far.reply), match, answered, number)
+    turn = _Turn(
+        facts, heard, read_asking(so_far.reply), bool(so_far.reply), match, match_all, answered, number
+    )
     kept = [going_on for each in so_far.occasions if (going_on := turn.go_on_with(each))]
     kept_ids = {each.rule.id for each in kept}
     hits = [hit for hit in (*match.hits, *answered) if hit.rule.id not in kept_ids]
@@ -117,6 +126,7 @@ class _Turn:
     asking: Asking
     knows_reply: bool
     match: Match
+    match_all: Callable[[], Match] | None
     answered: Sequence[Hit]
     number: int
 
@@ -154,14 +164,17 @@ class _Turn:
         takes_up_the_question = saying.adds or not saying.own_words.isdisjoint(self.asking.words)
         if saying.refers_back or (self.asking.awaits_answer and takes_up_the_question):
             return False
-        fires_another = any(hit.rule.trigger.reads_message for hit in self.match.hits)
         may_be_an_answer = self.asking.awaits_answer or not self.knows_reply
         is_a_request = saying.asks or (saying.wishes and not may_be_an_answer)
-        if fires_another and (is_a_request or saying.wishes or (saying.tells and not may_be_an_answer)):
-            return self._score_of(occasion) < _STILL_ITS_TOPIC and (
-                is_a_request or self._is_unrelated(occasion)
-            )
+        may_be_a_topic = saying.wishes or (saying.tells and not may_be_an_answer)
+        seems_new = is_a_request or (may_be_a_topic and self._is_unrelated(occasion))
+        if seems_new and self._fires_another():
+            return self._score_of(occasion) < _STILL_ITS_TOPIC
         return is_a_request and len(saying.own_words) >= 2 and self._is_unrelated(occasion)
+
+    def _fires_another(self) -> bool:
+        match = self.match_all() if self.match_all else self.match
+        return any(hit.rule.trigger.reads_message for hit in match.hits)
 
     def _is_unrelated(self, occasion: Occasion) -> bool:
         parts = self.heard.parts
