@@ -46,6 +46,7 @@ class Installation:
             "DATABASE_URL": database_url,
             "DJANGO_SETTINGS_MODULE": "naturali.bench.settings",
             "NATURALI_DATA_DIR": str(folder),
+            "PYTHONDONTWRITEBYTECODE": "",  # an installed Naturali does not compile its source at each start
             "PYTHONPATH": str(settings.PACKAGE_DIR.parent),
         }
 

@@ -1,5 +1,6 @@
 """Operators set environment variables; docs/deployment.md lists them."""
 
+import gc
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -9,6 +10,8 @@ from naturali.site import environment as env
 
 # Before NumPy loads. Requests run side by side already, and its idle threads would spin on the other cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At Python's 700 new objects, a seventh of starting or of a backtest goes to looking for garbage among live ones.
+gc.set_threshold(10_000)
 
 # A wheel carries templates and static files inside the package; a checkout keeps them beside it.
 PACKAGE_DIR = Path(naturali.__file__).resolve().parent

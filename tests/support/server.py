@@ -37,6 +37,7 @@ class Installation:
         }
         self.env = inherited | {
             "NATURALI_DATA_DIR": str(folder / "data"),
+            "PYTHONDONTWRITEBYTECODE": "",  # or each process would compile the source again
             "PYTHONPATH": str(ROOT),
             **settings,
         }

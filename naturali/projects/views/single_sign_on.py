@@ -17,7 +17,6 @@ from naturali.core.errors import Forbidden, Invalid, NotFound, ServiceError
 from naturali.core.single_sign_on import SingleSignOn
 from naturali.projects.forms.accounts import HandOverForm
 from naturali.projects.services import identities, invitations
-from naturali.projects.sso import provider
 from naturali.projects.sso.claims import Person
 from naturali.projects.views import sessions
 from naturali.web.forms import bind
@@ -29,6 +28,8 @@ _WAITING = "sso_waiting"
 
 @require_GET
 def start(request: HttpRequest) -> HttpResponse:
+    from naturali.projects.sso import provider  # Authlib is slow to load, and most servers never need it
+
     config, wanted = _config(), next_page(request)
     try:
         url = provider.begin(config, request, next_page=wanted, ask_again="again" in request.GET)
@@ -39,6 +40,8 @@ def start(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
+    from naturali.projects.sso import provider
+
     config, wanted = _config(), ""
     try:
         wanted = provider.next_page_of(request)
