@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import F, Q
 
 from approvals.arguments import adopt_values
-from approvals.models import Approval, ApprovalQuerySet, Status, has_customer
-from approvals.selectors import any_item_of_customer, held_before, ready_to_run
+from approvals.models import Approval, ApprovalQuerySet, Status
+from approvals.selectors import customer_has_items, held_before, ready_to_run
 from naturali.core.text import as_text, shorten
 from naturali.turns.models import Outcome
 from naturali.turns.steps import data_of_steps
@@ -37,11 +37,10 @@ _OUTCOMES: dict[str, str] = {
 
 
 def give_notices(turn: Turn) -> None:
-    generation = turn.generation
-    if not (has_customer(generation) and turn.found[any_item_of_customer(generation)]):
+    if not customer_has_items(turn):
         return
     ended = list(_ended_without_notice(turn)[:_MAX_NOTICES])
-    ready = ready_to_run(generation, turn.transcript.tool_names)[:_MAX_NOTICES]
+    ready = ready_to_run(turn, turn.transcript.tool_names)[:_MAX_NOTICES]
     items = ended + ready
     if not items:
         return

@@ -18,6 +18,7 @@ from naturali.core.text import text_of
 from naturali.turns.doors import LIVE_DOORS
 from naturali.turns.facts import Call, TurnFacts
 from naturali.turns.models import Generation, Outcome
+from naturali.turns.turn import Turn
 from wiki.finding.correction import Correction
 from wiki.finding.logs import Example
 from wiki.trials.cases import example_of
@@ -137,20 +138,16 @@ def held_before(generation: Generation) -> ApprovalQuerySet:
     return Approval.objects.filter(origin=Origin.TOOL_CALL, **_party(generation)).order_by("created_at")
 
 
-def was_ever_held(generation: Generation) -> bool:
-    """Whether `held_before` has anything. Most customers have no item at all, which is quicker to ask."""
-    return (
-        has_customer(generation)
-        and any_item_of_customer(generation).ask() is not None
-        and held_before(generation).exists()
-    )
+def customer_has_items(turn: Turn) -> bool:
+    """Most have none, which is quicker to ask than `held_before`."""
+    return has_customer(turn.generation) and turn.found[any_item_of_customer(turn.generation)] is not None
 
 
-def awaits_news(generation: Generation) -> bool:
+def awaits_news(turn: Turn) -> bool:
     """Whether its agent has yet to hear how one of `held_before` ends."""
-    if not was_ever_held(generation):
+    if not customer_has_items(turn):
         return False
-    return held_before(generation).filter(told_at=None, expires_at__gt=clock.now()).exists()
+    return held_before(turn.generation).filter(told_at=None, expires_at__gt=clock.now()).exists()
 
 
 def any_item_of_customer(generation: Generation) -> sql.LookUp:
@@ -169,11 +166,11 @@ def _party(generation: Generation) -> dict[str, str | None]:
     return {name: getattr(generation, name) for name in shared}
 
 
-def ready_to_run(generation: Generation, tool_names: Collection[str]) -> list[Approval]:
+def ready_to_run(turn: Turn, tool_names: Collection[str]) -> list[Approval]:
     """The approved calls that this turn could make. Gating one with its `final_arguments` releases it."""
-    if not (tool_names and was_ever_held(generation)):
+    if not (tool_names and customer_has_items(turn)):
         return []
-    return list(held_before(generation).releasable().filter(tool_name__in=tool_names))
+    return list(held_before(turn.generation).releasable().filter(tool_name__in=tool_names))
 
 
 def _later_turns(item: Approval) -> QuerySet[Generation]:

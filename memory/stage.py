@@ -10,12 +10,13 @@ from memory.ingestion import handlers, screening
 from memory.search.knowledge import Hit
 from memory.selectors.stores import access_store
 from memory.services.ledger import Origin
-from memory.services.runs import queue_rules
+from memory.services.runs import any_rule_reading, queue_rules
 from memory.services.writing import Fact, commit_write, prepare_write
 from naturali.core import clock
+from naturali.core.sql import LookUp
 from naturali.core.text import text_of
 from naturali.embeddings import embedder_problem
-from naturali.turns.stages import BuiltinTool, Stage
+from naturali.turns.stages import BuiltinTool, Moment, Stage
 from naturali.turns.turn import Turn
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,9 @@ WRITE_MEMORY = BuiltinTool(
 
 
 class MemoryStage(Stage):
+    def look_ups(self, turn: Turn, moment: Moment) -> Sequence[LookUp]:
+        return [any_rule_reading(turn.generation)] if moment == Moment.COMPLETE else []
+
     def offer_tools(self, turn: Turn) -> Sequence[BuiltinTool]:
         if _config(turn).get("write_memory_store_id"):
             return [WRITE_MEMORY]
@@ -83,7 +87,8 @@ class MemoryStage(Stage):
         turn.add_step(recall.STEP_KIND, _title(hits), data, since=started)
 
     def complete(self, turn: Turn) -> None:
-        if turn.generation.is_live:  # imports and replays feed no memory by themselves
+        # Imports and replays feed no memory by themselves.
+        if turn.generation.is_live and turn.found[any_rule_reading(turn.generation)]:
             queue_rules(turn.generation)
 
 

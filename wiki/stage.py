@@ -21,6 +21,7 @@ from wiki.engine.match import Match, match_event
 from wiki.engine.prompt import Prompt, write_addition
 from wiki.engine.ruleset import RuleSet
 from wiki.engine.tool_names import names_tool
+from wiki.models import Firing
 from wiki.runtime.encoding import encode_message, load_encoder
 from wiki.runtime.firings import unsaved_earlier_firings, unsaved_firings
 from wiki.runtime.occasions import describe_occasions, load_so_far
@@ -111,7 +112,7 @@ class RulesStage(Stage):
         hits = match_event(rules, turn.facts, event)
         if not hits:
             return
-        turn.flush()
+        turn.insert_kept(Firing)
         earlier = firings_on(turn.generation)
         fired_ids = {firing.rule_id for firing in earlier}
         given_ids = [each.rule_id for each in (*earlier, *carried_firings(turn.generation)) if each.injected]
@@ -124,10 +125,10 @@ class RulesStage(Stage):
     def complete(self, turn: Turn) -> None:
         rules = rules_of(turn)
         replies.judge_delivered(turn, rules)
-        turn.flush()
+        turn.insert_kept(Firing)
         if in_force := firings_in_force(turn):
-            firings.judge_finished_turn(turn, rules, in_force)
-            finish_firings(turn, in_force)
+            decided = firings.judge_finished_turn(turn, rules, in_force)
+            finish_firings(turn, in_force, decided)
 
     def reopen(self, turn: Turn) -> None:
         reopen_firings(turn, rules_of(turn))

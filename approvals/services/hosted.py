@@ -122,12 +122,13 @@ def _fail_unsent(item: Approval, why: str) -> None:
 
 def _continue(item: Approval, initiator: Turn) -> None:
     turn = _begin_continuation(item, initiator)
-    with transaction.atomic():
+    with turn.saving():
+        turn.lock()
         if not Approval.objects.filter(pk=item.pk, told_at=None).update(told_at=clock.now()):
             return
         if item.awaits_release:  # the runner gates this call, which releases it
             turn.transcript.output = [call_message(new_id("call"), item.tool_name, item.final_arguments)]
-            turn.save_output()
+            turn.note_changed("output")
         run_later(turn)
 
 

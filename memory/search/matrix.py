@@ -6,12 +6,15 @@ last one seen. Deleted rows linger until they outnumber the rest, so callers che
 
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
 
 import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
 from memory.models import OwnerPartition
+from memory.search.rows import id_list
+from naturali.core import sql
 from naturali.embeddings import Embedding, Vector
 
 MAX_CACHED_BYTES = 256 * 2**20
@@ -60,10 +63,28 @@ _lock = threading.Lock()
 _cache: OrderedDict[tuple[str, int, str], Matrix] = OrderedDict()
 
 
-def vectors_of(partition: OwnerPartition, query: Embedding) -> list[tuple[Ids, Vector]]:
-    """Blocks that together hold every vector of the partition that the query can be compared with."""
+def vectors_of(partitions: Sequence[OwnerPartition], query: Embedding) -> list[tuple[Ids, Vector]]:
+    """Blocks that together hold every vector of the partitions that the query can be compared with."""
+    newest = _newest_ids(partitions) if len(partitions) > 1 else {}
+    return [block for each in partitions for block in _blocks_of(each, query, newest.get(each.pk))]
+
+
+def _newest_ids(partitions: Sequence[OwnerPartition]) -> dict[int, int]:
+    """One question, in place of one for each partition."""
+    statement = f"""
+        SELECT id, (SELECT MAX(id) FROM memory_passage WHERE partition_id = owner.id)
+        FROM memory_ownerpartition AS owner WHERE id IN ({id_list([each.pk for each in partitions])})
+    """
+    return dict(sql.fetch(statement, []))
+
+
+def _blocks_of(
+    partition: OwnerPartition, query: Embedding, newest_id: int | None
+) -> list[tuple[Ids, Vector]]:
     matrix = _cached(partition, query)
     with matrix.lock:
+        if newest_id is not None and newest_id <= matrix.last_id:
+            return [matrix.filled()]
         if not connection.in_atomic_block:
             matrix.read_from(partition.pk, query.embedder_id)
             return [matrix.filled()]

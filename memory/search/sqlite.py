@@ -23,7 +23,7 @@ class Sqlite:
         among: Collection[int] | None = None,
         also: Collection[int] = (),
     ) -> list[Row]:
-        blocks = [block for partition in partitions for block in matrix.vectors_of(partition, query)]
+        blocks = matrix.vectors_of(partitions, query)
         ids = np.concatenate([ids for ids, _ in blocks])
         distances = -np.concatenate([vectors @ query.vector for _, vectors in blocks])
         if among is not None:
@@ -65,7 +65,7 @@ class Sqlite:
 
     def warm(self, partitions: Iterable[OwnerPartition], query: Embedding) -> None:
         for partition in partitions:
-            matrix.vectors_of(partition, query)
+            matrix.vectors_of([partition], query)
 
     def prepare_for(self, dimensions: int) -> None:
         """Exact search needs no index."""

@@ -21,6 +21,10 @@ Status = MemoryRuleRun.Status
 STEP_KIND = "memory.rule"
 COUNTS = ("candidates", "created", "superseded", "skipped")
 RETRY_DELAYS = (timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=1))  # while a provider is away
+_READING_AN_AGENT = """
+    FROM memory_memoryrule AS rule WHERE project_id = %s AND enabled
+    AND (reads_all_agents OR id IN (SELECT memoryrule_id FROM memory_memoryrule_source_agents WHERE agent_id = %s))
+"""
 
 
 @transaction.atomic(savepoint=False)
@@ -35,11 +39,13 @@ def queue_rules(generation: Generation) -> None:
         queue_run(run)
 
 
+def any_rule_reading(generation: Generation) -> sql.LookUp:
+    return sql.LookUp(f"SELECT id {_READING_AN_AGENT} LIMIT 1", (generation.project_id, generation.agent_id))
+
+
 def _rules_due(generation: Generation) -> list[str]:
-    statement = """
-        SELECT id, "on" FROM memory_memoryrule AS rule
-        WHERE project_id = %s AND enabled
-        AND (reads_all_agents OR id IN (SELECT memoryrule_id FROM memory_memoryrule_source_agents WHERE agent_id = %s))
+    statement = f"""
+        SELECT id, "on" {_READING_AN_AGENT}
         AND id NOT IN (SELECT rule_id FROM memory_memoryrulerun WHERE generation_id = %s)
         ORDER BY created_at
     """

@@ -6,11 +6,14 @@ from typing import Any
 from naturali.core import sql
 from naturali.turns.models import Generation, Transcript
 from naturali.turns.parts.formats import NAMES
+from naturali.turns.parts.reading import pointer_of
 
 _CHANGING = ("status", "expires_at", "events", "erased_at", "conversation_id", "kept_values")
 _ITS_OWN = ", ".join(f"turn.{name}" for name in _CHANGING)
 _THE_TURN = "WHERE turn.project_id = %s AND turn.id = %s"
 _TRANSCRIPT = f"{sql.columns(Transcript, 'transcript')}, names.text"
+_POINTERS = [pointer_of(name) for name in Transcript.VALUES]
+_ITS_POINTERS = ", ".join(f"transcript.{name}" for name in _POINTERS)
 _WITH_NAMES = "LEFT JOIN turns_part AS names ON names.id = transcript.tool_names_part_id"
 
 
@@ -26,22 +29,23 @@ def lock_conversation(project_id: str, conversation_id: str | None) -> str:
 
 
 def lock_turn(generation: Generation, look_ups: Sequence[sql.LookUp]) -> sql.Found:
-    """A transcript that has yet to be read is locked too, or after a wait it would be read as it was before."""
+    """With its transcript. One that has been read already keeps its values, and learns which parts are stored."""
     has_transcript = Generation.transcript.is_cached(generation)
-    selection = f"{_ITS_OWN} FROM turns_generation AS turn {_THE_TURN} {sql.for_update('turn')}"
-    if not has_transcript:
-        selection = f"""
-            {_ITS_OWN}, {_TRANSCRIPT} FROM turns_generation AS turn
-            JOIN turns_transcript AS transcript ON transcript.generation_id = turn.id {_WITH_NAMES}
-            {_THE_TURN} {sql.for_update("turn, transcript")}
-        """
+    wanted, with_names = (_ITS_POINTERS, "") if has_transcript else (_TRANSCRIPT, _WITH_NAMES)
+    selection = f"""
+        {_ITS_OWN}, {wanted} FROM turns_generation AS turn
+        JOIN turns_transcript AS transcript ON transcript.generation_id = turn.id {with_names}
+        {_THE_TURN} {sql.for_update("turn, transcript")}
+    """
     found = sql.Found()
     row = found.ask_beside(look_ups, selection, [generation.project_id, generation.id])
     if row is None:
         raise Generation.DoesNotExist(generation.id)
     values = iter(row)
     sql.take_fields(generation, _CHANGING, values)
-    if not has_transcript:
+    if has_transcript:
+        sql.take_fields(generation.transcript, _POINTERS, values)
+    else:
         _take_transcript(generation, values)
     return found
 

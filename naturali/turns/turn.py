@@ -1,6 +1,7 @@
 """A turn in progress, as stages and doors see it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -23,6 +24,7 @@ from naturali.turns.facts import Call, PastCall, Said, TurnFacts
 from naturali.turns.gaps import gap_named
 from naturali.turns.masking import TurnMasker, keep_values, masker_of
 from naturali.turns.models import Decision, Generation, Step, ToolCall, Transcript
+from naturali.turns.parts.reading import is_loaded
 from naturali.turns.series import Series
 from naturali.turns.steps import first_step, read_step
 from naturali.turns.withheld import Withheld, withheld_in
@@ -45,6 +47,8 @@ class Turn:
         self.found = sql.Found()  # each look-up is made once, until the turn is next locked
         self._unsaved: list[Model] = []
         self._saved: list[Model] = []
+        self._changed_values: set[str] = set()
+        self._is_saving = False
         self._is_beginning = generation._state.adding  # until it is first locked, it has all its rows at hand
 
     @classmethod
@@ -227,8 +231,9 @@ class Turn:
             return next((step.data for step in self.just_kept(Step) if step.kind == kind), {})
         return read_step(self.found[first_step(self.generation, kind)])
 
-    def save_output(self) -> None:
-        storing.save_value(self.generation, "output")
+    def note_changed(self, *names: str) -> None:
+        """Within the turn's lock: save these of `Transcript.VALUES` with the pipeline's next write."""
+        self._changed_values.update(name for name in names if is_loaded(self.transcript, name))
 
     def reload_transcript(self) -> None:
         locking.read_transcript(self.generation)
@@ -236,11 +241,31 @@ class Turn:
     @transaction.atomic(savepoint=False)
     def flush(self) -> None:
         """The pipeline calls this. Background work that adds a step calls it itself."""
-        storing.store_step_values(self.generation, [row for row in self._unsaved if isinstance(row, Step)])
-        sql.insert(*self._unsaved)
-        self._saved += self._unsaved
-        self._unsaved = []
+        names, self._changed_values = sorted(self._changed_values), set()
+        storing.save_values(self.generation, names, [row for row in self._unsaved if isinstance(row, Step)])
+        self.insert_kept(Model)
         keep_values(self.generation)
+
+    def insert_kept(self, model: type[Model]) -> None:
+        """Ahead of the rest, for a query that has to find them."""
+        rows = [row for row in self._unsaved if isinstance(row, model)]
+        sql.insert(*rows)
+        self._saved += rows
+        self._unsaved = [row for row in self._unsaved if not isinstance(row, model)]
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """A transaction that ends with a `flush`. One within another leaves both to the outer."""
+        if self._is_saving:
+            yield
+            return
+        self._is_saving = True
+        try:
+            with transaction.atomic():
+                yield
+                self.flush()
+        finally:
+            self._is_saving, self._changed_values = False, set()
 
     def lock(self, *look_ups: sql.LookUp) -> None:
         """Within a transaction: wait for other requests on this conversation or turn, and see what they did.

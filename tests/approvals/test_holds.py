@@ -50,8 +50,8 @@ def test_a_retry_waits_until_a_person_decides_and_then_runs_the_edit(play, ask_f
 def test_a_later_turn_releases_it_once_with_either_arguments(hold, play, actor, amount):
     item = approve(actor=actor, approval_id=hold(90).id, arguments=REFUND | {"amount": 30})
     turn = play(end_user="ana")
-    assert ready_to_run(turn.generation, ["issue_refund"]) == [item]
-    assert ready_to_run(turn.generation, ["lookup_order"]) == []
+    assert ready_to_run(turn.turn, ["issue_refund"]) == [item]
+    assert ready_to_run(turn.turn, ["lookup_order"]) == []
     assert 'approved issue_refund {"' in turn.instructions
 
     assert turn.call("issue_refund", REFUND | {"amount": amount}).final_arguments["amount"] == 30

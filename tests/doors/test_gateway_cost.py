@@ -46,11 +46,11 @@ def look_up(order):
 def test_a_reply_commits_once_before_the_model_and_once_after(ask):
     messages = list(HELLO)
     first, commits = ask(messages, "On its way.")
-    assert first <= 31 and commits == 2
+    assert first <= 22 and commits == 2
 
     messages.append({"role": "user", "content": "Thanks"})
     later, commits = ask(messages, "You are welcome.")
-    assert later <= 37 and commits == 2
+    assert later <= 25 and commits == 2
 
 
 def test_a_step_works_out_keys_only_for_what_is_new(ask, monkeypatch):

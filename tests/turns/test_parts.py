@@ -182,7 +182,8 @@ def test_a_turn_that_changes_as_it_goes_leaves_nothing_behind(api, hosted_agent,
 def test_a_reader_whose_value_has_been_replaced_gets_the_new_one(play):
     played = play()
     played.turn.transcript.output = [said("assistant", "A draft")]
-    played.turn.save_output()
+    played.turn.note_changed("output")
+    played.turn.flush()
     reader = stored(played.generation)
     pipeline.complete_turn(Turn.load(played.turn.id), [said("assistant", "The reply")])
     assert copies_of("A draft") == 0
@@ -193,7 +194,8 @@ def test_output_whose_save_was_rolled_back_is_saved_by_the_next(play):
     turn = play().turn
     turn.transcript.output.append(said("assistant", SECRET))
     with transaction.atomic():
-        turn.save_output()
+        turn.note_changed("output")
+        turn.flush()
         transaction.set_rollback(True)
     pipeline.fail_turn(turn, "It broke.")
     assert stored(turn).output == [said("assistant", SECRET)]

@@ -102,5 +102,7 @@ def test_rows_are_written_as_the_orm_writes_them(play):
     assert [each | {"id": 0} for each in written] == [written[0] | {"id": 0}] * 3
     assert written[2]["id"] == steps[2].pk
 
-    sql.update_all([steps[0], steps[2]], data={}, failed=False)
-    assert [step.failed for step in turn.steps.filter(kind="test")] == [False, True, False]
+    steps[0].failed, steps[2].data = False, {}
+    sql.update_each([steps[0], steps[2]], ["data", "failed"])
+    stored = [(step.failed, step.data) for step in turn.steps.filter(kind="test")]
+    assert stored == [(False, data), (True, data), (True, {})]

@@ -59,13 +59,13 @@ def count_turn(api, agent_api, agent):
 
 def test_a_turn(count_turn):
     count_turn("A1", end_user="ana")
-    expected = {"postgresql": [13, 9, 5, 10, 5, 16], "sqlite": [17, 9, 5, 11, 5, 16]}
+    expected = {"postgresql": [13, 9, 5, 10, 5, 13], "sqlite": [16, 9, 5, 11, 5, 12]}
     assert count_turn("A2", end_user="ana") == expected[connection.vendor]
 
 
 def test_a_turn_takes_no_more_late_in_a_conversation_than_early(count_turn):
     counts = [count_turn(f"A{number}", end_user="ana", conversation_id="chat") for number in range(8)]
-    expected = {"postgresql": [26, 12, 6, 13, 6, 23], "sqlite": [31, 12, 6, 14, 6, 23]}
+    expected = {"postgresql": [26, 12, 6, 13, 6, 20], "sqlite": [30, 12, 6, 14, 6, 19]}
     assert counts[2] == counts[7] == expected[connection.vendor]
 
 

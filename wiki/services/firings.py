@@ -21,6 +21,7 @@ from wiki.selectors.firings import RULES_STEP, firings_under
 from wiki.services.tallies import take_out
 
 MAX_DROPPED_NAMED = 50
+VERDICT_FIELDS = ("verdict", "decided_by", "evidence", "prevented")
 
 
 def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) -> list[Firing]:
@@ -50,36 +51,47 @@ def fire_on_call(turn: Turn, attempt: ToolCall, judged: Sequence[CallFiring]) ->
     return firings
 
 
-def judge_finished_turn(turn: Turn, rules: RuleSet, firings: Sequence[Firing]) -> None:
-    """Apply the checks that wait for the turn's end, each as it stood when its rule fired."""
+def judge_finished_turn(turn: Turn, rules: RuleSet, firings: Sequence[Firing]) -> list[Firing]:
+    """Apply the checks that wait for the turn's end, each as it stood when its rule fired.
+
+    Returns the firings with a new verdict, which `finish_firings` saves.
+    """
     due = [(firing, rule) for firing in firings if (rule := _rule_to_check(firing, turn, rules))]
     if not due:
-        return
+        return []
     finished = FinishedTurn(
         turn.facts, all_said(turn.delivered_texts), turn.made_calls, held_in(turn.attempts)
     )
+    decided = []
     for firing, rule in due:
         if is_met(rule, finished):
             Firing.objects.filter(pk=firing.pk).update(met_in=turn.id)
         if firing.verdict and reads_each_text(rule):
             continue  # judged text by text already
         outcome = judge_turn(rule, finished, turn.masker.reveal(turn.generation.output_text))
-        if outcome and replaces(rule, firing.verdict, outcome):
-            save_verdict(turn, firing, outcome, prevented=False)
+        if outcome and replaces(rule, firing.verdict, outcome) and _decide_anew(turn, firing, outcome, False):
+            decided.append(firing)
+    return decided
 
 
 def save_verdict(turn: Turn, firing: Firing, outcome: Outcome, *, prevented: bool) -> None:
-    """In the turn's transaction. A firing of an earlier turn may have been tallied or corrected since it was read."""
+    """In the turn's transaction."""
+    if _decide_anew(turn, firing, outcome, prevented):
+        sql.update(firing, VERDICT_FIELDS)
+
+
+def _decide_anew(turn: Turn, firing: Firing, outcome: Outcome, prevented: bool) -> bool:
+    """False if a person's verdict stands. A firing of an earlier turn may have changed since it was read."""
     if firing.verdict:
         firing.refresh_from_db(
             fields=["tallied", "decided_by"], from_queryset=Firing.objects.select_for_update()
         )
     if firing.decided_by == Firing.Decider.PERSON:
-        return
+        return False
     take_out(firing)
     decide(firing, _masked(turn, outcome))
     firing.prevented = prevented
-    sql.update(firing, ["verdict", "decided_by", "evidence", "prevented"])
+    return True
 
 
 def _masked(turn: Turn, outcome: Outcome) -> Outcome:

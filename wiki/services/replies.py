@@ -90,7 +90,7 @@ def _rules_in_scope(turn: Turn, rules: RuleSet) -> dict[str, RuleSpec]:
 def _firings_of(rules: Mapping[str, RuleSpec], turn: Turn) -> list[Firing]:
     if not rules:
         return []  # which spares most turns the query
-    turn.flush()
+    turn.insert_kept(Firing)
     return [firing for firing in firings_in_force(turn) if firing.rule_id in rules]
 
 

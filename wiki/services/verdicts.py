@@ -25,6 +25,7 @@ from wiki.engine.ruleset import RuleSet
 from wiki.kinds.check import TurnCheck
 from wiki.models import Firing
 from wiki.selectors.firings import firings_under
+from wiki.services.firings import VERDICT_FIELDS
 from wiki.services.tallies import take_out
 from wiki.spans import describe_verdict
 
@@ -46,21 +47,22 @@ def record_verdicts(
             tracing.export(firing.generation.trace_context, partial(describe_verdict, firing))
 
 
-def finish_firings(turn: Turn, in_force: Sequence[Firing]) -> None:
-    """In the completing transaction, after the checks. What they left open is unchecked until judged."""
-    _judge_again(turn, [firing for firing in in_force if firing.generation_id != turn.id])
+def finish_firings(turn: Turn, in_force: Sequence[Firing], decided: Sequence[Firing]) -> None:
+    """In the completing transaction: save what the checks `decided`. The rest is unchecked until judged."""
+    carried = [firing for firing in in_force if firing.generation_id != turn.id and firing.verdict]
     left = [firing for firing in in_force if not firing.verdict]
     if turn.generation.is_live:
         left = [firing for firing in left if not firing.held]  # a person will decide those
-    sql.update_all([firing for firing in left if firing.overridden_by_id], verdict=Verdict.UNCHECKED)
     judgeable = [firing for firing in left if not firing.overridden_by_id]
-    if judgeable:
-        obstacle = _why_not_judged(turn)
-        sql.update_all(judgeable, verdict=Verdict.UNCHECKED, evidence=obstacle)
-        if not obstacle:
-            enqueue(
-                "wiki.judge_firings", turn.id, [each.pk for each in judgeable], project_id=turn.project_id
-            )
+    obstacle = _why_not_judged(turn) if judgeable else ""
+    for firing in left:
+        firing.verdict = Verdict.UNCHECKED
+    for firing in judgeable:
+        firing.evidence = obstacle
+    sql.update_each([*decided, *left], VERDICT_FIELDS)
+    _judge_again(turn, carried)
+    if judgeable and not obstacle:
+        enqueue("wiki.judge_firings", turn.id, [each.pk for each in judgeable], project_id=turn.project_id)
 
 
 def reopen_firings(turn: Turn, rules: RuleSet) -> None:

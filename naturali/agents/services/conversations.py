@@ -151,7 +151,8 @@ def _unanswered(conversation: Conversation) -> list[str]:
 def append_message(conversation: Conversation, role: str, content: str) -> Message:
     """`content` has been masked."""
     # The update also locks the conversation, so that two writers cannot take one position.
-    sql.update_all([conversation], updated_at=clock.now())
+    conversation.updated_at = clock.now()
+    sql.update(conversation, ["updated_at"])
     statement = """
         SELECT position FROM agents_message WHERE CAST(project_id AS text) = %s AND conversation_id = %s
         ORDER BY position DESC LIMIT 1

@@ -19,7 +19,7 @@ from naturali.core.sql.reading import (
     take_fields,
     time,
 )
-from naturali.core.sql.writing import insert, insert_numbered, update, update_all
+from naturali.core.sql.writing import insert, insert_numbered, update, update_each
 
 __all__ = [
     "Found",
@@ -38,5 +38,5 @@ __all__ = [
     "take_fields",
     "time",
     "update",
-    "update_all",
+    "update_each",
 ]

@@ -42,25 +42,19 @@ def insert_numbered(row: Model, *, unless_taken: bool = False) -> None:
 
 def update(row: Model, names: Iterable[str]) -> None:
     """Write these fields of the row."""
-    _update([row], names)
+    update_each([row], names)
 
 
-def update_all(rows: Sequence[Model], **values: Any) -> None:
-    """Give rows of one model the same values."""
-    for row in rows:
-        vars(row).update(values)
-    if rows:
-        _update(rows, values)
-
-
-def _update(rows: Sequence[Model], names: Iterable[str]) -> None:
+def update_each(rows: Sequence[Model], names: Iterable[str]) -> None:
+    """Write these fields of rows of one model, in one round trip."""
+    if not rows:
+        return
     model = type(rows[0])
     key, fields = model._meta.pk, [_fields_by_name(model)[name] for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    statement = f'UPDATE {model._meta.db_table} SET {changes} WHERE "{key.column}" IN ({placeholders(rows)})'
-    keys = [value for row in rows for value in _values(row, [key])]
+    statement = f'UPDATE {model._meta.db_table} SET {changes} WHERE "{key.column}" = %s'
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(statement, [*_values(rows[0], fields), *keys])
+        cursor.executemany(statement, [_values(row, [*fields, key]) for row in rows])
 
 
 def _as_one_statement(tables: dict[type[Model], list[list[Any]]]) -> tuple[str, list[Any]]:

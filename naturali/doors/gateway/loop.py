@@ -5,8 +5,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
-from django.db import transaction
-
 from approvals.arguments import adopt_values
 from approvals.models import Approval
 from approvals.selectors import awaits_news, customer_wrote_since_approval, ready_to_run
@@ -86,7 +84,7 @@ class GatewayLoop(ModelLoop):
     def opening_calls(self) -> list[CallRequest]:
         """An approved call is delivered without asking the model, unless the customer has written since."""
         tool_types = _types_by_name(self._dialect.tools(self.log.asked))
-        for item in ready_to_run(self.turn.generation, self._callable_tools(but=[Decision.BLOCK])):
+        for item in ready_to_run(self.turn, self._callable_tools(but=[Decision.BLOCK])):
             if not customer_wrote_since_approval(item):
                 return self._call_again(item, tool_types[item.tool_name])
         return []
@@ -128,7 +126,7 @@ class GatewayLoop(ModelLoop):
             finding.save_log(self.turn, self.log, is_answered=False)
             return
         ids = {attempt.call_id: self._provider_ids[attempt.call_id] for attempt in self.left_for_caller}
-        self.log.deliver(answer.items, ids, has_hold=bool(answer.extras) or awaits_news(self.turn.generation))
+        self.log.deliver(answer.items, ids, has_hold=bool(answer.extras) or awaits_news(self.turn))
         if self.turn.generation.repeat_key:
             self.log.record.last_answer = {"id": answer.id, "calls": calls}
         item_ids = [str(item["id"]) for item in answer.items if item.get("id")]
@@ -137,7 +135,7 @@ class GatewayLoop(ModelLoop):
     def save_unanswered(self) -> None:
         """The hidden rounds of a request that failed, for its retry. In a stored conversation they stay anyway."""
         if self.replies and self.log.ends_with_input:
-            with transaction.atomic():
+            with self.turn.saving():
                 self.turn.lock()
                 finding.save_log(self.turn, self.log, is_answered=False)
 

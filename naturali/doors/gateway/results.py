@@ -3,8 +3,6 @@
 import re
 from collections.abc import Container
 
-from django.db import transaction
-
 from naturali.agents.models import Agent
 from naturali.core import sql
 from naturali.core.errors import Invalid
@@ -42,7 +40,8 @@ def continue_turn(agent: Agent, messages: list[Message], caller: Caller, repeat_
     if generation is None or other_owner(generation, end_user=caller.end_user, tenant=caller.tenant):
         return None
     turn = Turn(generation)
-    with transaction.atomic():
+    with turn.saving():
+        turn.lock()
         if not _answers_latest_calls(turn, results):
             return None
         if not pipeline.resume_turn(turn, repeat_key=repeat_key):
@@ -50,8 +49,9 @@ def continue_turn(agent: Agent, messages: list[Message], caller: Caller, repeat_
         pipeline.name_end_user(turn, end_user=caller.end_user, tenant=caller.tenant)
         if _take_results(turn, results):
             turn.transcript.output += [message for message in ending if message["role"] != "tool"]
-        turn.save_output()
-        replace_input(turn.generation, messages[: _first_own_index(turn, messages)])
+        turn.note_changed("output")
+        if replace_input(turn.generation, messages[: _first_own_index(turn, messages)]):
+            turn.note_changed("input")
     return turn
 
 
@@ -71,7 +71,8 @@ def take_passed_results(agent: Agent, messages: list[Message], caller: Caller) -
     turn_ids = sql.column(statement, [agent.project_id, *latest, agent.id])
     for turn_id in dict.fromkeys(turn_ids):  # each once, oldest first
         turn = Turn.load(turn_id)
-        with transaction.atomic():
+        with turn.saving():
+            turn.lock()
             was_waiting = pipeline.resume_turn(turn)
             pipeline.name_end_user(turn, end_user=caller.end_user, tenant=caller.tenant)
             _take_results(turn, results)
@@ -119,7 +120,6 @@ def _turn_named_by(call_id: str) -> str:
 
 def _answers_latest_calls(turn: Turn, results: dict[str, Message]) -> bool:
     """With nothing awaited, this is the retry of a request that the provider failed."""
-    turn.lock()
     delivered = turn.allowed_calls
     awaited = {attempt.call_id for attempt in turn.awaited_calls}
     if not delivered or delivered[-1].call_id not in results:
@@ -135,7 +135,7 @@ def _take_results(turn: Turn, results: dict[str, Message]) -> bool:
     for attempt in answered:
         message = results[attempt.call_id]
         if not attempt.outcome:
-            pipeline.take_result(turn, attempt, result_of(message))
+            pipeline.save_result(turn, attempt, result_of(message))
         if attempt.edited_arguments is not None:
             message = result_message(attempt)
         turn.transcript.output.append(message)

@@ -9,8 +9,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import partial
 
-from django.db import transaction
-
 from naturali.agents.asking import describe_failure
 from naturali.agents.chat import Events
 from naturali.agents.dialects.base import ERROR
@@ -230,10 +228,10 @@ class ModelLoop(ABC):
         self.log.add_hidden(*self.log.dialect.write([message]))
         return self._end(ending, partial(pipeline.complete_turn, self.turn, finish_reason=finish_reason))
 
-    @transaction.atomic
     def _end(self, ending: Ending, close: Callable[[], None]) -> Ending:
-        close()
-        self.save_log(ending)
+        with self.turn.saving():
+            close()
+            self.save_log(ending)
         return ending
 
 

@@ -45,10 +45,9 @@ class Draft:
 
     def write_parts(self) -> None:
         """Insert the missing parts and set the rows' pointers."""
-        missing = sql.find_missing([*self._trees.nodes, *self._taken_over])
-        if not missing.isdisjoint(self._taken_over):  # the turn before has been deleted or masked again
+        if sql.find_missing(self._taken_over):  # the turn before has been deleted or masked again
             self._build(owner_of(self._generation))
-            missing = sql.find_missing(self._trees.nodes)
+        missing = sql.to_insert(self._trees.nodes)
         reused = self._pointed_at_by(missing) - missing
         if sql.hold(self._project_id, reused) != reused:
             # One may be being deleted. Waiting to see could deadlock, so this turn gets a copy of its own.

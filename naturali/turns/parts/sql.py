@@ -40,6 +40,7 @@ _INSERT = """
     ON CONFLICT (id) DO UPDATE SET text = excluded.text
 """
 _ROWS_AT_ONCE = 1000
+_FEW = 16
 _AMONG = "FROM turns_part AS part WHERE id IN ({given}) AND project_id = %s"
 
 
@@ -53,6 +54,11 @@ def read_trees(project_id: str, roots: Collection[str]) -> dict[str, Node]:
 
 def find_missing(ids: Collection[str]) -> set[str]:
     return _ids(_run(_MISSING, ids))
+
+
+def to_insert(ids: Collection[str]) -> set[str]:
+    """The missing ones. SQLite passes over a few that it has in less time than asking takes."""
+    return set(ids) if connection.vendor == "sqlite" and len(ids) <= _FEW else find_missing(ids)
 
 
 def insert(project_id: str, nodes: Mapping[str, Node]) -> None:

@@ -33,6 +33,7 @@ from naturali.turns.pipeline.results import (
     record_release,
     record_result,
     report_result,
+    save_result,
     take_result,
     withdraw_release,
 )
@@ -66,6 +67,7 @@ __all__ = [
     "require_open",
     "resume_turn",
     "running",
+    "save_result",
     "take_provider_calls",
     "take_result",
     "withdraw_release",

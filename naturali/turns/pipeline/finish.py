@@ -39,18 +39,25 @@ def require_client(turn: Turn, has_hung_up: Callable[[], bool]) -> None:
         raise error
 
 
-@transaction.atomic
 def complete_turn(
     turn: Turn, reported: Sequence[Message] | None = None, *, finish_reason: str = "stop"
 ) -> None:
     """`reported` is what the turn added, where its caller ran the model. Repeating this changes nothing."""
-    turn.lock(*look_ups_at(turn, Moment.COMPLETE))
+    with turn.saving():
+        turn.lock(*look_ups_at(turn, Moment.COMPLETE))
+        if turn.generation.status == Status.COMPLETED:
+            return
+        require_open(turn)
+        if reported is not None:
+            _take_reported(turn, reported)
+        _take_reply(turn, finish_reason)
+        _close(turn, Status.COMPLETED, ["output_text", "output_index", "finish_reason", "reply_message"])
+        for stage in all_stages():
+            stage.complete(turn)
+
+
+def _take_reply(turn: Turn, finish_reason: str) -> None:
     generation, transcript = turn.generation, turn.transcript
-    if generation.status == Status.COMPLETED:
-        return
-    require_open(turn)
-    if reported is not None:
-        _take_reported(turn, reported)
     transcript.output = turn.masker.mask(transcript.output)
     generation.output_text = messages.reply_text(transcript.output)
     generation.output_index = transcript.input_count + len(transcript.output) - 1
@@ -60,10 +67,6 @@ def complete_turn(
             generation.conversation, "assistant", generation.output_text
         )
     turn.add_step("turns.reply", "Reply", {})
-    _close(turn, Status.COMPLETED, ["output_text", "output_index", "finish_reason", "reply_message"])
-    for stage in all_stages():
-        stage.complete(turn)
-    turn.flush()
 
 
 def _take_reported(turn: Turn, reported: Sequence[Message]) -> None:
@@ -73,14 +76,14 @@ def _take_reported(turn: Turn, reported: Sequence[Message]) -> None:
     take_reported_calls(turn, turn.masker.reveal(turn.transcript.output))
 
 
-@transaction.atomic
 def fail_turn(turn: Turn, error: str, *, finish_reason: str = "error") -> None:
-    turn.lock()
-    if turn.generation.is_open:
-        turn.generation.error, turn.generation.finish_reason = turn.masker.mask_quoting(error), finish_reason
-        turn.add_step("turns.error", finish_reason.capitalize(), {}, failed=True)
-        _close(turn, Status.FAILED, ["error", "finish_reason"])
-        turn.flush()
+    with turn.saving():
+        turn.lock()
+        if turn.generation.is_open:
+            turn.generation.error = turn.masker.mask_quoting(error)
+            turn.generation.finish_reason = finish_reason
+            turn.add_step("turns.error", finish_reason.capitalize(), {}, failed=True)
+            _close(turn, Status.FAILED, ["error", "finish_reason"])
 
 
 @transaction.atomic
@@ -91,25 +94,22 @@ def fail_reported_turn(turn: Turn, reported: Sequence[Message], error: str) -> N
     fail_turn(turn, error)
 
 
-@transaction.atomic
 def pause_turn(turn: Turn) -> None:
     """Wait for the caller to run its own tools."""
-    turn.lock()
-    require_open(turn)
-    turn.generation.status = Status.REQUIRES_ACTION
-    turn.generation.expires_at = clock.now() + IDLE_LIMIT
-    if not any(attempt.approval_id or attempt.is_limited for attempt in turn.awaited_calls):
-        turn.generation.repeat_key = ""  # the model can simply make such calls again
-    _save(turn, [])
-    turn.flush()
+    with turn.saving():
+        turn.lock()
+        require_open(turn)
+        turn.generation.status = Status.REQUIRES_ACTION
+        turn.generation.expires_at = clock.now() + IDLE_LIMIT
+        if not any(attempt.approval_id or attempt.is_limited for attempt in turn.awaited_calls):
+            turn.generation.repeat_key = ""  # the model can simply make such calls again
+        _save(turn, [])
 
 
 def resume_turn(turn: Turn, *, repeat_key: str = "") -> bool:
-    """Within a transaction. False unless the turn was waiting for its caller, so only one request resumes it."""
-    turn.lock()
+    """Within the turn's lock. False unless it was waiting for its caller, so only one request resumes it."""
     if turn.generation.status != Status.REQUIRES_ACTION:
         return False
-    turn.reload_transcript()
     turn.generation.status = Status.IN_PROGRESS
     turn.generation.expires_at = clock.now() + LEASE
     turn.generation.repeat_key = repeat_key and keyed(repeat_key)
@@ -132,7 +132,7 @@ def _close(turn: Turn, status: Generation.Status, fields: list[str]) -> None:
 def _save(turn: Turn, fields: list[str]) -> None:
     turn.generation.changed_at = clock.now()
     sql.update(turn.generation, ["status", "changed_at", "expires_at", "repeat_key", *_USAGE, *fields])
-    turn.save_output()
+    turn.note_changed("output")
 
 
 def _renew_leases(generation_ids: list[str]) -> None:

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from naturali.core import clock
 from naturali.telemetry import tracing
-from naturali.turns import history, spans, storing
+from naturali.turns import history, spans
 from naturali.turns.facts import Said
 from naturali.turns.messages import Message, check_count, shown_text
 from naturali.turns.models import Decision, ToolCall
@@ -124,4 +124,4 @@ def _tell_model(turn: Turn, note: str) -> None:
     """In the instructions: some providers refuse a user message straight after a tool's result."""
     if note not in turn.transcript.instructions:
         turn.add_instructions(note)
-        storing.save_value(turn.generation, "instructions")
+        turn.note_changed("instructions")

@@ -5,7 +5,6 @@ from django.db import transaction
 from naturali.agents.services.conversations import erased_reference
 from naturali.core import clock, sql
 from naturali.core.errors import Conflict, Invalid
-from naturali.turns import storing
 from naturali.turns.counting.record import count_call, note_failure, uncount_call
 from naturali.turns.models import Outcome, ToolCall
 from naturali.turns.stages import all_stages
@@ -102,5 +101,5 @@ def raise_event(turn: Turn, name: str) -> str:
     for stage in all_stages():
         stage.react(turn, name)
     turn.generation.save(update_fields=["events"])
-    storing.save_value(turn.generation, "instructions")
+    turn.note_changed("instructions")
     return turn.transcript.instructions[before:].strip()

@@ -115,8 +115,10 @@ def submit_tool_outputs(
 ) -> None:
     """Give a paused turn the results of its client tools, by call id. Then run it again."""
     actor.require(Can.RUN)
+    turn.lock()
     if turn.generation.door != Door.HOSTED or not pipeline.resume_turn(turn):
         raise Conflict("This turn is not waiting for tool outputs.", code="GENERATION_NOT_WAITING")
+    turn.reload_transcript()
     unanswered = turn.unanswered_calls
     needed = [attempt.call_id for attempt in turn.awaited_calls]
     missing = set(needed) - outputs.keys()
@@ -129,7 +131,8 @@ def submit_tool_outputs(
             is_error = (error_flags or {}).get(attempt.call_id)
             pipeline.record_result(turn, attempt, outputs[attempt.call_id], is_error=is_error)
         turn.transcript.output.append(result_message(attempt))
-    turn.save_output()
+    turn.note_changed("output")
+    turn.flush()
 
 
 def conversation_history(conversation: Conversation) -> list[Message]:

@@ -8,7 +8,6 @@ from naturali.core import sql
 from naturali.core.crypto import digest
 from naturali.core.errors import Invalid
 from naturali.masking.stand_ins import forms_of, keyed
-from naturali.turns import storing
 from naturali.turns.masking import masker_of
 from naturali.turns.models import AnswerKey, Generation, Transcript
 from naturali.turns.turn import Turn
@@ -48,12 +47,12 @@ class Found:
 
 
 def save_log(turn: Turn, log: Log, *, is_answered: bool, ids: Sequence[str] = ()) -> None:
-    """Within the turn's lock. `ids` are those that the answer and its items have for the client."""
+    """Within the turn's `saving` and its lock. `ids` are those that the answer and its items have for the client."""
     generation, record = turn.generation, log.record
     if generation.erased_at:
         return
     write_record(record, generation)
-    storing.save_values(generation, Transcript.SENT)
+    turn.note_changed(*Transcript.SENT)
     names = _names_of_answer(generation, log) if is_answered else []
     if turn.masker.values:
         names = list(map(keyed, names))
@@ -67,7 +66,7 @@ def save_log(turn: Turn, log: Log, *, is_answered: bool, ids: Sequence[str] = ()
         AnswerKey(project_id=turn.project_id, generation=generation, key=key, place=place)
         for key in {_key(turn.project_id, log.dialect, name) for name in names}
     ]
-    sql.insert(*rows)
+    turn.keep(*rows)
 
 
 def find_by_history(party: Party, dialect: Dialect, request: Request) -> Found | None:
