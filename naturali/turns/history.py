@@ -60,24 +60,34 @@ def made_in_turn(attempts: Iterable[Attempt], *, before: int | None = None) -> l
     ]
 
 
+class MadeInTurn:
+    """`made_in_turn` for many places in one turn, without building each call again for each place."""
+
+    def __init__(
+        self, attempts: Iterable[Attempt], shown: Callable[[PastCall], PastCall] = lambda call: call
+    ) -> None:
+        self._made, self._shown = [attempt for attempt in attempts if attempt.made], shown
+        self.at_the_end = list(map(shown, made_in_turn(self._made)))
+
+    def before(self, position: int) -> Iterator[PastCall]:
+        for attempt, call in zip(self._made, self.at_the_end, strict=True):
+            if attempt.position >= position:
+                continue
+            if call.settled and not _is_settled(attempt, position):
+                yield self._shown(past_call(attempt, before=position, this_turn=True))
+            else:
+                yield call
+
+
 def delivered_texts(attempts: Sequence[Attempt], earlier: Sequence[PastCall], reply: str) -> list[Said]:
     """The remarks that came with calls, each where it was first made, and then the reply."""
     positions: dict[str, int] = {}
     for attempt in attempts:
         if attempt.assistant_text and not attempt.text_withheld:
             positions.setdefault(attempt.assistant_text, attempt.position)
-    made = [attempt for attempt in attempts if attempt.made]
-    at_the_end = made_in_turn(made)
-
-    def seen_from(position: int) -> Iterator[PastCall]:
-        """`made_in_turn`, without building each call again for each remark."""
-        for attempt, call in zip(made, at_the_end, strict=True):
-            if attempt.position < position:
-                is_same = not call.settled or _is_settled(attempt, position)
-                yield call if is_same else past_call(attempt, before=position, this_turn=True)
-
-    remarks = [Said(text, False, [*earlier, *seen_from(position)]) for text, position in positions.items()]
-    return [*remarks, Said(reply, True, [*earlier, *at_the_end], held_in(attempts))]
+    made = MadeInTurn(attempts)
+    remarks = [Said(text, False, [*earlier, *made.before(position)]) for text, position in positions.items()]
+    return [*remarks, Said(reply, True, [*earlier, *made.at_the_end], held_in(attempts))]
 
 
 def held_in(attempts: Iterable[Attempt]) -> list[str]:

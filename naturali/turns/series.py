@@ -59,8 +59,10 @@ class Series:
         new = mask_messages(masker, messages[known:])
         return new if masker.values.keys() == self._masked_with else None
 
-    def hand_on(self, turn: Generation, earlier: Sequence[PastCall], attempts: Sequence[ToolCall]) -> None:
-        """Once a turn is over, and only while nothing else adds to its conversation. `earlier` are revealed."""
+    def note_finished(
+        self, turn: Generation, earlier: Sequence[PastCall], attempts: Sequence[ToolCall]
+    ) -> None:
+        """`earlier` have their real values."""
         masker = masker_of(turn)
         made = (history.revealed(history.past_call(each), masker.reveal) for each in attempts if each.made)
         # A result that is left for later would keep its whole turn in memory.

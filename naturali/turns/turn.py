@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
 from django.db import transaction
@@ -152,12 +152,24 @@ class Turn:
     def withheld(self) -> list[Withheld]:
         return withheld_in(self.generation)
 
-    def describe(self, attempt: ToolCall, schema: dict[str, Any] | None) -> Call:
-        """The attempt as plain data, with the history that it could see."""
+    def made_in_turn(self) -> history.MadeInTurn:
+        """With their real values."""
+        if not self.masker.values:
+            return history.MadeInTurn(self.attempts)
+        return history.MadeInTurn(self.attempts, partial(history.revealed, reveal=self.masker.reveal))
+
+    def describe(
+        self, attempt: ToolCall, schema: dict[str, Any] | None, made: history.MadeInTurn | None = None
+    ) -> Call:
+        """The attempt as plain data, with the history that it could see. `made` is for describing many."""
         counter = PastCounter(self.generation, attempt)
-        call = history.describe(attempt, self.attempts, self.earlier_calls, schema, counter)
+        call = history.describe(attempt, (), (), schema, counter)
         args, text = self.masker.reveal(call.args), self.masker.reveal(call.assistant_text)
-        return replace(call, args=args, assistant_text=text, history=self.revealed_calls(call.history))
+        seen = [
+            *self.revealed_calls(self.earlier_calls),
+            *(made or self.made_in_turn()).before(attempt.position),
+        ]
+        return replace(call, args=args, assistant_text=text, history=seen)
 
     def revealed_calls(self, calls: Sequence[PastCall]) -> list[PastCall]:
         if not self.masker.values:
@@ -169,6 +181,10 @@ class Turn:
 
     def revealed_text(self, said: Said) -> Said:
         return replace(said, text=self.masker.reveal(said.text), calls=self.revealed_calls(said.calls))
+
+    def hand_on(self) -> None:
+        """To the next of its series: once it is over, and only while nothing else adds to its conversation."""
+        self.series.note_finished(self.generation, self.revealed_calls(self.earlier_calls), self.attempts)
 
     def embed(self, text: str) -> Vector:
         """Each text is embedded once, however many stages ask. Raises `EmbedderUnavailable`."""

@@ -180,7 +180,7 @@ class _Player:
         if cut_off:  # its calls have changed, and it may be any of the earlier turns
             self._series = Series()
         elif turn and addition is not self._additions[-1]:
-            self._series.hand_on(turn.generation, turn.revealed_calls(turn.earlier_calls), turn.attempts)
+            turn.hand_on()
 
     def _turn_at(self, place: int) -> Turn | None:
         """None also once retention has deleted it."""

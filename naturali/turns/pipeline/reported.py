@@ -40,9 +40,10 @@ def take_reported_calls(turn: Turn, output: Sequence[Message]) -> None:
     _place(turn, pairs, renumber=bool(ungated))
     ToolCall.objects.bulk_create(ungated)
     turn.attempts = [attempt for attempt, _ in pairs]
+    made = turn.made_in_turn() if ungated else None
     for attempt in ungated:
         count_call(attempt, time_of(turn.generation.door, turn.generation.occurred_at, attempt.created_at))
-        call = turn.describe(attempt, learn_schema(attempt))
+        call = turn.describe(attempt, learn_schema(attempt), made)
         announce_attempt(turn, attempt, ask_stages(turn, call))
         watch_decision(turn, attempt, attempt.created_at)
     # A live agent is past hearing of a failure now, but a record of the past should match a backtest.

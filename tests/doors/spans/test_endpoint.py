@@ -1,6 +1,8 @@
 """An agent exports its spans, and is observed."""
 
+import cProfile
 import gzip
+import pstats
 import random
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +22,7 @@ from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.doors.api import otlp as endpoint
 from naturali.doors.models import HeldReview, ObservedSpan, ObservedTrace, ObservedTurn
+from naturali.doors.services.observing import playing
 from naturali.doors.services.observing.reviews import set_aside
 from naturali.doors.services.observing.settling import settle_traces
 from naturali.doors.tasks import forget_old_traces
@@ -445,3 +448,25 @@ def test_requests_and_workers_at_the_same_time(observed, api):
         [n, n] for n in "0123"
     ]
     assert ObservedSpan.objects.count() == 24 and turns[0].metadata == {"otel_trace_id": traces[0].id}
+
+
+@pytest.mark.parametrize("is_one_trace", [True, False])
+def test_a_late_turn_of_a_session_takes_no_more_function_calls_than_an_early_one(
+    observed, monkeypatch, is_one_trace
+):
+    counts, play = [], playing._play
+
+    def counted(*arguments):
+        with cProfile.Profile() as profile:
+            turn = play(*arguments)
+        counts.append(pstats.Stats(profile).total_calls)
+        return turn
+
+    monkeypatch.setattr(playing, "_play", counted)
+    traces = [Trace()] * 30 if is_one_trace else [Trace(number * 60) for number in range(30)]
+    roots = {trace: trace.agent(session="s", lasts=1000 if is_one_trace else 30) for trace in set(traces)}
+    for number, trace in enumerate(traces):
+        trace.turn(roots[trace], [user(f"Order {number}?")], [call("lookup_order", order_id=number)], "Sent.")
+    observed.send(*(span for trace in roots for span in trace.spans))
+    assert [len(calls_of(turn)) for turn in observed.wait()] == [1] * 30
+    assert min(counts[-5:]) < 1.02 * min(counts[12:17])

@@ -1,9 +1,10 @@
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max
 
 from naturali.agents.models import Agent, Conversation, Message
 from naturali.agents.projections.messages import short_digest
@@ -12,6 +13,7 @@ from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
 from naturali.core.ids import new_id
+from naturali.doors.imports.exchanges import Exchange, read_exchanges
 from naturali.doors.imports.recording import Recording
 from naturali.doors.imports.turns import finish_exchange, request_for
 from naturali.doors.models import ObservedTrace, ObservedTurn
@@ -27,6 +29,8 @@ from naturali.turns.messages import MAX_TURN_CALLS, check_count, check_messages,
 from naturali.turns.models import Generation
 from naturali.turns.series import Series
 from naturali.turns.services.deleting import withdraw_turns
+from naturali.turns.shapes.pieces import Json
+from naturali.turns.turn import Turn
 
 _MOST_PROBLEMS = 10
 
@@ -39,53 +43,73 @@ class Erased(Exception):
 class _Planned:
     run: Run
     turn: RunTurn
-    recording: Recording  # up to this turn's end
-
-    @property
-    def digest(self) -> str:
-        run = self.run
-        return short_digest([self.recording.messages, run.tools, run.session, run.end_user, run.tenant])
+    recording: Recording
+    exchange: Exchange
+    digest: str  # of all that it is made from
 
 
-def play_runs(agent: Agent, group: list[ObservedTrace], runs: list[Run]) -> None:
-    """Turns that are as these runs have them stay. From the first that is not, they are made anew under their ids."""
+def play_runs(agent: Agent, group: list[ObservedTrace], runs: list[Run], sessions: dict[str, Series]) -> None:
+    """Turns that are as these runs have them stay. From the first that is not, they are made anew under their ids.
+
+    `sessions` has what this job's earlier turns hand on, by their conversations' ids.
+    """
     planned = sorted((each for run in runs for each in _plan(run)), key=lambda each: each.turn.start)
     played = list(ObservedTurn.objects.filter(trace__in=group).order_by("occurred_at", "pk"))
     while planned and played and played[0].digest in forms_of(planned[0].digest):
         del planned[0], played[0]
-    conversations = {id(each.run): _conversation_for(agent, each.run) for each in planned}
-    later = Q(pk__in=[])
-    for each in planned:
-        if conversation := conversations[id(each.run)]:
-            later |= Q(conversation_id=conversation.pk, occurred_at__gt=as_time(each.turn.start))
-    _take_back(agent, group, played, later)
+    changed = {id(each.run): each.run for each in planned}
+    conversations = {key: _conversation_for(agent, run) for key, run in changed.items()}
+    begun = [(own.pk, as_time(each.turn.start)) for each in planned if (own := conversations[id(each.run)])]
+    if _take_back(agent, group, played, begun):
+        sessions.clear()
+    of_runs: dict[int, Series] = defaultdict(Series)
     traces = {trace.trace_id: trace for trace in group}
     for each in planned:
         record = played.pop(0) if played else _new_record()
         record.trace = traces[each.turn.trace_id]
-        _play(agent, each, conversations[id(each.run)], record)
+        if conversation := conversations[id(each.run)]:
+            series = sessions.pop(conversation.pk, None) or Series()  # not put back if the turn fails
+            _play(agent, each, conversation, record, series).hand_on()
+            sessions[conversation.pk] = series
+        else:
+            _play(agent, each, None, record, of_runs[id(each.run)])
     ObservedTurn.objects.filter(pk__in=[record.pk for record in played]).delete()
     reviews.put_back(group)
 
 
-def _plan(run: Run) -> Iterator[_Planned]:
-    earlier = run.history
+def _plan(run: Run) -> list[_Planned]:
+    """The turns that can be read share one recording."""
+    messages, checked, digest = list(run.history), 0, ""
+    whole = _recording(run, messages, run.tools)
+    planned = []
     for turn in run.turns:
-        messages, tools = [*earlier, *turn.messages], run.tools
+        recording, start = whole, len(messages)
+        messages += turn.messages
         try:
-            check_messages(messages)
-            check_tools(tools)
+            check_messages(messages, start=checked)
+            check_tools(run.tools)
             check_count(len(written_calls(turn.messages)), MAX_TURN_CALLS, "tool calls in one turn")
-            earlier = messages
+            new, checked = messages[checked:], len(messages)
         except Invalid as error:
-            messages, tools = _unreadable(error), []
-        recording = Recording(
-            id=turn.trace_id, messages=messages, tools=tools, end_user=run.end_user, tenant=run.tenant
+            del messages[start:]
+            new = _unreadable(error)
+            recording, start = _recording(run, new, []), 0
+        # It stands for all before it too, through the digest of the turn before.
+        digest = short_digest(
+            [[digest, new] if digest else new, run.tools, run.session, run.end_user, run.tenant]
         )
-        yield _Planned(run, turn, recording)
+        own = read_exchanges(recording.messages[start:], recording.digests)[-1]
+        exchange = replace(own, start=start + own.start, end=start + own.end)
+        planned.append(_Planned(run, turn, recording, exchange, digest))
+    return planned
 
 
-def _unreadable(error: Invalid) -> list[dict[str, object]]:
+def _recording(run: Run, messages: list[Json], tools: list[Json]) -> Recording:
+    trace_id = run.turns[0].trace_id
+    return Recording(id=trace_id, messages=messages, tools=tools, end_user=run.end_user, tenant=run.tenant)
+
+
+def _unreadable(error: Invalid) -> list[Json]:
     """It still leaves a trace, which says why."""
     failure = {"error": f"This turn could not be recorded: {error.message}", CAPTURE_STATUS: Gap.CONTENT}
     return [{"role": "user", "content": ""}, {"role": "assistant", "content": None, **failure}]
@@ -135,16 +159,22 @@ def _is_its_own(conversation: Conversation, agent: Agent, run: Run) -> bool:
 
 
 @transaction.atomic
-def _take_back(agent: Agent, group: list[ObservedTrace], stale: list[ObservedTurn], later: Q) -> None:
-    """With the turns that came after them, whose verdicts rest on theirs. Those fall due again."""
+def _take_back(
+    agent: Agent, group: list[ObservedTrace], stale: list[ObservedTurn], begun: list[tuple[str, datetime]]
+) -> bool:
+    """With the turns that came after them, whose verdicts rest on theirs. Those fall due again.
+
+    `begun` has the conversation and the time of each turn that is about to be made. Returns whether it took any.
+    """
     others = ObservedTurn.objects.filter(trace__agent=agent, trace__is_closed=False).exclude(trace__in=group)
-    for record in stale:
-        if record.conversation_id:
-            later |= Q(conversation_id=record.conversation_id, occurred_at__gt=record.occurred_at)
-    followers = list(others.filter(later | Q(pk__in=_followers_of(agent, stale))).exclude(digest=""))
+    others = others.exclude(digest="")
+    changes = [*begun, *((each.conversation_id, each.occurred_at) for each in stale if each.conversation_id)]
+    followers = set(others.filter(pk__in=_followers_of(agent, stale)))
+    for conversation_id, earliest in dict(sorted(changes, reverse=True)).items():
+        followers.update(others.filter(conversation_id=conversation_id, occurred_at__gt=earliest))
     records = [*stale, *followers]
     if not records:
-        return
+        return False
     for conversation_id in sorted({record.conversation_id for record in records}):
         lock_conversation(agent.project_id, conversation_id)
     ids = [record.pk for record in records]
@@ -155,6 +185,7 @@ def _take_back(agent: Agent, group: list[ObservedTrace], stale: list[ObservedTur
     Message.objects.filter(pk__in=[id for record in records for id in record.message_ids]).delete()
     ObservedTurn.objects.filter(pk__in=ids).update(digest="", message_ids=[])
     ObservedTrace.objects.filter(pk__in=[record.trace_id for record in followers]).update(due_at=clock.now())
+    return True
 
 
 def _followers_of(agent: Agent, records: Iterable[ObservedTurn]) -> set[str]:
@@ -169,10 +200,11 @@ def _followers_of(agent: Agent, records: Iterable[ObservedTurn]) -> set[str]:
     return found
 
 
-def _play(agent: Agent, planned: _Planned, conversation: Conversation | None, record: ObservedTurn) -> None:
-    recording, occurred_at = planned.recording, as_time(planned.turn.start)
-    exchange = recording.exchanges[-1]
-    request = request_for(recording, exchange, agent, conversation, Door.OBSERVED, Series())
+def _play(
+    agent: Agent, planned: _Planned, conversation: Conversation | None, record: ObservedTurn, series: Series
+) -> Turn:
+    recording, exchange, occurred_at = planned.recording, planned.exchange, as_time(planned.turn.start)
+    request = request_for(recording, exchange, agent, conversation, Door.OBSERVED, series)
     request.occurred_at = occurred_at
     request.ids = record.generation_id, record.page_id
     request.metadata = {"otel_trace_id": planned.turn.trace_id}
@@ -185,9 +217,11 @@ def _play(agent: Agent, planned: _Planned, conversation: Conversation | None, re
             raise Erased
         said = Message.objects.filter(conversation=conversation)
         last_position = said.aggregate(last=Max("position", default=-1))["last"]
-        finish_exchange(prepared.save(), recording, exchange)
+        turn = prepared.save()
+        finish_exchange(turn, recording, exchange)
         record.message_ids = list(said.filter(position__gt=last_position).values_list("pk", flat=True))
         _remember(record, planned, conversation, occurred_at)
+    return turn
 
 
 def _remember(

@@ -21,6 +21,7 @@ from naturali.jobs.leases import LEASE, Heartbeat
 from naturali.jobs.outbox import enqueue
 from naturali.masking.sealing import opened
 from naturali.masking.stand_ins import keyed
+from naturali.turns.series import Series
 
 logger = logging.getLogger(__name__)
 
@@ -35,10 +36,11 @@ def settle_traces(agent: Agent) -> None:
     with _lease(agent) as is_held:
         if is_held and _mark_changed(waiting):
             due = waiting.filter(due_at__lte=clock.now()).order_by("start")
+            sessions: dict[str, Series] = {}
             for _ in range(TRACES_PER_JOB):
                 if (trace := due.first()) is None:
                     break
-                _settle(agent, trace)
+                _settle(agent, trace, sessions)
     if is_held and waiting.filter(due_at__lte=clock.now()).exists():
         enqueue("otel.settle_traces", agent.id, project_id=agent.project_id)
     elif waiting.exists():
@@ -116,13 +118,13 @@ def _save_marks(trace: ObservedTrace, marks: list[Mark]) -> None:
         ObservedMark.objects.bulk_create(ObservedMark(trace=trace, **each) for each in fields)
 
 
-def _settle(agent: Agent, trace: ObservedTrace) -> None:
+def _settle(agent: Agent, trace: ObservedTrace, sessions: dict[str, Series]) -> None:
     with _costing_no_other(trace):
         if trace.marked_version != trace.version:
             _save_marks(trace, marks_of(_tree_of([trace])))
         group = _group_of(trace)
         try:
-            _settle_group(agent, group)
+            _settle_group(agent, group, sessions)
         except Erased:
             close_traces(ObservedTrace.objects.filter(pk__in=[each.pk for each in group]))
 
@@ -147,7 +149,7 @@ def _rivals(own: ObservedMark, marks: QuerySet[ObservedMark]) -> Iterator[Mark]:
         yield Mark(*row)
 
 
-def _settle_group(agent: Agent, group: list[ObservedTrace]) -> None:
+def _settle_group(agent: Agent, group: list[ObservedTrace], sessions: dict[str, Series]) -> None:
     if any(trace.is_closed for trace in group):
         raise Erased
     tree = _tree_of(group)
@@ -156,7 +158,7 @@ def _settle_group(agent: Agent, group: list[ObservedTrace]) -> None:
     due_at = received_at + _patience(tree, runs)
     is_due = due_at <= clock.now()
     if is_due:
-        play_runs(agent, group, runs)
+        play_runs(agent, group, runs, sessions)
     ids = [trace.pk for trace in group]
     ObservedTrace.objects.filter(pk__in=ids).update(run=min(ids))
     for trace in group:  # with one time of arrival, they are forgotten together
