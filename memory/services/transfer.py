@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -26,6 +27,7 @@ from naturali.core.text import clean_json
 from naturali.projects.audit import record_event
 
 EXPORT_BATCH = 500
+MAX_ROWS = 50_000  # more than 20 MB of an export
 CLOCK_SKEW = timedelta(days=1)  # a time without its zone can be this far ahead
 _LIST_OF_ROWS = re.compile(r'(\{\s*"memories"\s*:\s*)?\[')
 _OUR_SOURCE = re.compile(r"(?:conv|gen)_\w{16}")
@@ -59,7 +61,7 @@ def export_memories(memories: QuerySet[Memory]) -> Iterator[str]:
 def import_store(*, actor: Actor, store_id: str, text: str) -> Imported:
     """All lines are checked first. Each is then an ordinary write, so importing twice is harmless."""
     store = access_store(actor, store_id, Can.MANAGE)
-    rows = read_rows(text, _LIST_OF_ROWS)
+    rows = _rows_in(text)
     facts = [_read_line(store, *row) for row in rows]
     if not facts:
         raise Invalid(
@@ -69,6 +71,14 @@ def import_store(*, actor: Actor, store_id: str, text: str) -> Imported:
     counts = Counter(_import_fact(store, fact, origin) for fact in facts)
     record_event(actor, "memory_store.imported", store, **counts)
     return Imported(**counts)
+
+
+def _rows_in(text: str) -> list[tuple[int, Any, str]]:
+    rows = list(islice(read_rows(text, _LIST_OF_ROWS), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS:
+        message = f"The file has more than {MAX_ROWS:,} rows. Import it in parts. Nothing was imported."
+        raise Invalid(message, field="content")
+    return rows
 
 
 def _import_fact(store: MemoryStore, fact: Fact | None, origin: Origin) -> str:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_BETWEEN_ROWS = re.compile(r"(?m)(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*")  # comments and code fences too
+_BETWEEN_ROWS = re.compile(r"(?m)(?:[\s,\ufeff\x1a\0]|^(?:```|//|#).*)*+")  # comments and code fences too
+_FIRST_WINDOW = 16_384  # characters
+_LONGEST_TOKEN = 32  # one that a window cuts off fails, or reads as another number, within this of the cut
 _decoder = json.JSONDecoder(strict=False)
 
 
@@ -24,7 +26,7 @@ def read_rows(text: str, list_of_rows: re.Pattern[str]) -> Iterator[tuple[int, A
 
 
 def with_plain_line_ends(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def locate_rows(
@@ -37,13 +39,29 @@ def locate_rows(
         text = _without_closing(text, is_in_object=bool(opening[1]))
     while position < len(text):
         try:
-            value, end = decoder.raw_decode(text, position)
+            value, end = _decode_at(text, position, decoder)
             yield position, value, ""
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply").lower()
             yield position, None, f"This is not JSON: {cause}."
             end = _end_of_broken_row(text, position)
         position = _skip(text, end)
+
+
+def _decode_at(text: str, start: int, decoder: json.JSONDecoder) -> tuple[Any, int]:
+    """Through a window, as the decoder counts all the lines before an error, and every line may have one."""
+    size = _FIRST_WINDOW
+    while True:
+        window = text[start : start + size]
+        is_last, sure_until = start + size >= len(text), size - _LONGEST_TOKEN
+        try:
+            value, end = decoder.raw_decode(window)
+            if is_last or end < sure_until:
+                return value, start + end
+        except json.JSONDecodeError as error:
+            if is_last or (error.pos < sure_until and not error.msg.startswith("Unterminated string")):
+                raise
+        size *= 16
 
 
 def locate_members(text: str, start: int) -> dict[int | str, int]:

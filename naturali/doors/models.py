@@ -65,6 +65,10 @@ class Upload(ProjectModel):
     def __str__(self) -> str:
         return self.filename
 
+    @property
+    def problem_count(self) -> int:
+        return len(self.problems) + int(self.summary.get("more_problems", 0))
+
 
 class UploadedRow(models.Model):
     """A conversation that waits to be imported, and is deleted once it has been."""

@@ -187,6 +187,8 @@ def _read_items(
         entries = [part for entry in entries for part in separate_rules(entry, tools)]
     if len(entries) > MAX_RULES or len(file.references) > MAX_RULES:
         raise Invalid(f"The file holds more than {MAX_RULES:,} rules. Split it.", field="content")
+    if max(len(file.spaces), len(file.lists)) > MAX_RULES:
+        raise Invalid(f"The file holds more than {MAX_RULES:,} spaces or lists. Split it.", field="content")
     for position, entry in enumerate(entries):
         parsed = (shown or {}).get(position) or _parse(entry, tools, finder)
         if entry.is_background and not parsed.suggested_mode:

@@ -9,6 +9,7 @@ from naturali.core.errors import Invalid
 from naturali.core.text import shorten
 from wiki.transfer.entries import USED, Entry, Skip, as_template, field_named
 
+MAX_LINES = 100_000  # a spreadsheet may write 65,536 rows, however few are filled
 _USUAL_SEPARATORS = ",;\t"
 _SEPARATORS = f"{_USUAL_SEPARATORS}|"
 _HEADER_WITHIN = 30  # rows
@@ -26,6 +27,8 @@ class Row(NamedTuple):
 
 
 def read_csv(text: str) -> Iterator[Entry | Skip]:
+    if text.count("\n") > MAX_LINES:
+        raise Invalid(f"The file has more than {MAX_LINES:,} lines. Split it.", field="content")
     tables = {separator: _rows(text, separator) for separator in _SEPARATORS}
     rows = max(tables.values(), key=_best_header_rank)
     if (start := _find_header(rows)) is not None:

@@ -26,6 +26,7 @@ from wiki.trials.changes import Compared, backtest_steps
 from wiki.views.readings import say_reading
 
 YAML = "application/yaml"
+MOST_SKIPPED_SHOWN = 1000  # rows of the table
 
 
 def yaml_download(export: Export) -> HttpResponse:
@@ -116,6 +117,7 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
     plan = _run(request, form, dry_run=True)
     noted = {line for note in plan.notes for line in note.reference.lines}
     left_out = [skipped for skipped in plan.file.skipped if skipped.line not in noted]
+    runs = _runs(left_out)
     agents = agent_names(request.actor, [rule.spec.scope.agent_id for rule in plan.rules])
     updates = [(rule, rule.step) for rule in plan.rules if rule.step and rule.is_an_update]
     backtests = backtest_steps(request.project.pk, [step for _, step in updates])
@@ -129,7 +131,8 @@ def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
         "notes": plan.notes,
         "lists": plan.lists,
         "knows_tools": bool(project_tools(request.project.pk)),
-        "skipped": _runs(left_out),
+        "skipped": runs[:MOST_SKIPPED_SHOWN],
+        "has_more_skipped": len(runs) > MOST_SKIPPED_SHOWN,
         "retired_count": plan.retired_count,
         "skipped_count": len(left_out),
     }

@@ -1,7 +1,6 @@
 """OTLP over HTTP. A reply, also an error, is in the encoding of its request."""
 
 import gzip
-import json
 import zlib
 from io import BytesIO
 from typing import Any
@@ -26,7 +25,6 @@ from naturali.doors.spans import otlp
 PROTOBUF = "application/x-protobuf"
 MAX_INFLATED_BYTES = 64 * 2**20
 
-_MOST_REASONS = 5
 _AS_JSON = {"type": "object", "additionalProperties": True, "description": "As in OTLP's JSON encoding."}
 _CODES = {
     401: code_pb2.UNAUTHENTICATED,
@@ -62,7 +60,7 @@ class OtlpApi(Api):
         reply = ExportTraceServiceResponse()
         if receipt.rejected:
             reply.partial_success.rejected_spans = receipt.rejected
-            reply.partial_success.error_message = " ".join(receipt.reasons[:_MOST_REASONS])
+            reply.partial_success.error_message = " ".join(receipt.reasons)
         return self._encoded(reply, {})
 
     def handle_exception(self, exc: Exception) -> Any:
@@ -86,10 +84,7 @@ class OtlpApi(Api):
         try:
             if self._is_protobuf:
                 return otlp.read_protobuf(body)
-            request = json.loads(body or "{}")
-            if request and not otlp.is_otlp(request):
-                raise ValueError("it has no resourceSpans")
-            return otlp.read_json(request)
+            return otlp.read_json_body(body)
         except (ValueError, RecursionError) as error:
             hint = "" if self._is_protobuf else f" For protobuf, send Content-Type: {PROTOBUF}."
             raise Invalid(f"The body is not OTLP: {error}.{hint}") from None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from naturali.core.text import clean_json, composed
+from naturali.core.text import composed
 from naturali.doors.imports.layouts import adk_evals, smolagents
 from naturali.doors.imports.layouts.batches import join_batches
 from naturali.doors.imports.layouts.chaining import chain_records
@@ -30,8 +30,11 @@ class Row:
 
 
 def read_conversations(text: str) -> list[Row]:
-    """JSON Lines or one JSON document. A row that cannot be read is reported, and reading goes on after it."""
-    items = [_cleaned(item) for item in read_items(text, _is_row)]
+    """JSON Lines or one JSON document. A row that cannot be read is reported, and reading goes on after it.
+
+    Raises `Invalid` for a file that holds too much.
+    """
+    items = read_items(text, _is_row)
     rows = [Row(item.line, problem=item.problem) for item in items if item.problem]
     readable = [item for item in items if not item.problem]
     traces = [(item.line, item.value) for item in readable if holds_spans(item.value)]
@@ -60,15 +63,6 @@ def _is_row(value: Any) -> bool:
 def _with_messages(value: Any) -> Any:
     """Some frameworks keep a conversation as something other than messages."""
     return smolagents.as_conversation(value) or adk_evals.as_conversation(value) or value
-
-
-def _cleaned(item: Item) -> Item:
-    try:
-        return replace(
-            item, value=clean_json(item.value), key=clean_json(item.key), shared=clean_json(item.shared)
-        )
-    except ValueError as error:
-        return Item(item.line, problem=f"This is not a conversation: {error}.")
 
 
 def _read_logs(items: list[Item]) -> list[Row]:

@@ -1,7 +1,7 @@
 """A file from the upload page: it is read and checked, a person sees what it holds, and then jobs import it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -33,6 +33,8 @@ Status = Upload.Status
 
 KEEP_UNCONFIRMED = timedelta(days=1)
 ROWS_AT_ONCE = 50
+MOST_PROBLEMS_KEPT = 1000
+_IDS_AT_ONCE = 10_000  # a statement takes only so many parameters
 _SMALL_FILE = 2_000_000  # characters; with few rows, it is checked while its user waits
 _QUOTATIONS = re.compile('".*"', re.DOTALL)  # from the first to the last, as one may hold a quotation mark
 
@@ -48,7 +50,7 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
         if rows:
             message += f" Line {rows[0].line}: {rows[0].problem}"
         raise Invalid(message, field="content")
-    upload = Upload.objects.create(
+    upload = Upload(
         project_id=actor.project_id,
         agent=agent,
         filename=shorten(clean_text(filename), NAME_LENGTH),
@@ -56,8 +58,9 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
         status=Status.CHECKING,
         total=len(readable),
         summary={"formats": formats_in(rows)},
-        problems=[_problem(row) for row in rows if row.problem],
     )
+    _add_problems(upload, [row for row in rows if row.problem])
+    upload.save(force_insert=True)
     # Each is a transaction, and on SQLite live turns wait.
     for start in range(0, len(readable), ROWS_AT_ONCE):
         UploadedRow.objects.bulk_create(
@@ -69,6 +72,14 @@ def start_upload(*, actor: Actor, agent_id: str, filename: str, text: str, extra
     else:
         enqueue("transcripts.check_upload", upload.id, project_id=actor.project_id)
     return upload
+
+
+def _add_problems(upload: Upload, rows: Sequence[Row]) -> None:
+    """Past the first, they are only counted: a file may be nothing but lines of another log."""
+    kept = rows[: max(0, MOST_PROBLEMS_KEPT - len(upload.problems))]
+    upload.problems += map(_problem, kept)
+    if more := len(rows) - len(kept):
+        upload.summary["more_problems"] = upload.summary.get("more_problems", 0) + more
 
 
 def _problem(row: Row) -> dict[str, Any]:
@@ -100,8 +111,10 @@ def check_upload(upload_id: str) -> None:
     with transaction.atomic():
         if (upload := unchecked.select_for_update(no_key=True).first()) is None:
             return
-        upload.rows.filter(pk__in=refused).delete()
-        upload.problems += map(_problem, refused.values())
+        ids = list(refused)
+        for start in range(0, len(ids), _IDS_AT_ONCE):
+            upload.rows.filter(pk__in=ids[start : start + _IDS_AT_ONCE]).delete()
+        _add_problems(upload, list(refused.values()))
         upload.summary |= summary.figures()
         upload.forecast, upload.status, upload.total = asdict(forecast), Status.PREVIEW, upload.rows.count()
         upload.save()
@@ -179,7 +192,9 @@ def _finish_row(row: UploadedRow, tally: Tally, *, problem: str = "") -> None:
         return
     uploads.update(**{name: F(name) + count for name, count in asdict(tally).items()})
     if problem:
-        uploads.update(problems=[*uploads.get().problems, _problem(Row(row.line, problem=problem))])
+        upload = uploads.get()
+        _add_problems(upload, [Row(row.line, problem=problem)])
+        upload.save(update_fields=["problems", "summary"])
 
 
 def erase_end_user(*, project_id: str, end_user: str, tenant: str) -> None:

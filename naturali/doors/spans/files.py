@@ -5,14 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from naturali.doors.spans import langfuse, otlp
+from naturali.doors.spans.keeping import is_about_agent
 from naturali.doors.spans.links import group_traces, marks_of
 from naturali.doors.spans.runs import Run, read_runs
 from naturali.doors.spans.sessions import Session, join_runs
+from naturali.doors.spans.sizes import MAX_TRACE_SPANS
 from naturali.doors.spans.span import Span
+from naturali.doors.spans.steps import Step
 from naturali.doors.spans.trees import grow
 from naturali.turns.gaps import CAPTURE_STATUS, Gap
 
 _NO_AGENT = "No span here is a call to a model or a tool, in any convention that Naturali reads."
+_TOO_MANY = f"This trace, with those that go on from it, has more than {MAX_TRACE_SPANS:,} spans of an agent."
 _NO_CONTENT = "Some of what was said is not in this trace, so rules cannot be checked on it."
 
 
@@ -41,11 +45,16 @@ def read_span_rows(rows: list[tuple[int, Any]]) -> list[SpanRow]:
     faults = [
         SpanRow(line, problem=problem) for line, value in rows for problem in _collect(line, value, traces)
     ]
+    for trace_id in [id for id, trace in traces.items() if _has_too_many(trace.spans)]:
+        faults.append(SpanRow(traces.pop(trace_id).line, problem=_TOO_MANY))
     trees = {trace_id: grow(trace.spans) for trace_id, trace in traces.items()}
     marks = [mark for tree in trees.values() for mark in marks_of(tree)]
     runs = []
     for group in group_traces(traces, marks):
         spans = [span for trace_id in sorted(group) for span in traces[trace_id].spans]
+        if len(group) > 1 and _has_too_many(spans):
+            faults.append(SpanRow(min(traces[id].line for id in group), problem=_TOO_MANY))
+            continue
         tree = trees[min(group)] if len(group) == 1 else grow(spans)
         if its_runs := read_runs(tree):
             runs += its_runs
@@ -77,6 +86,13 @@ def _collect(line: int, value: Any, traces: dict[str, _Trace]) -> list[str]:
         trace.spans.append(span)
         trace.lack = lacks[span.trace_id]
     return list(dict.fromkeys(problems))
+
+
+def _has_too_many(spans: list[Span]) -> bool:
+    """Queries and requests do not count."""
+    return (
+        len(spans) > MAX_TRACE_SPANS and sum(is_about_agent(Step(each)) for each in spans) > MAX_TRACE_SPANS
+    )
 
 
 def _lack(trace: _Trace) -> str:

@@ -1,8 +1,10 @@
 """Each tool call once, though it shows in a model's output, in a span of its own and in every later input."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from naturali.core.text import canonical_json
@@ -62,13 +64,14 @@ class Ledger:
     def __init__(self) -> None:
         self.moves: list[Move] = []
         self.entries: list[Entry] = []
+        self._by_id: dict[str, list[Entry]] = defaultdict(list)
 
     def take_call(self, call: ModelCall, *, since: int | None) -> None:
         """`since` is when its turn began. It is None for a side call, whose input may quote calls and adds none."""
         earlier = call.input.messages[: len(call.input.messages) - len(call.so_far)]
         for message in earlier:
             if is_unique(message.get("tool_call_id", "")):
-                self._take_result(message, self.entries, call)
+                self._take_result(message, call)
         self._take_input(call, since)
         for message in call.said:
             self._take_output(message, call)
@@ -89,50 +92,62 @@ class Ledger:
                 self._add(unseen)
             if message["role"] == "tool":
                 its = claimed[message["tool_call_id"]] or _by_item_id(unclaimed, message)
-                self._take_result(message, its or self.entries, call, by_id=not its)
+                self._take_result(message, call, its)
 
     def _take_output(self, message: Json, call: ModelCall) -> None:
         if message["role"] == "tool":
-            self._take_result(message, self.entries, call)
+            self._take_result(message, call)
             return
-        known = {
-            (each.request.id, each.request.signature) for each in self.entries if each.request.has_unique_id
-        }
-        requests = [each for each in requests_in(message) if (each.id, each.signature) not in known]
+        requests = [each for each in requests_in(message) if not self._knows(each)]
         entries = [Entry(request, call.start, has_arguments=call.has_output) for request in requests]
         text = "" if call.output.is_withheld or message["role"] != "assistant" else words_in(message)
         self._add(Move(call.start, text, entries, call))
 
-    def _take_result(self, message: Json, among: list[Entry], call: ModelCall, *, by_id: bool = True) -> None:
-        theirs = [each for each in among if not by_id or each.request.id == message["tool_call_id"]]
-        waiting = [entry for entry in theirs if not entry.heard_result]
+    def _knows(self, request: Request) -> bool:
+        namesakes = self._by_id[request.id] if request.has_unique_id else []
+        return any(each.request.signature == request.signature for each in namesakes)
+
+    def _take_result(self, message: Json, call: ModelCall, its: Sequence[Entry] = ()) -> None:
+        """It goes to the first of `its` that waits. Without those, to the latest with its id."""
+        theirs = its or reversed(self._by_id[message["tool_call_id"]])
+        waiting = next((entry for entry in theirs if not entry.heard_result), None)
         if waiting and not call.input.is_withheld:
-            waiting[-1 if by_id else 0].heard_result = message
+            waiting.heard_result = message
 
     def _add(self, move: Move) -> None:
         self.moves.append(move)
         self.entries += move.entries
+        for entry in move.entries:
+            self._by_id[entry.request.id].append(entry)
+
+    def moves_between(self, start: int, end: int) -> list[Move]:
+        """Once all is taken. One that a model call's input showed is dated just before that call."""
+        since, until = (bisect_left(self._by_time, (at, 0)) for at in (start - 1, end))
+        moves = (self.moves[index] for index in sorted(index for _, index in self._by_time[since:until]))
+        return [move for move in moves if start <= move.at + bool(move.source)]
+
+    @cached_property
+    def _by_time(self) -> list[tuple[int, int]]:
+        return sorted((move.at, index) for index, move in enumerate(self.moves))
 
     def take_runs(self, runs: list[Step]) -> None:
         """The surest likeness first, so that a weaker one cannot take another run's call."""
-        left = runs
-        for is_alike in (_has_its_id, _has_its_arguments, _has_its_name, _has_a_like_name):
-            left = [run for run in left if not self._match(run, is_alike)]
+        left = [run for run in runs if not _match(run, self._by_id[run.call_id], _has_its_id)]
+        by_arguments = _by_arguments(self.entries if left else [])
+        left = [run for run in left if not _match(run, by_arguments(run), _has_its_arguments)]
+        for is_alike in (_has_its_name, _has_a_like_name):
+            unrun = [entry for entry in self.entries if not entry.run]
+            left = [run for run in left if not _match(run, unrun, is_alike)]
         for run in left:
             if not self._retries(run) and not self._ends_latest(run):
                 self._add_unrequested(run)
-
-    def _match(self, run: Step, is_alike: Callable[[Step, Request], bool]) -> bool:
-        alike = [each for each in self.entries if not each.run and is_alike(run, each.request)]
-        entry = _nearest_before(alike, run.start)
-        if entry:
-            entry.run = run
-        return entry is not None
 
     def _retries(self, run: Step) -> bool:
         """Trying a failed call again, or recording one twice, makes no second call."""
         for entry in reversed(self.entries):
             if (other := entry.run) is None or other.tool_name != run.tool_name:
+                continue
+            if not (other.span.error or run.span.error or other.call_id == run.call_id):
                 continue
             failed = min(other, run, key=lambda each: each.start).span.error
             has_same_id = is_unique(run.call_id) and run.call_id == other.call_id
@@ -164,6 +179,32 @@ class Ledger:
             self.entries.append(entry)
         else:
             self._add(Move(run.start, entries=[entry]))
+
+
+def _match(run: Step, among: Iterable[Entry], is_alike: Callable[[Step, Request], bool]) -> bool:
+    alike = [each for each in among if not each.run and is_alike(run, each.request)]
+    entry = _nearest_before(alike, run.start)
+    if entry:
+        entry.run = run
+    return entry is not None
+
+
+def _by_arguments(entries: list[Entry]) -> Callable[[Step], list[Entry]]:
+    """Gives those whose arguments may be a run's, in their order."""
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, entry in enumerate(entries):
+        for form in _forms_of(entry.request.arguments):
+            places[form].append(place)
+
+    def like(run: Step) -> list[Entry]:
+        found = {place for form in _forms_of(run.arguments) for place in places[form]}
+        return [entries[place] for place in sorted(found)]
+
+    return like
+
+
+def _forms_of(arguments: Any) -> set[str]:
+    return {canonical_json(arguments), _lone_value(arguments)} - {""}
 
 
 def _claim(unclaimed: list[Entry], request: Request) -> Entry | None:

@@ -1,5 +1,6 @@
 """OpenTelemetry's protocol, as protobuf or as JSON."""
 
+import json
 import math
 import re
 from base64 import b64encode
@@ -15,12 +16,14 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from naturali.core.text import clean_text, shorten
-from naturali.doors.spans.conventions.parties import PARTY_KEYS
+from naturali.doors.spans import sizes
+from naturali.doors.spans.conventions.parties import PARTY_KEYS, as_id
 from naturali.doors.spans.span import Attributes, Span
 
 M = TypeVar("M", bound=Message)
 
 _ID_BYTES = {"traceId": 16, "spanId": 8, "parentSpanId": 8}
+_LONGEST_SCOPE = 500  # each of its spans is stored with it
 _LATEST = 2**62  # in the year 2116
 
 
@@ -36,20 +39,34 @@ def is_otlp(value: Any) -> bool:
 
 def read_protobuf(body: bytes) -> Batch:
     """Raises `ValueError` if the body is no export request."""
+    sizes.check_protobuf(body, ExportTraceServiceRequest.DESCRIPTOR)
     try:
         request = ExportTraceServiceRequest.FromString(body)
     except DecodeError:
         raise ValueError("it is not an ExportTraceServiceRequest in protobuf") from None
+    sizes.check_span_count(sum(len(each.spans) for of in request.resource_spans for each in of.scope_spans))
     batch = Batch()
     for of_resource in request.resource_spans:
         party = _party(of_resource.resource)
         for of_scope in of_resource.scope_spans:
+            scope = of_scope.scope.name
             for span in of_scope.spans:
                 try:
-                    batch.spans.append(_span(span, party, of_scope.scope.name))
+                    batch.spans.append(_span(span, party, scope))
                 except ValueError as error:
                     batch.problems.append(_unreadable(span.name, error))
     return batch
+
+
+def read_json_body(body: bytes) -> Batch:
+    """Raises `ValueError` if the body is no export request."""
+    sizes.check_json(body)
+    request = json.loads(body or "{}")
+    if request and not is_otlp(request):
+        raise ValueError("it has no resourceSpans")
+    if isinstance(request, dict):
+        sizes.check_span_count(sum(1 for _ in _json_spans(request)))
+    return read_json(request)
 
 
 def read_json(request: Any) -> Batch:
@@ -122,7 +139,7 @@ def _span(span: trace_pb2.Span, party: Attributes, scope: str) -> Span:
         attributes=attributes,
         events=events,
         error=_error(span.status, attributes, events),
-        scope=clean_text(scope),
+        scope=clean_text(scope[:_LONGEST_SCOPE]),
     )
 
 
@@ -136,7 +153,8 @@ def _error(status: trace_pb2.Status, attributes: Attributes, events: list[Attrib
 
 def _party(resource: Resource) -> Attributes:
     """A process that serves one person may name them once, for all its spans."""
-    return _attributes(each for each in resource.attributes if each.key in PARTY_KEYS)
+    named = _attributes(each for each in resource.attributes if each.key in PARTY_KEYS)
+    return {key: as_id(value) for key, value in named.items()}
 
 
 def _attributes(pairs: Iterable[KeyValue]) -> Attributes:

@@ -1,7 +1,9 @@
 """The messages of a run: one trace, or several that share a turn."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from naturali.agents.projections.messages import assistant_message, function_call
@@ -73,6 +75,7 @@ class _Reader:
             filter(None, (ModelCall(step).reply for step in self._stating("output"))), ""
         )
         self.main = main_thread(self.threads, tree, self.stated_reply) if self.threads else Thread([[]])
+        self.main_calls = set(self.main.calls)
         self.ledger = Ledger()
 
     def _outer_steps(self) -> list[Step]:
@@ -120,16 +123,20 @@ class _Reader:
         """Of every model call, as a side call's output may hold a tool call too."""
         problems: dict[str, str] = {}
         for call in self.tree.model_calls:
-            sides = {"output": call.output} | ({"input": call.input} if call in self.main.calls else {})
+            sides = {"output": call.output} | ({"input": call.input} if call in self.main_calls else {})
             for side, payload in sides.items():
                 for cause in payload.problems:
                     problems.setdefault(cause, f"In the {side} of {call.step.label}, {cause}")
         return list(problems.values())
 
     def _turn(self, calls: list[ModelCall], start: int, end: int) -> RunTurn:
-        moves = [move for move in self.ledger.moves if start <= move.at + bool(move.source) and move.at < end]
-        moves = [move for move in moves if move.source not in self.main.calls or move.source in calls]
-        everyone = [call for call in self.tree.model_calls if start <= call.start < end]
+        own = set(calls)
+        moves = self.ledger.moves_between(start, end)
+        moves = [move for move in moves if move.source not in self.main_calls or move.source in own]
+        since, until = (
+            bisect_left(self.tree.model_calls, at, key=attrgetter("start")) for at in (start, end)
+        )
+        everyone = self.tree.model_calls[since:until]
         answer, entries = self._answer(calls, sorted(moves, key=lambda move: move.at))
         first = calls[0].step if calls else self.tree.tool_runs[0]
         began = start + 1 if calls is self.main.turns[0] else start
@@ -168,7 +175,7 @@ class _Reader:
 
     def _answer(self, calls: list[ModelCall], moves: list[Move]) -> tuple[list[Json], list[Entry]]:
         """All that comes before the reply, and the tool calls in that."""
-        standing = _not_tried_again(calls)
+        standing = set(_not_tried_again(calls))
         messages: list[Json] = []
         made: list[Entry] = []
         remark = ""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from naturali.doors.spans.model_calls import words_in
@@ -18,65 +19,82 @@ Exchange = tuple[str, str]  # the user's words and the reply
 class Session:
     runs: list[Run] = field(default_factory=list)
     messages: list[Json] = field(default_factory=list)
+    name: str = ""
+    end_user: str = ""
+    tenant: str = ""
+    latest: Exchange | None = None
 
     def add(self, run: Run) -> None:
-        self.messages += self._unseen(run.history)
-        self.messages += [message for turn in run.turns for message in turn.messages]
+        new = [*self._unseen(run.history), *(message for turn in run.turns for message in turn.messages)]
+        self.messages += new
         self.runs.append(run)
+        self.name = self.name or run.session
+        self.end_user, self.tenant = self.end_user or run.end_user, self.tenant or run.tenant
+        self.latest = _last_exchange(new) or self.latest
 
     def _unseen(self, history: list[Json]) -> list[Json]:
         """The turns whose own traces are missing."""
         if not self.runs:
             return history
-        latest = _exchanges(self.messages)[-1:]
-        ends = [end for end, exchange in _exchanges(history) if latest and exchange == latest[0][1]]
+        ends = [end for end, exchange in _exchanges(history) if exchange == self.latest]
         return history[ends[-1] :] if ends else []
-
-    def named(self, name: str) -> str:
-        return next(filter(None, (getattr(run, name) for run in self.runs)), "")
 
     def as_conversation(self) -> dict[str, Any]:
         first = self.runs[0].turns[0]
         fields = {
-            "id": self.named("session") or first.trace_id,
-            "is_piece": bool(self.named("session")),  # another export may hold its other traces
+            "id": self.name or first.trace_id,
+            "is_piece": bool(self.name),  # another export may hold its other traces
             "messages": self.messages,
             "tools": once_each(tool for run in self.runs for tool in run.tools),
-            "end_user": self.named("end_user"),
-            "tenant": self.named("tenant"),
+            "end_user": self.end_user,
+            "tenant": self.tenant,
             "created_at": as_time(first.start).isoformat(),
         }
         return {name: value for name, value in fields.items() if value}
 
 
+class _Waiting:
+    """The sessions that have one name, or end alike. A name may be as plain as "default", for all end users."""
+
+    def __init__(self) -> None:
+        self._places = count()
+        self._all: dict[Session, int] = {}  # in the order in which they came
+        self._by_end_user: dict[str, dict[Session, int]] = defaultdict(dict)
+
+    def put(self, session: Session) -> None:
+        self._all[session] = self._by_end_user[session.end_user][session] = next(self._places)
+
+    def take(self, run: Run) -> Session | None:
+        """The latest that may be this run's."""
+        groups = [self._by_end_user[run.end_user], self._by_end_user[""]] if run.end_user else [self._all]
+        latest = (next((each for each in reversed(group) if _may_share(each, run)), None) for group in groups)
+        session = max(filter(None, latest), key=self._all.__getitem__, default=None)
+        if session:
+            del self._all[session], self._by_end_user[session.end_user][session]
+        return session
+
+
 def join_runs(runs: Iterable[Run]) -> list[Session]:
     sessions: list[Session] = []
-    by_name: dict[str, list[Session]] = defaultdict(list)
-    by_last_exchange: dict[Exchange, list[Session]] = defaultdict(list)
+    waiting: dict[str | Exchange, _Waiting] = defaultdict(_Waiting)
     for run in sorted(runs, key=lambda run: run.turns[0].start):
-        if run.session:
-            waiting = by_name[run.session]
-        else:
-            waiting = next((by_last_exchange[each] for _, each in _exchanges(run.history)[-1:]), [])
-        session = next((each for each in reversed(waiting) if _may_share(each, run)), None)
+        key = run.session or _last_exchange(run.history)
+        session = waiting[key].take(run) if key else None
         if session is None:
             session = Session()
             sessions.append(session)
-        else:
-            waiting.remove(session)
         session.add(run)
-        if run.session:
-            by_name[run.session].append(session)
-        else:
-            for _, exchange in _exchanges(run.turns[-1].messages)[-1:]:
-                by_last_exchange[exchange].append(session)
+        if key := run.session or _last_exchange(run.turns[-1].messages):
+            waiting[key].put(session)
     return sessions
 
 
 def _may_share(session: Session, run: Run) -> bool:
-    """A session's id may be as plain as "1" or "default"."""
-    pairs = [(session.named(name), getattr(run, name)) for name in ("end_user", "tenant")]
-    return all(old == new or not old or not new for old, new in pairs)
+    return session.tenant == run.tenant or not session.tenant or not run.tenant
+
+
+def _last_exchange(messages: list[Json]) -> Exchange | None:
+    return next((exchange for _, exchange in reversed(_exchanges(messages))), None)
 
 
 def _exchanges(messages: list[Json]) -> list[tuple[int, Exchange]]:

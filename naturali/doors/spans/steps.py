@@ -104,25 +104,25 @@ class Step:
     def tokens(self) -> tuple[int, int]:
         return self._count("input_tokens"), self._count("output_tokens")
 
-    @property
+    @cached_property
     def response_id(self) -> str:
         """Only of the Responses API, where a later request may name it in place of the history."""
         given = self._name("response_id") or parties.as_id(self.output.fields.get("id"))
         return given if given.startswith("resp") else ""
 
-    @property
+    @cached_property
     def previous_response_id(self) -> str:
         named = (parties.as_id(each.fields.get("previous_response_id")) for each in (self.input, self.output))
         return self._name("previous_response_id") or next(filter(None, named), "")
 
     # A tool's.
 
-    @property
+    @cached_property
     def tool_name(self) -> str:
         name = self._name("tool_name") or self.span.name.removeprefix("execute_tool ")
         return name[:_LONGEST_NAME] or "tool"
 
-    @property
+    @cached_property
     def call_id(self) -> str:
         return self._name("call_id") or parties.as_id(self._tool_message.get("tool_call_id"))
 

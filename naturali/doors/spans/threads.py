@@ -1,11 +1,16 @@
 """Which model calls belong to one chat, and which of a trace's chats is the one with the user."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from naturali.doors.spans.conventions.account import decoded
 from naturali.doors.spans.model_calls import ModelCall, requests_in, words_in
 from naturali.doors.spans.steps import Step
 from naturali.doors.spans.trees import Tree
+
+_MOST_COMPARED = 100
 
 
 @dataclass(eq=False)
@@ -27,12 +32,15 @@ class Thread:
 
 def split_threads(tree: Tree) -> list[Thread]:
     threads: list[Thread] = []
+    by_place: dict[tuple[Step | None, bool], list[Thread]] = defaultdict(list)
     for call in tree.model_calls:
-        open_to_it = [each for each in reversed(threads) if _is_beside(each.last, call)]
+        beside = by_place[call.tool, call.is_aside]
+        open_to_it = _first_and_latest(beside)[::-1]
         thread = next((each for each in open_to_it if _takes_up(each.last, call)), None)
         thread = thread or next((each for each in open_to_it if _is_same_agent(each.last, call)), None)
         if thread is None:
             threads.append(Thread([[call]]))
+            beside.append(threads[-1])
         elif _begins_turn(thread.last, call, tree.tool_runs):
             thread.turns.append([call])
         else:
@@ -40,8 +48,11 @@ def split_threads(tree: Tree) -> list[Thread]:
     return threads
 
 
-def _is_beside(last: ModelCall, call: ModelCall) -> bool:
-    return last.tool is call.tool and last.is_aside == call.is_aside
+def _first_and_latest(threads: list[Thread]) -> list[Thread]:
+    """A job may have a chat for each of thousands of documents, and then go on with the one that it began."""
+    if len(threads) <= 2 * _MOST_COMPARED:
+        return threads
+    return [*threads[:_MOST_COMPARED], *threads[-_MOST_COMPARED:]]
 
 
 def _takes_up(last: ModelCall, call: ModelCall) -> bool:
@@ -78,9 +89,8 @@ def _begins_turn(last: ModelCall, call: ModelCall, tool_runs: list[Step]) -> boo
     """Frameworks that call tools through text hand the results back as the user's words, or append them to those."""
     if not call.heard or not last.input.messages:
         return False
-    has_acted = last.requests or any(
-        last.start < run.start <= call.start for run in tool_runs if run is not call.tool
-    )
+    since, until = (bisect_right(tool_runs, each.start, key=attrgetter("start")) for each in (last, call))
+    has_acted = last.requests or any(run is not call.tool for run in tool_runs[since:until])
     if has_acted and not _has_results_before_words(call):
         return False
     if _names_response(last, call) or _user_messages(call) > _user_messages(last):

@@ -1,5 +1,6 @@
 """The steps of some traces, with each model call and each run of a tool once, however many spans describe it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -44,14 +45,14 @@ def split_by_end_user(tree: Tree) -> list[Tree]:
     named = dict.fromkeys(filter(None, (owners[call.step] for call in tree.model_calls)))
     if len(named) < 2:
         return [tree]
-    return [
-        Tree(
-            [step for step in tree.steps if owners[step] == owner],
-            [call for call in tree.model_calls if owners[call.step] == owner],
-            [run for run in tree.tool_runs if owners[run] == owner],
-        )
-        for owner in (*named, "")
-    ]
+    parts: dict[str, Tree] = defaultdict(lambda: Tree([], [], []))
+    for step in tree.steps:
+        parts[owners[step]].steps.append(step)
+    for call in tree.model_calls:
+        parts[owners[call.step]].model_calls.append(call)
+    for run in tree.tool_runs:
+        parts[owners[run]].tool_runs.append(run)
+    return [parts[owner] for owner in (*named, "")]
 
 
 def _end_user_of(step: Step) -> str:
@@ -88,10 +89,13 @@ def _model_calls(steps: list[Step]) -> list[ModelCall]:
     inner = [step for step in models if step not in wrapping]
     last_in = {wrapper: step for step in inner for wrapper in wrappers[step]}
     calls: list[ModelCall] = []
+    running: list[ModelCall] = []
     for step in inner:
         call = ModelCall(step, [wrapper for wrapper in wrappers[step] if last_in[wrapper] is step])
-        if not any(call.is_twin_of(other) for other in calls if other.end > call.start):
+        running = [other for other in running if other.end > call.start]
+        if not any(map(call.is_twin_of, running)):
             calls.append(call)
+            running.append(call)
     return calls
 
 

@@ -2,12 +2,16 @@
 
 import codecs
 import sys
+from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from naturali.core.decoding import ENCODINGS, decode
 from naturali.core.errors import Invalid
 from naturali.core.text import telling_lines
 from naturali.server.cli.client import Failure, Parser
+
+MAX_FILE_MB = 1000  # it is read whole, which takes several times its size in memory
 
 
 def offer_encoding(parser: Parser) -> None:
@@ -28,11 +32,20 @@ def _usual_name(encoding: str) -> str:
         return encoding  # argparse refuses it, and lists the choices
 
 
+def _read_bytes(file: BinaryIO) -> bytes:
+    pieces = []
+    while piece := file.read(2**20):
+        pieces.append(piece)
+        if len(pieces) > MAX_FILE_MB:
+            raise Invalid(f"The file is over {MAX_FILE_MB:,} MB. Split it.")
+    return b"".join(pieces)
+
+
 def read_text(name: str, encoding: str | None = None) -> str:
     """`-` is standard input. An encoding that had to be guessed is named on stderr, with a sample."""
     try:
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        decoded = decode(data, encoding)
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            decoded = decode(_read_bytes(file), encoding)
     except OSError as error:
         raise Failure(f"{name}: {error.strerror}") from None
     except Invalid as error:

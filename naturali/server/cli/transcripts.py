@@ -6,6 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from naturali.core.errors import Invalid
 from naturali.doors.imports.reading import MAX_BATCH, Row, read_conversations
 from naturali.doors.imports.summary import Summary, formats_in
 from naturali.doors.imports.tally import COUNTS, Tally
@@ -21,7 +22,10 @@ _PLACE_IN_BATCH = re.compile(r"conversations\.0(?:: |\.)")  # the file's line nu
 def import_transcripts(client: Client, arguments: list[str]) -> None:
     options = _parser(client).parse_args(arguments)
     client.require_token()
-    rows = read_conversations(read_text(options.file, options.encoding))
+    try:
+        rows = read_conversations(read_text(options.file, options.encoding))
+    except Invalid as error:
+        raise Failure(f"{options.file}: {error.message}") from None
     if not rows:
         raise Failure(f"{options.file} holds no conversation.")
     body = {"agent_id": options.agent_id, "extract": options.extract, "dry_run": options.dry_run}

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +14,8 @@ from naturali.turns.shapes.pieces import Json
 from naturali.turns.shapes.times import read_time
 
 Mark = tuple[str, str]  # a role, and what was said or done
+
+_MOST_SEARCHED = 10_000  # messages; the import refuses a longer conversation
 
 
 def chain_records(records: list[Record]) -> list[Record]:
@@ -49,6 +52,7 @@ class _Chains:
         self._by_name: dict[tuple[Any, ...], Record] = {}  # a session's id, or that of a reply
         self._by_ending: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
         self._seen: set[str] = set()
+        self._known: dict[int, list[Mark]] = {}  # of each conversation that has been extended, by its `id()`
 
     def add(self, record: Record) -> None:
         if self._is_a_copy(record):
@@ -58,12 +62,17 @@ class _Chains:
             conversation = record
             self.conversations.append(record)
         else:
-            _extend(conversation, record)
+            _extend(conversation, self._marks_of(conversation), record)
         self._by_name["reply", str(record.reply_id)] = conversation
         if record.labels.session:
             self._by_name[_session(record)] = conversation
         else:
             self._by_ending[_ending(record, record.messages)].append(conversation)
+
+    def _marks_of(self, conversation: Record) -> list[Mark]:
+        if id(conversation) not in self._known:
+            self._known[id(conversation)] = _marks(_spoken(conversation.messages))
+        return self._known[id(conversation)]
 
     def _is_a_copy(self, record: Record) -> bool:
         """A line that was logged twice. Without a time or an id, a user may just have said the same again."""
@@ -102,12 +111,18 @@ def _up_to_last(role: str, messages: list[Json]) -> list[Json]:
     return messages[: max(ends, default=0)]
 
 
-def _extend(conversation: Record, record: Record) -> None:
-    said = [message for message in record.messages if message["role"] not in SYSTEM_ROLES]
-    known = [message for message in conversation.messages if message["role"] not in SYSTEM_ROLES]
-    known_marks, marks = _marks(known), _marks(said)
-    if known_marks[: len(marks)] != marks or _may_be_said_again(record):
-        conversation.messages = conversation.messages + said[_repeated(known_marks, marks) :]
+def _spoken(messages: list[Json]) -> list[Json]:
+    return [message for message in messages if message["role"] not in SYSTEM_ROLES]
+
+
+def _extend(conversation: Record, known: list[Mark], record: Record) -> None:
+    """`known` are the conversation's marks, and grow with it."""
+    said = _spoken(record.messages)
+    marks = _marks(said)
+    if known[: len(marks)] != marks or _may_be_said_again(record):
+        repeated = _repeated(known, marks)
+        conversation.messages += said[repeated:]
+        known += marks[repeated:]
     conversation.tools = list(
         {_name_of(tool): tool for tool in (*conversation.tools, *record.tools)}.values()
     )
@@ -131,9 +146,9 @@ def _repeated(known: list[Mark], said: list[Mark]) -> int:
     if len(said) > len(known) and said[: len(known)] == known:
         return len(known)
     asked = [index for index, (role, _) in enumerate(said) if role in ("user", "tool")]
-    count = position = 0
+    count, position = 0, max(0, len(known) - _MOST_SEARCHED)
     for index, mark in enumerate(said[: max(asked, default=0)]):
-        if mark in known[position:]:
+        with suppress(ValueError):
             position = known.index(mark, position) + 1
             if mark[0] == "assistant":
                 count = index + 1
@@ -143,7 +158,7 @@ def _repeated(known: list[Mark], said: list[Mark]) -> int:
 def _overlap(known: list[Mark], said: list[Mark]) -> int:
     """A request that failed is sent again."""
     unanswered = 0
-    while unanswered < len(known) and known[-1 - unanswered][0] != "assistant":
+    while unanswered < min(len(known), len(said) + 1) and known[-1 - unanswered][0] != "assistant":
         unanswered += 1
     return unanswered if unanswered and known[-unanswered:] == said[:unanswered] else 0
 

@@ -1,16 +1,25 @@
 """The rows of a file, each with its line, out of whatever arrays and wrappers hold them."""
 
 import json
+import math
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
+from naturali.core.errors import Invalid
 from naturali.core.json_rows import locate_members, locate_rows, with_plain_line_ends
+from naturali.core.text import clean_json
 from naturali.turns.shapes.dispatching import message_fields
 from naturali.turns.shapes.keys import fields_of, snake_case, without
 from naturali.turns.shapes.pieces import Json
+
+# For each 100 MB, which is the most that the page takes.
+MAX_ROWS = 500_000
+MAX_OBJECTS = 10_000_000
+MAX_REPEATED = 500_000_000  # characters of what wrappers say, counted for each of their rows
+_UNIT = 100 * 2**20
 
 _WRAPPERS = (
     *("conversations", "sessions", "threads", "chats", "dialogues", "transcripts", "trajectories"),
@@ -38,7 +47,7 @@ class Item:
 
 
 def read_items(text: str, is_row: Callable[[Any], bool]) -> list[Item]:
-    """Whatever is no row, and holds none, is an item too, for the caller to report."""
+    """Whatever is no row, and holds none, is an item too, for the caller to report. All can be stored."""
     document = _Document(with_plain_line_ends(text), is_row)
     return list(document.items())
 
@@ -46,23 +55,49 @@ def read_items(text: str, is_row: Callable[[Any], bool]) -> list[Item]:
 class _Document:
     def __init__(self, text: str, is_row: Callable[[Any], bool]) -> None:
         self._text, self._is_row = text, is_row
-        self._line_ends = [found.start() for found in re.finditer("\n", text)]
+        self._scale = max(1, math.ceil(len(text) / _UNIT))
+        self._position, self._line = 0, 1
+        self._rows = self._repeated = 0
 
     def items(self) -> Iterator[Item]:
-        values = list(locate_rows(self._text, decoder=_decoder))
+        self._check(self._text.count("{") + self._text.count("["), MAX_OBJECTS, "objects and lists")
+        values = self._values()
         if values and values[0][2]:  # if it is an array that is broken, a broken row costs only itself
-            values = list(locate_rows(self._text, _LIST_OF_ROWS, _decoder)) or values
+            values = self._values(_LIST_OF_ROWS) or values
+        self._count_rows(len(values))
         for position, value, problem in values:
             if problem:
                 yield Item(self._line_at(position), problem=problem)
             else:
-                yield from self._unpacked(position, Item(self._line_at(position), value))
+                yield from map(_cleaned, self._unpacked(position, Item(self._line_at(position), value)))
+
+    def _values(self, list_of_rows: re.Pattern[str] | None = None) -> list[tuple[int, Any, str]]:
+        """One more than may be, at most."""
+        return list(islice(locate_rows(self._text, list_of_rows, _decoder), MAX_ROWS * self._scale + 1))
+
+    def _count_rows(self, more: int, repeated: int = 0) -> None:
+        self._rows += more
+        self._repeated += repeated
+        self._check(self._rows, MAX_ROWS, "rows")
+        self._check(self._repeated, MAX_REPEATED, "characters of tools and prompts, counted for each row")
+
+    def _check(self, count: int, limit: int, what: str) -> None:
+        if count > limit * self._scale:
+            raise Invalid(
+                f"The file has more than {limit * self._scale:,} {what}. Split it.", field="content"
+            )
 
     def _line_at(self, position: int) -> int:
-        return bisect_left(self._line_ends, position) + 1
+        """Counted from the last one that was asked for."""
+        self._line += self._text.count("\n", self._position, position)
+        self._line -= self._text.count("\n", position, self._position)
+        self._position = position
+        return self._line
 
     def _unpacked(self, position: int, item: Item, depth: int = 0) -> Iterator[Item]:
         value, members = item.value, None
+        if isinstance(value, list | dict):  # before each of them is looked at
+            self._check(len(value), MAX_ROWS, "rows")
         if depth < _DEEPEST_ROW and not self._is_row(value):
             members = self._members_to_read(value)
         if members is None:
@@ -71,11 +106,17 @@ class _Document:
         if self._is_an_envelope(value, members):
             yield replace(item, value=without(value, *members) | value[members[0]])
             return
+        said = _cleaned(
+            Item(item.line, {key: each for key, each in fields_of(value).items() if key in _SHARED})
+        )
+        shared = item.shared | (said.value or {})
+        self._count_rows(len(members) - 1, len(members) * len(str(shared)))
         positions = locate_members(self._text, position)
-        shared = item.shared | {key: each for key, each in fields_of(value).items() if key in _SHARED}
         for member in members:
             key = "" if isinstance(member, int) or _is_a_wrappers(member) else member
-            inner = Item(self._line_at(positions[member]), value[member], key=key, shared=shared)
+            inner = Item(
+                self._line_at(positions[member]), value[member], said.problem or item.problem, key, shared
+            )
             yield from self._unpacked(positions[member], inner, depth + 1)
 
     def _is_an_envelope(self, value: Any, members: list[Any]) -> bool:
@@ -105,6 +146,13 @@ class _Document:
             return False  # out of its row, it would lose its session
         is_a_list_of_rows = isinstance(member, list) and any(map(self._is_row, member))
         return _is_a_wrappers(key) or is_a_list_of_rows or self._is_row(member)
+
+
+def _cleaned(item: Item) -> Item:
+    try:
+        return replace(item, value=clean_json(item.value), key=clean_json(item.key))
+    except ValueError as error:
+        return Item(item.line, problem=f"This is not a conversation: {error}.")
 
 
 def _is_a_wrappers(key: str) -> bool:

@@ -11,6 +11,7 @@ from naturali.core import clock
 from naturali.core.actor import Actor, Can
 from naturali.doors.models import ObservedSpan, ObservedTrace
 from naturali.doors.spans.keeping import is_about_agent, place_only
+from naturali.doors.spans.sizes import MAX_TRACE_SPANS
 from naturali.doors.spans.span import Span
 from naturali.doors.spans.steps import Step
 from naturali.doors.spans.trees import is_ours
@@ -18,8 +19,9 @@ from naturali.jobs.outbox import enqueue
 from naturali.masking.sealing import sealed
 
 SETTLING_TIME = timedelta(seconds=2)
-MAX_TRACE_SPANS = 5000
+_TRACES_AT_ONCE = 50  # in one transaction, for which live turns wait on SQLite
 
+_MOST_REASONS = 5
 _TOO_MANY = f"A trace may have {MAX_TRACE_SPANS:,} spans."
 _CLOSED = "The trace is closed: its last span came more than a day ago, or its end user was erased."
 
@@ -31,7 +33,7 @@ class Receipt:
 
     def reject(self, count: int, reason: str) -> None:
         self.rejected += count
-        if count and reason not in self.reasons:
+        if count and reason not in self.reasons and len(self.reasons) < _MOST_REASONS:
             self.reasons.append(reason)
 
 
@@ -43,14 +45,20 @@ def receive_spans(*, actor: Actor, agent: Agent, spans: Iterable[Span], receipt:
         if not is_ours(span):
             by_trace[span.trace_id][span.id] = Step(span)
     trace_ids = sorted(by_trace)  # so that two requests cannot wait for each other
-    with transaction.atomic():
-        wanted = (id for id in trace_ids if any(map(_opens_trace, by_trace[id].values())))
-        new = (ObservedTrace(project_id=agent.project_id, agent=agent, trace_id=id) for id in wanted)
-        ObservedTrace.objects.bulk_create(new, ignore_conflicts=True)
-        traces = ObservedTrace.objects.filter(agent=agent, trace_id__in=trace_ids).order_by("pk")
-        added = [_add(trace, by_trace[trace.trace_id], receipt) for trace in traces.select_for_update()]
-        if any(added):
-            settle_soon(agent.project_id, agent.id)
+    for start in range(0, len(trace_ids), _TRACES_AT_ONCE):
+        _store(agent, {id: by_trace[id] for id in trace_ids[start : start + _TRACES_AT_ONCE]}, receipt)
+
+
+@transaction.atomic
+def _store(agent: Agent, by_trace: dict[str, dict[str, Step]], receipt: Receipt) -> None:
+    """If a later batch fails, the exporter sends all again, and these are known."""
+    wanted = (id for id, steps in by_trace.items() if any(map(_opens_trace, steps.values())))
+    new = (ObservedTrace(project_id=agent.project_id, agent=agent, trace_id=id) for id in wanted)
+    ObservedTrace.objects.bulk_create(new, ignore_conflicts=True)
+    traces = ObservedTrace.objects.filter(agent=agent, trace_id__in=by_trace).order_by("pk")
+    added = [_add(trace, by_trace[trace.trace_id], receipt) for trace in traces.select_for_update()]
+    if any(added):
+        settle_soon(agent.project_id, agent.id)
 
 
 def settle_soon(project_id: str, agent_id: str) -> None:
