@@ -13,6 +13,7 @@ from memory.models import OwnerPartition
 from memory.search.dialect import dialect
 from memory.search.rows import Row
 from memory.search.terms import as_indexed, terms_of
+from naturali.core.text import ends_of
 from naturali.embeddings import Embedding
 
 READ_AT_EACH_END = 10_000  # characters of a long query
@@ -67,8 +68,7 @@ def _is_exact(term: str) -> bool:
 
 
 def _query_terms(text: str) -> list[str]:
-    if len(text) > 2 * READ_AT_EACH_END:
-        text = f"{text[:READ_AT_EACH_END]} {text[-READ_AT_EACH_END:]}"
+    text = ends_of(text, READ_AT_EACH_END)
     return sorted(terms_of(text), key=lambda term: not _is_exact(term))[:MAX_QUERY_TERMS]
 
 

@@ -179,6 +179,11 @@ def shorten(text: str, length: int) -> str:
     return line[: length - 1].rstrip() + "…"
 
 
+def ends_of(text: str, length: int) -> str:
+    """Without the middle of a text that has more than `length` characters at each end."""
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"
+
+
 def require_text(text: str, *, field: str, limit: int) -> str:
     text = clean_text(text).strip()
     if not text:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from naturali.core.memo import Memo
 from naturali.core.text import clean_text
 from naturali.embeddings.base import Vector, unit_vector
 
@@ -43,18 +44,13 @@ class OnnxEmbedder:
         # By content, so that moving a model keeps its vectors and replacing it in place does not.
         with model.open("rb") as file:
             self.id = f"onnx:{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
-        self._recent: dict[bytes, Vector] = {}
+        self._recent: Memo[Vector] = Memo(MAX_RECENT)
         self.dimensions = len(self.embed("test"))
 
     def embed(self, text: str) -> Vector:
-        """Clauses such as "Thank you." come again and again. They are kept by digest, so no text lingers."""
+        """Clauses such as "Thank you." come again and again."""
         ids = np.array([self._tokenize(text)], dtype=np.int64)
-        key = hashlib.blake2b(ids.tobytes(), digest_size=16).digest()
-        if (vector := self._recent.get(key)) is None:
-            if len(self._recent) >= MAX_RECENT:
-                self._recent = {}
-            vector = self._recent[key] = self._run(ids)
-        return vector.copy()
+        return self._recent.get(ids.tobytes(), partial(self._run, ids)).copy()
 
     def _run(self, ids: NDArray[np.int64]) -> Vector:
         # One text per call: in a batch, a quantised model's output depends on the other texts.

@@ -3,7 +3,6 @@
 Most texts hold nothing. One pass of RE2, which never backtracks, says which finders need to read a text at all.
 """
 
-import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable
@@ -12,6 +11,7 @@ from typing import Any
 
 import re2
 
+from naturali.core.memo import Memo
 from naturali.masking import answers, cards, credentials, field_names, passwords, personal
 from naturali.masking.kinds import KINDS, STAND_IN, Finder, Finding, default_kinds
 
@@ -29,8 +29,7 @@ class Detector:
         for finder in self._finders:
             self._hints.Add(finder.hint)
         self._hints.Compile()
-        self._recent: dict[bytes, list[Finding]] = {}
-        self._recent_size = 0
+        self._recent: Memo[list[Finding]] = Memo(_MAX_RECENT, size_of=lambda found: 1 + len(found))
 
     def finders_for(self, text: str, name: str = "") -> list[Finder]:
         """Those that may find something in this text, which is the value of a field of this name."""
@@ -50,22 +49,14 @@ class Detector:
         return _apart(found)
 
     def _found_in(self, text: str, name: str) -> list[Finding]:
-        """A conversation comes again with each step. Places are kept by digest, so no text lingers."""
+        """A conversation comes again with each step."""
         if not (finders := self.finders_for(text, name)):
             return []
         words = field_names.words_of(name)
-        key = hashlib.sha256(f"{words}\n{text}".encode(errors="surrogatepass")).digest()
-        if (found := self._recent.get(key)) is None:
-            found = [each for finder in finders for each in finder.find(text, words)]
-            self._keep(key, found)
-        return found
-
-    def _keep(self, key: bytes, found: list[Finding]) -> None:
-        self._recent_size += 1 + len(found)
-        if self._recent_size > _MAX_RECENT:
-            self._recent, self._recent_size = {}, 0
-        else:
-            self._recent[key] = found
+        return self._recent.get(
+            f"{words}\n{text}".encode(errors="surrogatepass"),
+            lambda: [each for finder in finders for each in finder.find(text, words)],
+        )
 
     def secret_in_answer(self, question: str, answer: str) -> tuple[str, str] | None:
         """With its label, if the agent has asked for a secret and the answer is little else."""

@@ -3,7 +3,7 @@
 import re
 
 from naturali.core.folding import fold
-from naturali.core.text import shorten
+from naturali.core.text import ends_of, shorten
 from wiki.engine.salience import choose_parts, cost_of
 
 MAX_CLAUSES = 48
@@ -38,9 +38,7 @@ def without_particulars(message: str) -> str:
 
 def both_ends(message: str) -> str:
     """As much of a message as is read for its meaning. Keywords and checks read all of it."""
-    if len(message) <= 2 * READ_AT_EACH_END:
-        return message
-    return f"{message[:READ_AT_EACH_END]}\n{message[-READ_AT_EACH_END:]}"
+    return ends_of(message, READ_AT_EACH_END)
 
 
 def split_message(message: str) -> list[str]:

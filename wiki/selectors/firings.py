@@ -50,19 +50,19 @@ def sum_firings(firings: QuerySet[Firing]) -> dict[Cell, Counts]:
 
 def firings_on(generation: Generation, call_key: str = "") -> list[Firing]:
     """Those of one call or, without it, those of the turn itself. Oldest first."""
-    statement = """
-        SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND generation_id = %s AND call_key = %s
-        ORDER BY created_at
-    """
-    return sql.rows(Firing, statement, [generation.project_id, generation.id, call_key])
+    return _load(generation.project_id, "generation_id = %s AND call_key = %s", [generation.id, call_key])
 
 
 def firings_of(generation: Generation) -> list[Firing]:
     """The turn's and its calls', oldest first."""
-    statement = """
-        SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND generation_id = %s ORDER BY created_at
-    """
-    return sql.rows(Firing, statement, [generation.project_id, generation.id])
+    return _load(generation.project_id, "generation_id = %s", [generation.id])
+
+
+def _load(project_id: str, condition: str, parameters: Sequence[str]) -> list[Firing]:
+    statement = (
+        f"SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND {condition} ORDER BY created_at"
+    )
+    return sql.rows(Firing, statement, [project_id, *parameters])
 
 
 def firings_in_force(turn: Turn) -> list[Firing]:
@@ -97,10 +97,7 @@ def carried_firings(generation: Generation) -> list[Firing]:
 def firings_by_id(project_id: str, ids: Sequence[str]) -> list[Firing]:
     if not ids:
         return []
-    statement = (
-        f"SELECT * FROM wiki_firing WHERE CAST(project_id AS text) = %s AND id IN ({sql.placeholders(ids)})"
-    )
-    found = {firing.pk: firing for firing in sql.rows(Firing, statement, [project_id, *ids])}
+    found = {firing.pk: firing for firing in _load(project_id, f"id IN ({sql.placeholders(ids)})", ids)}
     return [found[id] for id in ids if id in found]
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import dropwhile
 from typing import Any
 
 from django.db import IntegrityError, transaction
@@ -242,8 +243,8 @@ def _starts_conversation(request: TurnRequest) -> bool:
 
 def _has_answered_user(said: list[Message]) -> bool:
     """A greeting before the user's first message is no answer."""
-    roles = (message["role"] for message in said)
-    return "user" in roles and "assistant" in roles  # the second search goes on where the first stopped
+    from_the_user_on = dropwhile(lambda message: message["role"] != "user", said)
+    return any(message["role"] == "assistant" for message in from_the_user_on)
 
 
 def _supplied_history(turn: Turn, request: TurnRequest, real: list[Message]) -> Sequence[PastCall]:

@@ -110,35 +110,34 @@ def _find_by_names(
     ranks = " ".join(
         f'WHEN answer."key" IN ({sql.placeholders(each)}) THEN {rank}' for rank, each in enumerate(keys)
     )
+    is_named = f'answer."key" IN ({sql.placeholders(every_key)})'
+    return _find_answer(party, is_named, f"CASE {ranks} END DESC, answer.id DESC", [*every_key, *every_key])
+
+
+def find_latest(party: Party, dialect: Dialect) -> Found | None:
+    """The record of the last answer in the party's conversation."""
+    found = _find_answer(party, "turn.conversation_id = %s", "answer.id DESC", [party.conversation_id])
+    return found if found and found.record.head.dialect == dialect.name else None
+
+
+def _find_answer(party: Party, condition: str, order: str, parameters: Sequence[object]) -> Found | None:
+    """The first of those that may be replayed for this party."""
     statement = f"""
         SELECT {sql.columns(Generation, "turn")}, {sql.columns(Transcript, "transcript")}
         FROM turns_answerkey AS answer JOIN turns_generation AS turn ON turn.id = answer.generation_id
         JOIN turns_transcript AS transcript ON transcript.generation_id = turn.id
-        WHERE CAST(answer.project_id AS text) = %s AND answer."key" IN ({sql.placeholders(every_key)})
+        WHERE CAST(answer.project_id AS text) = %s
         AND CAST(turn.end_user AS text) IN ('', %s) AND COALESCE(turn.conversation_id, %s) = %s
         AND CAST(turn.tenant AS text) = %s AND CAST(turn.agent_id AS text) = %s
-        ORDER BY CASE {ranks} END DESC, answer.id DESC LIMIT 1
+        AND {condition} ORDER BY {order} LIMIT 1
     """
     whose = [party.end_user, party.conversation_id, party.conversation_id, party.tenant, party.agent_id]
-    values = sql.joined(statement, [party.project_id, *every_key, *whose, *every_key])
+    values = sql.joined(statement, [party.project_id, *whose, *parameters])
     generation, transcript = sql.take(Generation, values), sql.take(Transcript, values)
     if generation is None or transcript is None:
         return None
     generation.transcript = transcript
     return found_with(generation)
-
-
-def find_latest(party: Party, dialect: Dialect) -> Found | None:
-    """The record of the last answer in the party's conversation."""
-    rows = AnswerKey.objects.filter(
-        generation__conversation=party.conversation_id,
-        generation__end_user__in=["", party.end_user],
-        generation__tenant=party.tenant,
-        generation__agent=party.agent_id,
-    )
-    row = rows.select_related("generation__transcript").order_by("-pk").first()
-    found = found_with(row.generation) if row else None
-    return found if found and found.record.head.dialect == dialect.name else None
 
 
 def find_stored(party: Party, dialect: Dialect, request: Request) -> Found | None:
