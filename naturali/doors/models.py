@@ -13,6 +13,13 @@ from naturali.projects.models import Project
 DIGEST_LENGTH = 64
 
 
+HEAD_LENGTH = 120  # ten marks
+# Its length is no parameter, or the database would not know the index by it.
+OUTLINE_HEAD = models.Func(
+    "outline", template=f"SUBSTR(%(expressions)s, 1, {HEAD_LENGTH})", output_field=models.TextField()
+)
+
+
 class ImportedConversation(models.Model):
     """By which a later import knows a conversation again. It holds digests in place of text, and outlasts the turns."""
 
@@ -29,7 +36,7 @@ class ImportedConversation(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["project", "reference"], name="imported_by_reference"),
-            models.Index(fields=["project", "opening"], name="imported_by_opening"),
+            models.Index("project", "opening", OUTLINE_HEAD, name="imported_by_beginning"),
             models.Index(fields=["tombstone"], name="imported_by_tombstone"),
         ]
 

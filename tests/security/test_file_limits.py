@@ -4,17 +4,20 @@ import cProfile
 import gzip
 import json
 import pstats
+import re
 import tracemalloc
+from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
 from hypothesis import given
 from hypothesis import strategies as st
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from memory.models import Memory
-from naturali.core import json_rows
+from naturali.core import clock, json_rows
 from naturali.core.errors import Invalid
 from naturali.doors.imports.layouts import documents
 from naturali.doors.imports.reading import read_conversations
@@ -22,6 +25,7 @@ from naturali.doors.models import ObservedSpan, Upload
 from naturali.doors.spans import files, sizes
 from naturali.server.cli import files as cli_files
 from naturali.server.cli.client import Failure
+from naturali.turns.models import Generation
 from tests.support.spans import Trace, asks, call, export, refunding, says, user
 from tests.support.storage import said
 
@@ -224,3 +228,29 @@ def test_a_preview_lists_only_the_first_places_that_it_leaves_out(member, projec
     page = member.client.post(f"/p/{project.id}/rules/import", fields).text
     assert page.count("Says nothing for the agent to do.") == 1000
     assert "These are the first 1,000 places" in page
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by the size of its tables")
+def test_a_new_conversation_reads_no_row_of_the_earlier_ones(api, agent, run_jobs, time_machine):
+    asked = [said("user", "Hi, my card is 4242 4242 4242 4242"), said("assistant", "Hello")]
+    conversations = [{"id": "a", "messages": asked}, {"id": "b", "id_is_made_up": True, "messages": asked}]
+    reads = []
+
+    def note(execute, sql, parameters, *more):
+        if sql.lstrip().startswith("SELECT"):
+            reads.append((f"EXPLAIN QUERY PLAN {sql}", parameters))
+        return execute(sql, parameters, *more)
+
+    with connection.execute_wrapper(note):
+        api.post("conversations/import", {"agent_id": agent.id, "conversations": conversations})
+        api.post(
+            f"agents/{agent.id}/otel/v1/traces", export(*refunding(session="s").spans, *refunding().spans)
+        )
+        time_machine.move_to(clock.now() + timedelta(minutes=2))
+        run_jobs()
+    assert Generation.objects.count() == 4
+    with connection.cursor() as cursor:
+        steps = [step for read in reads for *_, step in cursor.execute(*read).fetchall()]
+    growing = [step for step in steps if re.search("conversation |agents_message|imported_by", step)]
+    assert growing
+    assert [step for step in growing if step.startswith("SCAN") or step.endswith("(project_id=?)")] == []

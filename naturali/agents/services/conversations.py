@@ -60,7 +60,8 @@ def resolve_conversation(
     actor.require(Can.RUN)
     conversation = find_by_reference(actor.project_id, reference)
     if conversation is None:
-        conversation, _ = Conversation.objects.get_or_create(
+        named = Conversation.objects.exclude(external_id="")  # which lets SQLite use the partial index
+        conversation, _ = named.get_or_create(
             project_id=actor.project_id,
             external_id=reference,
             defaults={"end_user": end_user, "tenant": tenant, "agent_ids": [agent.id]},

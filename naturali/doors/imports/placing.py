@@ -22,12 +22,14 @@ from naturali.doors.imports.earlier import additions_beside, former_conversation
 from naturali.doors.imports.exchanges import MARK_LENGTH, Outline, split_marks
 from naturali.doors.imports.recording import Recording
 from naturali.doors.imports.tally import Tally
-from naturali.doors.models import ImportedConversation
+from naturali.doors.models import HEAD_LENGTH, OUTLINE_HEAD, ImportedConversation
 from naturali.masking.masker import Masker
 from naturali.masking.stand_ins import forms_of
 from naturali.turns.doors import LIVE_DOORS
 from naturali.turns.masking import mask_messages
 from naturali.turns.models import CountedCall
+
+Records = QuerySet[ImportedConversation]
 
 _MOST_MARKS = 100
 _MOST_IDS = 2000  # in one query
@@ -75,15 +77,14 @@ def _stored_otherwise(agent: Agent, recording: Recording) -> set[str]:
     others = recording.other_digests
     if not others:
         return set()
-    named = Q(reference=reference_of(agent.project_id, recording.id))
-    if recording.id_is_made_up:
-        named |= Q(id_is_made_up=True, opening__in=forms_of(digest(recording.first_words)))
+    alike = _records(agent).filter(id_is_made_up=True, opening__in=forms_of(digest(recording.first_words)))
+    named = _named(agent, recording, alike)
     marks = [each for each in others if len(each) == MARK_LENGTH][:_MOST_MARKS]
     digests = [each for each in others if len(each) != MARK_LENGTH]
     differs = reduce(
         or_, (Q(outline__contains=mark) for mark in marks), Q(opening__in=digests) | Q(occasion__in=digests)
     )
-    rows = _records(agent).filter(named, differs).order_by(Length("outline").desc())
+    rows = named.filter(differs).order_by(Length("outline").desc())
     stored = rows.values_list("outline", "opening", "occasion", "conversation__external_id")[:_MOST_MARKS]
     return {each for outline, *rest in stored for each in (*split_marks(outline), *rest)}
 
@@ -149,16 +150,23 @@ def has_gone_live(conversation: Conversation) -> bool:
     return conversation.generations.filter(door__in=LIVE_DOORS).exists() or live_calls.exists()
 
 
-def _records(agent: Agent) -> QuerySet[ImportedConversation]:
+def _records(agent: Agent) -> Records:
     return ImportedConversation.objects.filter(project_id=agent.project_id)
 
 
-def _candidates(agent: Agent, recording: Recording) -> QuerySet[ImportedConversation]:
+def _named(agent: Agent, recording: Recording, *alike: Records) -> Records:
+    """Those with its id and, if that is made up, these too. Asked with OR, SQLite reads all of the project's."""
+    named = _records(agent).filter(reference=reference_of(agent.project_id, recording.id))
+    if not recording.id_is_made_up:
+        return named
+    ids = named.values("pk").union(*(each.values("pk") for each in alike), all=True)
+    return ImportedConversation.objects.filter(pk__in=ids)
+
+
+def _candidates(agent: Agent, recording: Recording) -> Records:
     """The database leaves out those that went another way, as thousands may open with "Hi"."""
-    named = Q(reference=reference_of(agent.project_id, recording.id))
-    if recording.id_is_made_up:
-        named |= Q(id_is_made_up=True, opening=recording.opening)
-    records = _records(agent).filter(named, tombstone="").select_related("conversation")
+    named = _named(agent, recording, *_beginning_alike(agent, recording))
+    records = named.filter(tombstone="").select_related("conversation")
     if not recording.is_piece:
         outline = Value(recording.outline, TextField())
         records = records.alias(start=Left("outline", len(recording.outline) or 1, output_field=TextField()))
@@ -171,6 +179,17 @@ def _candidates(agent: Agent, recording: Recording) -> QuerySet[ImportedConversa
             is_theirs | Q(exchanges__isnull=True, conversation__external_id=recording.id)
         )
     return records.order_by(Length("outline").desc(), "conversation__created_at")
+
+
+def _beginning_alike(agent: Agent, recording: Recording) -> list[Records]:
+    """Those that may be its earlier states, and its later ones. Each is one search of an index."""
+    alike = _records(agent).filter(id_is_made_up=True, opening=recording.opening).alias(head=OUTLINE_HEAD)
+    if recording.is_piece:
+        return [alike]
+    head = recording.outline[:HEAD_LENGTH]
+    earlier = alike.filter(head__in=[head[:end] for end in range(0, len(head) + 1, MARK_LENGTH)])
+    later = alike.filter(head__gt=head, head__lt=f"{head}z")  # no mark begins with a later letter
+    return [earlier, later]
 
 
 def _place_in_former(agent: Agent, recording: Recording) -> Placement | None:
@@ -259,8 +278,10 @@ def _tombstones(agent: Agent, recording: Recording) -> list[str]:
 
 
 def _was_erased(agent: Agent, recording: Recording) -> bool:
-    erased = _records(agent).filter(tombstone__in=_tombstones(agent, recording))
-    tenants = erased.values_list("conversation__tenant", flat=True)
+    # Asked for the project too, SQLite reads all of the project's records.
+    erased = ImportedConversation.objects.filter(tombstone__in=_tombstones(agent, recording))
+    owners = erased.values_list("project_id", "conversation__tenant")
+    tenants = [tenant for project_id, tenant in owners if project_id == agent.project_id]
     return any(_may_be_same(tenant, recording.tenant) for tenant in tenants)
 
 

@@ -140,7 +140,8 @@ def _began_before_erasure(run: Run, conversation: Conversation) -> bool:
 
 def _open(agent: Agent, run: Run, reference: str) -> Conversation:
     party = {"end_user": run.end_user, "tenant": run.tenant, "agent_ids": [agent.id]}
-    conversation, _ = Conversation.objects.get_or_create(
+    named = Conversation.objects.exclude(external_id="")  # which lets SQLite use the partial index
+    conversation, _ = named.get_or_create(
         project_id=agent.project_id,
         external_id=reference,
         defaults={**party, "created_at": as_time(run.turns[0].start)},
@@ -215,7 +216,7 @@ def _play(
         lock_conversation(agent.project_id, conversation.pk if conversation else None)
         if not ObservedTrace.objects.select_for_update().filter(pk=record.trace_id, is_closed=False).first():
             raise Erased
-        said = Message.objects.filter(conversation=conversation)
+        said = conversation.messages.all() if conversation else Message.objects.none()
         last_position = said.aggregate(last=Max("position", default=-1))["last"]
         turn = prepared.save()
         finish_exchange(turn, recording, exchange)
