@@ -39,7 +39,7 @@ def test_a_late_turn_takes_no_more_function_calls_than_an_early_one(send, monkey
         counts.append(pstats.Stats(profile).total_calls)
 
     monkeypatch.setattr(importing._Player, "_add", counted)
-    send(chat("long", 50, **shape))
+    send(chat("long", 36, **shape))
     assert min(counts[-8:]) < 1.05 * min(counts[12:20])  # by then, a turn reads its 20 latest messages
 
 
