@@ -257,6 +257,9 @@ class Turn:
     @transaction.atomic(savepoint=False)
     def flush(self) -> None:
         """The pipeline calls this. Background work that adds a step calls it itself."""
+        if self.generation.erased_at:  # what the model said meanwhile may be about the same customer
+            self._unsaved = [row for row in self._unsaved if not isinstance(row, Step)]
+            self._changed_values = set()
         names, self._changed_values = sorted(self._changed_values), set()
         storing.save_values(self.generation, names, [row for row in self._unsaved if isinstance(row, Step)])
         self.insert_kept(Model)
