@@ -142,6 +142,17 @@ def test_it_ends_when_the_talk_has_plainly_moved_on(message, stays, actor, agent
     assert (STILL in chat.say("OK").instructions) is stays
 
 
+@pytest.mark.parametrize("has_a_rule_of_its_own", [True, False])
+def test_a_backtest_by_keyword_sees_another_rule_take_the_topic(has_a_rule_of_its_own, actor, agent, rule):
+    lost = rule({"type": "keyword", "phrases": ["lost"]})
+    if has_a_rule_of_its_own:
+        rule({"type": "keyword", "phrases": ["mortgage"]}, None, "Offer an appointment.")
+    chat = Chat(actor, agent, "id")
+    chat.say("I lost my card")
+    chat.say("I want a mortgage", calls=True)
+    assert verdicts(lost) == ["ignored" if has_a_rule_of_its_own else "followed"]
+
+
 def test_it_does_not_last_for_ever(actor, agent, rule):
     rule(check=None)
     chat = Chat(actor, agent, "id")
