@@ -16,11 +16,11 @@ test: install ## Set DATABASE_URL to run the same tests on PostgreSQL
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 test-pages: install ## axe in both themes, and the phone width, on every page
-	$(BIN)/python -m pytest -m pages $(ARGS)
+	$(BIN)/python -m pytest tests/pages -m pages $(ARGS)
 
 test-clients: install ## A generated TypeScript client and the API fuzzer; needs Node.js 20.19+
 	npm install --prefix tests/sdk --no-package-lock --no-audit --no-fund --ignore-scripts
-	$(BIN)/python -m pytest -m clients $(ARGS)
+	$(BIN)/python -m pytest tests/sdk -m clients $(ARGS)
 
 test-frameworks: install .frameworks/installed ## The real agent frameworks, through the gateway and the adapters
 	cd naturali/client && ../../$(BIN)/mypy --python-executable ../../.frameworks/bin/python -p naturali_client

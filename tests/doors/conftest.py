@@ -2,6 +2,7 @@ import openai
 import pytest
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
+from tests.support.server import TLS
 from tests.support.turns import SHOP_TOOLS
 
 
@@ -12,7 +13,10 @@ def client(http, installation, model):
         "agents", json={"ai_provider_id": http.post("ai-providers", json=provider).json()["id"]}
     )
     base_url = f"{http.base_url}agents/{agent.json()['id']}/openai"
-    with openai.OpenAI(base_url=base_url, api_key=installation.token, max_retries=0) as client:
+    http_client = openai.DefaultHttpxClient(verify=TLS)
+    with openai.OpenAI(
+        base_url=base_url, api_key=installation.token, max_retries=0, http_client=http_client
+    ) as client:
         yield client
 
 

@@ -52,7 +52,7 @@ def test_two_web_processes_and_two_workers_lose_nothing(tmp_path, postgres, brok
 
 @pytest.mark.xdist_group("embedded")
 def test_the_embedded_default_loses_nothing(tmp_path, model, endpoint):
-    installation = Installation(tmp_path)
+    installation = Installation(tmp_path).with_tables()
     web = Web(installation, "web")
     connect = partial(sqlite3.connect, tmp_path / "data/naturali.sqlite3")
     with running(web):

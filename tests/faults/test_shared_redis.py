@@ -44,7 +44,7 @@ def announce_a_job(folder, url):
 
 
 def test_another_applications_variables_are_ignored(tmp_path, broker, neighbour, model):
-    installation = Installation(tmp_path, **neighbour)
+    installation = Installation(tmp_path, **neighbour).with_tables()
     with broker.client() as redis:
         theirs = set(redis.keys())
         with running(web := Web(installation, "web")):

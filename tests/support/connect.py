@@ -6,6 +6,8 @@ import re
 import httpx2
 import pytest
 
+from tests.support.server import TLS
+
 
 def code_blocks(page):
     blocks = re.findall(r"<pre[^>]*><code>(.*?)</code></pre>", page, re.DOTALL)
@@ -16,7 +18,7 @@ def code_blocks(page):
 def dashboard(installation):
     """The running server's pages, signed in."""
     link = installation.command("sign-in-link", "--email", "owner@example.com").stdout.strip()
-    with httpx2.Client(base_url=installation.url, timeout=60) as client:
+    with httpx2.Client(base_url=installation.url, timeout=60, verify=TLS) as client:
         path = httpx2.URL(link).path
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get(path).text)[1]
         assert client.post(path, data={"csrfmiddlewaretoken": token}).status_code == 302

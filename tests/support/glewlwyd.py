@@ -12,7 +12,7 @@ import httpx2
 import pytest
 from joserfc.jwk import RSAKey
 
-from tests.support.server import eventually, free_port
+from tests.support.server import TLS, eventually, free_port
 
 CLIENT_ID, CLIENT_SECRET = "naturali", "the-clients-own-secret"
 PASSWORD = "password"  # of everyone, as of the administrator in a new database
@@ -170,7 +170,7 @@ class ProviderUser:
 
     def authorize(self, url):
         """Sign in and consent, by the requests that the provider's own page makes. Gives the address to return to."""
-        with httpx2.Client(base_url=f"{self.provider.url}/api/") as browser:
+        with httpx2.Client(base_url=f"{self.provider.url}/api/", verify=TLS) as browser:
             browser.post("auth", json={"username": self.username, "password": PASSWORD}).raise_for_status()
             browser.put(f"auth/grant/{CLIENT_ID}", json={"scope": " ".join(SCOPES)}).raise_for_status()
             return browser.get(f"{url}&g_continue").headers["Location"]

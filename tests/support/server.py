@@ -12,6 +12,8 @@ import pytest
 
 from tests.support.schema import ROOT, copy_migrated
 
+TLS = httpx2.create_ssl_context()  # for every client, or each would load the system's certificates
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -76,7 +78,8 @@ class Installation:
     def client(self, project_id=""):
         """An HTTP client whose paths are relative to a project."""
         base_url = f"{self.url}/v1/projects/{project_id or self.account['project_id']}/"
-        return httpx2.Client(base_url=base_url, headers={"Authorization": f"Bearer {self.token}"}, timeout=60)
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx2.Client(base_url=base_url, headers=headers, timeout=60, verify=TLS)
 
     def stop(self):
         if self.process and self.process.poll() is None:

@@ -21,7 +21,7 @@ from naturali.projects.models import User
 from naturali.projects.sso import provider
 from tests.support.glewlwyd import CLIENT_SECRET
 from tests.support.http import Raw
-from tests.support.server import free_port
+from tests.support.server import TLS, free_port
 from tests.support.single_sign_on import come_back
 
 
@@ -147,7 +147,7 @@ class Relay:
         ours = {"token_endpoint": f"{self.url}/token"}
         if self.userinfo:
             ours["userinfo_endpoint"] = f"{self.url}/userinfo"
-        return httpx2.get(self.real + request.path).json() | ours | self.metadata
+        return httpx2.get(self.real + request.path, verify=TLS).json() | ours | self.metadata
 
     def token(self, request):
         headers = {
@@ -155,7 +155,7 @@ class Relay:
             for name in ("Authorization", "Content-Type")
             if name in request.headers
         }
-        answer = httpx2.post(f"{self.real}/token", content=request.body, headers=headers).json()
+        answer = httpx2.post(f"{self.real}/token", content=request.body, headers=headers, verify=TLS).json()
         token = jwt.decode(answer["id_token"], self.signed_with)
         claims = without_nulls(token.claims | self.claims)
         header = token.header | {"alg": self.algorithm}
