@@ -194,6 +194,12 @@ def test_long_texts_do_not_count_as_objects(monkeypatch):
         sizes.check_protobuf(request.SerializeToString(), request.DESCRIPTOR)
 
 
+def test_a_field_that_is_repeated_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr(sizes, "MAX_OBJECTS", 100)
+    with pytest.raises(sizes.TooLarge):
+        sizes.check_protobuf(b"\x10\x01" * 200, ExportTraceServiceRequest.DESCRIPTOR)
+
+
 def test_a_batch_of_many_traces_is_stored_whole(api, agent):
     spans = [Trace().agent() for _ in range(120)]
     assert api.post(f"agents/{agent.id}/otel/v1/traces", export(*spans)) == {}

@@ -10,6 +10,7 @@ MAX_REQUEST_SPANS = 50_000  # a collector sends 8,192 at a time
 MAX_TRACE_SPANS = 5000
 MAX_OBJECTS = 3_000_000  # an attribute is two
 
+_FIELDS_IN_AN_OBJECT = 32  # more than any kind of message has, so further ones count as objects
 _VARINT, _SIZED = 0, 2  # protobuf's wire types
 _FIXED_WIDTHS = {1: 8, 5: 4}
 
@@ -30,13 +31,13 @@ def check_protobuf(body: bytes, kind: Descriptor) -> None:
     count, waiting = 0, [(kind, 0, len(body))]
     while waiting:
         kind, start, end = waiting.pop()
-        for number, value_start, value_end in _sized_fields(body, start, end):
+        for place, (number, value_start, value_end) in enumerate(_fields(body, start, end)):
             field = kind.fields_by_number.get(number)
-            if field and field.message_type:
-                count += 1
-                _check_objects(count)
-                if value_start < value_end:
-                    waiting.append((field.message_type, value_start, value_end))
+            inner = field and field.message_type
+            count += bool(inner) or place >= _FIELDS_IN_AN_OBJECT
+            _check_objects(count)
+            if inner and value_start < value_end:
+                waiting.append((inner, value_start, value_end))
 
 
 def _check_objects(count: int) -> None:
@@ -44,21 +45,21 @@ def _check_objects(count: int) -> None:
         raise TooLarge(f"A request may have {MAX_OBJECTS:,} objects and lists. Export smaller batches.")
 
 
-def _sized_fields(body: bytes, position: int, end: int) -> Iterator[tuple[int, int, int]]:
-    """The number of each field that has a length, and where its value starts and ends."""
+def _fields(body: bytes, position: int, end: int) -> Iterator[tuple[int, int, int]]:
+    """The number of each field, and where its value starts and ends if it has a length."""
     while position < end:
         tag, position = _varint(body, position, end)
         wire_type = tag & 7
         if wire_type == _SIZED:
             size, start = _varint(body, position, end)
             position = min(start + size, end)
-            yield tag >> 3, start, position
         elif wire_type == _VARINT:
-            _, position = _varint(body, position, end)
+            start = position = _varint(body, position, end)[1]
         else:
-            position += _FIXED_WIDTHS.get(wire_type, 0)
+            start = position = position + _FIXED_WIDTHS.get(wire_type, 0)
         if not tag:
             return
+        yield tag >> 3, start, position
 
 
 def _varint(body: bytes, position: int, end: int) -> tuple[int, int]:
