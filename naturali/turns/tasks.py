@@ -8,11 +8,13 @@ from naturali.core import clock
 from naturali.core.errors import ServiceError
 from naturali.jobs.leases import LEASE
 from naturali.jobs.registry import Queue, job
+from naturali.masking.masker import unseal
 from naturali.turns.hosted.runner import run_turn
 from naturali.turns.hosted.sending import CUT_OFF
 from naturali.turns.models import Generation
 from naturali.turns.parts.sweeping import release_parts
 from naturali.turns.pipeline import fail_turn, take_result
+from naturali.turns.pipeline.remasking import mask_other_turns
 from naturali.turns.turn import Turn
 
 
@@ -29,6 +31,11 @@ def run_hosted_turn(generation_id: str) -> None:
 def release_busy_parts(project_id: str, part_ids: list[str]) -> None:
     """Those that another transaction held when their turns let go of them."""
     release_parts(project_id, map(UUID, part_ids))
+
+
+@job("turns.mask_other_turns")
+def mask_late_found_values(project_id: str, generation_ids: list[str], sealed_values: str) -> None:
+    mask_other_turns(project_id, generation_ids, unseal(sealed_values))
 
 
 @job("turns.fail_abandoned", queue=Queue.URGENT, every=timedelta(seconds=15))

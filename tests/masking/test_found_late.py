@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from naturali.turns.pipeline import remasking
 from tests.support.canary import columns_holding
 from tests.support.http import call, calls
 from tests.support.upstreams.clients import DIALECTS
@@ -44,6 +45,23 @@ def test_a_conversation_in_which_it_was_typed_two_turns_before(api, charging_age
     before, last = (each["messages"] for each in model.requests[-2:])
     assert last[: len(before)] == before and SAID in model.prompt()
     assert endpoint.received[0].json == ARGUMENTS
+
+
+@pytest.mark.parametrize("sends_history", [True, False])
+def test_however_many_turns_before_it_was_typed(api, agent, run_jobs, monkeypatch, sends_history):
+    """One caller sends its history again and has no conversation id. The other sends only the id."""
+    monkeypatch.setattr(remasking, "TURNS_AT_ONCE", 2)
+    history = []
+    for text in (SAID, "One", "Two", "Three", "Four", "Go ahead"):
+        history.append({"role": "user", "content": text})
+        body = {"messages": history} if sends_history else {"messages": history[-1:], "conversation_id": "c"}
+        path = f"turns/{api.post('turns', {'agent_id': agent.id, **body})['id']}"
+        if text == "Go ahead":
+            api.post(f"{path}/tool-calls", {"id": "1", "name": "charge", "arguments": ARGUMENTS})
+        history.append({"role": "assistant", "content": f"Noted, {len(history)}."})
+        api.post(f"{path}/complete", {"messages": history[-1:]})
+    assert "jobs_outboxentry.args" not in columns_holding(WORD.lower())
+    run_jobs()
 
 
 @pytest.mark.parametrize("way", DIALECTS)

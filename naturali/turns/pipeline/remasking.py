@@ -1,8 +1,11 @@
 """A word may turn out to be a secret only after it was stored, as when the model passes it as `new_password`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
-from naturali.masking.masker import Masker
+from django.db import transaction
+
+from naturali.jobs.outbox import enqueue
+from naturali.masking.masker import Masker, Values, seal
 from naturali.turns import storing
 from naturali.turns.masking import keep_values, mask_rows
 from naturali.turns.models import Generation, Step, Transcript
@@ -12,7 +15,7 @@ from naturali.turns.parts.sweeping import release_parts
 from naturali.turns.stages import all_stages
 from naturali.turns.turn import Turn
 
-MOST_EARLIER_TURNS = 50
+TURNS_AT_ONCE = 50
 
 
 def mask_what_was_missed(turn: Turn) -> None:
@@ -20,36 +23,59 @@ def mask_what_was_missed(turn: Turn) -> None:
     masker, generation = turn.masker, turn.generation
     if masker.values.keys() <= turn.series.hidden or generation.erased_at:
         return
-    holders = list(_earlier_holders(masker, generation))
-    if not holders and not _holds_values(masker, [turn.transcript.input, generation.input_text]):
+    if not any(_holds_values(masker, words) for words in _words_stored_earlier(turn)):
         return
     turn.flush()
     _mask_turn(turn)
-    for earlier in holders:
-        earlier.masker.learn(masker.values)
-        _mask_turn(earlier)
+    mask_other_turns(turn.project_id, _others_in_its_thread(generation), masker.values)
     if generation.conversation:
         mask_rows(masker, generation.conversation.messages.all(), ["content"])
     keep_values(generation)
+
+
+@transaction.atomic(savepoint=False)
+def mask_other_turns(project_id: str, ids: Sequence[str], values: Values) -> None:
+    """The first few now, and the rest in a job. One that is still open sees to itself when it closes."""
+    now, later = ids[:TURNS_AT_ONCE], ids[TURNS_AT_ONCE:]
+    closed = Generation.objects.filter(project_id=project_id, pk__in=now).exclude(status__in=Generation.OPEN)
+    for turn in map(Turn, closed.order_by("-created_at")):
+        turn.masker.learn(values)
+        if _holds_values(turn.masker, _words_of(turn)):
+            turn.lock()
+            if not turn.generation.erased_at:
+                _mask_turn(turn)
+    if later:
+        enqueue("turns.mask_other_turns", project_id, list(later), seal(values), project_id=project_id)
 
 
 def _holds_values(masker: Masker, value: object) -> bool:
     return masker.mask(value) != value
 
 
-def _earlier_holders(masker: Masker, generation: Generation) -> Iterable[Turn]:
-    """Each turn has the history before it, so the first without a value ends the search."""
-    for _ in range(MOST_EARLIER_TURNS):
-        if generation.previous_id is None:
-            return
-        turn = Turn.load(generation.previous_id)
-        generation = turn.generation
-        if generation.is_open or generation.erased_at:
-            return
-        if not _holds_values(masker, [turn.transcript.input, turn.transcript.output]):
-            return
-        turn.lock()
-        yield turn
+def _words_stored_earlier(turn: Turn) -> Iterator[object]:
+    """A caller may send its whole history again, some of it, or only what is new."""
+    generation = turn.generation
+    yield [turn.transcript.input, generation.input_text]
+    if previous := Generation.objects.filter(pk=generation.previous_id).first():
+        yield _words_of(Turn(previous))
+    if generation.conversation:
+        yield list(generation.conversation.messages.values_list("content", flat=True))
+
+
+def _words_of(turn: Turn) -> object:
+    return [turn.transcript.input, turn.transcript.output]
+
+
+def _others_in_its_thread(generation: Generation) -> list[str]:
+    """Newest first."""
+    if generation.conversation:
+        others = generation.conversation.generations.exclude(pk=generation.pk)
+        return list(others.order_by("-created_at").values_list("pk", flat=True))
+    ids, id = [], generation.previous_id
+    while id:
+        ids.append(id)
+        id = Generation.objects.filter(pk=id).values_list("previous_id", flat=True).first()
+    return ids
 
 
 def _mask_turn(turn: Turn) -> None:
