@@ -59,6 +59,15 @@ def test_a_search_reads_only_so_many_and_going_on_finds_each_once(rejected, hist
     # A slice takes the one at its edge too.
     assert stretches == [rejected[:2], rejected[2:4], rejected[4:], []]
     assert "No match so far" in history("q=user-100").text
+    assert "No older decision matches" in response.text
+    assert 'href="?q=generous">Back to the newest' in response.text
+
+
+def test_going_on_is_offered_only_after_the_last_match(rejected, history, monkeypatch):
+    monkeypatch.setattr(lists, "DECISIONS_SEARCHED", 4)
+    monkeypatch.setattr(pages, "PAGE_SIZE", 4)
+    offered = ["Search older decisions" in history(f"q=generous&page={number}").text for number in (1, 2)]
+    assert offered == [False, True]
 
 
 @pytest.mark.parametrize("before", ["soon", "0001-01-01T00:00:00%2B14:00", "9999-12-31T23:59:59-14:00"])

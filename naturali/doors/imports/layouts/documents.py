@@ -20,6 +20,7 @@ MAX_ROWS = 500_000
 MAX_OBJECTS = 10_000_000
 MAX_REPEATED = 500_000_000  # characters of what wrappers say, counted for each of their rows
 _UNIT = 100 * 2**20
+_REPEATED = "characters of tools and prompts, once each conversation has its own copy of those that all share"
 
 _WRAPPERS = (
     *("conversations", "sessions", "threads", "chats", "dialogues", "transcripts", "trajectories"),
@@ -79,7 +80,7 @@ class _Document:
         self._rows += more
         self._repeated += repeated
         self._check(self._rows, MAX_ROWS, "rows")
-        self._check(self._repeated, MAX_REPEATED, "characters of tools and prompts, counted for each row")
+        self._check(self._repeated, MAX_REPEATED, _REPEATED)
 
     def _check(self, count: int, limit: int, what: str) -> None:
         if count > limit * self._scale:
