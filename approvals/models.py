@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 from django.db import models
 from django.db.models.functions import Cast, Length
@@ -53,6 +53,7 @@ class SignOff(TypedDict):
     by: str
     name: str
     kind: str  # of the actor
+    account_key_id: NotRequired[str]  # if a person gave it through one
     role: str
     at: str
     edited: bool  # these arguments are theirs

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from approvals.models import Approval, SignOff
 from naturali.core.actor import Actor
-from naturali.projects.selectors.team import Person, reviewers_in, superadmins_among
+from naturali.projects.selectors.team import Person, key_exists, reviewers_in, superadmins_among
 from wiki.engine.review import Review
 from wiki.engine.wording import join_words
 from wiki.panels import Panel
@@ -21,6 +21,7 @@ class Team:
     def __init__(self, project_id: str) -> None:
         self._project_id = project_id
         self._visitors: dict[str, Person | None] = {}
+        self._has_key = cache(key_exists)
 
     @cached_property
     def people(self) -> list[Person]:
@@ -34,6 +35,11 @@ class Team:
         if user_id not in self._visitors:
             self._visitors[user_id] = next(iter(superadmins_among([user_id])), None)
         return self._visitors[user_id]
+
+    def has_lost_key(self, sign_off: SignOff) -> bool:
+        """A key may have been deleted because a stranger held it, so its approval goes with it."""
+        key_id = sign_off["by"] if sign_off["kind"] == "api_key" else sign_off.get("account_key_id")
+        return key_id is not None and not self._has_key(key_id)
 
 
 @dataclass(frozen=True)
@@ -133,7 +139,8 @@ class Standing:
 
 def standing_of(item: Approval, team: Team | None = None) -> Standing:
     team = team or Team(item.project_id)
-    return Standing(team, [Panel(review, team.people) for review in _reviews_of(item)], list(item.sign_offs))
+    panels = [Panel(review, team.people) for review in _reviews_of(item)]
+    return Standing(team, panels, [each for each in item.sign_offs if not team.has_lost_key(each)])
 
 
 def _reviews_of(item: Approval) -> list[Review]:

@@ -35,6 +35,7 @@ def sign_off(
     actor: Actor, item: Approval, standing: Standing, arguments: dict[str, Any] | None, reason: str
 ) -> None:
     """On the locked item, which the caller saves. An edit voids the approvals before it."""
+    item.sign_offs = list(standing.sign_offs)  # without those of deleted keys, which may be given anew
     is_edit = _take_edit(actor, item, arguments)
     if not is_edit and not standing.awaits(actor):
         raise _adds_nothing(actor, item, standing)
@@ -85,7 +86,7 @@ def _has_signed(actor: Actor, item: Approval) -> bool:
 
 
 def _signature(actor: Actor, is_edit: bool, reason: str) -> SignOff:
-    return SignOff(
+    signature = SignOff(
         by=actor.id,
         name=shorten(actor.name, NAME_LENGTH),
         kind=actor.kind,
@@ -94,6 +95,9 @@ def _signature(actor: Actor, is_edit: bool, reason: str) -> SignOff:
         edited=is_edit,
         reason=reason,
     )
+    if actor.kind == "user" and actor.key_id:
+        signature["account_key_id"] = actor.key_id
+    return signature
 
 
 def _adds_nothing(actor: Actor, item: Approval, standing: Standing) -> AlreadyGiven:

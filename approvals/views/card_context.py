@@ -19,7 +19,7 @@ from approvals.services.releases import blocking_ruling
 from approvals.services.teaching import can_undo
 from approvals.views.card_rows import Row
 from approvals.views.proposal_context import proposal_card, proposal_state
-from approvals.views.review_context import review_card, review_state
+from approvals.views.review_context import BLOCKED, review_card, review_state
 from naturali.core.actor import Actor, Can
 from naturali.core.crypto import digest
 from naturali.core.text import as_text, shorten, text_of
@@ -67,7 +67,8 @@ def card_state(actor: Actor, item: Approval) -> guard.State:
     """While a card is open, its rule or its arguments may be edited, and the customer may write again."""
     if item.is_proposal:
         return proposal_state(actor, item)
-    return _call_state(actor, item, customer_messages_since_hold(item))
+    blocking = blocking_ruling(item, item.reviewed_arguments)
+    return _call_state(actor, item, customer_messages_since_hold(item), is_blocked=blocking is not None)
 
 
 def offers_rule(actor: Actor, item: Approval) -> bool:
@@ -94,16 +95,18 @@ def _details(actor: Actor, item: Approval, rules: list[ProceduralRule]) -> dict[
 
 def _since_the_hold(actor: Actor, item: Approval) -> dict[str, Any]:
     written = customer_messages_since_hold(item)
+    blocking = blocking_ruling(item, item.reviewed_arguments)
     return {
         "written_since": written,
-        "seen": guard.write_state(_call_state(actor, item, written)),
-        "blocking": blocking_ruling(item, item.reviewed_arguments),
+        "seen": guard.write_state(_call_state(actor, item, written, is_blocked=blocking is not None)),
+        "blocking": blocking,
     }
 
 
-def _call_state(actor: Actor, item: Approval, written: list[str]) -> guard.State:
+def _call_state(actor: Actor, item: Approval, written: list[str], *, is_blocked: bool) -> guard.State:
     """As a digest, because messages may be long and the card shows them anyway."""
-    return {**guard.facts({"Written since": digest(repr(written))}), **review_state(actor, item)}
+    since = guard.facts({"Written since": digest(repr(written)), BLOCKED: is_blocked})
+    return {**since, **review_state(actor, item)}
 
 
 def _findings(item: Approval, rules: list[ProceduralRule]) -> str:

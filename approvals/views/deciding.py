@@ -17,11 +17,12 @@ from approvals.routing import standing_of
 from approvals.selectors import access_approval
 from approvals.sentences import summary
 from approvals.services import decisions, sign_offs
+from approvals.services.releases import blocking_ruling
 from approvals.services.teamwork import leave_note
 from approvals.views import card_context, proposal_context
 from approvals.views.desk import render_desk
 from approvals.views.queue_context import desk_address, waiting_items
-from approvals.views.review_context import ARGUMENTS, NOTES
+from approvals.views.review_context import ARGUMENTS, BLOCKED, NOTES
 from naturali.core.actor import Can
 from naturali.core.errors import Conflict, Invalid
 from naturali.core.text import clean_text
@@ -33,6 +34,7 @@ from wiki.services.drafts import WORDS_DIFFER
 _CHANGES = {
     ARGUMENTS: "A colleague has edited the arguments since you opened this. Read them again.",
     NOTES: "A colleague has left a note since you opened this. Read it first.",
+    BLOCKED: "What the rules say of this call has changed since you opened it. Read it again.",
 }
 
 
@@ -158,6 +160,8 @@ def _describe_decision(item: Approval) -> str:
         decision = "Accepted"
     if item.was_edited:
         decision += " with changes"
+    if item.awaits_release and blocking_ruling(item, item.final_arguments):
+        decision += ", but a rule keeps it from running"
     return f"{decision}: {summary(item)}"
 
 

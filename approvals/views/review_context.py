@@ -10,7 +10,7 @@ from naturali.core.crypto import digest
 from naturali.core.text import canonical_json
 from naturali.web import guard
 
-ARGUMENTS, NOTES = "Arguments", "Notes"
+ARGUMENTS, NOTES, BLOCKED = "Arguments", "Notes", "Blocked"
 
 
 def review_card(actor: Actor, item: Approval) -> dict[str, Any]:

@@ -65,6 +65,7 @@ class Actor:
     role: str
     is_superadmin: bool = False
     agent_ids: frozenset[str] | None = None  # of a limited key; `naturali.core.access` holds it to them
+    key_id: str = ""  # of the account key or project key that they act through
 
     @classmethod
     def system(cls, project_id: str, name: str = "Naturali") -> Self:

@@ -28,6 +28,21 @@ def test_the_card_says_when_a_rule_has_come_to_block_the_call(hold, add_rule, re
     assert "now blocks" in page and "Refunds are frozen." in page
 
 
+def test_a_block_that_comes_while_the_card_is_open_is_shown_first(
+    hold, add_rule, reviewer, open_page, agent_api
+):
+    item = hold()
+    page = open_page(reviewer, f"approvals/{item.id}")
+    add_rule("block", action="Refunds are frozen.")
+    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_text("Refunds are frozen.").first.wait_for()
+    assert Approval.objects.get().status == "pending"
+
+    page.get_by_role("button", name="Approve").first.click()
+    page.get_by_text("Approved, but a rule keeps it from running").first.wait_for()
+    assert agent_api.post(f"approvals/{item.id}/release", expect=409)["error"]["code"] == "APPROVAL_BLOCKED"
+
+
 @pytest.mark.parametrize("party", [{"end_user": "ana"}, {"conversation": "c1"}])
 def test_a_message_that_came_while_the_model_was_deciding_is_shown(play, ask_first, party):
     deciding = play("Refund A1", **party)

@@ -5,7 +5,12 @@ import pytest
 from approvals.models import Approval
 from approvals.services.decisions import AlreadyDecided, approve
 from naturali.projects.models import AuditEvent
-from naturali.projects.services.keys import create_account_key
+from naturali.projects.services.keys import (
+    create_account_key,
+    create_project_key,
+    delete_account_key,
+    delete_project_key,
+)
 from naturali.projects.services.members import remove_member
 from tests.support.api import ApiClient
 from tests.support.concurrency import race
@@ -46,6 +51,30 @@ def test_one_person_is_not_two_with_another_key(item, reviewer, project):
     other_key = ApiClient(create_account_key(user=reviewer.user, name="Other")[1], project.id)
     refusal = other_key.post(f"approvals/{item.id}/approve", expect=409)["error"]
     assert refusal["message"] == "You have already approved this request. It waits for another reviewer."
+
+
+def test_an_approval_goes_with_the_account_key_that_gave_it(item, reviewer, member, project, agent_api):
+    key, token = create_account_key(user=reviewer.user, name="Leaked")
+    ApiClient(token, project.id).post(f"approvals/{item.id}/approve")
+    delete_account_key(user=reviewer.user, key_id=key.id)
+
+    second = approve_as(member, item)
+    assert (second["status"], names(second)) == ("pending", ["Member"])
+    agent_api.post(f"approvals/{item.id}/release", expect=409)
+    assert names(approve_as(reviewer, item)) == ["Member", "Reviewer"]
+
+
+def test_an_approval_goes_with_the_project_key_that_gave_it(add_rule, review, hold, actor, reviewer, admin):
+    review(members=[reviewer.user.email])
+    add_rule("approve", when="args.amount > 100", review={"role": "admin"})
+    item = hold(500)
+    key, token = create_project_key(actor=actor, name="Leaked", role="admin")
+    assert names(ApiClient(token, actor.project_id).post(f"approvals/{item.id}/approve")) == ["Leaked"]
+    delete_project_key(actor=actor, key_id=key.id)
+
+    second = approve_as(reviewer, item)
+    assert (second["status"], second["review"]["waits_for"]) == ("pending", "an admin")
+    assert names(approve_as(admin, item)) == ["Reviewer", "Admin"]
 
 
 def test_an_edit_starts_again(item, reviewer, member, agent_api):

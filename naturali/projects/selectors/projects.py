@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from django.db.models import QuerySet
 
 from naturali.core import sql
@@ -17,11 +19,11 @@ def user_actor(user: User, project_id: str) -> Actor:
 
 def key_actor(key: ApiKey, project_id: str) -> Actor:
     if key.user is not None:
-        return user_actor(key.user, project_id)
+        return replace(user_actor(key.user, project_id), key_id=key.id)
     if key.project_id != project_id:
         raise _no_project(project_id)
     agent_ids = None if key.agent_ids is None else frozenset(key.agent_ids)
-    return Actor("api_key", key.id, key.name, project_id, key.role, agent_ids=agent_ids)
+    return Actor("api_key", key.id, key.name, project_id, key.role, agent_ids=agent_ids, key_id=key.id)
 
 
 def _role_of(user: User, project_id: str) -> str | None:

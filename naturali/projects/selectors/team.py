@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from naturali.core.actor import GRANTS, Can, Role
-from naturali.projects.models import Membership, User
+from naturali.projects.models import ApiKey, Membership, User
 
 _REVIEWING_ROLES = [role for role, grants in GRANTS.items() if Can.REVIEW in grants]
 
@@ -30,6 +30,10 @@ def reviewers_in(project_id: str) -> list[Person]:
 def superadmins_among(user_ids: Iterable[str]) -> list[Person]:
     """They act as owners in every project, members or not."""
     return [_person(user, Role.OWNER) for user in User.objects.filter(pk__in=user_ids, is_superadmin=True)]
+
+
+def key_exists(key_id: str) -> bool:
+    return ApiKey.objects.filter(pk=key_id).exists()
 
 
 def _person(user: User, role: str) -> Person:
