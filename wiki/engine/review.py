@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -12,7 +12,6 @@ from wiki.engine.strict import StrictModel
 from wiki.kinds.fields import ListOf, refused_as, text
 
 ReviewRole = Literal["reviewer", "member", "admin", "owner"]
-REVIEW_ROLES: tuple[str, ...] = get_args(ReviewRole)
 LONGEST_WAIT = timedelta(days=30)
 
 _TWO_PEOPLE = re.compile(
