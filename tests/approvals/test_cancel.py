@@ -2,7 +2,7 @@ import pytest
 
 from approvals.models import Approval
 from approvals.services.decisions import approve, cancel_approval
-from approvals.services.releases import release_approval
+from approvals.services.releases import claim, release_approval
 from naturali.core.errors import ServiceError
 from tests.support.concurrency import race
 
@@ -59,3 +59,13 @@ def test_of_a_cancellation_and_a_release_that_race_one_wins(hold, actor):
         assert sum(isinstance(end, ServiceError) for end in ends) == 1
         item = Approval.objects.get(pk=item.pk)
         assert (item.status == "cancelled") != bool(item.released_at)
+
+
+@pytest.mark.parametrize("ending", ["release", "cancel"])
+def test_a_claim_on_an_item_that_has_ended_since_it_was_read_loses(hold, actor, api, ending):
+    """Every door also takes a lock first, so no race between them comes this far."""
+    stale = approve(actor=actor, approval_id=hold().id)
+    api.post(f"approvals/{stale.id}/{ending}", WHY if ending == "cancel" else None)
+    released_at = Approval.objects.get().released_at
+    assert stale.awaits_release and not claim(stale, stale.attempt)
+    assert Approval.objects.get().released_at == released_at

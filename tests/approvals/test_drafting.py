@@ -76,6 +76,7 @@ def test_a_general_reason_drafts_its_check_and_mode(reason, when, check, mode):
         "Never refund when args.amount >",
         "More than 3 refunds this month",
         "Don't refund, offer a replacement",
+        "Don't give refunds, offer store credit instead",
         "Never do this",
         "We were charged twice",
         "Needs sign-off. We don't do more than $1,000 alone",

@@ -217,3 +217,13 @@ def test_free_text_in_a_held_call_stays_out_of_the_system_message(hold, play, ac
     approve(actor=actor, approval_id=hold(order_id=words).id)
     turn = play(end_user="ana")
     assert "half off" not in turn.instructions and words in turn.turn.transcript.context
+
+
+def test_a_rule_on_an_expired_request_fires_in_that_customers_next_turn(hold, play, api):
+    rule = api.post("rules", {"text": "When an approval expires, apologise for the wait."})
+    assert rule["trigger"] == {"type": "event", "name": "approval.expired"}
+    hold()
+    with later(hours=24, seconds=1):
+        sweep_queue.function()
+        assert rule["action"] not in play(end_user="ben").instructions
+        assert rule["action"] in play(end_user="ana").instructions

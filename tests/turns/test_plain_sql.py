@@ -15,6 +15,7 @@ from tests.support.turns import SHOP_TOOLS
 from wiki.models import Firing
 
 PLAIN = re.compile(r"^\s*SELECT .* FROM \w+_\w+\s", re.DOTALL)  # the ORM quotes its names
+BY_PROJECT = re.compile(r'project_id( AS text\))? = %s|wiki_rulesetversion WHERE "key" IN')
 TESTED_APART = re.compile("FROM (memory_passage|turns_part)")
 SETTINGS = {"notifications_webhook", "provider", "rule"}  # of which a project has a few, however busy it is
 
@@ -44,7 +45,8 @@ def statements(api, agent, hosted_agent, model):
         for customer in ({"end_user": "ana"}, {"conversation_id": "ticket-7"}):
             for _ in range(2):
                 turn = api.post("turns", asking | customer)
-                api.post(f"turns/{turn['id']}/tool-calls", call)
+                for _try in range(2):  # a retry finds its item by id
+                    api.post(f"turns/{turn['id']}/tool-calls", call)
                 api.post(
                     f"turns/{turn['id']}/complete", {"messages": [{"role": "assistant", "content": "Wait"}]}
                 )
@@ -57,7 +59,11 @@ def statements(api, agent, hosted_agent, model):
 
 
 def test_each_names_its_project_except_the_one_that_finds_the_key(statements, project):
-    unscoped = [statement for statement, parameters in statements.items() if project.id not in parameters]
+    unscoped = [
+        statement
+        for statement, parameters in statements.items()
+        if project.id not in parameters or not BY_PROJECT.search(statement)
+    ]
     assert [each.partition(" WHERE ")[2].strip() for each in unscoped] == ["api_key.token_hash = %s"]
 
 

@@ -8,6 +8,8 @@ import pytest
 from naturali.core import clock
 from naturali.embeddings import EmbedderUnavailable
 from naturali.turns import pipeline
+from naturali.turns.messages import tool_definition
+from tests.support.turns import SHOP_TOOLS
 from wiki.engine.spec import read_rule
 from wiki.models import Firing, ProceduralRule, TurnVectors
 from wiki.runtime import encoding, rulesets
@@ -305,3 +307,14 @@ def test_a_step_that_reports_a_failure_is_no_success(results, decision, api, pla
     for result in results:
         turn.call("run_linter", {}, result)
     assert turn.gate("ship_release", {}).decision == decision
+
+
+def test_a_status_that_came_from_prose_is_compared_without_case(api, play):
+    schema = {"type": "object", "properties": {"order_id": {"type": "string"}}}
+    tools = [*SHOP_TOOLS, tool_definition("cancel_order", "Cancel an order.", schema)]
+    play(tools=tools).reply()
+    api.post("rules", {"text": "Do not cancel an order that has already shipped", "mode": "block"})
+    for status, decision in {"Shipped": "block", "SHIPPED": "block", "Pending": "allow"}.items():
+        turn = play(tools=tools)
+        turn.call("lookup_order", ORDER, {"status": status})
+        assert turn.gate("cancel_order", ORDER).decision == decision

@@ -16,6 +16,7 @@ from naturali.turns.models import CountedCall, Generation
 from naturali.turns.services.deleting import delete_turns
 from tests.support.http import call, calls
 from wiki.models import Firing
+from wiki.services.verdicts import correct_verdict
 
 
 def user(text, **more):
@@ -94,6 +95,20 @@ def test_wherever_a_log_was_cut_the_rest_makes_it_what_one_import_would_have(api
         assert held(str(cut)) == held("whole"), cut
         assert begun <= set(Generation.objects.values_list("pk", flat=True))
         assert send(row(STAY[:cut], str(cut)), row(STAY, str(cut))) == {"skipped": 2}
+
+
+def test_a_persons_verdict_stands_when_a_later_log_finishes_its_turn(api, send, reviewer):
+    check = {"type": "calls", "tools": ["book_room"]}
+    api.post(
+        "rules", {"trigger": {"type": "keyword", "phrases": ["book"]}, "action": "Book.", "check": check}
+    )
+    send(row(STAY[: STAY.index(agent_says("One moment.")) + 1]))
+    correct_verdict(
+        actor=reviewer.actor, firing_id=Firing.objects.get().pk, verdict="ignored", note="Too slow"
+    )
+    assert send(row(STAY))["extended"] == 1
+    firing = Firing.objects.get()
+    assert (firing.verdict, firing.decided_by, firing.evidence) == ("ignored", "person", "Too slow")
 
 
 def test_another_conversation_with_the_same_id_is_kept_beside_it_once(send):

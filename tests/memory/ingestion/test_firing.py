@@ -7,13 +7,14 @@ import pytest
 from memory.ingestion import handlers
 from memory.models import MemoryRuleRun
 from memory.services.rules import (
+    create_memory_rule,
     delete_memory_rule,
     dry_run_memory_rule,
     retry_memory_rule,
     update_memory_rule,
 )
 from memory.services.runs import attempt_run
-from memory.services.stores import update_store
+from memory.services.stores import create_store, update_store
 from naturali.agents.services.agents import create_agent, update_agent
 from naturali.agents.services.tools import create_tool, update_tool
 from naturali.core import clock
@@ -251,3 +252,37 @@ def test_a_secret_from_a_handler_of_your_own_is_left_out(add_rule, tool, endpoin
     add_rule(tool_id=tool.id)
     finish()
     assert list(store.memories.values_list("content", "tags")) == [("Prefers email", {"kind": "contact"})]
+
+
+@pytest.mark.parametrize(("query", "stream"), [("?wait=true", False), ("", True), ("", False)])
+def test_a_hosted_turn_is_read_once_however_it_is_answered(
+    api, hosted_agent, model, add_rule, tool, endpoint, run_jobs, query, stream
+):
+    rule = add_rule(tool_id=tool.id)
+    model.say("Noted.")
+    asked = {
+        "messages": [{"role": "user", "content": "I prefer email."}],
+        "end_user": "ana",
+        "stream": stream,
+    }
+    api.send("POST", f"agents/{hosted_agent.id}/generate{query}", asked).getvalue()
+    run_jobs()
+    (turn,) = api.get("generations")["data"]
+    assert turn["extraction"] == {rule.id: {"candidates": 1, "created": 1, "superseded": 0, "skipped": 0}}
+    assert [each.json["transcript"] for each in endpoint.received] == [
+        "user: I prefer email.\nassistant: Noted."
+    ]
+
+
+def test_one_agent_feeds_two_stores_and_each_decides_by_its_own_thresholds(
+    actor, add_rule, tool, endpoint, finish, kept
+):
+    thresholds = {"duplicate_threshold": 1, "supersede_threshold": 0.999}
+    cautious = create_store(actor=actor, fields={"name": "Cautious", **thresholds})
+    usual_rule = add_rule(tool_id=tool.id)
+    cautious_rule = create_memory_rule(actor=actor, store_id=cautious.id, fields={"tool_id": tool.id})
+    for fact in ("Is allergic to peanuts", "Is not allergic to peanuts"):
+        endpoint.answer = {"facts": [{"content": fact}]}
+        summaries = finish().extraction
+    assert (summaries[usual_rule.id]["superseded"], summaries[cautious_rule.id]["created"]) == (1, 1)
+    assert kept() == ["Is not allergic to peanuts"]

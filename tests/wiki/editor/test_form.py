@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from approvals import decision_notices
 from tests.wiki.editor.posting import browser_data, post
 from wiki.editor.builder import Builder, Condition, Row
 from wiki.engine.spec import read_rule
@@ -211,3 +212,8 @@ def test_without_javascript_the_search_for_a_rule_to_link_saves_nothing(member):
 def test_a_row_compares_words_without_case_and_ids_exactly(cel, row):
     assert Builder("args").read(cel) == Condition([row])
     assert Builder("args").write(Condition([row])) == cel
+
+
+@pytest.mark.parametrize("event", decision_notices.EVENTS.values())
+def test_the_editor_offers_each_event_that_a_decision_raises(member, event):
+    assert f'<option value="{event}"' in member.client.get(f"/p/{member.project.id}/rules/new").text
