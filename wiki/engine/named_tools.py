@@ -17,10 +17,15 @@ def tools_named_by(rule: Fields) -> list[str]:
 
 def warn_of_unknown_tools(rule: Fields, known: Collection[str]) -> list[str]:
     """A sentence for each name or pattern in a rule's fields that means none of the known tools."""
-    warnings = []
-    for pattern in tools_named_by(rule):
-        if pattern != "*" and not any(names_tool([pattern], name) for name in known):
-            closest = difflib.get_close_matches(pattern, map(name_for_people, known), n=1)
-            advice = f"Did you mean {closest[0]}?" if closest else "Check the spelling."
-            warnings.append(f"No tool called {pattern} has been seen in this project. {advice}")
-    return warnings
+    unknown = [each for each in tools_named_by(rule) if not any(names_tool([each], name) for name in known)]
+    return [_warn_of(pattern, known) for pattern in unknown if pattern != "*"]
+
+
+def _warn_of(pattern: str, known: Collection[str]) -> str:
+    if closest := difflib.get_close_matches(pattern, map(name_for_people, known), n=1):
+        return f"No tool called {pattern} has been seen in this project. Did you mean {closest[0]}?"
+    if "*" in pattern:  # as the parser writes "the refund tool", so there may be no spelling to check
+        return (
+            f"No tool whose name fits {pattern} has been seen in this project yet. A * stands for any text."
+        )
+    return f"No tool called {pattern} has been seen in this project. Check the spelling."

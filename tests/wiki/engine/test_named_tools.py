@@ -48,3 +48,9 @@ def test_the_page_of_a_rule_on_any_change_names_a_later_tool_that_it_misses(acto
 
     play(tools=[tool_definition(name, "", {}) for name in ("close_account", "get_balance")]).reply()
     assert "the trigger leaves out close_account." in owner.client.get(url).text
+
+
+def test_a_tool_that_is_only_described_is_not_called_misspelt(api):
+    parsed = api.post("rules/parse", {"text": "Before calling the refund tool, ask for the order id."})
+    assert parsed["rule"]["trigger"]["tools"] == ["*refund*"]
+    assert parsed["warnings"][-1].startswith("No tool whose name fits *refund* has been seen")
