@@ -70,6 +70,22 @@ def test_errors_go_to_stderr_with_exit_code_1(naturali):
     assert "not reachable" in naturali("list-agents", expect=1, NATURALI_BASE_URL=nowhere).stderr
 
 
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("NATURALI_TOKEN", "nat_sk_…", "NATURALI_TOKEN has a character"),
+        ("NATURALI_PROJECT", "My project", "no project with the id My project"),
+        ("NATURALI_PROJECT", "", "set NATURALI_PROJECT"),
+        ("NATURALI_BASE_URL", "127.0.0.1:8000", "must start with http://"),
+        ("NATURALI_BASE_URL", "{url}/p/proj_1", "404 with a web page"),
+    ],
+)
+def test_a_wrong_variable_is_the_one_that_is_blamed(naturali, installation, tmp_path, variable, value, cause):
+    (tmp_path / "rules.yaml").write_text("rules: [Always greet the customer.]")
+    wrong = {variable: value.format(url=installation.url)}
+    assert cause in naturali(f"plan-rules {tmp_path}/rules.yaml", expect=1, **wrong).stderr
+
+
 def test_every_operation_has_help_and_none_loads_django(installation):
     program = f"""
 import contextlib, sys

@@ -21,7 +21,7 @@ def key_actor(key: ApiKey, project_id: str) -> Actor:
     if key.user is not None:
         return replace(user_actor(key.user, project_id), key_id=key.id)
     if key.project_id != project_id:
-        raise _no_project(project_id)
+        raise NotFound(f"This key has no project with the id {project_id[:64]}. It works only in its own.")
     agent_ids = None if key.agent_ids is None else frozenset(key.agent_ids)
     return Actor("api_key", key.id, key.name, project_id, key.role, agent_ids=agent_ids, key_id=key.id)
 

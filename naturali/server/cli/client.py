@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from http.client import HTTPException, HTTPResponse
 from typing import Any, NoReturn, Self
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 TIMEOUT_SECONDS = 900
@@ -34,7 +35,13 @@ class Parser(argparse.ArgumentParser):
         super().__init__(f"naturali {command}", description=description, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
+        if "required" in message and "--project-id" in message:
+            message += "\nGive --project-id, or set NATURALI_PROJECT. The id is under Settings → General."
         raise Failure(f"{self.prog}: {message}\nSee: {self.prog} --help")
+
+
+def project_path(project_id: str) -> str:
+    return f"/v1/projects/{quote(project_id, safe='')}"
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -55,6 +62,10 @@ class Client:
         base_url = os.environ.get("NATURALI_BASE_URL", "").strip() or "http://127.0.0.1:8000"
         token = os.environ.get("NATURALI_TOKEN", "").strip()
         project_id = os.environ.get("NATURALI_PROJECT", "").strip()
+        if not base_url.lower().startswith(("http://", "https://")):
+            raise Failure(f"NATURALI_BASE_URL must start with http:// or https://, and is {base_url}.")
+        if not (token.isascii() and token.isprintable()):
+            raise Failure("NATURALI_TOKEN has a character that no key has. Copy the whole key again.")
         return cls(base_url.rstrip("/").removesuffix("/v1"), token, project_id)
 
     def open(self, method: str, path: str, body: Any = None) -> HTTPResponse:
@@ -64,6 +75,11 @@ class Client:
             request = Request(self.base_url + path, data, headers, method=method)
             response: HTTPResponse = build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS)
         except HTTPError as error:
+            if error.headers.get_content_type() == "text/html":
+                raise Failure(
+                    f"{self.base_url} answered {error.code} with a web page, not Naturali's API. "
+                    "Check NATURALI_BASE_URL, and that the server is up."
+                ) from None
             raise Refused(error.code, error.read().decode(errors="replace")) from None
         except (OSError, HTTPException, ValueError) as error:
             cause = str(getattr(error, "reason", error))

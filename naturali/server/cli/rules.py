@@ -10,7 +10,7 @@ from typing import Any
 from naturali.core.errors import Invalid
 from naturali.core.field_diffs import diff_field
 from naturali.core.text import count_of
-from naturali.server.cli.client import Client, Failure, Parser, Refused
+from naturali.server.cli.client import Client, Failure, Parser, Refused, project_path
 from naturali.server.cli.files import offer_encoding, read_text
 from naturali.server.cli.flags import Json
 from naturali.server.cli.offline import apart_from_installation
@@ -61,7 +61,7 @@ def _apply(client: Client, options: argparse.Namespace, *, dry_run: bool) -> Non
         "fail_on_drift": options.fail_on_drift and not dry_run,  # a plan is shown first
     }
     try:
-        plan = client.json("POST", f"/v1/projects/{options.project_id}/rules/apply", body)
+        plan = client.json("POST", f"{project_path(options.project_id)}/rules/apply", body)
     except Refused as refusal:
         problems = refusal.detail.get("meta", {}).get("problems")
         if not problems:

@@ -10,7 +10,7 @@ from naturali.core.errors import Invalid
 from naturali.doors.imports.reading import MAX_BATCH, Row, read_conversations
 from naturali.doors.imports.summary import Summary, formats_in
 from naturali.doors.imports.tally import COUNTS, Tally
-from naturali.server.cli.client import Client, Failure, Parser, Refused
+from naturali.server.cli.client import Client, Failure, Parser, Refused, project_path
 from naturali.server.cli.files import offer_encoding, read_text
 from naturali.server.cli.transcript_words import describe_conversation, describe_import
 
@@ -65,7 +65,7 @@ def _parser(client: Client) -> Parser:
 class _Sender:
     def __init__(self, client: Client, project_id: str, options: dict[str, Any]) -> None:
         self._client, self._options = client, options
-        self._path = f"/v1/projects/{project_id}/conversations/import"
+        self._path = f"{project_path(project_id)}/conversations/import"
         self.tally, self.summary = Tally(), Summary()
         self.refused: list[Row] = []
         self.first: Row | None = None  # of those that the server accepts
