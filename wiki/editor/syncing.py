@@ -10,6 +10,7 @@ from typing import Any
 from naturali.core.errors import Invalid
 from wiki.editor.controls import CHECK_THAT, EXAMPLES, WHEN
 from wiki.editor.values import Translator, settings_of
+from wiki.engine.review import review_in_words
 from wiki.engine.spec import GATING_MODES, SCOPE_FILTERS, Fields, read_rule
 from wiki.engine.strict import SpecError
 from wiki.kinds.check import TurnCheck
@@ -40,6 +41,7 @@ class Sync:
         is_retyped = _is_template(earlier_text) and not _is_template(self.values["text"])
         had_check = bool(self.values["check_type"])
         self._take_rule(parsed.fields, earlier if earlier_text else None, is_retyped)
+        self._take_review(parsed.fields, earlier)
         now = self.translator.flatten(self._readable(parsed.fields))
         for line, names in _LINES.items():
             if line in parsed.fields and parsed.fields[line] != earlier.get(line):
@@ -59,6 +61,13 @@ class Sync:
                 is_taken = value != before[name] or said_before is None
             if is_taken:
                 self.values[name] = value
+
+    def _take_review(self, said: Fields, said_before: Fields) -> None:
+        """Words that come to ask for two people set that under Who decides. No words take it back."""
+        review = review_in_words(said.get("action") or "")
+        if review and review != review_in_words(said_before.get("action") or ""):
+            self.values["review_approvals"] = str(review.approvals)
+            self.values["review_role"] = self.values["review_role"] or review.role or ""
 
     def _rule_values(self, said: Fields) -> dict[str, Any]:
         return self.translator.flatten_kinds(said) | {"action": said.get("action") or ""}

@@ -217,3 +217,12 @@ def test_a_row_compares_words_without_case_and_ids_exactly(cel, row):
 @pytest.mark.parametrize("event", decision_notices.EVENTS.values())
 def test_the_editor_offers_each_event_that_a_decision_raises(member, event):
     assert f'<option value="{event}"' in member.client.get(f"/p/{member.project.id}/rules/new").text
+
+
+def test_words_that_ask_for_two_people_fill_in_who_decides(actor):
+    text = "Calls to send_referral need approval from two admins."
+    form = RuleForm(actor, browser_data(RuleForm(actor), text=text))
+    assert (form.values["review_approvals"], form.values["review_role"]) == ("2", "admin")
+
+    lowered = RuleForm(actor, browser_data(form, review_approvals="1"))
+    assert lowered.values["review_approvals"] == "1"
