@@ -80,11 +80,13 @@ def test_a_framework_is_set_to_what_the_provider_speaks(kind, model_class, hoste
     assert ("Scripted does not speak OpenAI’s Responses API" in page) == (model_class == "Chat")
 
 
-def test_a_server_that_may_lack_responses_gets_the_default_and_a_way_out(owner, hosted_agent, page_of, url):
+def test_a_server_that_may_lack_responses_gets_chat_completions_first(owner, hosted_agent, page_of, url):
     page = page_of(hosted_agent, connect="ai-sdk", code="streamed")
-    assert "naturali.chat(" not in page
+    assert "<mark>  model: naturali.chat(" in page
+    page = owner.client.get(url(f"agents/{hosted_agent.pk}") + link(page, "use that instead")).text
+    assert "naturali.chat(" not in page and "agent.stream(" in page
     page = owner.client.get(url(f"agents/{hosted_agent.pk}") + link(page, "use chat completions")).text
-    assert "<mark>  model: naturali.chat(" in page and "agent.stream(" in page
+    assert "naturali.chat(" in page
 
 
 def test_a_provider_that_cannot_serve_the_framework_leads_to_another(
@@ -104,7 +106,7 @@ def test_a_provider_that_cannot_serve_the_framework_leads_to_another(
 
 def test_an_adapter_needs_no_provider(owner, agent, page_of, url):
     page = owner.client.get(
-        url(f"agents/{agent.pk}") + link(page_of(agent, connect="langchain"), "the adapter")
+        url(f"agents/{agent.pk}") + link(page_of(agent, connect="langchain"), "Pause for approval")
     )
     setup, code = code_blocks(page.text)
     assert f"export NATURALI_AGENT={agent.pk}" in setup and "NaturaliMiddleware()" in code
@@ -144,6 +146,16 @@ def test_only_a_recent_turn_of_this_agent_by_this_way_has_arrived(api, agent, ho
     api.post("turns", turn)
     assert "A turn arrived from ana" in read(f"agents/{hosted_agent.pk}", connect="turns-api")
     assert "Waiting for a turn" in read(f"agents/{hosted_agent.pk}", connect="langchain")
+    api.post("end-users/erase", {"end_user": "ana"})
+    assert "Waiting for a turn" in read(f"agents/{hosted_agent.pk}", connect="turns-api")
+
+
+def test_a_turn_says_that_it_waits_for_the_model(api, hosted_agent, read, run_jobs, model):
+    api.post(f"agents/{hosted_agent.pk}/generate", {"messages": HELLO, "end_user": "ana"}, expect=202)
+    assert "has not answered yet" in read(f"agents/{hosted_agent.pk}", connect="hosted")
+    model.say("Hello.")
+    run_jobs()
+    assert "has not answered yet" not in read(f"agents/{hosted_agent.pk}", connect="hosted")
 
 
 def test_a_turn_that_fails_says_why(api, hosted_agent, model, read):

@@ -16,6 +16,7 @@ from naturali.core.errors import Conflict
 from naturali.doors.connect.code import addresses_of, mark_changes, write_code, write_setup
 from naturali.doors.connect.frameworks import FRAMEWORKS, Snippet
 from naturali.doors.connect.protocols import CHAT, Protocol
+from naturali.turns.doors import Door
 from naturali.turns.selectors import list_generations
 from naturali.web.pages import PageRequest, action, page, project_url
 
@@ -46,7 +47,9 @@ def _steps(request: PageRequest, agent: Agent, snippet: Snippet) -> dict[str, An
     is_doubtful = on_chat = False
     if provider and protocol:
         is_doubtful = protocol.is_doubtful_for(provider)
-        on_chat = not protocol.may_suit(provider) or bool(snippet.to_chat and request.GET.get("chat"))
+        # Every server speaks chat completions, so the first run works.
+        plays_safe = is_doubtful and snippet.to_chat is not None and "responses" not in request.GET
+        on_chat = plays_safe or not protocol.may_suit(provider)
     code = write_code(snippet, agent, on_chat=on_chat)
     return {
         "setup": write_setup(snippet, agent, code),
@@ -58,9 +61,14 @@ def _steps(request: PageRequest, agent: Agent, snippet: Snippet) -> dict[str, An
 
 
 def _arrival(request: PageRequest, agent: Agent, door: str) -> dict[str, Any]:
-    turns = list_generations(request.actor).filter(agent=agent, door=door, source="")
+    turns = list_generations(request.actor).filter(agent=agent, door=door, source="", erased_at=None)
     turn = turns.filter(occurred_at__gt=clock.now() - JUST_ARRIVED).first()
-    return {"door": door, "turn": turn, "state": f"{turn.pk}-{turn.status}" if turn else ""}
+    return {
+        "door": door,
+        "calls_model": door in (Door.GATEWAY, Door.HOSTED),
+        "turn": turn,
+        "state": f"{turn.pk}-{turn.status}" if turn else "",
+    }
 
 
 @page(methods=("GET", "HEAD"))
@@ -84,5 +92,5 @@ def give_provider(request: PageRequest, agent_id: str) -> HttpResponse:
 
 def _address(request: PageRequest, agent: Agent) -> str:
     """Of the panel, with the choices that the request names."""
-    choices = {name: request.GET[name] for name in ("connect", "code", "chat") if name in request.GET}
+    choices = {name: request.GET[name] for name in ("connect", "code", "responses") if name in request.GET}
     return f"{project_url(request, 'agents:detail', agent.pk)}?{urlencode(choices)}#connect"

@@ -42,6 +42,8 @@ async def on_message(end_user: str, text: str) -> str:
 
 async def on_decision(end_user: str) -> str:
     """Call this from the approval.resolved webhook, in any process."""
+    if not paused_run(end_user).exists():
+        return ""
     result = await agent.resume(paused_run(end_user).read_text(), **options_for(end_user))
     return reply_of(end_user, result) if result else ""
 
