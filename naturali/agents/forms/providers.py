@@ -32,7 +32,7 @@ class ProviderForm(Form):
     sections = [
         Section(
             "Model",
-            "Any service with an OpenAI-compatible API.",
+            "The service that answers, and its model.",
             ["name", "provider", "default_model", "make_default"],
         ),
         Section("Connection", "You can test it once it is saved.", ["base_url", "secret_id", "api_key"]),

@@ -14,8 +14,8 @@ _TYPE_HINTS = {
 }
 _SCHEMA_EXAMPLE = """{
   "type": "object",
-  "properties": {"order_id": {"type": "string"}},
-  "required": ["order_id"]
+  "properties": {"id": {"type": "string"}},
+  "required": ["id"]
 }"""
 _BLANK_VALUES = {"string": "", "number": 0, "integer": 0, "boolean": False, "array": [], "object": {}}
 
@@ -37,13 +37,13 @@ class HeadersField(TextField):
 
 
 class ToolForm(Form):
-    name = forms.CharField(help_text="Letters, digits, _ and -, such as issue_refund.")
+    name = forms.CharField(help_text="Letters, digits, _ and -, such as send_email.")
     description = TextField(required=False, rows=2, help_text="The model decides from this when to call it.")
     type = forms.ChoiceField(choices=Tool.Type.choices, initial=Tool.Type.HTTP, widget=Cards(_TYPE_HINTS))
     url = forms.CharField(
         label="Address",
         required=False,
-        help_text="For an HTTP tool, {order_id} in the address takes that argument.",
+        help_text="For an HTTP tool, {id} in the address takes that argument.",
     )
     method = forms.ChoiceField(choices=[(method, method) for method in METHODS], initial="POST")
     headers = HeadersField(

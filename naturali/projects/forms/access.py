@@ -14,7 +14,7 @@ from naturali.web.forms import Cards, Form
 
 class KeyForm(Form):
     name = forms.CharField(
-        max_length=NAME_LENGTH, help_text="Say where it is used, such as “Web shop, production”."
+        max_length=NAME_LENGTH, help_text="Say where it is used, such as “Website chat, production”."
     )
     role = forms.ChoiceField(initial=Role.AGENT, widget=Cards(ROLE_HINTS))
     agent_ids = forms.MultipleChoiceField(

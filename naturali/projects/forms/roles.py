@@ -6,8 +6,8 @@ ROLE_HINTS: dict[str, str] = {
     Role.VIEWER: "Reads everything and changes nothing.",
     Role.REVIEWER: "Decides held actions, corrects verdicts and saves rejections as rules.",
     Role.AGENT: "Runs turns. It cannot decide an approval or edit a rule.",
-    Role.MEMBER: "Also manages agents, rules and memory.",
-    Role.ADMIN: "Also manages people, keys, secrets and providers.",
+    Role.MEMBER: "Reviews, and manages agents, rules and memory.",
+    Role.ADMIN: "Does what a member does, and manages people, keys, secrets and providers.",
     Role.OWNER: "May do everything, and delete the project.",
 }
 

@@ -21,8 +21,12 @@ def follow_groups(config: SingleSignOn, user: User, groups: Collection[str]) -> 
     for project_id in sorted({*given, *earlier}):  # one order, as each is locked
         if Project.objects.select_for_update(no_key=True).filter(pk=project_id).first():
             _follow_in_project(_actor_in(project_id), user, given.get(project_id))
-        else:
-            logger.warning("NATURALI_OIDC_GROUPS names the project %s, which does not exist.", project_id)
+
+
+def warn_of_missing_projects(config: SingleSignOn, groups: Collection[str]) -> None:
+    named = set(config.roles_for(groups))
+    for project_id in sorted(named - set(Project.objects.filter(pk__in=named).values_list("pk", flat=True))):
+        logger.warning("NATURALI_OIDC_GROUPS names the project %s, which does not exist.", project_id)
 
 
 def _actor_in(project_id: str) -> Actor:

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 def sign_in(*, config: SingleSignOn, person: Person, keep_keys: bool = False) -> User:
     """The account, brought in line with the provider. `keep_keys` is as for the operator's link."""
+    groups.warn_of_missing_projects(config, person.groups)  # first, as that may be why they are refused
     with transaction.atomic():
         user = _known_account(person) or _first_sign_in(config, person, keep_keys=keep_keys)
         _follow_address(user, person.email)

@@ -22,7 +22,7 @@ _PHRASES = {
     "demo.played": "played sample conversations in",
     "end_user.erased": "erased a customer from",
     "generation.memories_undone": "undid the memories written by the turn",
-    "invitation.accepted": "accepted the invitation for",
+    "invitation.accepted": "accepted an invitation, and joined as",
     "invitation.created": "invited",
     "invitation.revoked": "revoked the invitation for",
     "member.updated": "changed the role of",

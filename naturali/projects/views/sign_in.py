@@ -27,7 +27,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if form and form.is_valid():
         user = check_password(**form.cleaned_data)
         if user is None:
-            form.add_error(None, "That email and password do not match.")
+            form.add_error(None, _describe_mismatch())
         elif not may_use_password(user):
             form.add_error(None, "This account now uses single sign-on. Continue with the button above.")
         else:
@@ -80,6 +80,14 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     return render_page(
         request, "projects/accounts/entry.html", context | {"form": form, "subtitle": subtitle}
     )
+
+
+def _describe_mismatch() -> str:
+    """The same for every address. An invited account's password ends at its first single sign-on."""
+    text = "That email and password do not match."
+    if settings.NATURALI_OIDC:
+        text += f" If you have ever signed in with {settings.NATURALI_OIDC.name}, use the button above."
+    return text
 
 
 def _describe(invitation: Invitation, request: HttpRequest) -> str:

@@ -59,6 +59,13 @@ def test_one_group_can_give_roles_in_several_projects_and_a_missing_one_is_logge
     assert "proj_0, which does not exist" in caplog.text
 
 
+def test_a_missing_project_is_logged_also_when_it_costs_someone_their_way_in(sso, caplog):
+    sso.set(OIDC_GROUPS="nurses=proj_0:reviewer")
+
+    assert sso.sign_in(sso.person("new@example.com", groups=["nurses"])).user is None
+    assert "proj_0, which does not exist" in caplog.text
+
+
 def test_a_lost_group_demotes_and_revokes_what_the_role_gave(sso, ana, user, owner, project):
     as_admin = user_actor(user, project.id)
     create_project_key(actor=as_admin, name="Script", role="admin")

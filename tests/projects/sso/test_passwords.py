@@ -113,3 +113,12 @@ def test_someone_who_is_signed_in_accepts_an_invitation_as_before(sso, actor, ou
     reply = browser.post(f"/invitations/{invite(actor=actor, email=outsider.user.email, role='viewer')[1]}")
 
     assert browser.get(reply["Location"]).status_code == 200
+
+
+def test_a_password_that_has_ended_leads_to_the_provider(sso, client, user):
+    user.is_verified = False
+    user.save()
+    sso.set(OIDC_NAME="Clinic ID", OIDC_DOMAINS=user.email.partition("@")[2])
+    sso.sign_in(sso.person(user.email))
+
+    assert "If you have ever signed in with Clinic ID" in use_password(client).text
