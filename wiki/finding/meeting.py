@@ -63,6 +63,7 @@ class Meeting:
         self.nearness = cache(self._nearness)
 
         own = parts_of(tool_words)
+        self._own = set(own)
         self._commonplace = set(map(kind_of, [*own, *(word for field in fields for word in field.owner[:1])]))
         self._damping = np.where(self._exactly(own) > 0, _OF_THE_TOOLS_OWN, 1)
         self.known = self._exactly(word for field in fields for word in _words_of(field))
@@ -123,12 +124,20 @@ class Meeting:
         """A value of several words is met as far as all of them are."""
         words = [part for part in parts_of(str(value)[:80]) if part.isalpha()]
         telling = _telling(words) or words
+        if self._only_names_the_tools_object(words):
+            return self.best([])
         parts = [part for part in telling if kind_of(part) not in self._commonplace] or telling
         meetings = [self._spelt_any(parts) * self._share_said(parts), self._meant(" ".join(parts))]
         if len(parts) > 1:
             meetings.append(self._spelt("".join(parts)))
         met = self.best(meetings)
         return np.where(met < 1, met * self._damping, met)
+
+    def _only_names_the_tools_object(self, value_words: Sequence[str]) -> bool:
+        """Whoever speaks of `extend_hire` says "hire", without meaning the status `on_hire`."""
+        telling = _telling(value_words)
+        is_the_tools = 0 < len(telling) < len(value_words) and set(telling) <= self._own
+        return is_the_tools and not self.said.has("[ _-]".join(value_words))
 
     def _of_field(self, field: Field) -> Strengths:
         owner = [self._spelt_any(_telling(field.owner)), self._meant(" ".join(field.owner[-1:]))]

@@ -69,8 +69,11 @@ class Trust:
             return self._share_explained(scored) > 1 / 2 or not self._stops_over(_UNUSUAL, scored)
         figures = [fault.figure for fault in scored.faults if fault.figure]
         are_limits = all(figure.operator for figure in figures) or self._meeting.cues(Shape.LIMIT)
-        is_all_that_is_said = self._is_spelt_out(scored) and self._share_explained(scored) >= _LEAST_EXPLAINED
-        return are_limits and (is_all_that_is_said or self._is_about_a_state(scored))
+        explained = self._share_explained(scored)
+        is_unusual = self._past.has_several and self._past.share_stopped(scored.verdicts) <= _UNUSUAL
+        is_enough_said = explained >= _LEAST_EXPLAINED or (is_unusual and explained > 1 / 2)
+        is_said = self._is_spelt_out(scored) and is_enough_said
+        return are_limits and (is_said or self._is_about_a_state(scored))
 
     def _is_surely_meant(self, scored: Scored) -> bool:
         is_all_that_is_said = self._share_explained(scored) >= 1 / 2 or self._is_about_a_state(scored)

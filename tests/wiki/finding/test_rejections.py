@@ -16,6 +16,13 @@ from wiki.finding.search import MOST_STUDIED, Search
 CANCELLED = {"status": "cancelled"}
 
 
+def test_a_dozen_past_calls_bear_out_a_reason_with_a_few_words_to_spare():
+    past = logs(calls=[amendment(id, booking={"damage_reported": False}) for id in range(100, 112)])
+    case = amendment(1, booking={"damage_reported": True})
+    first = read("Damage was reported, so we keep it", case, past).readings[0]
+    assert first.trigger["when"] == "records.booking.damage_reported == true"
+
+
 @pytest.mark.parametrize(
     ("reason", "wrong", "found"),
     [

@@ -3,6 +3,8 @@
 import pytest
 
 from tests.wiki.finding.hotel import amendment, condition, logs
+from wiki.finding.said import Said
+from wiki.finding.search import Search
 from wiki.finding.sentences import search_sentence
 
 PAST = [
@@ -51,3 +53,10 @@ def test_a_sentence_that_the_calls_do_not_bear_out_has_no_reading(text):
 def test_a_limit_on_a_list_needs_no_recorded_calls():
     first = search_sentence("Never amend a booking to more than 4 guests.", logs(calls=[]))[0]
     assert condition(first) == "size(args.guests) > 4"
+
+
+@pytest.mark.parametrize(("words", "names_it"), [("a booking", False), ("what is in booking", True)])
+def test_the_tools_own_noun_does_not_name_a_status_that_holds_it(words, names_it):
+    past = logs(calls=[amendment(id, booking={"status": "in_booking"}) for id in range(100, 112)])
+    meeting = Search(Said(f"Never amend {words} for over 14 nights."), past, ["amend_booking"]).meeting
+    assert meeting.gives("in_booking") is names_it
