@@ -1,9 +1,14 @@
 from django import forms
 
-from naturali.web.forms import SwitchField
+from naturali.core.models import NAME_LENGTH
+from naturali.web.forms import Form, SwitchField
 from naturali.web.uploads import UploadForm
 
 MAX_UPLOAD_MB = 100
+
+
+class FirstAgentForm(Form):
+    name = forms.CharField(max_length=NAME_LENGTH, help_text="Such as “Support assistant”.")
 
 
 class TranscriptsForm(UploadForm):

@@ -6,9 +6,10 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
 from naturali.agents.models import Agent
+from naturali.agents.services.agents import create_agent
 from naturali.core.access import access, visible
 from naturali.core.actor import Can
-from naturali.doors.forms import TranscriptsForm
+from naturali.doors.forms import FirstAgentForm, TranscriptsForm
 from naturali.doors.imports.sample import Sample, sample_of
 from naturali.doors.imports.tally import COUNTS, Tally
 from naturali.doors.models import Upload, UploadedRow
@@ -29,8 +30,10 @@ MOST_PROBLEMS = 200
 
 @page(Can.MANAGE)
 def upload(request: PageRequest) -> HttpResponse:
-    form = bind(request, TranscriptsForm, initial={"agent": request.GET.get("agent")})
     agents = named_choices(visible(Agent, request.actor))
+    if not agents:
+        return _name_the_agent(request)
+    form = bind(request, TranscriptsForm, initial={"agent": request.GET.get("agent")})
     form.offer("agent", agents)
     if file := form.settled_file():
         with service_errors(form):
@@ -47,12 +50,22 @@ def upload(request: PageRequest) -> HttpResponse:
         request,
         form,
         "Import transcripts",
-        template="doors/imports/upload.html" if agents else "doors/imports/no_agent.html",
+        template="doors/imports/upload.html",
         subtitle="Bring in an agent’s past conversations, then try rules on them. Nothing is sent or held.",
         submit="Preview",
         breadcrumbs=[pages.crumb(request, "Traces", "traces:list")],
         recent=recent.order_by("-created_at")[:RECENT_UPLOADS],
     )
+
+
+def _name_the_agent(request: PageRequest) -> HttpResponse:
+    form = bind(request, FirstAgentForm)
+    if form.is_valid():
+        with service_errors(form):
+            create_agent(actor=request.actor, fields=form.cleaned_data)
+            return pages.redirect_to(request, "transcripts:upload")
+    subtitle = "First, name the agent that held these conversations."
+    return pages.render_form(request, form, "Import transcripts", subtitle=subtitle, submit="Continue")
 
 
 @never_cache  # so that Back shows how it stands now, and not a preview that has been acted on

@@ -1,4 +1,3 @@
-import json
 import re
 from datetime import timedelta
 
@@ -9,10 +8,20 @@ from naturali.core import clock
 from wiki.services.rules import update_rule
 
 
-def test_an_empty_project_shows_a_command_that_makes_its_first_trace(api, agent, read):
-    command = re.search(r"curl \S+?(/v1/\S+) .* -d '(.*?)'", read())
-    api.post(command[1], json.loads(command[2]), expect=201)
+def test_the_first_steps_last_until_an_agent_has_run(api, agent, add_lookup_rule, play, read):
+    assert "Import transcripts" in read()
+    chat = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    api.post("conversations/import", {"agent_id": agent.id, "conversations": [{"id": "1", "messages": chat}]})
+    assert "See suggested rules" in read()
+    play("Hello").reply()
     assert "Adherence by day" in read()
+
+
+def test_only_a_rule_that_stops_something_completes_the_second_step(add_lookup_rule, actor, read):
+    rule = add_lookup_rule("instruct")
+    assert "does that yet" in read()
+    update_rule(actor=actor, rule_id=rule.pk, fields={"mode": "block"})
+    assert f"Your first is {rule.title}" in read()
 
 
 def test_without_live_firings_it_points_to_the_backtest_and_claims_no_success(add_lookup_rule, play, read):

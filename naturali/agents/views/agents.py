@@ -77,8 +77,6 @@ def new_agent(request: PageRequest) -> HttpResponse:
     if form.is_valid():
         with service_errors(form):
             agent = agents.create_agent(actor=request.actor, fields=form.agent_fields())
-            if request.GET.get("then") == "import":
-                return redirect_to(request, "transcripts:upload", message="Agent created.")
             return redirect_to(request, "agents:detail", agent.pk, message="Agent created.")
     return render_form(request, form, "New agent", submit="Create agent", breadcrumbs=_trail(request))
 

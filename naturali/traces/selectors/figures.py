@@ -11,7 +11,7 @@ from memory.models import Assertion
 from naturali.core import clock
 from naturali.core.access import visible
 from naturali.core.actor import Actor
-from naturali.turns.doors import OBSERVED_DOORS
+from naturali.turns.doors import LIVE_DOORS, OBSERVED_DOORS
 from naturali.turns.models import NOT_LIVE, Generation
 from wiki.adherence.counts import Counts
 from wiki.models import Page, ProceduralRule
@@ -46,6 +46,11 @@ class Bars:
     @property
     def longest(self) -> int:
         return max(count for _, count, _ in self.rows)
+
+
+def has_an_agent_run(actor: Actor) -> bool:
+    """Live or observed. Logs and their replays say nothing of whether it is connected."""
+    return visible(Generation, actor).filter(door__in=[*LIVE_DOORS, *OBSERVED_DOORS]).exists()
 
 
 def live_turns(actor: Actor, since: datetime) -> int:

@@ -1,20 +1,20 @@
 from datetime import datetime, time
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.utils import timezone
 
 from approvals.figures import MOST_TIMED, RuleWork, approval_figures
 from approvals.services.signals import refresh_all_signals
-from naturali.agents.models import Agent, Provider
+from naturali.agents.models import Agent
 from naturali.core.access import visible
 from naturali.core.actor import Actor, Can
 from naturali.traces.selectors import figures
 from naturali.turns.models import Generation
 from naturali.web.pages import PageRequest, action, page, redirect_to, render_page
 from wiki.adherence.charts import adherence_chart
-from wiki.models import Signal
+from wiki.engine.spec import GATING_MODES
+from wiki.models import Page, ProceduralRule, Signal
 from wiki.selectors import stats
 from wiki.selectors.rules import visible_rules
 from wiki.selectors.signals import by_urgency
@@ -27,7 +27,7 @@ RULES_SHOWN, RULES_TO_RELAX_SHOWN = 5, 3
 
 @page()
 def show_overview(request: PageRequest) -> HttpResponse:
-    if not visible(Generation, request.actor).exists():
+    if not figures.has_an_agent_run(request.actor):
         return render_page(request, "traces/overview/start.html", _first_steps(request.actor))
     period = next((days for days in PERIODS if str(days) == request.GET.get("days")), DEFAULT_PERIOD)
     context = {"title": "Overview", "periods": PERIODS, "period": period, **_figures(request.actor, period)}
@@ -67,14 +67,15 @@ def _worth_listing(rules: list[RuleWork]) -> list[RuleWork]:
 
 def _first_steps(actor: Actor) -> dict[str, Any]:
     agents = visible(Agent, actor).order_by("created_at")
+    rules = visible(ProceduralRule, actor).filter(status=Page.Status.ACTIVE).order_by("created_at")
     return {
         "title": "Welcome to Naturali",
-        "subtitle": "Three steps lead to a first traced turn. This page then becomes the project’s overview.",
+        "subtitle": "Three steps lead to a first enforced rule. This page then becomes the overview.",
         "agent": agents.first(),
         "hosted_agent": agents.filter(ai_provider__isnull=False).first(),
-        "has_provider": visible(Provider, actor).exists(),
-        "has_rules": visible_rules(actor).exists(),
-        "base_url": settings.NATURALI_PUBLIC_URL,
+        "has_imports": visible(Generation, actor).exists(),
+        "has_rules": rules.exists(),
+        "enforced_rule": rules.filter(mode__in=GATING_MODES).first(),
     }
 
 

@@ -120,9 +120,8 @@ def test_erasing_reaches_a_preview(upload, read, api, written, name):
 
 def test_from_no_agent_to_suggested_rules_in_a_browser(open_page, member, run_jobs):
     page = open_page(member, "transcripts/import")
-    page.get_by_role("link", name="New agent").click()
     page.get_by_label("Name").fill("Hotel agent")
-    page.get_by_role("button", name="Create agent").click()
+    page.get_by_role("button", name="Continue").click()
     file = {"name": "log.jsonl", "mimeType": "text/plain", "buffer": as_file({"messages": CHAT})}
     page.get_by_label("File").set_input_files(file)
     page.get_by_role("button", name="Preview").click()
