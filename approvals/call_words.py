@@ -18,7 +18,9 @@ _ACTING = words(
     "approve archive ban block call cancel change charge check close delete deploy disable edit email enable "
     "escalate exchange execute export extend fetch find get list lookup merge modify move pay publish read "
     "refund remember remove replace reset return revoke run search set share ship suspend transfer unlock "
-    "update upgrade waive assign confirm renew reschedule restore"
+    "update upgrade waive assign confirm renew reschedule restore release reserve reject decline deny "
+    "accept activate deactivate reactivate amend adjust authorize authorise downgrade freeze unfreeze lock "
+    "notify pause resume reopen resolve reassign rebook reimburse reverse terminate verify void withdraw"
 )
 _VERBS = {*_MAKING, *_ACTING}
 _PARTICLES = {"off", "out", "up"}

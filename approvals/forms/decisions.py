@@ -9,7 +9,7 @@ class RejectForm(Form):
         label="Why not?",
         rows=2,
         max_length=REASON_LENGTH,
-        placeholder="For example: Refunds over $200 need a manager",
+        placeholder="Say what is wrong, as you would to a colleague",
         error_messages={"required": "Give a reason. The agent is told it, and a rule can be made from it."},
     )
 

@@ -17,6 +17,7 @@ from approvals.call_words import describe_call
         ("update_address", {"userId": 7}, "update the address for user 7"),
         ("stripe_create_refund", {"amount_usd": 5}, "create a refund of $5 in stripe"),
         ("write_off", {"invoice_id": 4, "amount": 90}, "write off 90 for invoice 4"),
+        ("release_deposit", {"booking_id": 7, "amount": 600}, "release the deposit of 600 for booking 7"),
         ("frobnicate", {"order_id": "A1"}, "use frobnicate for order A1"),
         ("退款", "{not json", "use 退款"),
     ],

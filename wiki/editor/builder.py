@@ -95,7 +95,7 @@ class Builder:
         if (term := read_phrase(phrase, self.root)) is None:
             raise Invalid(
                 f"“{phrase}” was not understood as a field. Choose one from the list, or write it like "
-                "“amount”, “the order's total” or “the number of items”."
+                "“amount”, “the account's balance” or “the number of items”."
             )
         return term
 

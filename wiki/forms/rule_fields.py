@@ -38,7 +38,7 @@ _MODE_HINTS = {
     "approve": "The tool call waits for approval.",
     "block": "The tool call is refused, or the reply is stopped.",
 }
-_PLACEHOLDER = "Always look up the order before issuing a refund."
+_PLACEHOLDER = "Get the customer's confirmation before cancelling."
 
 
 class LinksInput(forms.Widget):

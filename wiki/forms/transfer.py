@@ -10,7 +10,7 @@ from naturali.web.uploads import UploadForm
 from wiki.models import Space
 from wiki.transfer.files import MAX_CHARACTERS, too_long
 
-_EXAMPLE = "- Always verify order status before issuing a refund.\n- Refunds over $200 need a manager."
+_EXAMPLE = "- Get the customer's confirmation before cancelling.\n- Payments over $200 need a manager."
 
 
 class ImportForm(UploadForm):
@@ -47,6 +47,8 @@ class ImportForm(UploadForm):
             # The page may still have kept a file that was refused.
             self.text_file = None
             self.shows_encoding = False
+        elif self.text_file and self.text_file.name.lower().endswith(".jsonl"):
+            self.add_error("file", "This looks like a log. Bring it in under Traces → Import transcripts.")
         elif self.text_file:
             values.update(filename=self.text_file.name, content=tidy(self.text_file.text))
         elif not self.errors:

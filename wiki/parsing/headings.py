@@ -22,6 +22,7 @@ _OF_EVERY_TURN = frozenset(
         "persona personality principle philosophy directive convention standard practice behaviour behavior "
         "conduct etiquette manner tone voice style language wording format formatting greeting closing "
         "constraint restriction avoid banned prohibited forbidden guardrail boundary "
+        "talking speaking communicating "
         "communication conversation interaction response reply answer output workflow usage tool command code "
         "privacy confidentiality security safety compliance legal ethics accuracy honesty quality domain "
         "identity escalation emergency always never anything everything who what how why"

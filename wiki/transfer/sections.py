@@ -16,6 +16,8 @@ from wiki.transfer.lists import (
 
 _NAMES_A_DOCUMENT = r"\b(?:policy|handbook|manual|guidelines|instructions|playbook|prompt)\b"
 
+HEADING = "A heading."
+
 
 def read_sections(blocks: Sequence[Block]) -> Iterator[Found]:
     """Each stretch between two headings, with the headings that it stands under."""
@@ -27,7 +29,7 @@ def read_sections(blocks: Sequence[Block]) -> Iterator[Found]:
         heading = blocks[start]
         above = [*(outer for outer in above if outer.level < heading.level), heading]
         place = _place_under(above, title)
-        yield Skip(heading.lines, JOINED if place.opening else "A heading.")
+        yield Skip(heading.lines, JOINED if place.opening else HEADING)
         yield from _read_section(blocks[start + 1 : end], place)
 
 

@@ -16,6 +16,7 @@ from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule, RuleCase, Space
 from wiki.selectors.revisions import retirement
 from wiki.selectors.rules import traced_rule
+from wiki.selectors.tools import project_tools
 from wiki.services import rules
 from wiki.services.drafts import understand_rule
 from wiki.services.lists import add_names
@@ -26,12 +27,8 @@ from wiki.views.rules import rule_crumbs
 
 BACKTEST_TURNS = 2000  # few enough to run while somebody types
 SHOWN_FINDINGS = 6
-EXAMPLES = (
-    "Always verify order status before issuing a refund.",
-    "Never issue a refund over $200 without approval.",
-    "If the user mentions a competitor, hand off to sales.",
-)
-TEMPLATE = 'Trigger: user mentions "refund"\nAction: Ask for the order number first.\nPriority: normal'
+EXAMPLES = ('Never say "guaranteed".', "If the user mentions a competitor, hand off to sales.")
+TEMPLATE = 'Trigger: user mentions "complaint"\nAction: Apologise, and ask what happened.\nPriority: normal'
 
 
 def render_editor(
@@ -157,7 +154,13 @@ def _context(request: PageRequest, form: RuleForm, case: RuleCase | None = None)
         "preview": Preview(form, case),
         "link_kinds": LINKS,
         "empty_row": Row(),
-        "examples": EXAMPLES,
+        "examples": _examples(request) if form.is_blank else (),
         "rule_template": TEMPLATE,
         "has_model": default_provider(request.project.pk) is not None,
     }
+
+
+def _examples(request: PageRequest) -> list[str]:
+    """The first is about a tool of this project, so that it can be enforced as it stands."""
+    acting = [tool.name for tool in project_tools(request.project.pk) if tool.writes]
+    return [*(f"Never call {name} without approval." for name in acting[:1]), *EXAMPLES]

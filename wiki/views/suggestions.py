@@ -20,6 +20,7 @@ from naturali.turns.models import ToolCall
 from naturali.turns.recorded import backtest_window
 from naturali.web.forms import service_errors
 from naturali.web.pages import PageRequest, action, is_htmx, page, project_url, render_page
+from wiki.finding.suggestions import LEAST_CALLS
 from wiki.forms.rules import RuleForm
 from wiki.models import ProceduralRule
 from wiki.selectors.suggestions import Breach, Suggested, list_suggestions
@@ -30,6 +31,10 @@ from wiki.views.rules import rule_crumbs
 
 TITLE = "Suggested rules"
 SHOWN_AT_FIRST = 10
+WHY_NOTHING = (
+    f"A suggestion needs at least {LEAST_CALLS} calls of one tool that changes something. "
+    "What already has a rule, or was dismissed, is left out."
+)
 # By mode: what its button does, and what is then the case.
 WAYS = {
     "instruct": ("tell the agent", "The agent is told from its next turn."),
@@ -137,6 +142,7 @@ def _listing(actor: Actor, agent: Agent) -> dict[str, Any]:
         "more": offered[SHOWN_AT_FIRST:],
         "dismissed": [card for card in cards if card.suggested.is_dismissed],
         "has_calls": bool(cards) or calls.exists(),
+        "why_nothing": WHY_NOTHING,
         "ways": {mode: deed for mode, (deed, _) in WAYS.items()},
     }
 

@@ -21,6 +21,7 @@ from wiki.services.import_plans import Import, Planned
 from wiki.services.importing import Choices, import_rules
 from wiki.transfer.exporting import Export, export_rules
 from wiki.transfer.files import SkippedLine
+from wiki.transfer.sections import HEADING
 from wiki.transfer.shown import pack, unpack
 from wiki.trials.changes import Compared, backtest_steps
 from wiki.views.readings import say_reading
@@ -116,7 +117,7 @@ def _positions(request: PageRequest, name: str) -> set[int]:
 def _preview(request: PageRequest, form: ImportForm) -> HttpResponse:
     plan = _run(request, form, dry_run=True)
     noted = {line for note in plan.notes for line in note.reference.lines}
-    left_out = [skipped for skipped in plan.file.skipped if skipped.line not in noted]
+    left_out = [each for each in plan.file.skipped if each.line not in noted and each.reason != HEADING]
     runs = _runs(left_out)
     agents = agent_names(request.actor, [rule.spec.scope.agent_id for rule in plan.rules])
     updates = [(rule, rule.step) for rule in plan.rules if rule.step and rule.is_an_update]

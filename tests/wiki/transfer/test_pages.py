@@ -16,7 +16,7 @@ def test_a_file_is_previewed_and_only_the_ticked_rules_are_added(open_page, memb
     file = {"name": "policy.md", "mimeType": "text/markdown", "buffer": POLICY.encode("cp1252")}
     page.get_by_label("File").set_input_files(file)
     page.get_by_role("button", name="Preview").click()
-    page.get_by_text("# Café").wait_for()
+    page.get_by_label("Refunds over €200 need a manager.").wait_for()
     assert not ProceduralRule.objects.exists()
 
     page.get_by_label("Be brief.").uncheck()

@@ -112,6 +112,7 @@ def test_a_lead_in_that_only_points_leaves_each_item_a_rule(lead_in):
         ("# Refund agent policy", ALWAYS),
         ("## Rules", ALWAYS),
         ("## Talking to customers: tone", ALWAYS),
+        ("## Talking to customers", ALWAYS),
         ("## Identity verification", ALWAYS),
         ("## Before anything else", ALWAYS),
     ],

@@ -138,7 +138,7 @@ def test_the_page_says_why_it_is_empty(member, base, request):
     record = request.getfixturevalue("record")
     assert "No tool calls yet" in member.client.get(f"{base}?wait=1").text
     record(refund(1))
-    assert "Nothing to suggest" in member.client.get(f"{base}?wait=1").text
+    assert "needs at least 12 calls of one tool" in member.client.get(f"{base}?wait=1").text
 
 
 @pytest.mark.parametrize("width", [1360, 390])
