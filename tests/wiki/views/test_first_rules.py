@@ -22,3 +22,11 @@ def test_a_log_that_is_given_as_a_policy_is_pointed_to_its_own_page(member, proj
     log = SimpleUploadedFile("chats.jsonl", b'{"messages": []}\n{"messages": []}\n')
     reply = member.client.post(f"/p/{project.id}/rules/import", {"file": log})
     assert (reply.status_code, "Import transcripts" in reply.text) == (422, True)
+
+
+def test_a_rules_page_names_its_kind_only_where_somebody_chose_one(member, project, api):
+    fields = {"trigger": {"type": "always"}, "action": "Be brief."}
+    usual = api.post("rules", fields)["id"]
+    chosen = api.post("rules", fields | {"action": "Use first names.", "kind": "decision"})["id"]
+    assert "<dt>Kind</dt>" not in member.client.get(f"/p/{project.id}/rules/{usual}").text
+    assert "<dd>Decision</dd>" in member.client.get(f"/p/{project.id}/rules/{chosen}").text
