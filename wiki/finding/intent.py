@@ -57,6 +57,13 @@ class Intent:
         has_a_limit = any(figure.operator for figure in self.said.figures)
         return (self.bans or has_a_limit or self.said.has(_IN_GENERAL)) and not self.said.has(_JUST_NOW)
 
+    @cached_property
+    def remedy(self) -> set[str]:
+        """The words of "offer a voucher instead" and of no other clause. They say nothing of what is banned."""
+        offers = [each for each in self.said.clauses if has(r"\binstead$", each) and not has(_BAN, each)]
+        others = [each for each in self.said.clauses if each not in offers]
+        return set(words(" ".join(offers).lower())) - set(words(" ".join(others).lower()))
+
     def names(self, customer: Iterable[str]) -> bool:
         """Whether the words have one of the customer's names or addresses."""
         return any(map(self.said.spells_out, customer))

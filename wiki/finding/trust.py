@@ -58,7 +58,8 @@ class Trust:
         if self._intent.asks_for_a_person or self._stops_over(_MOST_REFUSED, scored):
             return "approve"
         if all(fault.shape is Shape.LIMIT and fault.fields[0].is_argument for fault in scored.faults):
-            is_sure = self._intent.bans and not self._intent.narrows(self._unmet(scored), self._tool)
+            unmet = [word for word in self._unmet(scored) if word not in self._intent.remedy]
+            is_sure = self._intent.bans and not self._intent.narrows(unmet, self._tool)
         else:
             is_sure = self._is_surely_meant(scored) and not self._past.approved_stopped(scored.verdicts)
         return "block" if is_sure else "approve"

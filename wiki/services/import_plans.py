@@ -161,7 +161,7 @@ class Import:
                 self._require_new(rule.candidate, rule.spec)
             return
         if step.action == UNCHANGED:
-            raise Conflict(f"This rule already exists: “{held.spec.title}”.")
+            raise Conflict(f"This rule already exists: “{held.spec.title}”")
         if drift is None or self.include_retired:
             return
         is_own_export = step.wanted is not None and step.wanted.origin in held.own_origins
@@ -246,7 +246,7 @@ class Import:
         if self.include_retired and not is_present:
             return []
         if is_present and known.status in (Page.Status.ACTIVE, candidate.notes.get("status")):
-            raise Conflict(f"This rule already exists: “{known.title}”.")
+            raise Conflict(f"This rule already exists: “{known.title}”")
         self.retired_count += 1
         raise Conflict(_WHY_NOT[known.status].format(known.title))
 

@@ -115,6 +115,18 @@ def test_one_customers_many_calls_do_not_make_their_value_a_kind():
     assert "Zzqville" not in str(read("wrong village", theirs[0], logs(*theirs, calls=others)).readings)
 
 
+@pytest.mark.parametrize(
+    ("reason", "mode"),
+    [
+        ("Never amend to more than 14 nights. Offer an apartment instead.", "block"),
+        ("Never amend to more than 14 nights for students, offer an apartment instead", "approve"),
+    ],
+)
+def test_saying_what_to_do_instead_does_not_weaken_a_ban(reason, mode):
+    first = read(reason, amendment(1, nights=20)).readings[0]
+    assert (condition(first), first.mode) == ("args.nights > 14", mode)
+
+
 def test_a_limit_over_a_period_is_a_budget():
     first = read("max 10 nights per customer in 30 days", amendment(1, nights=12)).readings[0]
     assert first.trigger["when"] is None
