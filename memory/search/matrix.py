@@ -65,33 +65,34 @@ _cache: OrderedDict[tuple[str, int, str], Matrix] = OrderedDict()
 
 def vectors_of(partitions: Sequence[OwnerPartition], query: Embedding) -> list[tuple[Ids, Vector]]:
     """Blocks that together hold every vector of the partitions that the query can be compared with."""
-    newest = _newest_ids(partitions) if len(partitions) > 1 else {}
-    return [block for each in partitions for block in _blocks_of(each, query, newest.get(each.pk))]
+    matrices = {each.pk: _cached(each, query) for each in partitions}
+    read_before = [id for id, matrix in matrices.items() if matrix.count]
+    newest = _newest_ids(read_before) if len(read_before) > 1 else {}
+    return [block for id, each in matrices.items() for block in _blocks_of(id, each, query, newest.get(id))]
 
 
-def _newest_ids(partitions: Sequence[OwnerPartition]) -> dict[int, int]:
+def _newest_ids(partition_ids: Sequence[int]) -> dict[int, int]:
     """One question, in place of one for each partition."""
     statement = f"""
         SELECT id, (SELECT MAX(id) FROM memory_passage WHERE partition_id = owner.id)
-        FROM memory_ownerpartition AS owner WHERE id IN ({id_list([each.pk for each in partitions])})
+        FROM memory_ownerpartition AS owner WHERE id IN ({id_list(partition_ids)})
     """
     return dict(sql.fetch(statement, []))
 
 
 def _blocks_of(
-    partition: OwnerPartition, query: Embedding, newest_id: int | None
+    partition_id: int, matrix: Matrix, query: Embedding, newest_id: int | None
 ) -> list[tuple[Ids, Vector]]:
-    matrix = _cached(partition, query)
     with matrix.lock:
         if newest_id is not None and newest_id <= matrix.last_id:
             return [matrix.filled()]
         if not connection.in_atomic_block:
-            matrix.read_from(partition.pk, query.embedder_id)
+            matrix.read_from(partition_id, query.embedder_id)
             return [matrix.filled()]
         # A transaction may roll back and its ids be used again, so what it reads stays out of the cache.
         recent = Matrix(len(query.vector), 0)
         recent.last_id = matrix.last_id
-        recent.read_from(partition.pk, query.embedder_id)
+        recent.read_from(partition_id, query.embedder_id)
         return [matrix.filled(), recent.filled()]
 
 

@@ -40,6 +40,15 @@ def test_a_search_reads_its_candidates_at_once(sent_by, find):
     assert len(sent) == (4 if IS_POSTGRES else 6)
 
 
+@pytest.mark.skipif(IS_POSTGRES, reason="It holds no vectors in memory")
+@pytest.mark.django_db(transaction=True)
+def test_a_later_search_asks_once_for_new_vectors_and_finds_them(sent_by, find, write):
+    find("my bicycle", end_user="ana")
+    assert len(sent_by(lambda: find("my bicycle", end_user="ana"))) == 5
+    write("Ana keeps a terrier", end_user="ana")
+    assert find("dog", end_user="ana")[0] == "Ana keeps a terrier"
+
+
 def test_a_write_inserts_its_rows_together(sent_by, write):
     sent = sent_by(lambda: write("The shop closes on Sundays"))
     # Store, lock, repeats, neighbours, inserts and size. SQLite has three inserts, and keeps its vectors fresh.
