@@ -60,16 +60,20 @@ def resolve_conversation(
     actor.require(Can.RUN)
     conversation = find_by_reference(actor.project_id, reference)
     if conversation is None:
-        named = Conversation.objects.exclude(external_id="")  # which lets SQLite use the partial index
-        conversation, _ = named.get_or_create(
-            project_id=actor.project_id,
-            external_id=reference,
-            defaults={"end_user": end_user, "tenant": tenant, "agent_ids": [agent.id]},
-        )
+        conversation = open_by_reference(agent, reference, end_user=end_user, tenant=tenant)
     if not conversation.is_open_to(actor):
         raise Forbidden(
             "This conversation is another agent's. Give yours another id, or use a key for both agents."
         )
+    return conversation
+
+
+def open_by_reference(agent: Agent, reference: str, **fields: Any) -> Conversation:
+    """Under the caller's own id. If another request has just opened it, that one is returned as it is."""
+    named = Conversation.objects.exclude(external_id="")  # which lets SQLite use the partial index
+    conversation, _ = named.get_or_create(
+        project_id=agent.project_id, external_id=reference, defaults={**fields, "agent_ids": [agent.id]}
+    )
     return conversation
 
 

@@ -16,7 +16,6 @@ from naturali.core.errors import Conflict
 from naturali.doors.connect.code import addresses_of, mark_changes, write_code, write_setup
 from naturali.doors.connect.frameworks import FRAMEWORKS, Snippet
 from naturali.doors.connect.protocols import CHAT, Protocol
-from naturali.turns.doors import Door
 from naturali.turns.selectors import list_generations
 from naturali.web.pages import PageRequest, action, page, project_url
 
@@ -63,12 +62,7 @@ def _steps(request: PageRequest, agent: Agent, snippet: Snippet) -> dict[str, An
 def _arrival(request: PageRequest, agent: Agent, door: str) -> dict[str, Any]:
     turns = list_generations(request.actor).filter(agent=agent, door=door, source="", erased_at=None)
     turn = turns.filter(occurred_at__gt=clock.now() - JUST_ARRIVED).first()
-    return {
-        "door": door,
-        "calls_model": door in (Door.GATEWAY, Door.HOSTED),
-        "turn": turn,
-        "state": f"{turn.pk}-{turn.status}" if turn else "",
-    }
+    return {"door": door, "turn": turn, "state": f"{turn.pk}-{turn.status}" if turn else ""}
 
 
 @page(methods=("GET", "HEAD"))

@@ -8,7 +8,7 @@ from django.db.models import Max
 
 from naturali.agents.models import Agent, Conversation, Message
 from naturali.agents.projections.messages import short_digest
-from naturali.agents.services.conversations import find_by_reference, is_erased
+from naturali.agents.services.conversations import find_by_reference, is_erased, open_by_reference
 from naturali.core import clock
 from naturali.core.actor import Actor
 from naturali.core.errors import Invalid
@@ -139,14 +139,8 @@ def _began_before_erasure(run: Run, conversation: Conversation) -> bool:
 
 
 def _open(agent: Agent, run: Run, reference: str) -> Conversation:
-    party = {"end_user": run.end_user, "tenant": run.tenant, "agent_ids": [agent.id]}
-    named = Conversation.objects.exclude(external_id="")  # which lets SQLite use the partial index
-    conversation, _ = named.get_or_create(
-        project_id=agent.project_id,
-        external_id=reference,
-        defaults={**party, "created_at": as_time(run.turns[0].start)},
-    )
-    return conversation
+    began = as_time(run.turns[0].start)
+    return open_by_reference(agent, reference, end_user=run.end_user, tenant=run.tenant, created_at=began)
 
 
 def _is_its_own(conversation: Conversation, agent: Agent, run: Run) -> bool:
